@@ -1,0 +1,22 @@
+models:
+  - name: stg_readings_screened
+    description: Stage 1, screen. One row per arrived reading whose required fields are present and readable.
+
+unit_tests:
+  - name: screen_keeps_only_usable_readings
+    model: stg_readings_screened
+    given:
+      - input: ref('meter_readings')
+        format: sql
+        rows: |
+          select subscriber, period, region, 'home' as type, index, 'm3' as unit, 1 as delivery
+          from (values
+            ('text', '2026-07', 'north', '120'),
+            ('no number', '2026-07', 'north', 'n/a'),
+            ('no index', '2026-07', 'north', null),
+            ('blank region', '2026-07', ' ', '120'),
+            ('no month', '2026-13', 'north', '120')
+          ) as readings (subscriber, period, region, index)
+    expect:
+      rows:
+        - {subscriber: text}

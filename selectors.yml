@@ -1,0 +1,8 @@
+selectors:
+  - name: standard
+    description: The seven checks.
+    definition: {method: tag, value: standard}
+
+  - name: flawed
+    description: Four checks that look thorough, and are blind to periods, volumes and values.
+    definition: {method: tag, value: flawed}

@@ -1,15 +1,15 @@
 {# A relation's columns as {lower-case name: lower-case type}. Empty while dbt parses. #}
 {% macro column_types(relation) %}
-{%- set types = {} -%}
-{%- if execute -%}
-{#- A test with a `where` config is handed a subquery, which the catalog knows nothing of. -#}
+    {%- set types = {} -%}
+    {%- if execute -%}
+        {#- A test with a `where` config is handed a subquery, which the catalog knows nothing of. -#}
         {%- set columns = adapter.get_column_schema_from_query('select * from ' ~ relation ~ ' limit 0')
             if relation is string or relation.is_cte else adapter.get_columns_in_relation(relation) -%}
-{%- for column in columns -%}
-{%- do types.update({column.name | lower: column.dtype | lower}) -%}
-{%- endfor -%}
-{%- endif -%}
-{{ return(types) }}
+        {%- for column in columns -%}
+            {%- do types.update({column.name | lower: column.dtype | lower}) -%}
+        {%- endfor -%}
+    {%- endif -%}
+    {{ return(types) }}
 {% endmacro %}
 
 

@@ -10,7 +10,7 @@ with arrived as (
 judged as (
     select
         case
-{%- for field in fields %}
+            {%- for field in fields %}
                 when {{ dyetest.is_absent(field) if field | lower in present else 'true' }} then '{{ field }}'
             {%- endfor %}
         end as absent_field,

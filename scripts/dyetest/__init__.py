@@ -1,0 +1,44 @@
+"""dyetest corrupts a copy of a dbt project's input, and reports which test noticed and how late.
+
+What this module exports is the public Python interface. Everything else may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dyetest.api import Interrupted, plan, run
+    from dyetest.config import Config, Fault
+    from dyetest.errors import BuildError, ConfigError, DyetestError
+    from dyetest.laboratory import Progress
+    from dyetest.results import FaultResult, Results
+
+__all__ = [
+    "BuildError",
+    "Config",
+    "ConfigError",
+    "DyetestError",
+    "Fault",
+    "FaultResult",
+    "Interrupted",
+    "Progress",
+    "Results",
+    "plan",
+    "run",
+]
+
+# Imported on first use, so that `dyetest --help` is instant.
+_HOMES = {
+    "api": ["Interrupted", "plan", "run"],
+    "config": ["Config", "Fault"],
+    "errors": ["BuildError", "ConfigError", "DyetestError"],
+    "laboratory": ["Progress"],
+    "results": ["FaultResult", "Results"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"dyetest.{module}"), name)
+    raise AttributeError(f"module 'dyetest' has no attribute {name!r}")

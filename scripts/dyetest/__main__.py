@@ -1,0 +1,3 @@
+from dyetest.cli import main
+
+main()

@@ -1,0 +1,165 @@
+"""dyetest.yml: what it may hold, and one clear message when it holds something else."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from dyetest.errors import ConfigError, unknown
+from dyetest.faults.kinds import KEY_FORMATS, KINDS
+from dyetest.yaml_files import line_of, read_yaml
+
+FORMAT = 1
+
+
+def _as_text(value: object) -> object:
+    # YAML reads `2026-07-01`, `7` and `true` as other types than the text that was meant.
+    if isinstance(value, bool):
+        return str(value).lower()
+    return value if value is None or isinstance(value, list | dict) else str(value)
+
+
+def _as_name(value: object) -> object:
+    text = _as_text(value)
+    return text.strip() if isinstance(text, str) else text
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+Name = Annotated[str, BeforeValidator(_as_name), Field(min_length=1)]
+_ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Names = Annotated[list[Name], _ONE_OR_MANY]
+Texts = Annotated[list[Text], _ONE_OR_MANY]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return {} if data is None else data
+        for key, value in data.items():
+            if key not in cls.model_fields:
+                raise _AtKey(key, unknown("key", str(key), cls.model_fields))
+            if key == "where" and value is None:
+                raise _AtKey(key, "`where` is empty. Write a condition, or remove it to choose every row.")
+        return {key: value for key, value in data.items() if value is not None}
+
+
+class _AtKey(ValueError):
+    def __init__(self, key: object, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+class Hints(_Section):
+    """What an input's columns mean. What is not said is inferred."""
+
+    key: Texts | None = None
+    period: Text | None = None
+    entity: Text | None = None
+    categories: Texts | None = None
+    measures: Texts | None = None
+    references: dict[Text, Text] | None = None
+    """Column to `input.column`."""
+
+
+class Fault(_Section):
+    """One accident that befalls one input."""
+
+    name: Name
+    input: Name
+    kind: Name
+    column: Text | None = None
+    other: Text | None = None
+    period: Text | None = None
+    entity: Text | None = None
+    to: Text | None = None
+    value: Text | None = None
+    factor: float | None = None
+    hours: float | None = None
+    digits: int | None = None
+    length: Annotated[int, Field(ge=0)] | None = None
+    resend: bool | None = None
+    sql: Text | None = None
+    where: Name | None = None
+    about: Text | None = None
+    """Which rows `where` chooses, in words."""
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        if self.kind not in KINDS:
+            raise _AtKey("kind", unknown("kind", self.kind, KINDS))
+        kind = KINDS[self.kind]
+        given = self.definition().keys()
+        for argument in kind.required:
+            if argument not in given:
+                raise ValueError(f"The kind {self.kind} needs `{argument}`.")
+        for argument in given - {"name", "input", "kind", "where", "about", *kind.required, *kind.optional}:
+            raise _AtKey(argument, f"The kind {self.kind} takes no `{argument}`. Remove it.")
+        if self.kind == "reformat_key" and self.to not in KEY_FORMATS:
+            raise _AtKey("to", unknown("key format", str(self.to), KEY_FORMATS))
+        if self.kind == "stale" and not (self.period or self.where):
+            raise ValueError("The kind stale needs `period` (a column) or `where`.")
+        return self
+
+    def definition(self) -> dict[str, Any]:
+        """The fault as dyetest.yml holds it."""
+        given = self.model_dump(exclude_none=True)
+        return {key: int(value) if _is_whole(value) else value for key, value in given.items()}
+
+    def story(self) -> str:
+        told = KINDS[self.kind].story.format(**self.definition())
+        return told + (", beside the original" if self.resend else "") + (f" ({self.about})" if self.about else "")
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, float) and value.is_integer() and abs(value) < 1e15
+
+
+class Config(_Section):
+    """The content of dyetest.yml."""
+
+    format: int = FORMAT
+    suites: Names = []
+    ignore: Names = []
+    served: Names = []
+    inputs: dict[Name, Hints] = {}
+    faults: list[Fault] = []
+
+    @model_validator(mode="after")
+    def _names_once(self) -> Self:
+        for name, times in Counter(fault.name for fault in self.faults).items():
+            if times > 1:
+                raise _AtKey("faults", f"{times} faults are named '{name}'. Give each a name of its own.")
+        return self
+
+    def as_written(self) -> dict[str, Any]:
+        """The content of a dyetest.yml that says the same."""
+        settings = self.model_dump(exclude={"format", "faults"}, exclude_defaults=True)
+        return {"format": FORMAT, **settings, "faults": [fault.definition() for fault in self.faults]}
+
+
+def load_config(path: Path) -> Config:
+    data = read_yaml(path)
+    if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
+        raise ConfigError(f"{path} has format {data['format']}, and this dyetest reads {FORMAT}. Upgrade dyetest.")
+    try:
+        return Config.model_validate(data)
+    except ValidationError as invalid:
+        problem = invalid.errors()[0]
+    cause = problem.get("ctx", {}).get("error")
+    place = [*problem["loc"], *([cause.key] if isinstance(cause, _AtKey) else [])]
+    subject = f"`{place[-1]}`" if place and isinstance(place[-1], str) else "This"
+    if cause is not None:
+        message = str(cause)
+    elif problem["type"] == "missing":
+        message = f"{subject} is missing."
+    elif problem["type"] in ("model_type", "dict_type"):
+        message = f"{subject} should be `key: value` lines. A space follows each colon."
+    else:
+        message = f"{subject} {problem['msg'].removeprefix('Input ').removeprefix('String ')}"
+        message += "." if isinstance(problem["input"], list | dict) else f". Found: {problem['input']!r}."
+    raise ConfigError(f"{path}, line {line_of(data, place)}: {message}")

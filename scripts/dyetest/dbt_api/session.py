@@ -1,0 +1,195 @@
+"""One warm dbt, pointed at one site."""
+
+import dataclasses
+import json
+import pickle
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+from dbt.adapters.duckdb.environments.local import LocalEnvironment
+from dbt.adapters.factory import get_adapter, register_adapter, reset_adapters
+from dbt.cli.main import dbtRunner
+from dbt.compilation import Compiler
+from dbt.context.providers import generate_runtime_macro_context
+from dbt.exceptions import DbtProfileError
+from dbt.flags import get_flags
+from dbt.mp_context import get_mp_context
+from dbt.task.build import BuildTask
+from dbt_common.exceptions import DbtBaseException
+
+from dyetest.dbt_api.manifest import add_edges, read_project
+from dyetest.dbt_api.selection import Selections
+from dyetest.dbt_api.taps import Tap, experiment_rules, listening
+from dyetest.engines.records import NodeRun, Status
+from dyetest.errors import BuildError, ConfigError, gist
+from dyetest.options import DbtOptions
+from dyetest.project import Project
+from dyetest.sandbox.guard import Guard
+from dyetest.sandbox.target import Target
+from dyetest.sql import Connection, quote
+
+_STATUSES: dict[str, Status] = {
+    "success": "ok",
+    "pass": "ok",
+    "no-op": "ok",
+    "warn": "warn",
+    "fail": "fail",
+    "skipped": "skipped",
+}
+_FLAGS = (
+    "--no-send-anonymous-usage-stats --log-level none --log-level-file none --no-use-colors --no-partial-parse "
+    "--no-write-json --no-fail-fast --no-defer --no-empty --threads 1"
+)
+
+
+class Dbt:
+    def __init__(self, options: DbtOptions, target: Target, folder: Path, guard: Guard) -> None:
+        """`folder` holds the sandbox's profiles.yml, and takes dbt's artifacts."""
+        self._target, self._guard = target, guard
+        self._arguments = [
+            *("build", *_FLAGS.split(), "--project-dir", str(options.project_dir), "--profiles-dir", str(folder)),
+            *("--profile", target.profile, "--target", target.name, "--vars", json.dumps(options.vars, default=str)),
+            *("--target-path", str(folder / "target"), "--log-path", str(folder / "logs")),
+        ]
+        self.saved_manifest = b""
+        self._config: Any = None
+        self._manifest: Any = None
+        self._database: Any = None
+        self._overlay: Any = None
+        self._adapter: Any = None
+
+    def load(self, saved_manifest: bytes = b"") -> None:
+        """Parses the project, or takes the manifest that another worker parsed."""
+
+        def keep(task: Any) -> None:
+            self._config, self._manifest = task.config, task.manifest
+
+        self.saved_manifest = saved_manifest
+        with patch.object(BuildTask, "run", keep):
+            error = self._invoke().exception
+        if isinstance(error, DbtProfileError):
+            raise ConfigError(f"dbt can't use the profile '{self._target.profile}': {gist(error)}")
+        if error:
+            raise BuildError(f"dbt can't parse the project: {gist(error)}")
+
+    def selections(self, state: Path | None) -> Selections:
+        """Use these before `project`, whose edits would count as `state:modified`."""
+        self._use_adapter()
+        return Selections(self._config, self._manifest, state)
+
+    def project(self) -> Project:
+        flags = get_flags()
+        strict = bool(flags.WARN_ERROR or flags.WARN_ERROR_OPTIONS.includes("LogTestResult"))
+        project = read_project(self._manifest, self._config.project_name, self._target, strict)
+        self.saved_manifest = pickle.dumps(self._manifest)
+        return project
+
+    def follow_edges_of(self, project: Project) -> None:
+        add_edges(self._manifest, project)
+        self.saved_manifest = pickle.dumps(self._manifest)
+
+    def connect(self) -> Connection:
+        """The site's databases, opened as the profile says. dbt builds in this same instance."""
+        self._database = self._database or LocalEnvironment(self._config.credentials)
+        return _cursor(self._database)
+
+    def disconnect(self) -> None:
+        if self._database:
+            self._database.close()
+        self._database = None
+
+    def connect_overlay(self) -> Connection:
+        """Empty catalogs in memory with the names and settings of the real ones. `render` reads these."""
+        credentials = self._config.credentials
+        catalogs = list(self._target.catalogs)
+        foreign = [entry for entry in credentials.attach or [] if entry.alias not in catalogs]
+        options = credentials.config_options | {
+            "temp_directory": credentials.config_options["temp_directory"] + "-overlay"
+        }
+        in_memory = dataclasses.replace(credentials, path=":memory:", attach=foreign, config_options=options)
+        instance = LocalEnvironment.initialize_db(in_memory)
+        for catalog in catalogs:
+            if catalog != "memory":
+                instance.execute(f"attach ':memory:' as {quote(catalog)}")
+        self._overlay = LocalEnvironment(credentials)
+        self._overlay.conn = _InCatalog(instance, self._target.catalog)
+        return _cursor(self._overlay)
+
+    def build(self, ids: set[str], after_start_hooks: Callable[[], None] = lambda: None) -> dict[str, NodeRun]:
+        """Runs exactly these nodes, between `connect` and `disconnect`. The project's hooks get a record too."""
+        tap = Tap(self._guard)
+        DuckDBConnectionManager._ENV = self._database
+        with experiment_rules(tap, ids, after_start_hooks):
+            outcome = self._invoke()
+        if outcome.exception:
+            raise BuildError(f"dbt stopped: {gist(outcome.exception)}")
+        for result in outcome.result.results:
+            node, status = result.node, _STATUSES.get(result.status.value, "error")
+            is_hook = node.resource_type.value == "operation"
+            if is_hook and status != "error":
+                continue
+            run = tap.runs[next(tag for tag in node.tags if tag.startswith("on-run-")) if is_hook else node.unique_id]
+            run.status, run.failures = status, result.failures or 0
+            run.message = gist(result.message) if status == "error" else ""
+            run.sql = getattr(node, "compiled_code", None) or ""
+            run.has_header = bool(node.config.get("sql_header"))
+        return {node_id: run for node_id, run in tap.runs.items() if node_id}
+
+    def render(self, node_id: str, ephemerals: set[str]) -> NodeRun:
+        """Compiles one node against the overlay. The record has its ephemeral models' questions too."""
+        adapter = self._use_adapter()
+        DuckDBConnectionManager._ENV = self._overlay
+        adapter.cache.clear()
+        for node in (self._manifest.nodes[stale] for stale in [node_id, *ephemerals]):
+            node.compiled, node.compiled_code, node._pre_injected_sql = False, None, None
+            node.extra_ctes, node.extra_ctes_injected = [], False
+        tap, run = Tap(self._guard), NodeRun()
+        try:
+            with listening(tap), adapter.connection_named(node_id):
+                node = Compiler(self._config).compile_node(
+                    self._manifest.nodes[node_id], self._manifest, {}, write=False
+                )
+            run.sql = node.compiled_code
+        except Exception as error:  # dbt too turns any exception from a macro into the node's error.
+            run.status, run.message = "error", gist(error if isinstance(error, DbtBaseException) else repr(error))
+        run.questions = [question for heard in tap.runs.values() for question in heard.questions]
+        return run
+
+    def _invoke(self) -> Any:
+        # Compiling changes a manifest, so each invocation gets a fresh one.
+        self._adapter = None
+        manifest = pickle.loads(self.saved_manifest) if self.saved_manifest else None
+        return dbtRunner(manifest=manifest).invoke(self._arguments)
+
+    def _use_adapter(self) -> Any:
+        if self._adapter is None:
+            reset_adapters()
+            register_adapter(self._config, get_mp_context())
+            self._adapter = get_adapter(self._config)
+            self._adapter.set_macro_context_generator(generate_runtime_macro_context)
+            self._adapter.set_macro_resolver(self._manifest)
+        return self._adapter
+
+
+class _InCatalog:
+    """A DuckDB instance whose cursors start in the project's catalog."""
+
+    def __init__(self, instance: Connection, catalog: str) -> None:
+        self._instance, self._catalog = instance, catalog
+
+    def cursor(self) -> Connection:
+        return self._instance.cursor().execute(f"use {quote(self._catalog)}.main")
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._instance, name)
+
+
+def _cursor(environment: Any) -> Connection:
+    try:
+        cursor: Connection = environment.handle().cursor()._cursor
+    except Exception as error:  # DuckDB, a plugin and fsspec each have errors of their own.
+        raise ConfigError(f"Can't open the database as the profile describes it: {gist(error)}") from None
+    return cursor

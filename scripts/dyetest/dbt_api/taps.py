@@ -1,0 +1,117 @@
+"""Listening in on dbt: which SQL each node sends, and when. Each patch here says why dbt offers no other way."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+from unittest.mock import patch
+
+from dbt.adapters.duckdb.environments.local import DuckDBCursorWrapper
+from dbt.clients.jinja import MacroGenerator
+from dbt.compilation import Compiler, Linker
+from dbt.graph import NodeSelector
+from dbt.task.base import BaseRunner
+from dbt.task.run import RunTask
+
+from dyetest.engines.records import NodeRun
+from dyetest.sandbox.guard import Guard
+
+_DBT_PACKAGES = ("dbt", "dbt_duckdb")
+_NAMING_MACROS = ("ref", "source", "generate_schema_name", "generate_alias_name", "generate_database_name")
+
+
+@dataclass
+class Tap:
+    guard: Guard
+    runs: defaultdict[str, NodeRun] = field(default_factory=lambda: defaultdict(NodeRun))
+    node: str = ""
+    phase: str = ""
+    """`render`, `execute` or `hook`."""
+
+    @contextmanager
+    def at(self, node: str, phase: str) -> Iterator[None]:
+        before = self.node, self.phase
+        self.node, self.phase = node, phase
+        try:
+            yield
+        finally:
+            self.node, self.phase = before
+
+    def hear(self, sql: str) -> str:
+        safe, skipped = self.guard.vet(sql)
+        run = self.runs[self.node]
+        run.skipped += skipped
+        statement = safe.split("*/", 1)[-1].strip() if safe.startswith("/*") else safe.strip()
+        if statement.lower().rstrip(";") not in ("", "begin", "commit", "rollback", "select 1"):
+            if self.phase == "render":
+                run.questions.append(statement)
+            elif self.phase == "hook":
+                run.hooks.append(statement)
+        return safe
+
+
+@contextmanager
+def listening(tap: Tap) -> Iterator[None]:
+    """dbt's events don't tell a query made while rendering from one made by a hook, and can't stop either."""
+    execute, compile_code, call_macro = DuckDBCursorWrapper.execute, Compiler._compile_code, MacroGenerator.__call__
+
+    def tapped_execute(cursor: Any, sql: str, *bindings: Any) -> Any:
+        return execute(cursor, tap.hear(sql), *bindings)
+
+    def tapped_sql(cursor: Any, sql: str, **options: Any) -> Any:
+        return cursor._cursor.sql(tap.hear(sql), **options)
+
+    def tapped_compile(compiler: Any, node: Any, *rest: Any, **named: Any) -> Any:
+        if tap.phase == "hook":
+            return compile_code(compiler, node, *rest, **named)
+        with tap.at(node.unique_id, "render"):
+            return compile_code(compiler, node, *rest, **named)
+
+    def tapped_macro(generator: Any, *arguments: Any, **named: Any) -> Any:
+        macro = generator.macro
+        if tap.phase == "execute":
+            if macro.name == "run_hooks":
+                with tap.at(tap.node, "hook"):
+                    return call_macro(generator, *arguments, **named)
+            if macro.package_name not in _DBT_PACKAGES and macro.name not in _NAMING_MACROS:
+                tap.runs[tap.node].own_macro = tap.runs[tap.node].own_macro or macro.name
+        return call_macro(generator, *arguments, **named)
+
+    with (
+        patch.object(DuckDBCursorWrapper, "execute", tapped_execute),
+        patch.object(DuckDBCursorWrapper, "sql", tapped_sql, create=True),
+        patch.object(Compiler, "_compile_code", tapped_compile),
+        patch.object(MacroGenerator, "__call__", tapped_macro),
+    ):
+        yield
+
+
+@contextmanager
+def experiment_rules(tap: Tap, chosen: set[str], after_start_hooks: Callable[[], None]) -> Iterator[None]:
+    """Makes `dbt build` run exactly the chosen nodes, and go on past a failed test.
+
+    `dbt run` and then `dbt test` would run the hooks twice, test stale tables, and leave snapshots out.
+    """
+    run_node, run_hooks = BaseRunner.run_with_hooks, RunTask.safe_run_hooks
+
+    def tapped_node(runner: Any, manifest: Any) -> Any:
+        with tap.at(runner.node.unique_id, "execute"):
+            return run_node(runner, manifest)
+
+    def tapped_hooks(task: Any, adapter: Any, hook_type: Any, context: Any) -> Any:
+        with tap.at(hook_type.value, "hook"):
+            status = run_hooks(task, adapter, hook_type, context)
+        if hook_type.value == "on-run-start" and tap.runs["on-run-start"].hooks:
+            after_start_hooks()
+            adapter.cache.clear()
+        return status
+
+    with (
+        listening(tap),
+        patch.object(BaseRunner, "run_with_hooks", tapped_node),
+        patch.object(RunTask, "safe_run_hooks", tapped_hooks),
+        patch.object(Linker, "add_test_edges", lambda *_: None),
+        patch.object(NodeSelector, "get_selected", lambda *_, **__: set(chosen)),
+    ):
+        yield

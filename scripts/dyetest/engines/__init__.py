@@ -1,0 +1,1 @@
+"""Running one experiment. Both engines return the same plain records."""

@@ -1,0 +1,70 @@
+"""The clean build, which every experiment is compared with."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from dyetest.config import Fault
+from dyetest.engines.catalog import Definition
+from dyetest.engines.content import Content
+from dyetest.engines.records import Benign, NodeRun
+from dyetest.faults.rows import Table
+from dyetest.project import Node, Project
+from dyetest.sandbox.site import Site
+from dyetest.scope import Input, Scope
+
+_CLOCK = re.compile(r"\b(current_date|current_timestamp|localtimestamp|now\s*\(|today\s*\(|get_current_time)", re.I)
+
+
+@dataclass
+class Baseline:
+    project: Project
+    scope: Scope
+    catalogs: list[str]
+    site: Site
+    runs: dict[str, NodeRun]
+    seconds: float
+    has_plugins: bool = False
+    definitions: dict[tuple[str, str, str], Definition] = field(default_factory=dict)
+    contents: dict[str, Content] = field(default_factory=dict)
+    copies: dict[str, str] = field(default_factory=dict)
+    """Where to read a node's clean rows."""
+    tables: dict[str, Table] = field(default_factory=dict)
+    """The inputs, by name."""
+    unstable: dict[str, frozenset[str]] = field(default_factory=dict)
+    """The columns of a model that differ between two clean builds. Empty if not even its rows can be counted on."""
+    newest_loads: dict[str, Any] = field(default_factory=dict)
+    earlier: dict[str, str] = field(default_factory=dict)
+    """With --next-batch: where to read an incremental model or snapshot as it was before the newest period."""
+
+    def inputs_of(self, change: Fault | Benign) -> list[Input]:
+        names = change.selects if isinstance(change, Benign) else [self.scope.aliases[change.input]]
+        return [self.scope.inputs[name] for name in names]
+
+    def roots_of(self, change: Fault | Benign) -> set[str]:
+        return {node_id for changed in self.inputs_of(change) for node_id in changed.ids}
+
+    def reach(self, roots: set[str]) -> list[Node]:
+        return self.project.in_order((self.project.below(roots) - roots) & self.scope.nodes)
+
+    def run_of(self, node_id: str) -> NodeRun:
+        return self.runs.get(node_id) or NodeRun()
+
+    def definition(self, node: Node) -> Definition | None:
+        return self.definitions.get(node.relation.key) if node.relation else None
+
+    def ephemerals_in(self, node: Node) -> set[str]:
+        """The ephemeral models that are compiled into a node."""
+        parents = [self.project.nodes[parent] for parent in node.parents]
+        direct = [parent for parent in parents if parent.materialized == "ephemeral"]
+        return {parent.id for parent in direct}.union(*map(self.ephemerals_in, direct))
+
+    def reading_the_clock(self) -> set[str]:
+        """The nodes whose SQL asks for the time, and all below them."""
+        asking = {node for node in self.scope.nodes if _CLOCK.search(self.run_of(node).sql)}
+        return asking | self.project.below(asking)
+
+
+def run_by_dbt(node: Node) -> bool:
+    """Sources and freshness rules are not built, and an ephemeral model is compiled into its readers."""
+    return node.kind != "source" and node.materialized != "ephemeral" and not node.freshness

@@ -1,0 +1,91 @@
+"""Telling whether a relation's content changed, in one scan."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import duckdb
+
+from dyetest.sql import NUMBERS, Columns, Connection, as_text, columns_of, family, quote
+
+
+@dataclass(frozen=True)
+class Content:
+    rows: int | None
+    """None for a view that raises an error when it is read."""
+    columns: Columns
+    digest: int | None
+    """Of what a reader would notice: it ignores row order, unstable columns, float noise and a number's width."""
+    exact: int | None
+    """Of everything, row order too. Where this is unchanged, nothing below can change."""
+
+    def reads_like(self, other: "Content") -> bool:
+        return (self.rows, self.digest, _shape(self.columns)) == (other.rows, other.digest, _shape(other.columns))
+
+    def is_exactly(self, other: "Content") -> bool:
+        same = (self.rows, self.exact) == (other.rows, other.exact)
+        return self.rows is not None and same and list(self.columns.items()) == list(other.columns.items())
+
+
+def measure(
+    db: Connection, source: str, clean: Content | None = None, unstable: frozenset[str] = frozenset()
+) -> Content:
+    columns: Columns = {}
+    try:
+        columns = columns_of(db, source)
+        loose = _row_hash(columns, columns.keys() - unstable, clean.columns if clean else columns)
+        exact = f"hash({', '.join(_hashable(quote(name), own) for name, own in columns.items())}, row_number() over ())"
+        query = f"select count(*), sum(loose), sum(hash(exact)) from (select {loose} as loose, {exact} as exact from {source})"
+        rows, digest, exact_digest = db.execute(query).fetchall()[0]
+    except (duckdb.OutOfMemoryException, duckdb.FatalException):
+        raise
+    except duckdb.Error:
+        return Content(None, columns, None, None)
+    return Content(rows, columns, digest, exact_digest)
+
+
+def unstable_columns(db: Connection, one: str, other: str, columns: Columns) -> frozenset[str]:
+    """The columns to ignore so that two clean builds of a model read alike. Both have the same number of rows."""
+
+    def agree(names: Iterable[str]) -> bool:
+        digest = f"sum({_row_hash(columns, names, columns)})"
+        return bool(
+            db.execute(f"select (select {digest} from {one}) = (select {digest} from {other})").fetchall()[0][0]
+        )
+
+    stable = [name for name in columns if agree([name])]
+    if not agree(stable):
+        # Such as a row number: the same values, given to other rows.
+        lone = next((name for name in stable if agree(set(stable) - {name})), None)
+        kept = [name for name in stable if name != lone] if lone else []
+        for name in [] if lone else reversed(stable):
+            kept += [name] if agree([*kept, name]) else []
+        stable = kept
+    return frozenset(columns.keys() - set(stable))
+
+
+def _shape(columns: Columns) -> dict[str, str]:
+    return {name.lower(): "number" if family(own) in NUMBERS else family(own) for name, own in columns.items()}
+
+
+def _row_hash(columns: Columns, names: Iterable[str], clean: Columns) -> str:
+    values = [_comparable(quote(name), columns[name], clean.get(name)) for name in sorted(names, key=str.lower)]
+    # Hashed twice, because DuckDB combines columns too simply for a sum to notice values that changed rows.
+    return f"hash(hash({', '.join(values) or '0'}))"
+
+
+def _comparable(value: str, own: str, clean: str | None) -> str:
+    """A value that hashes the same whenever a reader would see the same."""
+    clean = clean or own
+    if family(own) in NUMBERS and family(clean) == "float":
+        # Keeps 31 bits (Veltkamp's split), since the order of a float sum moves the last ones.
+        split = f"cast({value} as double) * 4194305"
+        return f"hash({split} - ({split} - cast({value} as double)))"
+    if own != clean and family(own) in NUMBERS and family(clean) in NUMBERS:
+        narrow = f"try_cast({value} as {clean})"
+        fits = f"try_cast({narrow} as {own}) is not distinct from {value}"
+        return f"case when {fits} then hash({narrow}) else hash({as_text(value)}) end"
+    return f"hash({_hashable(value, own)})"
+
+
+def _hashable(value: str, own: str) -> str:
+    return as_text(value) if family(own) == "other" or own.startswith("ENUM") else value

@@ -1,0 +1,30 @@
+"""dbt's source freshness rules, judged as of the clean data's newest load."""
+
+from typing import Any
+
+import duckdb
+
+from dyetest.engines.records import NodeRun
+from dyetest.errors import gist
+from dyetest.project import Freshness
+from dyetest.sql import Connection, family
+
+
+def newest_load(db: Connection, rule: Freshness) -> Any:
+    """Seconds since 1970, or None for no rows."""
+    query = f"select typeof(loaded), epoch(try_cast(loaded as timestamptz)) from ({rule.query}\n) as newest (loaded)"
+    own_type, seconds = (db.execute(query).fetchall() or [("TIMESTAMP", None)])[0]
+    if family(own_type) != "timestamp" and seconds is not None:
+        raise duckdb.InvalidInputException(f"dbt needs a timestamp for freshness, and this is {own_type}")
+    return seconds
+
+
+def judge_freshness(db: Connection, rule: Freshness, clean: float) -> NodeRun:
+    try:
+        newest = newest_load(db, rule)
+    except duckdb.Error as error:
+        return NodeRun("error", message=gist(error))
+    age = float("inf") if newest is None else clean - newest
+    if rule.error_after is not None and age > rule.error_after:
+        return NodeRun("fail", 1)
+    return NodeRun("warn", 1) if rule.warn_after is not None and age > rule.warn_after else NodeRun()

@@ -1,0 +1,80 @@
+"""What both engines do alike: making the changed inputs, and following the change down the graph."""
+
+from dyetest.config import Fault
+from dyetest.engines.baseline import Baseline
+from dyetest.engines.content import measure
+from dyetest.engines.freshness import judge_freshness
+from dyetest.engines.records import Benign, NodeRun, Trial
+from dyetest.faults.corrupt import corrupt
+from dyetest.project import Node
+from dyetest.sql import Connection
+
+
+def changed_inputs(db: Connection, baseline: Baseline, change: Fault | Benign, trial: Trial) -> dict[str, str]:
+    """The SELECT that makes each changed input, by input name. Notes it and its rows in the trial."""
+    if isinstance(change, Benign):
+        trial.rows = change.rows
+        return change.selects
+    name = baseline.scope.aliases[change.input]
+    corruption = corrupt(db, baseline.tables[name], change)
+    trial.rows, trial.sql = corruption.rows, corruption.select
+    return {name: corruption.select}
+
+
+class Observer:
+    """Is told of the nodes below the input, parents first."""
+
+    def __init__(self, db: Connection, baseline: Baseline, roots: set[str], trial: Trial) -> None:
+        self._db, self._baseline, self._trial = db, baseline, trial
+        self._stained = set(roots)
+        """Differs from the clean build in any way, if only in row order."""
+        self._altered = set(roots)
+        """Differs in a way that a reader would notice."""
+        self._unbuilt: set[str] = set()
+        for node in baseline.project.in_order(roots):
+            if node.is_stored_model:
+                trial.row_counts[node.id] = db.execute(f"select count(*) from {node.relation}").fetchall()[0][0]
+
+    def is_reached(self, node: Node) -> bool:
+        return not node.parents.isdisjoint(self._stained)
+
+    def is_blocked(self, node: Node) -> bool:
+        return not node.parents.isdisjoint(self._unbuilt)
+
+    def pass_through(self, node: Node) -> None:
+        """For a node that dbt does not run."""
+        if self.is_blocked(node):
+            self.see(node, NodeRun("skipped"))
+        elif node.freshness:
+            self.see(node, judge_freshness(self._db, node.freshness, self._baseline.newest_loads[node.id]))
+        elif self.is_reached(node):
+            self._stained.add(node.id)
+            if not node.parents.isdisjoint(self._altered):
+                self._altered.add(node.id)
+
+    def see(self, node: Node, run: NodeRun) -> None:
+        if node.kind == "test" and run.status != "skipped" and not node.parents.isdisjoint(self._altered):
+            self._trial.reached_tests.add(node.id)
+        # A test that warns on clean data has noticed nothing until it fails.
+        if run.status not in ("ok", self._baseline.run_of(node.id).status):
+            self._trial.runs[node.id] = NodeRun(run.status, run.failures, run.message, run.sql)
+        if run.status in ("error", "skipped"):
+            self._unbuilt.add(node.id)
+            if node.is_stored_model:
+                self._trial.row_counts[node.id] = None
+        elif self.is_reached(node) and node.id in self._baseline.contents:
+            self._compare(node, run)
+        elif self.is_reached(node):
+            self._stained.add(node.id)
+
+    def _compare(self, node: Node, run: NodeRun) -> None:
+        clean, unstable = self._baseline.contents[node.id], self._baseline.unstable.get(node.id)
+        content = measure(self._db, str(node.relation), clean, unstable or frozenset())
+        self._trial.row_counts[node.id] = content.rows
+        if run.hooks or not content.is_exactly(clean):
+            self._stained.add(node.id)
+        if unstable != frozenset() and not content.reads_like(clean):
+            self._trial.changed.add(node.id)
+            self._altered.add(node.id)
+        elif unstable is not None:
+            self._trial.unsure.add(node.id)

@@ -1,0 +1,47 @@
+"""A second clean build, with the inputs in reverse order, shows what changes without any fault."""
+
+from dyetest.engines.baseline import Baseline
+from dyetest.engines.clean_build import leave_out_failures
+from dyetest.engines.content import measure, unstable_columns
+from dyetest.engines.real_dbt import DbtEngine
+from dyetest.engines.records import PROJECT_HOOKS
+from dyetest.project import Node
+from dyetest.sql import Connection
+
+
+def check_stability(engine: DbtEngine) -> None:
+    baseline = engine.baseline
+    selects = {
+        name: f"select * exclude (dyetest_position) from (select *, row_number() over () as dyetest_position "
+        f"from {baseline.tables[name].source}) order by dyetest_position desc"
+        for name in topmost_inputs(baseline)
+    }
+    with engine.opened() as db:
+        runs = engine.build(db, selects)
+        leave_out_failures(baseline, runs, "in a second clean build, with the inputs in reverse order")
+        for hook in PROJECT_HOOKS:
+            if hook in runs and runs[hook].status == "error":
+                baseline.runs[hook] = runs[hook]
+        with engine.clean_attached(db):
+            for node in baseline.project.in_order(runs.keys() & baseline.contents.keys() & baseline.scope.nodes):
+                _compare(db, baseline, node)
+
+
+def topmost_inputs(baseline: Baseline) -> list[str]:
+    """An input below another is built anew from that one."""
+    inputs = baseline.scope.inputs
+    below = {node for found in inputs.values() for node in baseline.project.below(found.ids) - found.ids}
+    return [name for name, found in inputs.items() if not found.ids & below]
+
+
+def _compare(db: Connection, baseline: Baseline, node: Node) -> None:
+    first, copy = baseline.contents[node.id], baseline.copies.get(node.id)
+    second = measure(db, str(node.relation), first)
+    if second.reads_like(first):
+        return
+    baseline.unstable[node.id] = frozenset()
+    if copy and (second.rows, second.columns) == (first.rows, first.columns):
+        columns = unstable_columns(db, copy, str(node.relation), first.columns)
+        # A view's copy is a second reading of it, which may differ from the first in other ways.
+        baseline.unstable[node.id] = columns
+        baseline.contents[node.id] = measure(db, copy, unstable=columns)

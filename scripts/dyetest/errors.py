@@ -1,0 +1,45 @@
+"""The errors that a user can cause and mend. Each carries one message and an exit status."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class DyetestError(Exception):
+    """Base of every error that dyetest raises on purpose."""
+
+    exit_status = 2
+
+
+class ConfigError(DyetestError):
+    """A wrong call, configuration or input file."""
+
+
+class BuildError(DyetestError):
+    """Nothing could be graded, because the clean project does not build."""
+
+    exit_status = 3
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    """Says that there is no such thing, with the near match or else what there is."""
+    choices = {choice.lower(): choice for choice in sorted(known)}
+    near = get_close_matches(name.lower(), choices, n=1) or [
+        choice for choice in choices if choice.endswith("." + name.lower())
+    ]
+    if near:
+        return f"Unknown {what} '{name}'. Did you mean '{choices[near[0]]}'?"
+    if not choices:
+        return f"Unknown {what} '{name}'. There are none."
+    return f"Unknown {what} '{name}'. Choose from: {listed(choices.values(), 30)}."
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    everything = list(names)
+    rest = len(everything) - most
+    return ", ".join(everything[:most]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def gist(error: object) -> str:
+    """A database or dbt error on one line, without the echo of our own generated SQL."""
+    lines = str(error).split("\nLINE ")[0].strip().splitlines()
+    return " ".join(line.strip() for line in lines if line.strip())[:600]

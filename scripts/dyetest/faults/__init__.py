@@ -1,0 +1,1 @@
+"""The kinds of fault, and the SQL that makes each from a clean input."""

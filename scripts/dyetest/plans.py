@@ -1,0 +1,38 @@
+"""What a user asks a run for, and the plan that answers it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dyetest.config import Config, Fault, Hints
+from dyetest.engines.records import Benign
+from dyetest.results import LeftOut
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked for, as far as a worker needs to know."""
+
+    config: Config
+    sweep: bool
+    seed: int
+    max_faults: int | None
+    select: list[str]
+    state: Path | None
+    next_batch: bool
+    only: str | None = None
+    old_faults: list[Fault] = field(default_factory=list)
+
+    def most_experiments(self) -> int:
+        """A rough bound, so that no worker is started for nothing."""
+        return 5 + (self.max_faults or len(self.config.faults)) + len(self.old_faults)
+
+
+@dataclass
+class Plan:
+    faults: list[Fault]
+    benign: list[Benign]
+    hints: dict[str, Hints]
+    left_out: list[LeftOut]
+
+    def as_config(self, config: Config) -> Config:
+        return config.model_copy(update={"inputs": self.hints, "faults": self.faults})

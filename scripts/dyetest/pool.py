@@ -1,0 +1,181 @@
+"""The worker processes of a run. A fault that hangs or blows up costs one worker, which is replaced."""
+
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from dyetest.engines.baseline import Baseline
+from dyetest.engines.records import Experiment, Trial
+from dyetest.errors import BuildError
+from dyetest.options import DbtOptions
+
+_GIGABYTE = 1_000_000_000
+# These would change what dbt selects, or where it writes.
+_DROPPED_VARIABLES = (
+    "STATE",
+    "DEFER_STATE",
+    "RESOURCE_TYPES",
+    "EXCLUDE_RESOURCE_TYPES",
+    "SAMPLE",
+    "RECORDER_MODE",
+    "FULL_REFRESH",
+    "EVENT_TIME_START",
+    "EVENT_TIME_END",
+)
+
+
+class WorkerLost(Exception):
+    def __init__(self, timed_out: bool, last_words: str) -> None:
+        self.timed_out, self.last_words = timed_out, last_words
+
+
+class Worker:
+    def __init__(self, options: DbtOptions, scratch: Path, folder: Path, memory_bytes: int) -> None:
+        folder.mkdir()
+        dropped = {f"{prefix}{name}" for prefix in ("DBT_", "DBT_ENGINE_") for name in _DROPPED_VARIABLES}
+        environment = {name: value for name, value in os.environ.items() if name not in dropped}
+        environment |= dict.fromkeys(["TMPDIR", "TEMP", "TMP"], str(folder)) | {"DO_NOT_TRACK": "1"}
+        self._log = folder / "worker.log"
+        with self._log.open("wb") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "dyetest.worker", str(scratch)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env=environment,
+                # Ctrl-C is for the parent, which saves what it has and then stops the workers.
+                start_new_session=True,
+            )
+        self._start: tuple[Any, ...] | None = (options, scratch, folder, memory_bytes)
+        self.baseline: Baseline | None = None
+
+    def call(self, method: str, *arguments: Any, deadline: float | None = None) -> Any:
+        if start := self._start:
+            self._start = None
+            self.call("start", *start, deadline=deadline)
+        assert self._process.stdin and self._process.stdout
+        alarm = threading.Timer(deadline - time.monotonic(), self.kill) if deadline else None
+        try:
+            if alarm:
+                alarm.start()
+            pickle.dump(pickle.dumps((method, arguments)), self._process.stdin)
+            self._process.stdin.flush()
+            answer = pickle.load(self._process.stdout)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            # Only what it said before it read the profile is sure to hold no secret.
+            last_words = self._log.read_text(errors="replace").strip().splitlines()[-1:] if method == "start" else []
+            raise WorkerLost(deadline is not None and time.monotonic() >= deadline, "".join(last_words)) from None
+        finally:
+            if alarm:
+                alarm.cancel()
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def close(self) -> None:
+        self.kill()
+        for pipe in filter(None, [self._process.stdin, self._process.stdout]):
+            with suppress(OSError):
+                pipe.close()
+
+
+class Pool:
+    def __init__(self, options: DbtOptions, scratch: Path, jobs: int) -> None:
+        self._options, self._scratch = options, scratch
+        memory = _physical_memory()
+        self._memory_bytes = int(min(0.6 * memory / jobs, max(5 * _GIGABYTE / jobs, _GIGABYTE)))
+        self._numbers = count()
+        self._lock = threading.Lock()
+        self._closed = False
+        self.manifest = b""
+        self.workers = [self._spawn() for _ in range(jobs)]
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for worker in self.workers:
+                worker.close()
+
+    def prepared(self, slot: int, baseline: Baseline) -> Worker:
+        worker = self.workers[slot]
+        if worker.baseline is not baseline:
+            worker.call("adopt", baseline, self.manifest)
+            worker.baseline = baseline
+        return worker
+
+    def run_all(
+        self, baseline: Baseline, experiments: Sequence[Experiment], seconds_each: float, deadline: float | None
+    ) -> Iterator[tuple[int, Trial]]:
+        """Starts the experiments in order, and yields each one's position and trial as it ends, until the deadline."""
+        pending = iter(enumerate(experiments))
+        finished: queue.Queue[tuple[int, Trial] | BaseException] = queue.Queue()
+
+        def work(slot: int) -> None:
+            try:
+                while not self._closed:
+                    self.prepared(slot, baseline)
+                    with self._lock:
+                        position, experiment = next(pending, (0, None))
+                    if experiment is None:
+                        return
+                    finished.put((position, self._run_one(slot, experiment, seconds_each)))
+            except BaseException as error:
+                finished.put(error)
+
+        threads = [threading.Thread(target=work, args=(slot,), daemon=True) for slot in range(len(self.workers))]
+        for thread in threads:
+            thread.start()
+        for _ in experiments:
+            try:
+                answer = finished.get(timeout=deadline and max(deadline - time.monotonic(), 0))
+            except queue.Empty:
+                self.close()
+                return
+            if isinstance(answer, BaseException):
+                raise answer
+            yield answer
+        for thread in threads:
+            thread.join()
+
+    def _run_one(self, slot: int, experiment: Experiment, seconds: float) -> Trial:
+        try:
+            trial: Trial = self.workers[slot].call("run", experiment, deadline=time.monotonic() + seconds)
+            return trial
+        except BuildError as error:
+            trial = Trial("dbt", ended="died", note=str(error))
+        except WorkerLost as lost:
+            note = f"stopped after {seconds:.0f} s" if lost.timed_out else "the process that ran it died"
+            trial = Trial("dbt", ended="timeout" if lost.timed_out else "died", note=note)
+        with self._lock:
+            if not self._closed:
+                self.workers[slot].close()
+                self.workers[slot] = self._spawn()
+        return trial
+
+    def _spawn(self) -> Worker:
+        return Worker(self._options, self._scratch, self._scratch / f"worker-{next(self._numbers)}", self._memory_bytes)
+
+
+def default_jobs() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, min(cores, _physical_memory() // _GIGABYTE))
+
+
+def _physical_memory() -> int:
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else 8 * _GIGABYTE
+    with suppress(OSError, ValueError):
+        memory = min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return memory

@@ -1,0 +1,1 @@
+"""Showing results. Names and values from the project stay text in every format."""

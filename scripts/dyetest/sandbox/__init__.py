@@ -1,0 +1,1 @@
+"""Keeping a run away from the user's database and files."""

@@ -1,0 +1,74 @@
+"""A site: one private copy of the project's databases, and a working directory for what it writes."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from dyetest.errors import ConfigError, gist
+from dyetest.sql import literal
+
+_NOT_DATA = {"target", "logs", "dbt_packages", "node_modules", "__pycache__"}
+_MAX_COPIED_BYTES = 500_000_000
+
+
+@dataclass(frozen=True)
+class Site:
+    root: Path
+
+    @property
+    def databases(self) -> Path:
+        return self.root / "databases"
+
+    @property
+    def files(self) -> Path:
+        return self.root / "files"
+
+    @property
+    def cwd(self) -> Path:
+        # Deep, so that a path such as ../../exports/x.csv stays inside.
+        return self.files / "1/2/3/4/project"
+
+    def database(self, catalog: str) -> Path:
+        # DuckDB names a catalog after its file, and compiled SQL uses that name.
+        return self.databases / f"{catalog}.duckdb"
+
+    def create(self) -> None:
+        self.databases.mkdir(parents=True, exist_ok=True)
+        self.cwd.mkdir(parents=True, exist_ok=True)
+
+
+def copy_database(original: Path, copy: Path) -> None:
+    """Copies a database and its write-ahead log, while a read lock keeps writers out."""
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as db:
+        try:
+            db.execute(f"attach {literal(original)} as original (read_only, type duckdb)")
+        except duckdb.Error as error:
+            if "lock" in str(error).lower() or "another process" in str(error):
+                raise ConfigError(
+                    f"The database {original} is locked: another program has it open for writing. "
+                    "Close that program (dbt, a notebook, a SQL editor) and run again."
+                ) from None
+            raise ConfigError(f"Can't open the database {original}: {gist(error)}") from None
+        if Path(f"{original}.wal").exists():
+            shutil.copyfile(f"{original}.wal", f"{copy}.wal")
+        shutil.copyfile(original, copy)
+
+
+def copy_project_files(project: Path, cwd: Path) -> None:
+    """Python models open files by relative path, which no DuckDB setting redirects."""
+    room = _MAX_COPIED_BYTES
+    for folder, subfolders, names in os.walk(project):
+        here = Path(folder)
+        subfolders[:] = [
+            name
+            for name in subfolders
+            if name not in _NOT_DATA and not name.startswith(".") and not (here / name / "pyvenv.cfg").exists()
+        ]
+        (cwd / here.relative_to(project)).mkdir(parents=True, exist_ok=True)
+        for file in (here / name for name in names if not name.endswith((".duckdb", ".wal"))):
+            if file.is_file() and file.stat().st_size <= room:
+                room -= file.stat().st_size
+                shutil.copyfile(file, cwd / file.relative_to(project))

@@ -1,0 +1,67 @@
+"""Writing DuckDB SQL safely: names, literals and families of types."""
+
+import re
+from functools import cache
+from typing import Literal
+
+import duckdb
+
+Connection = duckdb.DuckDBPyConnection
+Columns = dict[str, str]
+"""Column name to DuckDB type, in the relation's order."""
+
+Family = Literal["integer", "decimal", "float", "text", "date", "timestamp", "boolean", "other"]
+NUMBERS = ("integer", "decimal", "float")
+
+_FAMILIES: list[tuple[str, Family]] = [
+    (r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?", "integer"),
+    (r"DECIMAL\(\d+, ?\d+\)", "decimal"),
+    (r"FLOAT|DOUBLE", "float"),
+    (r"VARCHAR( COLLATE \S+)?|ENUM\(.*\)", "text"),
+    (r"DATE", "date"),
+    (r"TIMESTAMP(_S|_MS|_NS| WITH TIME ZONE)?", "timestamp"),
+    (r"BOOLEAN", "boolean"),
+]
+
+
+@cache
+def family(column_type: str) -> Family:
+    return next((name for pattern, name in _FAMILIES if re.fullmatch(pattern, column_type, re.S)), "other")
+
+
+def quote(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+@cache
+def _reserved_words() -> frozenset[str]:
+    query = "select keyword_name from duckdb_keywords() where keyword_category <> 'unreserved'"
+    with duckdb.connect() as db:
+        return frozenset(word for (word,) in db.execute(query).fetchall())
+
+
+def plain(name: str) -> str:
+    """A name as a person would type it: quoted only where it must be."""
+    return name if re.fullmatch(r"[a-z_][a-z0-9_]*", name) and name not in _reserved_words() else quote(name)
+
+
+def literal(value: object) -> str:
+    return "null" if value is None else "'" + str(value).replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def as_text(value: str) -> str:
+    return f"cast({value} as varchar)"
+
+
+def columns_of(db: Connection, source: str) -> Columns:
+    return {row[0]: row[1] for row in db.execute(f"describe select * from {source}").fetchall()}
+
+
+def count(db: Connection, source: str, where: str = "true") -> int:
+    return int(db.execute(f"select count(*) from {source} where {where}").fetchall()[0][0])
+
+
+def find_column(columns: Columns, name: str) -> str | None:
+    """The column's real spelling. DuckDB ignores case, so we do."""
+    alike = (real for real in columns if real.strip().lower() == name.strip().lower())
+    return name if name in columns else next(alike, None)

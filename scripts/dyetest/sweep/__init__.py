@@ -1,0 +1,1 @@
+"""Planning faults and benign changes from the data, with no configuration."""

@@ -1,0 +1,172 @@
+"""The accidents that could befall an input, given what its columns mean."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from dyetest.sql import as_text, literal, plain
+from dyetest.sweep.columns import Column
+from dyetest.sweep.places import EVERYWHERE, Place, places_for
+from dyetest.sweep.roles import Roles
+
+_MONEY = re.compile(r"amount|price|cost|total|revenue|fee|tax|discount|balance|paid|salary", re.I)
+
+
+@dataclass(frozen=True)
+class Accident:
+    """A fault that has no rows yet."""
+
+    kind: str
+    places: list[Place]
+    column: str | None = None
+    arguments: dict[str, Any] = field(default_factory=dict)
+    bites: str = "true"
+    """The rows that it would change."""
+    variant: str = ""
+    only_where_it_bites: bool = False
+
+
+def accidents(roles: Roles) -> Iterator[Accident]:
+    yield from _to_rows(roles)
+    anywhere = places_for(roles)
+    for column in roles.columns.values():
+        for kind, arguments, bites, variant in _to_values(roles, column):
+            yield Accident(kind, anywhere, column.name, arguments, bites, variant, variant == "for_null")
+        yield from _to_schema(roles, column)
+
+
+def _to_rows(roles: Roles) -> Iterator[Accident]:
+    anywhere = places_for(roles)
+    some = [place for place in anywhere if place.size in ("one", "few", "many") and not place.in_group]
+    yield Accident("duplicate_rows", anywhere)
+    yield Accident("empty_load", [EVERYWHERE])
+    yield Accident("drop_rows", [place for place in some if place.when != "newest"])
+    yield Accident("drop_partition", [place for place in anywhere if place.in_group and place.size == "all"])
+    if roles.period:
+        yield Accident("late_rows", [Place("few", "newest"), Place("many", "newest"), Place("one", "newest")])
+        yield Accident("stale", [Place("all", "newest")])
+        yield Accident("drop_period", [p for p in anywhere if (p.size, p.when, p.in_group) == ("all", "middle", False)])
+    changeable = [roles.columns[name] for name in [*roles.measures, *roles.categories] if name not in roles.key]
+    if roles.key and (column := next((c for c in changeable if c.distinct > 1 and c.family != "other"), None)):
+        yield Accident(
+            "resend_changed", anywhere, column.name, bites=f"{plain(column.name)} is not null{_finite(column)}"
+        )
+
+
+def _to_schema(roles: Roles, column: Column) -> Iterator[Accident]:
+    places = [EVERYWHERE, *([Place("all", "newest")] if roles.period else [])]
+    names = {name.lower() for name in roles.columns}
+    renamed = next(name for n in range(2, len(names) + 3) if (name := f"{column.name}_v{n}").lower() not in names)
+    yield Accident("rename_column", places, column.name, {"to": renamed})
+    if len(roles.columns) > 1:
+        yield Accident("drop_column", [EVERYWHERE], column.name)
+    if column.family != "text":
+        yield Accident("retype", places[-1:], column.name, {"to": "varchar"})
+
+
+_Change = tuple[str, dict[str, Any], str, str]
+"""A kind, its arguments, the rows that it would change, and a word that tells it from its siblings."""
+
+
+def _to_values(roles: Roles, column: Column) -> Iterator[_Change]:
+    value = plain(column.name)
+    if column.filled:
+        yield "set_null", {}, f"{value} is not null", ""
+    if (default := _default(column)) is not None:
+        differs = f"{value} is distinct from {literal(default)}"
+        if column.family == "text":
+            differs = f"{as_text(value)} is distinct from {literal(default)}"
+        has_nulls = column.filled < roles.rows
+        yield "set_default", {"value": default}, f"{value} is null" if has_nulls else differs, "for_null" * has_nulls
+    if not column.filled:
+        return
+    if column.name in roles.references and (column.family in ("integer", "text") or column.type == "UUID"):
+        yield "orphan", {}, f"{value} is not null", ""
+    if column.is_time:
+        yield from _to_times(column)
+    elif column.name in roles.identifiers:
+        yield from _to_keys(roles, column)
+    elif column.name in roles.measures and column.is_number:
+        yield from _to_measures(roles, column)
+    elif column.name in roles.categories and column.family == "integer":
+        yield "new_category", {"value": str(int(column.high or 0) + 7)}, "true", ""
+    elif column.name in roles.categories and column.family == "text":
+        yield "new_category", {}, f"{as_text(value)} is distinct from 'unheard_of'", ""
+        yield "respell", {}, f"upper({as_text(value)}) <> lower({as_text(value)})", ""
+    if column.family == "text" and not column.is_time:
+        text, length = as_text(value), max(2, column.longest // 2)
+        yield "add_whitespace", {}, f"{value} is not null", ""
+        yield "truncate_text", {"length": length}, f"length({text}) > {length}", ""
+        yield "garble_encoding", {}, f"strlen({text}) > length({text})", ""
+    if other := _neighbour(roles, column):
+        sides = [as_text(side) if column.family == "text" else side for side in (value, plain(other.name))]
+        yield "swap_columns", {"other": other.name}, " is distinct from ".join(sides), ""
+
+
+def _default(column: Column) -> str | None:
+    if column.time_format:
+        return datetime(1900, 1, 1).strftime(column.time_format)
+    defaults = {"text": "", "date": "1900-01-01", "timestamp": "1900-01-01", "boolean": "false"}
+    return "0" if column.is_number else defaults.get(column.family)
+
+
+def _to_keys(roles: Roles, column: Column) -> Iterator[_Change]:
+    text = as_text(plain(column.name))
+    formats = {"padded": f"regexp_matches({text}, '[0-9]')", "prefixed": f"{text} is not null"}
+    if column.family == "text":
+        case = {"upper": f"{text} <> upper({text})", "lower": f"{text} <> lower({text})"}
+        formats = case | {"unpadded": f"regexp_matches({text}, '^[^0-9]*0[0-9]')"} | formats
+    elif column.family != "integer":
+        return
+    for form, bites in formats.items():
+        yield "reformat_key", {"to": form}, bites, form
+    if column.name in roles.key:
+        yield "reformat_key", {"to": "padded", "resend": True}, formats["padded"], "resent"
+
+
+def _to_measures(roles: Roles, column: Column) -> Iterator[_Change]:
+    value = plain(column.name)
+    non_zero = f"{value} <> 0{_finite(column)}"
+    unit = 100 if _MONEY.search(column.name) else 1000
+    yield "scale", {"factor": unit}, non_zero, "up"
+    yield "scale", {"factor": 1 / unit}, non_zero, "down"
+    yield "flip_sign", {}, non_zero, ""
+    if column.family != "integer":
+        yield "lose_precision", {"digits": 0}, f"{value} <> trunc({value}){_finite(column)}", ""
+    elif (digits := max(len(str(end).lstrip("-")) for end in (column.low, column.high))) >= 3:
+        dropped = min(digits - 2, 2)
+        yield "lose_precision", {"digits": -dropped}, f"cast({value} as hugeint) % {10**dropped} <> 0", ""
+    if roles.period and roles.is_series:
+        yield "freeze", {"period": roles.period.column.name, "entity": roles.entity}, "true", ""
+
+
+def _to_times(column: Column) -> Iterator[_Change]:
+    form, time = column.time_format or "%Y-%m-%d", column.as_time
+    if column.family == "timestamp" or (column.family == "date" and column.distinct > 1) or " %H" in form:
+        yield "shift_time", {"hours": -5}, f"isfinite({time})", ""
+    if form.startswith("%Y-%m-%d"):
+        yield (
+            "swap_day_month",
+            {},
+            f"day({time}) <= 12 and day({time}) <> month({time}) and year({time}) between 1000 and 9999",
+            "",
+        )
+    if column.family == "timestamp":
+        yield "lose_precision", {}, f"{time} <> date_trunc('day', {time})", ""
+
+
+def _neighbour(roles: Roles, column: Column) -> Column | None:
+    """The next column that holds the same sort of thing, which an export could mistake for this one."""
+
+    def sort_of(one: Column) -> tuple[object, ...]:
+        return one.family, one.time_format, one.name in roles.measures, one.name in roles.identifiers
+
+    later = list(roles.columns.values())[list(roles.columns).index(column.name) + 1 :]
+    alike = (other for other in later[:4] if sort_of(other) == sort_of(column) and other.filled)
+    return next(alike, None) if column.family != "other" else None
+
+
+def _finite(column: Column) -> str:
+    return f" and isfinite({plain(column.name)})" if column.family == "float" else ""

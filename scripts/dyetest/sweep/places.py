@@ -1,0 +1,100 @@
+"""Where a fault strikes and how hard, and the `where` that says so."""
+
+from dataclasses import dataclass
+from random import Random
+from typing import Literal
+
+from dyetest.sql import Connection, as_text, literal, plain
+from dyetest.sweep.roles import Roles
+
+_SHARES = {"few": 0.03, "many": 0.2}
+
+
+@dataclass(frozen=True)
+class Place:
+    size: Literal["one", "few", "many", "all"]
+    when: Literal["newest", "middle"] | None = None
+    in_group: bool = False
+    draw: int = 1
+    """A large budget tries the same size and place again, on other rows."""
+
+    def __str__(self) -> str:
+        parts = [self.size, "group" * self.in_group, self.when, str(self.draw) * (self.draw > 1)]
+        return "_".join(filter(None, parts))
+
+
+EVERYWHERE = Place("all")
+
+
+def places_for(roles: Roles) -> list[Place]:
+    """The most telling first: a large fault that is missed says more than a small one."""
+    if roles.period:
+        newest, middle = Place("all", "newest"), Place("all", "middle")
+        first = [newest, Place("one", "middle"), Place("few", "newest"), middle, Place("all", "middle", True)]
+        first += [
+            Place("one", "newest"),
+            Place("few", "middle"),
+            Place("all", "newest", True),
+            Place("all", None, True),
+        ]
+        first += [Place("many", "middle")]
+    else:
+        first = [Place("many"), Place("one"), Place("few"), Place("all", None, True), EVERYWHERE]
+    again = [place for place in first if place.size != "all" or place.when == "middle" or place.in_group]
+    places = first + [Place(p.size, p.when, p.in_group, draw) for draw in (2, 3) for p in again]
+    has_middle = roles.period is not None and len(roles.period.labels) > 2
+    places = [
+        place if place.when != "middle" or has_middle else Place(place.size, None, place.in_group, place.draw)
+        for place in places
+    ]
+    return [place for place in dict.fromkeys(places) if not place.in_group or group_column(roles)]
+
+
+def group_column(roles: Roles) -> str | None:
+    groups = [roles.columns[name] for name in roles.categories if roles.columns[name].distinct > 1]
+    return max(groups, key=lambda column: min(column.distinct, 8)).name if groups else None
+
+
+def choose_rows(db: Connection, roles: Roles, place: Place, bites: str, random: Random) -> tuple[str, str] | None:
+    """The `where` and the same in words, or None if the fault would change nothing there."""
+    conditions: list[str] = []
+    words = []
+
+    def fetch(select: str, rest: str = "") -> list[tuple[str, ...]]:
+        chosen = " and ".join([*conditions, f"({bites})"])
+        return db.execute(f"select {select} from {roles.table.source} where {chosen} {rest}").fetchall()
+
+    if roles.period and place.when:
+        labels = roles.period.labels[-1:] if place.when == "newest" else roles.period.labels[1:-1]
+        if len(labels) > 1 and bites != "true":
+            affected = {label for (label,) in fetch(f"distinct {as_text(roles.period.expression)}")}
+            labels = [label for label in labels if label in affected]
+        if not labels:
+            return None
+        label = random.choice(labels)
+        conditions.append(roles.period.holds(label))
+        span = "period" if roles.period.is_exact else roles.period.grain
+        words.append(f"the newest {span}" if place.when == "newest" else f"the {span} {label}")
+    if place.in_group and (group := group_column(roles)):
+        values = [value for (value,) in fetch(f"distinct {as_text(plain(group))}", "order by 1") if value is not None]
+        if not values:
+            return None
+        conditions.append(f"{plain(group)} = {literal(random.choice(values))}")
+        words.insert(0, f"one {group}")
+    total = int(fetch("count(*)")[0][0])
+    wanted = {"one": 1, "all": total}.get(place.size) or max(2, round(total * _SHARES.get(place.size, 0)))
+    # Part of a period that turns out to be all of it would be another fault under a wrong name.
+    if not total or (place.size != "all" and wanted >= total and (total > 1 or bites == "true" or wanted > 1)):
+        return None
+    if place.size == "all":
+        return " and ".join(conditions), " in ".join(words) or "every row"
+    key = [plain(name) for name in roles.key or roles.columns]
+    lot = f"left(md5(concat_ws('|', '{random.getrandbits(24):06x}', {', '.join(map(as_text, key))})), 12)"
+    last, *values = fetch(", ".join([lot, *map(as_text, key)]), f"order by 1 limit 1 offset {wanted - 1}")[0]
+    plain_key = roles.key and all(roles.columns[name].family in ("integer", "text", "date") for name in roles.key)
+    if wanted == 1 and plain_key and None not in values:
+        conditions += [f"{name} = {literal(value)}" for name, value in zip(key, values, strict=True)]
+    else:
+        conditions.append(f"{lot} <= '{last}'")
+    amount = {"one": "one row", "few": "a few rows", "many": "a fifth of the rows"}[place.size]
+    return " and ".join(dict.fromkeys(conditions)), " in ".join([amount, *words])

@@ -1,0 +1,1 @@
+"""The meter warehouse's own commands. The harness never imports this."""

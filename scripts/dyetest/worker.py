@@ -1,0 +1,61 @@
+"""A worker process: answers the calls that arrive on standard input, and dies with its parent."""
+
+import gc
+import os
+import pickle
+import queue
+import shutil
+import sys
+import threading
+import traceback
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from dyetest.errors import DyetestError
+from dyetest.redact import redact
+
+
+def serve(scratch: Path) -> None:
+    # Macros and Python models may print, which must not land among the answers.
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    calls: queue.Queue[bytes] = queue.Queue()
+    threading.Thread(target=_listen, args=(os.fdopen(os.dup(0), "rb"), calls, scratch), daemon=True).start()
+
+    # Importing dbt makes a million objects that live forever, and collecting among them is a tenth of the start.
+    gc.disable()
+    from dyetest.bench import Bench
+
+    gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()
+    bench: Bench | None = None
+    while True:
+        method, arguments = pickle.loads(calls.get())
+        answer: Any = None
+        try:
+            if bench is None:
+                bench = Bench(*arguments)
+            else:
+                answer = getattr(bench, method)(*arguments)
+        except DyetestError as error:
+            answer = error
+        except Exception:
+            answer = RuntimeError(f"A worker failed. This is a bug in dyetest.\n{traceback.format_exc()}")
+        pickle.dump(redact(answer, bench.secrets) if bench else answer, answers)
+        answers.flush()
+
+
+def _listen(source: BinaryIO, calls: queue.Queue[bytes], scratch: Path) -> None:
+    # Calls stay pickled here: opening one imports modules, which would race with the import of dbt.
+    try:
+        while True:
+            calls.put(pickle.load(source))
+    except (EOFError, pickle.UnpicklingError):
+        # The parent was killed, so nobody else will clean up.
+        shutil.rmtree(scratch, ignore_errors=True)
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    serve(Path(sys.argv[1]))

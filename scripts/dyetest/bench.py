@@ -16,7 +16,7 @@ from dyetest.engines.records import Experiment, Trial
 from dyetest.engines.rendering import NeedsDbt
 from dyetest.engines.replay import ReplayEngine, whole_project_obstacle
 from dyetest.engines.stability import check_stability
-from dyetest.errors import gist
+from dyetest.errors import ConfigError, gist
 from dyetest.options import DbtOptions
 from dyetest.planning import make_plan, newest_periods
 from dyetest.plans import Plan, Request
@@ -86,6 +86,12 @@ class Bench:
         return make_plan(db, baseline, request)
 
     def run(self, experiment: Experiment) -> Trial:
+        try:
+            return self._run(experiment)
+        except (ConfigError, duckdb.DataError) as error:
+            return Trial("dbt", note=f"it could not be made. {gist(error)}")
+
+    def _run(self, experiment: Experiment) -> Trial:
         slow_because = None
         if experiment.engine == "auto":
             try:

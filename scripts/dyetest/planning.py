@@ -45,7 +45,7 @@ def make_plan(db: Connection, baseline: Baseline, request: Request) -> Plan:
 
 def newest_periods(db: Connection, baseline: Baseline, config: Config) -> dict[str, str]:
     inputs = infer_roles(db, baseline, config)
-    return {name: roles.period.holds(roles.period.labels[-1]) for name, roles in inputs.items() if roles.period}
+    return {name: roles.period.newest for name, roles in inputs.items() if roles.period}
 
 
 def _add_if_it_applies(db: Connection, baseline: Baseline, plan: Plan, fault: Fault, may_lapse: bool) -> None:

@@ -11,7 +11,7 @@ import traceback
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from dyetest.errors import DyetestError
+from dyetest.errors import BuildError, DyetestError
 from dyetest.redact import redact
 
 
@@ -24,6 +24,8 @@ def serve(scratch: Path) -> None:
 
     # Importing dbt makes a million objects that live forever, and collecting among them is a tenth of the start.
     gc.disable()
+    from duckdb import OutOfMemoryException
+
     from dyetest.bench import Bench
 
     gc.freeze()
@@ -40,6 +42,9 @@ def serve(scratch: Path) -> None:
                 answer = getattr(bench, method)(*arguments)
         except DyetestError as error:
             answer = error
+        except OutOfMemoryException as error:
+            way_out = "Use fewer --jobs, or raise `memory_limit` in the profile's settings."
+            answer = BuildError(f"{str(error).splitlines()[0]}. {way_out}")
         except Exception:
             answer = RuntimeError(f"A worker failed. This is a bug in dyetest.\n{traceback.format_exc()}")
         pickle.dump(redact(answer, bench.secrets) if bench else answer, answers)

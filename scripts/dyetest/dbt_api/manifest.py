@@ -11,7 +11,7 @@ from dyetest.project import Freshness, Node, Project, Relation, Rule
 from dyetest.sandbox.target import Target, stays_inside
 
 _KINDS: dict[str, Any] = {"model": "model", "snapshot": "model", "seed": "seed", "test": "test", "function": "function"}
-_PLAIN_MATERIALIZATIONS = ("table", "view", "ephemeral", "incremental", "test", "seed")
+_PLAIN_MATERIALIZATIONS = ("table", "view", "ephemeral", "incremental", "snapshot", "test", "seed")
 
 
 def read_project(manifest: Any, name: str, target: Target, warnings_are_errors: bool) -> Project:

@@ -1,8 +1,7 @@
 """One warm dbt, pointed at one site."""
 
-import dataclasses
+import copy
 import json
-import pickle
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,7 @@ from dbt.task.build import BuildTask
 from dbt_common.exceptions import DbtBaseException
 
 from dyetest.dbt_api.manifest import add_edges, read_project
+from dyetest.dbt_api.saved import load_manifest, save_manifest
 from dyetest.dbt_api.selection import Selections
 from dyetest.dbt_api.taps import Tap, experiment_rules, listening
 from dyetest.engines.records import NodeRun, Status
@@ -84,12 +84,12 @@ class Dbt:
         flags = get_flags()
         strict = bool(flags.WARN_ERROR or flags.WARN_ERROR_OPTIONS.includes("LogTestResult"))
         project = read_project(self._manifest, self._config.project_name, self._target, strict)
-        self.saved_manifest = pickle.dumps(self._manifest)
+        self.saved_manifest = save_manifest(self._manifest)
         return project
 
     def follow_edges_of(self, project: Project) -> None:
         add_edges(self._manifest, project)
-        self.saved_manifest = pickle.dumps(self._manifest)
+        self.saved_manifest = save_manifest(self._manifest)
 
     def connect(self) -> Connection:
         """The site's databases, opened as the profile says. dbt builds in this same instance."""
@@ -109,7 +109,8 @@ class Dbt:
         options = credentials.config_options | {
             "temp_directory": credentials.config_options["temp_directory"] + "-overlay"
         }
-        in_memory = dataclasses.replace(credentials, path=":memory:", attach=foreign, config_options=options)
+        in_memory = copy.copy(credentials)
+        in_memory.path, in_memory.attach, in_memory.config_options = ":memory:", foreign, options
         instance = LocalEnvironment.initialize_db(in_memory)
         for catalog in catalogs:
             if catalog != "memory":
@@ -161,7 +162,7 @@ class Dbt:
     def _invoke(self) -> Any:
         # Compiling changes a manifest, so each invocation gets a fresh one.
         self._adapter = None
-        manifest = pickle.loads(self.saved_manifest) if self.saved_manifest else None
+        manifest = load_manifest(self.saved_manifest) if self.saved_manifest else None
         return dbtRunner(manifest=manifest).invoke(self._arguments)
 
     def _use_adapter(self) -> Any:

@@ -1,5 +1,6 @@
 """Listening in on dbt: which SQL each node sends, and when. Each patch here says why dbt offers no other way."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from dyetest.engines.records import NodeRun
 from dyetest.sandbox.guard import Guard
 
 _DBT_PACKAGES = ("dbt", "dbt_duckdb")
+_CREATES_A_TABLE = re.compile(r"create\s+table\s+(?:\"[^\"]*\"|[\w.])+\s+as\s+\((.*)\);?", re.S)
 _NAMING_MACROS = ("ref", "source", "generate_schema_name", "generate_alias_name", "generate_database_name")
 
 
@@ -48,6 +50,8 @@ class Tap:
                 run.questions.append(statement)
             elif self.phase == "hook":
                 run.hooks.append(statement)
+            elif self.node.startswith("snapshot.") and (created := _CREATES_A_TABLE.fullmatch(statement)):
+                run.created_as = created[1]
         return safe
 
 

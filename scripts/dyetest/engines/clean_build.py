@@ -41,17 +41,15 @@ def build_clean(dbt: Dbt, site: Site, baseline: Baseline) -> None:
 
     chosen = {node.id for node in nodes if run_by_dbt(node)}
     # A source may be a seed's table, and dbt does not know to wait for it.
-    seeds = (
-        chosen & project.of_kind("seed")
-        if any(n.kind != "seed" and not n.parents for n in nodes) or project.of_kind("source")
-        else set()
-    )
+    may_read_unseen = any(node.kind != "seed" and not node.parents for node in nodes)
+    seeds = chosen & project.of_kind("seed") if may_read_unseen else set()
     for step in filter(None, [seeds, chosen - seeds]):
         baseline.runs |= dbt.build(step, after_start_hooks)
     baseline.definitions = catalog.definitions(db, baseline.catalogs)
     edges = list(hidden_edges(baseline))
     project.link(edges)
-    dbt.follow_edges_of(project)
+    if edges or any(node.kind == "source" and node.parents - seeds for node in nodes):
+        dbt.follow_edges_of(project)
     # dbt may have built a model before the table that it reads without ref().
     late = {child for _, child in edges} | {node.id for node in nodes if node.kind == "source" and node.parents - seeds}
     if again := (late | project.below(late)) & chosen:

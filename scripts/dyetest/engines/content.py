@@ -34,7 +34,8 @@ def measure(
         columns = columns_of(db, source)
         loose = _row_hash(columns, columns.keys() - unstable, clean.columns if clean else columns)
         exact = f"hash({', '.join(_hashable(quote(name), own) for name, own in columns.items())}, row_number() over ())"
-        query = f"select count(*), sum(loose), sum(hash(exact)) from (select {loose} as loose, {exact} as exact from {source})"
+        hashes = f"select {loose} as loose, {exact} as exact from {source}"
+        query = f"select count(*), sum(loose), sum(hash(exact)) from ({hashes})"
         rows, digest, exact_digest = db.execute(query).fetchall()[0]
     except (duckdb.OutOfMemoryException, duckdb.FatalException):
         raise

@@ -19,6 +19,8 @@ class NodeRun:
     message: str = ""
     sql: str = ""
     has_header: bool = False
+    created_as: str = ""
+    """For a snapshot, the SELECT that dbt made its table from, which wraps `sql`."""
     questions: list[str] = field(default_factory=list)
     """What it asked the database while it was rendered."""
     hooks: list[str] = field(default_factory=list)

@@ -16,7 +16,8 @@ from dyetest.sql import Connection
 _MAX_RENDERINGS = 64
 # Such a listing would show the overlay's views, and the clean twin of every table.
 _LISTS_RELATIONS = re.compile(
-    r"\b(information_schema|pg_catalog|duckdb_(tables|views|columns|constraints|indexes)|sqlite_master|show\s+(all\s+)?tables)\b",
+    r"\b(information_schema|pg_catalog|duckdb_(tables|views|columns|constraints|indexes)"
+    r"|sqlite_master|show\s+(all\s+)?tables)\b",
     re.I,
 )
 _OWN_CATALOG_ONLY = re.compile(r"table_catalog\)?\s*=", re.I)

@@ -78,6 +78,7 @@ class ReplayEngine:
             "has a sql_header": run.has_header,
             f"is built with the project's own {run.own_macro}": run.own_macro,
             "writes to the database while it is compiled": self._renderer.writes(node),
+            "is a snapshot of an unusual form": node.materialized == "snapshot" and run.created_as.count(run.sql) != 1,
             "adds to an earlier batch": node.id in self._baseline.earlier,
             "reads the catalog or row ids": lists_relations(run.sql) or _ROWID.search(run.sql),
             "reads its own table": node.relation and str(node.relation) in re.sub(r"'[^']*'|--.*", "", run.sql),
@@ -101,7 +102,7 @@ class ReplayEngine:
             return rendered
         try:
             return self._test(node, node.rule, rendered.sql) if node.rule else self._build(node, rendered.sql)
-        except (duckdb.InternalException, duckdb.FatalException):
+        except (duckdb.InternalException, duckdb.FatalException, duckdb.OutOfMemoryException):
             raise
         except duckdb.Error as error:
             return NodeRun("error", message=gist(error))
@@ -109,7 +110,10 @@ class ReplayEngine:
     def _build(self, node: Node, sql: str) -> NodeRun:
         if node.contract and columns_of(self._db, f"(\n{sql}\n)") != self._contracts[node.id]:
             raise NeedsDbt(f"{node.name} has a contract, and its columns changed")
-        if node.materialized == "view":
+        if node.materialized == "snapshot":
+            clean = self._baseline.run_of(node.id)
+            self._overlay.create(node, "table", clean.created_as.replace(clean.sql, sql))
+        elif node.materialized == "view":
             self._overlay.create(node, "view", sql)
         elif node.contract:
             self._overlay.fill(node, sql)

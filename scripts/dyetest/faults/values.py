@@ -50,7 +50,8 @@ def _changed(rows: ChosenRows, column: str, fault: Fault) -> str:
     """A plausible other value, as a correction would bring."""
     kind, value = family(rows.columns[column]), quote(column)
     if kind == "integer":
-        return f"cast({value} as hugeint) - sign({value}) * (abs(cast({value} as hugeint)) // 10) + if({value} > 0 and {value} < 20, 1, -1)"
+        wide = f"cast({value} as hugeint)"
+        return f"case when {wide} between -20 and 20 then {wide} + 1 else {wide} - {wide} // 10 end"
     if kind in NUMBERS:
         return f"cast({value} as double) * 0.5 + 1"
     if kind == "boolean":

@@ -114,9 +114,8 @@ def _show_fault(screen: Screen, fault: FaultResult) -> None:
     for line in (fault.sql or "").splitlines():
         screen.line("  " + line)
     for name, alarm in fault.alarms.items():
-        screen.heading(
-            f"{name} {'failed' if alarm.status == 'fail' else 'warned'} at lag {alarm.lag}: {counted(alarm.failures, 'result')}"
-        )
+        verb = "failed" if alarm.status == "fail" else "warned"
+        screen.heading(f"{name} {verb} at lag {alarm.lag}: {counted(alarm.failures, 'result')}")
         if alarm.failing_rows:
             screen.table(alarm.failing_rows.columns, _with_nulls(alarm.failing_rows))
     for name, message in fault.errors.items():

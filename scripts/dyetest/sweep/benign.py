@@ -78,7 +78,7 @@ class BenignChanges:
             raise Unsafe
         if roles.entity and any(entity in other.columns for other in self._relatives.in_step_with(roles)[1:]):
             raise Unsafe
-        newest = roles.period.holds(roles.period.labels[-1]) if roles.period else "true"
+        newest = roles.period.newest if roles.period else "true"
         query = f"select {as_text(f'max({quote(entity)})')} from {roles.table.source} where {newest}"
         model = f"{quote(entity)} = {literal(self._db.execute(query).fetchall()[0][0])}"
         growth = Growth(self._db, self._relatives)

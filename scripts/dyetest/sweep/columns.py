@@ -20,7 +20,8 @@ _TIME_FORMATS = {
 }
 _TIME_NAME = re.compile(r"period|month|date|day|year|(^|_)(dt|ds)$", re.I)
 _ID_NAME = re.compile(
-    r"(?i:(^|[_ ])(id|key|code|no|nr|sku|uuid|guid|zip|number)$|^id[_ ]|[a-z]{4}(?<!pa)(?<!val)(?<!br)id$)|[a-z](Id|ID)$"
+    r"(?i:(^|[_ ])(id|key|code|no|nr|sku|uuid|guid|zip|number)$|^id[_ ]"
+    r"|[a-z]{4}(?<!pa)(?<!val)(?<!br)id$)|[a-z](Id|ID)$"
 )
 
 

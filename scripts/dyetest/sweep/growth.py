@@ -34,11 +34,7 @@ class Growth:
         newest, ahead = self._db.execute(query).fetchall()[0]
         self.in_the_future |= ahead
         start = f"cast({literal(newest)} as timestamp) - {step}"
-        chosen = (
-            roles.period.holds(roles.period.labels[-1])
-            if roles.period.is_exact and "7" not in step
-            else f"{column.as_time} > {start}"
-        )
+        chosen = roles.period.newest if roles.period.is_exact and "7" not in step else f"{column.as_time} > {start}"
         self._copy(
             roles, chosen, roles.key if len(roles.key) == 1 and roles.key != [column.name] else [], (start, step)
         )
@@ -73,7 +69,8 @@ class Growth:
             for key in filter(None, [*keys, roles.key]):
                 filled = " and ".join(f"{quote(column)} is not null" for column in key)
                 # Only a group that a copy falls into can have become a duplicate.
-                near = f"(select * from ({selects[name]}) semi join ({copies}) using ({', '.join(map(quote, key))}) where {filled})"
+                using = ", ".join(map(quote, key))
+                near = f"(select * from ({selects[name]}) semi join ({copies}) using ({using}) where {filled})"
                 if not is_key(self._db, near, key):
                     raise Unsafe
             self.rows += added
@@ -140,7 +137,8 @@ class Growth:
         entity = quote(roles.entity) if roles.entity else "0"
         every = 1 + (roles.columns[roles.entity].distinct if roles.entity else 0) // _ENTITIES_TO_JUDGE_A_COUNTER
         before = f"lag({quote(name)}) over (partition by hash({entity}) order by {quote(roles.period.column.name)})"
-        steps = f"select {quote(name)} as now, {before} as before from {roles.table.source} where hash({entity}) % {every} = 0"
+        some = f"{roles.table.source} where hash({entity}) % {every} = 0"
+        steps = f"select {quote(name)} as now, {before} as before from {some}"
         query = f"select avg(cast(now >= before as integer)), avg(cast(now > before as integer)) from ({steps})"
         holds, rises = self._db.execute(query).fetchall()[0]
         return holds is not None and holds >= 0.98 and rises > 0.3

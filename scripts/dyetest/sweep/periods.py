@@ -27,6 +27,10 @@ class Period:
         time = self.column.as_time if self.column.time_format else plain(self.column.name)
         return f"cast(date_trunc('{self.grain}', {time}) as date)"
 
+    @property
+    def newest(self) -> str:
+        return self.holds(self.labels[-1], "=" if self.is_exact else ">=")
+
     def holds(self, label: str, operator: str = "=") -> str:
         return f"{self.expression} {operator} {literal(label)}"
 
@@ -46,7 +50,11 @@ def find_period(db: Connection, source: str, column: Column) -> Period | None:
     usable = [grain for grain in _GRAINS if len(sizes[grain]) >= 3]
     full = [grain for grain in usable if median(sizes[grain]) >= _ENOUGH_ROWS]
     grain = (full[:1] or usable[-1:] or ["day"])[0]
-    return _with_labels(db, source, Period(column, grain, False, []))
+    period = _with_labels(db, source, Period(column, grain, False, []))
+    # A week that has only just begun is too small to stand for a delivery, so it counts with the one before.
+    if period and len(period.labels) > 3 and count(db, source, period.newest) < median(sizes[grain]) / 2:
+        period.labels.pop()
+    return period
 
 
 def _with_labels(db: Connection, source: str, period: Period) -> Period | None:

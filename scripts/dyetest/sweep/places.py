@@ -72,7 +72,7 @@ def choose_rows(db: Connection, roles: Roles, place: Place, bites: str, random: 
         if not labels:
             return None
         label = random.choice(labels)
-        conditions.append(roles.period.holds(label))
+        conditions.append(roles.period.newest if place.when == "newest" else roles.period.holds(label))
         span = "period" if roles.period.is_exact else roles.period.grain
         words.append(f"the newest {span}" if place.when == "newest" else f"the {span} {label}")
     if place.in_group and (group := group_column(roles)):

@@ -142,9 +142,8 @@ def _hinted_references(baseline: Baseline, roles: Roles, hints: dict[str, str]) 
     for column, target in hints.items():
         owners = [alias for alias in baseline.scope.aliases if target.startswith(f"{alias}.")]
         if not owners:
-            raise ConfigError(
-                f"The hint `references` of {roles.name}: {unknown('input', target.rpartition('.')[0] or target, baseline.scope.aliases)}"
-            )
+            problem = unknown("input", target.rpartition(".")[0] or target, baseline.scope.aliases)
+            raise ConfigError(f"The hint `references` of {roles.name}: {problem}")
         alias = max(owners, key=len)
         parent, key = baseline.scope.aliases[alias], target[len(alias) + 1 :]
         if parent in baseline.scope.inputs:

@@ -1,0 +1,5 @@
+faults:
+  - {name: parquet, input: files.prices, kind: duplicate_rows, where: id = 1}
+  - {name: glob, input: files.stock, kind: drop_rows, where: shelf = 'b'}
+  - {name: function_call, input: files.labels, kind: set_null, column: label, where: id = 1}
+  - {name: view_over_file, input: files.rates, kind: set_null, column: rate, where: id = 1}

@@ -1,0 +1,1 @@
+select * from {{ source('files', 'prices') }} join {{ source('files', 'stock') }} using (id)

@@ -1,0 +1,2 @@
+{{ config(materialized='external', location='data/exported.parquet') }}
+select * from {{ source('files', 'labels') }}

@@ -1,0 +1,2 @@
+{{ config(materialized='table') }}
+select name from main.shop_names

@@ -1,0 +1,2 @@
+{{ config(enabled=var('with_extras', false)) }}
+select * from {{ source('raw', 'extras') }}

@@ -1,0 +1,1 @@
+select count(*) as visits from {{ source('raw', 'recent_visits') }}

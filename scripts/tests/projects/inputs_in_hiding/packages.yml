@@ -1,0 +1,2 @@
+packages:
+  - local: dbt_packages/warehouse

@@ -1,0 +1,4 @@
+fixture:
+  target: dev
+  outputs:
+    dev: {type: duckdb, path: ../elsewhere.duckdb}

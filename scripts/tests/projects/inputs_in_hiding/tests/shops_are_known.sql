@@ -1,0 +1,1 @@
+select id from {{ ref('warehouse', 'shop_names') }} except select id from {{ ref('only_for_tests') }}

@@ -1,0 +1,2 @@
+{{ config(materialized='table', database='second') }}
+select * from {{ source('second', 'items') }}

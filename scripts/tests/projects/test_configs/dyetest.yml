@@ -1,0 +1,11 @@
+faults:
+  - {name: one_null, input: raw.events, kind: set_null, column: weight, where: id = 0}
+  - {name: three_nulls, input: raw.events, kind: set_null, column: weight, where: id < 3}
+  - {name: ten_nulls, input: raw.events, kind: set_null, column: weight, where: id < 10}
+  - {name: strange_weights, input: raw.events, kind: scale, column: weight, factor: 100, where: id < 3}
+  - {name: low_id_without_kind, input: raw.events, kind: set_null, column: kind, where: id = 1}
+  - {name: high_id_without_kind, input: raw.events, kind: set_null, column: kind, where: id = 31}
+  - {name: one_repeat, input: raw.events, kind: duplicate_rows, where: id = 1}
+  - {name: many_repeats, input: raw.events, kind: duplicate_rows, where: id < 6}
+  - {name: breaks_constraint, input: raw.events, kind: set_null, column: day, where: id = 1}
+  - {name: breaks_contract, input: raw.events, kind: retype, column: day, to: varchar}

@@ -1,0 +1,4 @@
+sources:
+  - name: raw
+    schema: main
+    tables: [{name: events}]

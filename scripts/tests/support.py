@@ -1,0 +1,80 @@
+"""What the tests share: copies of projects, and ways to run the two commands on them."""
+
+import csv
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import chdir
+from pathlib import Path
+
+import duckdb
+import pytest
+
+import dyetest
+from dyetest.warehouse.scaffold import write_warehouse
+
+TESTS = Path(__file__).parent
+ROOT = TESTS.parents[1]
+BIN = Path(sys.executable).parent
+
+
+def warehouse(folder):
+    write_warehouse(folder / "warehouse")
+    return folder / "warehouse"
+
+
+def fixture_project(name, folder):
+    project = folder / "project"
+    for layer in ("base", name):
+        shutil.copytree(TESTS / "projects" / layer, project, dirs_exist_ok=True)
+    with chdir(project), duckdb.connect(project / "fixture.duckdb") as db:
+        db.execute((project / "setup.sql").read_text(encoding="utf-8"))
+    return project
+
+
+def grade(project, **arguments):
+    """One worker, since the tests run side by side."""
+    return dyetest.run(project, **{"jobs": 1} | arguments)
+
+
+def faults(*definitions, **settings):
+    return dyetest.Config.model_validate({"faults": list(definitions), **settings})
+
+
+def by_name(results):
+    return {fault.name: fault for fault in results.faults}
+
+
+def verdicts(results):
+    return {fault.name: (fault.outcome, fault.detector, fault.lag) for fault in results.faults}
+
+
+def command(program, *arguments, cwd=None, **environment):
+    return subprocess.run(
+        [BIN / program, *map(str, arguments)], cwd=cwd, env=os.environ | environment, capture_output=True, text=True
+    )
+
+
+def query(database, sql):
+    with duckdb.connect(database) as db:
+        return db.execute(sql).fetchall()
+
+
+def files_under(folder):
+    """A digest of every file, dyetest's own output aside."""
+    files = (file for file in folder.rglob("*") if file.is_file() and "target/dyetest" not in file.as_posix())
+    return {file: hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
+
+
+def reference(name):
+    with (TESTS / "reference" / name).open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def real_data(name):
+    file = ROOT.parent / "shared" / "data" / name
+    if not file.exists() and (not os.environ.get("CI") or os.environ.get("GITHUB_ACTIONS")):
+        pytest.skip(f"needs the public data set {name} in ../shared/data, which is not part of the repository")
+    return file

@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
 from dyetest.errors import ConfigError, unknown
 from dyetest.faults.kinds import KEY_FORMATS, KINDS
@@ -13,27 +13,14 @@ from dyetest.yaml_files import line_of, read_yaml
 FORMAT = 1
 
 
-def _as_text(value: object) -> object:
-    # YAML reads `2026-07-01`, `7` and `true` as other types than the text that was meant.
-    if isinstance(value, bool):
-        return str(value).lower()
-    return value if value is None or isinstance(value, list | dict) else str(value)
-
-
-def _as_name(value: object) -> object:
-    text = _as_text(value)
-    return text.strip() if isinstance(text, str) else text
-
-
-Text = Annotated[str, BeforeValidator(_as_text)]
-Name = Annotated[str, BeforeValidator(_as_name), Field(min_length=1)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Names = Annotated[list[Name], _ONE_OR_MANY]
-Texts = Annotated[list[Text], _ONE_OR_MANY]
+Texts = Annotated[list[str], _ONE_OR_MANY]
 
 
 class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
@@ -58,11 +45,11 @@ class Hints(_Section):
     """What an input's columns mean. What is not said is inferred."""
 
     key: Texts | None = None
-    period: Text | None = None
-    entity: Text | None = None
+    period: str | None = None
+    entity: str | None = None
     categories: Texts | None = None
     measures: Texts | None = None
-    references: dict[Text, Text] | None = None
+    references: dict[str, str] | None = None
     """Column to `input.column`."""
 
 
@@ -72,20 +59,20 @@ class Fault(_Section):
     name: Name
     input: Name
     kind: Name
-    column: Text | None = None
-    other: Text | None = None
-    period: Text | None = None
-    entity: Text | None = None
-    to: Text | None = None
-    value: Text | None = None
+    column: str | None = None
+    other: str | None = None
+    period: str | None = None
+    entity: str | None = None
+    to: str | None = None
+    value: str | None = None
     factor: float | None = None
     hours: float | None = None
     digits: int | None = None
     length: Annotated[int, Field(ge=0)] | None = None
     resend: bool | None = None
-    sql: Text | None = None
+    sql: str | None = None
     where: Name | None = None
-    about: Text | None = None
+    about: str | None = None
     """Which rows `where` chooses, in words."""
 
     @model_validator(mode="after")
@@ -144,7 +131,7 @@ class Config(_Section):
 
 def load_config(path: Path) -> Config:
     data = read_yaml(path)
-    if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
+    if isinstance(data, dict) and str(data.get("format")).isdecimal() and int(data["format"]) > FORMAT:
         raise ConfigError(f"{path} has format {data['format']}, and this dyetest reads {FORMAT}. Upgrade dyetest.")
     try:
         return Config.model_validate(data)

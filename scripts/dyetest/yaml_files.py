@@ -8,10 +8,19 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.resolver import VersionedResolver
 
 from dyetest.errors import ConfigError, gist
 
 MAX_YAML_BYTES = 2_000_000
+
+
+class _AllText(VersionedResolver):
+    """Keeps `00417`, `1.10` and `2026-07-01` as typed. What must be a number is converted where it is validated."""
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        tag = super().resolve(kind, value, implicit)
+        return self.DEFAULT_SCALAR_TAG if str(tag).endswith(("int", "float", "bool", "timestamp", "value")) else tag
 
 
 def read_text(path: Path, max_bytes: int) -> str:
@@ -43,6 +52,8 @@ def parse_yaml(text: str, origin: str, as_dbt: bool = False) -> Any:
     yaml = YAML(typ="safe", pure=True) if as_dbt else YAML()
     if as_dbt:
         yaml.version = (1, 1)  # Where `no` and `off` are false.
+    else:
+        yaml.Resolver = _AllText
     try:
         return yaml.load(text)
     except MarkedYAMLError as error:

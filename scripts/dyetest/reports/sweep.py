@@ -52,13 +52,13 @@ def show_audit(screen: Screen, results: Results) -> None:
     lines: dict[str, Callable[[TestAudit], str]] = {
         "only_one": lambda test: f"{test.name} is the only one to notice {counted(test.alone, 'fault')}",
         "redundant": lambda test: (
-            f"{test.name} adds nothing to {listed(test.covered_by, 3)} ({counted(test.caught, 'fault')})"
+            f"{test.name} adds nothing to {listed(test.covered_by, 2)} on its {counted(test.caught, 'fault')}"
         ),
         "never_fired": lambda test: f"{test.name} never fired; {counted(test.reached, 'fault')} reached its model",
     }
     for verdict, tell in lines.items():
         tests = sorted(
-            (test for test in results.tests if test.verdict == verdict), key=lambda t: (-t.alone, -t.reached)
+            (test for test in results.tests if test.verdict == verdict), key=lambda t: (-t.alone, -t.caught, -t.reached)
         )
         for test in tests[:_MOST_LINES]:
             screen.line(tell(test), 2)

@@ -40,6 +40,7 @@ class Bench:
         self._dbt = Dbt(options, self._target, folder, self._guard)
         self._is_loaded = False
         self._replay: ReplayEngine | None = None
+        self._obstacle: str | None = None
         self.secrets = self._target.secrets()
 
     def build(self, request: Request) -> tuple[Baseline, bytes]:
@@ -73,7 +74,6 @@ class Bench:
         if baseline.has_plugins or any(node.python for node in baseline.project.nodes.values()):
             self._guard.watch_python()
         self._engine = DbtEngine(self._dbt, self._site, baseline)
-        self._obstacle = whole_project_obstacle(baseline)
 
     def check_stability(self) -> Baseline:
         check_stability(self._engine)
@@ -103,6 +103,8 @@ class Bench:
         return trial
 
     def _replayed(self, experiment: Experiment) -> Trial:
+        if self._replay is None:
+            self._obstacle = self._obstacle or whole_project_obstacle(self._engine.baseline)
         if self._obstacle:
             raise NeedsDbt(self._obstacle)
         try:

@@ -61,7 +61,7 @@ def test_findings_are_grouped_and_ranked_by_reach(meters):
 def test_the_smallest_noticed_size(meters):
     sizes = {(found.column, found.kind): found for found in meters.thresholds}
     assert sizes[None, "duplicate_rows"].smallest_noticed == 1
-    assert sizes[None, "late_rows"].smallest_noticed is None
+    assert sizes[None, "late_rows"].largest_missed >= 6
 
 
 def test_roles_come_from_the_data_and_the_tests(shop):

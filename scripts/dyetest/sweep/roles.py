@@ -131,6 +131,8 @@ def _key(db: Connection, roles: Roles, tested: list[list[str]]) -> list[str]:
         pair for pair in pairs if pair[0].distinct * pair[1].distinct >= 0.5 * roles.rows and not pair[0].is_unique
     ]
     guesses += [[c] for c in labels if c.is_unique]
+    # A column with one value, such as a load number, tells no rows apart.
+    tested = [[name for name in names if roles.columns[name].distinct > 1] or names for names in tested]
     for names in [*sorted(tested, key=len), *([column.name for column in guess] for guess in guesses)]:
         if roles.columns[names[0]].is_unique if len(names) == 1 else is_key(db, roles.table.source, names):
             return names

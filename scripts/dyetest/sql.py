@@ -1,8 +1,8 @@
 """Writing DuckDB SQL safely: names, literals and families of types."""
 
 import re
-from functools import cache
-from typing import Literal
+from functools import cache, lru_cache
+from typing import Any, Literal
 
 import duckdb
 
@@ -53,8 +53,16 @@ def as_text(value: str) -> str:
     return f"cast({value} as varchar)"
 
 
+@lru_cache(maxsize=4096)
+def parsed(sql: str) -> Any:
+    """For SQL that runs again and again. On small tables, parsing is a fifth of a query's cost."""
+    statements = duckdb.extract_statements(sql)
+    return statements[0] if len(statements) == 1 and statements[0].type.name != "MULTI" else sql
+
+
 def columns_of(db: Connection, source: str) -> Columns:
-    return {row[0]: row[1] for row in db.execute(f"describe select * from {source}").fetchall()}
+    bound = db.sql(parsed(f"select * from {source}"))
+    return dict(zip(bound.columns, map(str, bound.types), strict=True))
 
 
 def count(db: Connection, source: str, where: str = "true") -> int:

@@ -1,11 +1,11 @@
 """Reading text and YAML as people save them, and writing YAML."""
 
 import codecs
-import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import yaml as pyyaml
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.resolver import VersionedResolver
@@ -84,9 +84,6 @@ def line_of(data: Any, place: Sequence[Any]) -> int:
 
 
 def dump_yaml(data: Any) -> str:
-    yaml = YAML()
-    yaml.width = 100_000
-    yaml.indent(sequence=4, offset=2)
-    text = io.StringIO()
-    yaml.dump(data, text)
-    return text.getvalue()
+    # PyYAML, because a plan of 500 faults takes ruamel half a second.
+    dumper = getattr(pyyaml, "CSafeDumper", pyyaml.SafeDumper)
+    return pyyaml.dump(data, Dumper=dumper, sort_keys=False, allow_unicode=True, width=100_000)

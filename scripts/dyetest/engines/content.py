@@ -1,11 +1,14 @@
 """Telling whether a relation's content changed, in one scan."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import lru_cache
 
 import duckdb
 
-from dyetest.sql import NUMBERS, Columns, Connection, as_text, columns_of, family, quote
+from dyetest.sql import NUMBERS, Columns, Connection, as_text, columns_of, family, parsed, quote
+
+_Pairs = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,8 @@ def measure(
     columns: Columns = {}
     try:
         columns = columns_of(db, source)
-        loose = _row_hash(columns, columns.keys() - unstable, clean.columns if clean else columns)
-        exact = f"hash({', '.join(_hashable(quote(name), own) for name, own in columns.items())}, row_number() over ())"
-        hashes = f"select {loose} as loose, {exact} as exact from {source}"
-        query = f"select count(*), sum(loose), sum(hash(exact)) from ({hashes})"
-        rows, digest, exact_digest = db.execute(query).fetchall()[0]
+        query = _digests(source, tuple(columns.items()), tuple((clean.columns if clean else columns).items()), unstable)
+        rows, digest, exact_digest = db.execute(parsed(query)).fetchall()[0]
     except (duckdb.OutOfMemoryException, duckdb.FatalException):
         raise
     except duckdb.Error:
@@ -44,10 +44,21 @@ def measure(
     return Content(rows, columns, digest, exact_digest)
 
 
+@lru_cache(maxsize=4096)
+def _digests(source: str, own: _Pairs, clean: _Pairs, unstable: frozenset[str]) -> str:
+    columns = dict(own)
+    loose = _row_hash(columns, columns.keys() - unstable, dict(clean))
+    exact = _row_hash(columns, columns, None)
+    # Mostly the two are the same, and one pass over the values serves both.
+    hashes = f"{loose} as dyetest_loose, {'dyetest_loose' if exact == loose else exact} as dyetest_exact"
+    numbered = f"select {hashes}, row_number() over () as dyetest_position from {source}"
+    return f"select count(*), sum(dyetest_loose), sum(hash(hash(dyetest_exact, dyetest_position))) from ({numbered})"
+
+
 def unstable_columns(db: Connection, one: str, other: str, columns: Columns) -> frozenset[str]:
     """The columns to ignore so that two clean builds of a model read alike. Both have the same number of rows."""
 
-    def agree(names: Iterable[str]) -> bool:
+    def agree(names: Collection[str]) -> bool:
         digest = f"sum({_row_hash(columns, names, columns)})"
         return bool(
             db.execute(f"select (select {digest} from {one}) = (select {digest} from {other})").fetchall()[0][0]
@@ -68,10 +79,23 @@ def _shape(columns: Columns) -> dict[str, str]:
     return {name.lower(): "number" if family(own) in NUMBERS else family(own) for name, own in columns.items()}
 
 
-def _row_hash(columns: Columns, names: Iterable[str], clean: Columns) -> str:
-    values = [_comparable(quote(name), columns[name], clean.get(name)) for name in sorted(names, key=str.lower)]
+def _row_hash(columns: Columns, names: Collection[str], clean: Columns | None) -> str:
+    """Without `clean`, the hash is of the values exactly as they are."""
+    values = [
+        _hashable(quote(name), columns[name])
+        if clean is None
+        else _comparable(quote(name), columns[name], clean.get(name))
+        for name in sorted(names, key=str.lower)
+    ]
+    # A number that its clean type can't hold is a change, even where it rounds to the clean value.
+    misfits = [
+        f"try_cast(try_cast({quote(name)} as {clean[name]}) as {columns[name]}) is distinct from {quote(name)}"
+        for name in names
+        if clean and _is_widened(columns[name], clean.get(name, ""))
+    ]
+    mark = f" + cast({' or '.join(misfits)} as hugeint)" if misfits else ""
     # Hashed twice, because DuckDB combines columns too simply for a sum to notice values that changed rows.
-    return f"hash(hash({', '.join(values) or '0'}))"
+    return f"hash(hash({', '.join(values) or '0'})){mark}"
 
 
 def _comparable(value: str, own: str, clean: str | None) -> str:
@@ -80,12 +104,14 @@ def _comparable(value: str, own: str, clean: str | None) -> str:
     if family(own) in NUMBERS and family(clean) == "float":
         # Keeps 31 bits (Veltkamp's split), since the order of a float sum moves the last ones.
         split = f"cast({value} as double) * 4194305"
-        return f"hash({split} - ({split} - cast({value} as double)))"
-    if own != clean and family(own) in NUMBERS and family(clean) in NUMBERS:
-        narrow = f"try_cast({value} as {clean})"
-        fits = f"try_cast({narrow} as {own}) is not distinct from {value}"
-        return f"case when {fits} then hash({narrow}) else hash({as_text(value)}) end"
-    return f"hash({_hashable(value, own)})"
+        return f"{split} - ({split} - cast({value} as double))"
+    if _is_widened(own, clean):
+        return f"try_cast({value} as {clean})"
+    return _hashable(value, own)
+
+
+def _is_widened(own: str, clean: str) -> bool:
+    return own != clean and family(own) in NUMBERS and family(clean) in ("integer", "decimal")
 
 
 def _hashable(value: str, own: str) -> str:

@@ -7,7 +7,7 @@ from dyetest.engines.freshness import judge_freshness
 from dyetest.engines.records import Benign, NodeRun, Trial
 from dyetest.faults.corrupt import corrupt
 from dyetest.project import Node
-from dyetest.sql import Connection
+from dyetest.sql import Connection, count
 
 
 def changed_inputs(db: Connection, baseline: Baseline, change: Fault | Benign, trial: Trial) -> dict[str, str]:
@@ -33,7 +33,7 @@ class Observer:
         self._unbuilt: set[str] = set()
         for node in baseline.project.in_order(roots):
             if node.is_stored_model:
-                trial.row_counts[node.id] = db.execute(f"select count(*) from {node.relation}").fetchall()[0][0]
+                trial.row_counts[node.id] = count(db, str(node.relation))
 
     def is_reached(self, node: Node) -> bool:
         return not node.parents.isdisjoint(self._stained)

@@ -3,7 +3,7 @@
 from dyetest.engines import catalog
 from dyetest.engines.baseline import Baseline
 from dyetest.project import Node
-from dyetest.sql import Connection, quote
+from dyetest.sql import Connection, parsed, quote
 
 
 class Overlay:
@@ -22,12 +22,12 @@ class Overlay:
 
     def drop(self, node: Node) -> None:
         if what := self._replaced.get(self._key(node), "view"):
-            self._db.execute(f"drop {what} if exists {node.relation}")
+            self._db.execute(parsed(f"drop {what} if exists {node.relation}"))
         self._replaced[self._key(node)] = None
 
     def create(self, node: Node, what: str, select: str) -> None:
         self.drop(node)
-        self._db.execute(f"create {what} {node.relation} as (\n{select}\n)")
+        self._db.execute(parsed(f"create {what} {node.relation} as (\n{select}\n)"))
         self._replaced[self._key(node)] = what
 
     def fill(self, node: Node, select: str) -> None:
@@ -58,7 +58,7 @@ class Overlay:
             catalog.define(self._db, definition)
         else:
             clean = catalog.clean_name(definition.relation)
-            self._db.execute(f"create view {definition.relation} as select * from {clean}")
+            self._db.execute(parsed(f"create view {definition.relation} as select * from {clean}"))
 
     @staticmethod
     def _key(node: Node) -> str:

@@ -11,7 +11,7 @@ from dyetest.engines.baseline import Baseline
 from dyetest.engines.catalog import only_reads
 from dyetest.engines.records import NodeRun
 from dyetest.project import Node
-from dyetest.sql import Connection
+from dyetest.sql import Connection, parsed
 
 _MAX_RENDERINGS = 64
 # Such a listing would show the overlay's views, and the clean twin of every table.
@@ -72,7 +72,7 @@ class Renderer:
     def _ask(self, question: str) -> str:
         if question not in self._answers:
             try:
-                result = self._db.execute(question)
+                result = self._db.execute(parsed(question))
                 self._answers[question] = repr((result.description, result.fetchall()))
             except duckdb.Error as error:
                 self._answers[question] = repr(error)

@@ -13,7 +13,7 @@ from dyetest.engines.rendering import NeedsDbt, Renderer, lists_relations
 from dyetest.engines.samples import take_samples
 from dyetest.errors import gist
 from dyetest.project import Node, Rule
-from dyetest.sql import Columns, columns_of
+from dyetest.sql import Columns, columns_of, parsed
 
 _ONLY_DEFINES = re.compile(r"(\s|--[^\n]*\n)*create\s+(or\s+replace\s+)?(macro|function|schema)\b", re.I)
 _ROWID = re.compile(r"\browid\b", re.I)
@@ -129,7 +129,7 @@ class ReplayEngine:
             rows = "select * from temp.dyetest_failures"
         calc = rule.fail_calc
         query = f"select {calc}, {calc} {rule.warn_if}, {calc} {rule.error_if} from (\n{rows}) dbt_internal_test"
-        match self._db.execute(query).fetchall():
+        match self._db.execute(parsed(query)).fetchall():
             case [(int(failures), bool(warns), bool(fails))] if not isinstance(failures, bool):
                 if (fails and rule.severity == "error") or (warns and self._baseline.project.warnings_are_errors):
                     return NodeRun("fail", failures, sql=sql)

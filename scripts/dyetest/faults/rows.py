@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import duckdb
 
 from dyetest.errors import ConfigError, unknown
-from dyetest.sql import NUMBERS, Columns, Connection, as_text, family, find_column, quote
+from dyetest.sql import NUMBERS, Columns, Connection, as_text, columns_of, family, find_column, quote
 
 HIT = "dyetest_chosen"
 POSITION = "dyetest_position"
@@ -87,7 +87,7 @@ class ChosenRows:
         return Corruption(self.select(mixed, source) + (f"\norder by {POSITION}" if windowed else ""), rows)
 
     def _fitting_type(self, source: str, value: str, own: str) -> str:
-        brought = self.db.execute(f"describe select {value} from {source}").fetchall()[0][1]
+        brought = columns_of(self.db, source)[value]
         if brought in (own, '"NULL"', "NULL"):
             return own
         numeric = family(own) in NUMBERS and family(brought) in NUMBERS

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export DO_NOT_TRACK := 1
 
-.PHONY: demo test lint
+.PHONY: demo test lint checkers
 
 demo: .venv/installed
 	$(BIN)/dbt build --quiet
@@ -16,6 +16,14 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/sqlfluff lint models tests macros
+
+# Soda and GX for their example and its test, in an environment of their own as users often have them.
+checkers: .venv-checkers/installed
+
+.venv-checkers/installed:
+	$(PYTHON) -m venv .venv-checkers
+	.venv-checkers/bin/pip install --quiet 'soda-duckdb>=4,<5' 'great_expectations>=1.5,<2'
+	touch $@
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "dyetest needs Python 3.11 or newer: make PYTHON=python3.11")'

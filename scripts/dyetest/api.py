@@ -1,6 +1,7 @@
 """The harness as functions. The command line is a thin layer on these."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -41,6 +42,7 @@ def run(
     next_batch: bool = False,
     only: str | None = None,
     strict: bool = False,
+    samples: bool = True,
     engine: Literal["auto", "dbt"] = "auto",
     jobs: int | None = None,
     verify: int = 0,
@@ -62,6 +64,7 @@ def run(
     options = dbt_options(project_dir, profiles_dir, target, vars)
     old = gates.load_results(Path(against)) if against else None
     request = _request(options, config, sweep, seed, max_faults, select, state, next_batch, only, old)
+    request = replace(request, samples=samples)
     folder = prepare_folder(output_folder(options, out, only))
     jobs = 1 if only else jobs or min(default_jobs(), request.most_experiments())
     verified, was_interrupted = 0, False
@@ -70,16 +73,19 @@ def run(
         baseline, planned = laboratory.prepare(request, strict)
         write_plan(folder, planned.as_config(request.config))
         tally = Tally(baseline, schedule(planned, request, engine))
-        seconds_each = fault_time_limit or max(60, 10 * baseline.seconds)
+        seconds_each = fault_time_limit or max(60, 10 * baseline.seconds) + sum(c.time_limit for c in baseline.checkers)
         try:
             laboratory.run(tally, seconds_each)
-            if verify and len(tally.faults) + len(tally.benign) == len(tally.experiments):
+            if verify and tally.is_complete:
                 verified, disagreements = laboratory.verify(tally, verify, seed, seconds_each)
+            if samples and tally.is_complete:
+                laboratory.illustrate(tally, seconds_each)
         except KeyboardInterrupt:
             was_interrupted = True
     results = tally.results(seed, planned.left_out)
     results.stopped = "interrupted" if was_interrupted else "time_limit" if results.not_run else None
     results.verified = verified
+    results.previous = gates.suites_before(old, results) if old else {}
     results.failed_gates = [
         *disagreements,
         *(gates.score_gate(results, fail_under) if fail_under is not None else []),

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import duckdb
 
+from dyetest.checkers.launch import Launcher
+from dyetest.checkers.suites import checkers_reached, enrol_checkers, run_checkers
 from dyetest.dbt_api.profile import read_target
 from dyetest.dbt_api.session import Dbt
 from dyetest.engines.baseline import Baseline
@@ -41,10 +43,13 @@ class Bench:
         self._is_loaded = False
         self._replay: ReplayEngine | None = None
         self._obstacle: str | None = None
+        self._has_stale_files = True
+        self.hides_values = False
         self.secrets = self._target.secrets()
 
     def build(self, request: Request) -> tuple[Baseline, bytes]:
         """Builds the clean project. Returns the manifest too, for the other workers."""
+        self.hides_values = not request.samples
         for catalog, original in self._target.catalogs.items():
             if original:
                 copy_database(original, self._site.database(catalog))
@@ -55,6 +60,7 @@ class Bench:
         project = self._dbt.project()
         scope = find_scope(project, request.config, selected, [fault.input for fault in request.old_faults])
         baseline = Baseline(project, scope, list(self._target.catalogs), Site(self._scratch / "clean"), {}, 0)
+        baseline.hides_values = self.hides_values
         baseline.has_plugins = any(self._target.rendered.get(key) for key in ("plugins", "filesystems"))
         if any(node.python for node in project.nodes.values()):
             copy_project_files(self._options.project_dir, self._site.cwd)
@@ -65,9 +71,11 @@ class Bench:
                 newest = newest_periods(db, baseline, request.config)
             build_in_two_loads(self._dbt, self._site, baseline, newest)
             self.adopt(baseline, b"")
+        enrol_checkers(self._checkers(), self._engine, request.config.checkers)
         return baseline, self._dbt.saved_manifest
 
     def adopt(self, baseline: Baseline, manifest: bytes) -> None:
+        self.hides_values = baseline.hides_values
         if not self._is_loaded:
             self._dbt.load(manifest)
             self._is_loaded = True
@@ -98,18 +106,28 @@ class Bench:
                 return self._replayed(experiment)
             except NeedsDbt as obstacle:
                 slow_because = str(obstacle)
+        self._has_stale_files = True
         trial = self._engine.run(experiment)
+        if trial.rows:
+            run_checkers(self._checkers(), self._engine, self._engine.baseline.roots_of(experiment.change), trial)
         trial.slow_because = slow_because
         return trial
 
+    def _checkers(self) -> Launcher:
+        return Launcher(self._options.project_dir, self._site, self._target.catalog)
+
     def _replayed(self, experiment: Experiment) -> Trial:
+        if wanted := checkers_reached(self._engine.baseline, self._engine.baseline.roots_of(experiment.change)):
+            raise NeedsDbt(f"the checker {wanted[0].name} needs the whole database")
         if self._replay is None:
             self._obstacle = self._obstacle or whole_project_obstacle(self._engine.baseline)
         if self._obstacle:
             raise NeedsDbt(self._obstacle)
         try:
-            if self._replay is None:
+            if self._has_stale_files:
                 self._engine.mirror_files()
+                self._has_stale_files = False
+            if self._replay is None:
                 self._replay = ReplayEngine(self._dbt, self._engine.baseline)
             return self._replay.run(experiment)
         except duckdb.Error as error:

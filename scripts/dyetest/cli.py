@@ -87,6 +87,7 @@ def main() -> None:
 @main.command()
 @_plan_options
 @click.option("--only", metavar="NAME", help="Run one fault, and show its SQL and the failing rows.")
+@click.option("--no-samples", "samples", flag_value=False, default=True, help="Keep data values out of every output.")
 @click.option("--strict", is_flag=True, help="Exit 3 if any model fails on clean data.")
 @click.option("--engine", type=click.Choice(["auto", "dbt"]), default="auto", help="`auto` replays SQL where it can.")
 @click.option("--jobs", "-j", metavar="N", type=click.IntRange(min=1), help="Faults at a time. Default: one a core.")

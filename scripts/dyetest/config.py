@@ -1,5 +1,6 @@
 """dyetest.yml: what it may hold, and one clear message when it holds something else."""
 
+import shlex
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -7,10 +8,12 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
 from dyetest.errors import ConfigError, unknown
-from dyetest.faults.kinds import KEY_FORMATS, KINDS
+from dyetest.faults.kinds import BENIGN_CHANGES, KEY_FORMATS, KINDS
 from dyetest.yaml_files import line_of, read_yaml
 
 FORMAT = 1
+ALL_TESTS = "all"
+"""The suite of a config that names none."""
 
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -51,6 +54,13 @@ class Hints(_Section):
     measures: Texts | None = None
     references: dict[str, str] | None = None
     """Column to `input.column`."""
+    skip_benign: Names | None = None
+
+    @model_validator(mode="after")
+    def _known_changes(self) -> Self:
+        for name in set(self.skip_benign or []) - set(BENIGN_CHANGES):
+            raise _AtKey("skip_benign", unknown("benign change", name, BENIGN_CHANGES))
+        return self
 
 
 class Fault(_Section):
@@ -106,6 +116,35 @@ def _is_whole(value: object) -> bool:
     return isinstance(value, float) and value.is_integer() and abs(value) < 1e15
 
 
+class Checker(_Section):
+    """Checks outside dbt, graded as a suite of their own."""
+
+    name: Name
+    soda: Names | None = None
+    """Soda Core contracts."""
+    gx: dict[Name, Name] | None = None
+    """Model to Great Expectations suite."""
+    command: list[str] | None = None
+    python: Name | None = None
+    """The interpreter that has Soda or GX, if ours does not."""
+    time_limit: Annotated[float, Field(gt=0)] = 300
+
+    @model_validator(mode="before")
+    @classmethod
+    def _command_as_words(cls, data: Any) -> Any:
+        if isinstance(data, dict) and isinstance(data.get("command"), str):
+            return {**data, "command": shlex.split(data["command"])}
+        return data
+
+    @model_validator(mode="after")
+    def _is_of_one_sort(self) -> Self:
+        if sum(map(bool, [self.soda, self.gx, self.command])) != 1:
+            raise ValueError("A checker needs exactly one of `soda`, `gx` and `command`.")
+        if self.command and self.python:
+            raise _AtKey("python", "`python` is for `soda` and `gx`. Put the interpreter into the command.")
+        return self
+
+
 class Config(_Section):
     """The content of dyetest.yml."""
 
@@ -114,6 +153,7 @@ class Config(_Section):
     ignore: Names = []
     served: Names = []
     inputs: dict[Name, Hints] = {}
+    checkers: list[Checker] = []
     faults: list[Fault] = []
 
     @model_validator(mode="after")
@@ -121,6 +161,13 @@ class Config(_Section):
         for name, times in Counter(fault.name for fault in self.faults).items():
             if times > 1:
                 raise _AtKey("faults", f"{times} faults are named '{name}'. Give each a name of its own.")
+        for name, times in Counter(
+            [*(self.suites or [ALL_TESTS]), *(checker.name for checker in self.checkers)]
+        ).items():
+            if times > 1:
+                raise _AtKey(
+                    "checkers" if self.checkers else "suites", f"{times} suites or checkers are named '{name}'."
+                )
         return self
 
     def as_written(self) -> dict[str, Any]:

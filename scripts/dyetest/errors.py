@@ -23,14 +23,13 @@ class BuildError(DyetestError):
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """Says that there is no such thing, with the near match or else what there is."""
     choices = {choice.lower(): choice for choice in sorted(known)}
-    near = get_close_matches(name.lower(), choices, n=1) or [
-        choice for choice in choices if choice.endswith("." + name.lower())
-    ]
+    last_parts = [choice for choice in choices if choice.endswith("." + name.lower())]
+    near = last_parts or get_close_matches(name.lower(), choices, n=1)
     if near:
         return f"Unknown {what} '{name}'. Did you mean '{choices[near[0]]}'?"
     if not choices:
         return f"Unknown {what} '{name}'. There are none."
-    return f"Unknown {what} '{name}'. Choose from: {listed(choices.values(), 30)}."
+    return f"Unknown {what} '{name}'. Choose from: {listed(choices.values(), 30 if len(choices) <= 30 else 5)}."
 
 
 def listed(names: Iterable[str], most: int = 5) -> str:

@@ -6,7 +6,8 @@ from pydantic import ValidationError
 
 from dyetest.config import Fault
 from dyetest.errors import ConfigError
-from dyetest.results import DETECTED, FORMAT, FaultResult, Results, Verdict
+from dyetest.findings import summarise_suite
+from dyetest.results import DETECTED, FORMAT, FaultResult, Results, Suite, Verdict
 from dyetest.yaml_files import read_text
 
 _MAX_RESULTS_BYTES = 200_000_000
@@ -48,6 +49,12 @@ def score_gate(results: Results, least: float) -> list[str]:
 def lag_gate(results: Results, most: int) -> list[str]:
     late = [fault for fault in results.faults if fault.outcome in DETECTED and (fault.lag or 0) > most]
     return [f"{fault.name} is noticed at lag {fault.lag}, later than {most}." for fault in late]
+
+
+def suites_before(old: Results, new: Results) -> dict[str, Suite]:
+    ran = {fault.name for fault in new.faults}
+    faults = [fault for fault in old.faults if fault.name in ran]
+    return {name: summarise_suite(name, [], faults, old.benign) for name in old.suites if name in new.suites}
 
 
 def regressions(old: Results, new: Results) -> list[str]:

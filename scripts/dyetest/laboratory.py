@@ -12,6 +12,7 @@ from dyetest.config import Fault
 from dyetest.engines.baseline import Baseline
 from dyetest.engines.records import Benign, Experiment
 from dyetest.errors import BuildError, ConfigError, listed
+from dyetest.findings import find_gaps
 from dyetest.gates import disagreement
 from dyetest.options import DbtOptions
 from dyetest.outcomes import judge_fault
@@ -22,6 +23,8 @@ from dyetest.sandbox.scratch import scratch_space
 from dyetest.summary import Tally
 
 _MOST_FAULTS_WITH_SAMPLES = 25
+_MOST_ILLUSTRATED = 10
+_MOST_SLOWLY_ILLUSTRATED = 2
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,22 @@ class Laboratory:
         trials = self._pool.run_all(tally.baseline, tally.experiments, seconds_each, self._deadline)
         for done, (position, trial) in enumerate(trials, 1):
             self._report(Progress("Injecting", done, total, tally.add(position, trial)))
+
+    def illustrate(self, tally: Tally, seconds_each: float) -> None:
+        """Runs the worst fault of the first findings again, to keep sample rows for the report."""
+        worst = [finding.faults[0] for finding in find_gaps(list(tally.faults.values()))]
+        positions = {fault.name: at for at, fault in tally.faults.items() if not tally.experiments[at].samples}
+        chosen = [positions[name] for name in worst[:_MOST_ILLUSTRATED] if name in positions]
+        chosen = [
+            at
+            for rank, at in enumerate(chosen)
+            if rank < _MOST_SLOWLY_ILLUSTRATED or tally.faults[at].engine == "replay"
+        ]
+        again = [replace(tally.experiments[position], samples=True) for position in chosen]
+        for position, trial in self._pool.run_all(tally.baseline, again, seconds_each, self._deadline):
+            fault, result = again[position].change, tally.faults[chosen[position]]
+            assert isinstance(fault, Fault)
+            result.differences, result.sql = judge_fault(tally.baseline, fault, trial).differences, trial.sql
 
     def verify(self, tally: Tally, count: int, seed: int, seconds_each: float) -> tuple[int, list[str]]:
         """Runs some replayed faults again through dbt. Returns how many, and the disagreements."""
@@ -111,7 +130,10 @@ def schedule(plan: Plan, request: Request, engine: Literal["auto", "dbt"]) -> li
     changes: list[Fault | Benign] = list(plan.faults)
     for position, change in enumerate(plan.benign):
         changes.insert(4 * position + 3, change)
-    return [Experiment(change, engine, isinstance(change, Fault) and change.name in sampled) for change in changes]
+    return [
+        Experiment(change, engine, request.samples and (change.name in sampled or bool(request.only)))
+        for change in changes
+    ]
 
 
 def _check_gradable(baseline: Baseline, request: Request, strict: bool) -> None:

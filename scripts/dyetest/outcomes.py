@@ -64,7 +64,14 @@ def judge_benign(baseline: Baseline, change: Benign, trial: Trial) -> BenignResu
     errors = {change.input: trial.note} if trial.ended and trial.note else _errors(baseline, trial)
     fired = next(iter(suites.values())).fired
     return BenignResult(
-        name=change.name, input=change.input, fired=fired, suites=suites, errors=errors, engine=trial.engine
+        name=change.name,
+        input=change.input,
+        fired=fired,
+        suites=suites,
+        errors=errors,
+        engine=trial.engine,
+        alarms=_alarms(baseline, trial, lags),
+        differences={_name(baseline, node): rows for node, rows in trial.differences.items()},
     )
 
 
@@ -73,6 +80,8 @@ def _verdict(baseline: Baseline, trial: Trial, lags: dict[str, int], tests: set[
         return Verdict(outcome="timeout" if trial.ended == "timeout" else "crashed")
     if not trial.rows:
         return Verdict(outcome="not_injected")
+    if any(run.status == "timeout" for test, run in trial.runs.items() if test in tests):
+        return Verdict(outcome="timeout")
     if fired := _fired(baseline, trial, lags, tests):
         failed = any(trial.runs[test].status == "fail" for test in fired)
         names = [_name(baseline, test) for test in fired]
@@ -95,7 +104,11 @@ def _fired(baseline: Baseline, trial: Trial, lags: dict[str, int], tests: set[st
 def _alarms(baseline: Baseline, trial: Trial, lags: dict[str, int]) -> dict[str, Alarm]:
     return {
         _name(baseline, test): Alarm(
-            status=run.status, lag=lags[test], failures=run.failures, failing_rows=trial.failing_rows.get(test)
+            status=run.status,
+            lag=lags[test],
+            reads=baseline.project.names(baseline.project.nodes[test].parents & lags.keys()),
+            failures=run.failures,
+            failing_rows=trial.failing_rows.get(test),
         )
         for test, run in trial.runs.items()
         if run.status == "fail" or run.status == "warn"
@@ -103,7 +116,9 @@ def _alarms(baseline: Baseline, trial: Trial, lags: dict[str, int]) -> dict[str,
 
 
 def _errors(baseline: Baseline, trial: Trial) -> dict[str, str]:
-    return {_name(baseline, node): run.message for node, run in trial.runs.items() if run.status == "error"}
+    return {
+        _name(baseline, node): run.message for node, run in trial.runs.items() if run.status in ("error", "timeout")
+    }
 
 
 def _name(baseline: Baseline, node_id: str) -> str:

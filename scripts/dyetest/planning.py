@@ -6,6 +6,7 @@ from dyetest.config import Config, Fault
 from dyetest.engines.baseline import Baseline
 from dyetest.errors import ConfigError, unknown
 from dyetest.faults.corrupt import corrupt
+from dyetest.faults.kinds import BENIGN_CHANGES
 from dyetest.plans import Plan, Request
 from dyetest.results import LeftOut
 from dyetest.sql import Connection
@@ -27,11 +28,26 @@ def make_plan(db: Connection, baseline: Baseline, request: Request) -> Plan:
             _add_if_it_applies(db, baseline, plan, fault, may_lapse=fault.name in old)
     taken = {fault.name for fault in [*old.values(), *named]}
     if request.only is not None:
-        if request.only not in taken:
+        owner, _, change = request.only.rpartition(".")
+        if change in BENIGN_CHANGES and owner in inputs:
+            tried = BenignChanges(db, baseline, inputs, request.seed).changes([owner])
+            plan.benign = [found for found in tried if found.name == change]
+            if not plan.benign:
+                raise ConfigError(
+                    f"{change} is not tried on {owner}, since no imitation of it is known to be harmless."
+                )
+        elif request.only not in taken:
             sweep = _sweep(db, baseline, inputs, request)
             plan.faults = list(filter(None, [sweep.named(request.only)]))
             if not plan.faults:
-                raise ConfigError(unknown("fault", request.only, {*taken, *sweep.names()} - {request.only}))
+                raise ConfigError(
+                    unknown(
+                        "fault",
+                        request.only,
+                        {*taken, *sweep.names(), *(f"{name}.{c}" for name in inputs for c in BENIGN_CHANGES)}
+                        - {request.only},
+                    )
+                )
         return plan
     # A comparison needs all of the old run's faults, whatever the budget.
     budget = None if request.max_faults is None else max(request.max_faults, sum(f.name in old for f in plan.faults))
@@ -69,7 +85,9 @@ def _add_if_it_applies(db: Connection, baseline: Baseline, plan: Plan, fault: Fa
 
 def _sweep(db: Connection, baseline: Baseline, inputs: dict[str, Roles], request: Request) -> Sweep:
     read = {
-        name: " ".join(baseline.run_of(node.id).sql for node in baseline.reach(set(found.ids))).lower()
+        name: " ".join(
+            baseline.run_of(node.id).sql for node in baseline.reach(set(found.ids)) if node.kind == "model"
+        ).lower()
         for name, found in baseline.scope.inputs.items()
     }
-    return Sweep(db, inputs, read, request.seed, request.next_batch)
+    return Sweep(db, inputs, read, request.seed, request.next_batch, request.samples)

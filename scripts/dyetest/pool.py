@@ -3,6 +3,7 @@
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -82,6 +83,9 @@ class Worker:
         return answer
 
     def kill(self) -> None:
+        if hasattr(os, "killpg") and self._process.poll() is None:
+            with suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGKILL)  # With the checker that it may be waiting for.
         self._process.kill()
         self._process.wait()
 
@@ -120,6 +124,8 @@ class Pool:
         self, baseline: Baseline, experiments: Sequence[Experiment], seconds_each: float, deadline: float | None
     ) -> Iterator[tuple[int, Trial]]:
         """Starts the experiments in order, and yields each one's position and trial as it ends, until the deadline."""
+        if self._closed or not experiments:
+            return
         pending = iter(enumerate(experiments))
         finished: queue.Queue[tuple[int, Trial] | BaseException] = queue.Queue()
 

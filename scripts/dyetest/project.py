@@ -46,6 +46,17 @@ class Freshness:
     error_after: float | None
 
 
+@dataclass(frozen=True)
+class Declaration:
+    """Where a node's tests are written."""
+
+    section: str
+    names: tuple[str, ...]
+    """Its name. For a source, the source's and the table's."""
+    file: str
+    """The YAML file that describes it, or one beside it that could."""
+
+
 @dataclass
 class Node:
     id: str
@@ -59,6 +70,10 @@ class Node:
     sql_header: str = ""
     rule: Rule | None = None
     freshness: Freshness | None = None
+    checker: str | None = None
+    """For a check outside dbt: the checker that runs it."""
+    declaration: Declaration | None = None
+    """None for a node of an installed package, whose files are not the user's to edit."""
     origin: str | None = None
     """For a source outside the database, such as a file: what to select from to copy it in."""
     special: str | None = None
@@ -83,6 +98,8 @@ class Project:
     """Parents before children."""
     exposed: set[str]
     warnings_are_errors: bool
+    packages: set[str] = field(default_factory=set)
+    macro_folder: str = "macros"
     children: dict[str, set[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

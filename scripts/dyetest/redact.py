@@ -1,18 +1,26 @@
-"""Keeping a profile's secrets out of everything that a worker hands back."""
+"""Keeping a profile's secrets, and on request the data's values, out of everything that a worker hands back."""
 
+import re
 from typing import Any
 
 from dyetest.engines.baseline import Baseline
 from dyetest.engines.records import Trial
 from dyetest.results import Rows
 
+_DATABASE_ERROR = re.compile(
+    r"\b((?!Runtime|Database)[A-Z][A-Za-z]+(?: [A-Za-z]+){0,2} Error|checker \S+ \w+)\b.*", re.S
+)
 
-def redact(answer: Any, secrets: list[str]) -> Any:
+
+def redact(answer: Any, secrets: list[str], hide_values: bool = False) -> Any:
     """Covers the texts that can be shown: errors, reasons and sample values."""
-    if not secrets:
+    if not (secrets or hide_values):
         return answer
 
     def hide(text: str) -> str:
+        if hide_values:
+            # A database error quotes the value that it choked on.
+            text = _DATABASE_ERROR.sub(r"\1 (details hidden)", text)
         for secret in secrets:
             text = text.replace(secret, "*****")
         return text
@@ -24,9 +32,12 @@ def redact(answer: Any, secrets: list[str]) -> Any:
         return type(answer)(hide(str(answer)))
     for part in answer if isinstance(answer, tuple) else [answer]:
         if isinstance(part, Trial):
+            part.note = part.note and hide(part.note)
             part.slow_because = part.slow_because and hide(part.slow_because)
             for run in part.runs.values():
                 run.message = hide(run.message)
+                if hide_values and run.message and not run.message.endswith("(details hidden)"):
+                    run.message = "an error (details hidden)"
             differences = [side for pair in part.differences.values() for side in (pair.before, pair.after)]
             for sample in [*part.failing_rows.values(), *differences]:
                 hide_in(sample)

@@ -33,6 +33,8 @@ class Difference(BaseModel):
     rows_added: int
     before: Rows
     after: Rows
+    retyped: dict[str, str] = {}
+    """The columns whose type changed, with both types."""
 
 
 class Alarm(BaseModel):
@@ -40,6 +42,7 @@ class Alarm(BaseModel):
 
     status: Literal["warn", "fail"]
     lag: int
+    reads: list[str] = []
     failures: int = 0
     failing_rows: Rows | None = None
 
@@ -94,6 +97,8 @@ class BenignResult(BaseModel):
     input: str
     fired: list[str] = []
     suites: dict[str, Fired] = {}
+    alarms: dict[str, Alarm] = {}
+    differences: dict[str, Difference] = {}
     errors: dict[str, str] = {}
     engine: Literal["dbt", "replay"] = "dbt"
 
@@ -153,6 +158,24 @@ class ModelSummary(BaseModel):
     served: bool
 
 
+class InputSummary(BaseModel):
+    name: str
+    rows: int | None
+    aliases: list[str]
+    """Every name that it has in the graph."""
+
+
+class Suggestion(BaseModel):
+    """A test that passed on clean data and on every benign change, and noticed these faults first."""
+
+    name: str
+    input: str
+    column: str | None
+    says: str
+    yaml: str
+    catches: list[str]
+
+
 class LeftOut(BaseModel):
     name: str
     what: str
@@ -175,6 +198,7 @@ class Results(BaseModel):
     by_input: dict[str, Score] = {}
     by_column: dict[str, Score] = {}
     by_dimension: dict[str, Score] = {}
+    inputs: list[InputSummary] = []
     models: list[ModelSummary] = []
     unstable: dict[str, list[str]] = {}
     """Models that differ between two clean builds, with the columns that do. No columns: the rows differ."""
@@ -183,3 +207,7 @@ class Results(BaseModel):
     not_run: list[str] = []
     verified: int = 0
     failed_gates: list[str] = []
+    previous: dict[str, Suite] = {}
+    """With --against: each suite as it was, on the faults that ran both times."""
+    suggestions: list[Suggestion] | None = None
+    """None unless `dyetest suggest` made these results."""

@@ -3,12 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from dyetest.config import Config
+from dyetest.config import ALL_TESTS, Config
 from dyetest.errors import ConfigError, unknown
 from dyetest.project import Node, Project, Relation
 from dyetest.results import LeftOut
-
-ALL_TESTS = "all"
 
 
 class Selector(Protocol):
@@ -28,7 +26,8 @@ class Input:
 class Selected:
     """The config's and the command's selectors as node ids."""
 
-    suites: dict[str, set[str]]
+    suites: dict[str, set[str] | None]
+    """None stands for every test."""
     ignored: set[str]
     part: set[str] | None
     whole_reach: bool
@@ -61,7 +60,7 @@ def select(selector: Selector, config: Config, part: list[str], state: bool, who
     chosen = {node for text in part for node in selector.resolve(text, may_be_empty=state)} if part else None
     if chosen is not None and any("state:modified" in text for text in part):
         chosen |= selector.read_by_removed_tests()
-    suites = {name: selector.resolve(name) for name in config.suites}
+    suites = {name: None if name == ALL_TESTS else selector.resolve(name) for name in config.suites}
     return Selected(
         suites, {node for text in config.ignore for node in selector.resolve(text)}, chosen, state or whole_reach
     )
@@ -71,7 +70,7 @@ def find_scope(project: Project, config: Config, selected: Selected, wanted: lis
     """`wanted` names more inputs, which need not exist any longer."""
     tests = project.of_kind("test")
     suites = {
-        name: {test for test in tests if test in ids or test.removeprefix("freshness.") in ids}
+        name: {test for test in tests if ids is None or test in ids or test.removeprefix("freshness.") in ids}
         for name, ids in selected.suites.items()
     } or {ALL_TESTS: tests}
     ignored = selected.ignored & project.of_kind("model", "seed", "test")

@@ -1,6 +1,7 @@
 """Writing DuckDB SQL safely: names, literals and families of types."""
 
 import re
+import unicodedata
 from functools import cache, lru_cache
 from typing import Any, Literal
 
@@ -69,7 +70,11 @@ def count(db: Connection, source: str, where: str = "true") -> int:
     return int(db.execute(f"select count(*) from {source} where {where}").fetchall()[0][0])
 
 
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().lower()
+
+
 def find_column(columns: Columns, name: str) -> str | None:
     """The column's real spelling. DuckDB ignores case, so we do."""
-    alike = (real for real in columns if real.strip().lower() == name.strip().lower())
+    alike = (real for real in columns if _folded(real) == _folded(name))
     return name if name in columns else next(alike, None)

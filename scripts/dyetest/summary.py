@@ -8,7 +8,7 @@ from dyetest.engines.baseline import Baseline
 from dyetest.engines.records import Experiment, Trial
 from dyetest.findings import audit_tests, find_gaps, find_thresholds, score, scores_by, summarise_suite
 from dyetest.outcomes import judge_benign, judge_fault
-from dyetest.results import BenignResult, FaultResult, LeftOut, ModelSummary, Results, TestAudit
+from dyetest.results import BenignResult, FaultResult, InputSummary, LeftOut, ModelSummary, Results, TestAudit
 
 
 @dataclass
@@ -18,6 +18,10 @@ class Tally:
     faults: dict[int, FaultResult] = field(default_factory=dict)
     benign: dict[int, BenignResult] = field(default_factory=dict)
     reached: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.faults) + len(self.benign) == len(self.experiments)
 
     def add(self, position: int, trial: Trial) -> FaultResult | None:
         experiment = self.experiments[position]
@@ -33,7 +37,12 @@ class Tally:
         faults = [self.faults[position] for position in sorted(self.faults)]
         benign = [self.benign[position] for position in sorted(self.benign)]
         suites = {
-            name: summarise_suite(name, sorted(project.names(tests & scope.nodes)), faults, benign)
+            name: summarise_suite(
+                name,
+                sorted(node.name for node in project.in_order(tests & scope.nodes) if node.parents or not node.checker),
+                faults,
+                benign,
+            )
             for name, tests in scope.suites.items()
         }
         red = [
@@ -53,6 +62,12 @@ class Tally:
             by_input=scores_by(faults, lambda fault: fault.input),
             by_column=scores_by(faults, lambda fault: fault.column and f"{fault.input}.{fault.column}"),
             by_dimension=scores_by(faults, lambda fault: fault.dimension),
+            inputs=[
+                InputSummary(
+                    name=name, rows=self.baseline.contents[min(found.ids)].rows, aliases=project.names(found.ids)
+                )
+                for name, found in scope.inputs.items()
+            ],
             models=self._models(),
             unstable={project.nodes[model].name: sorted(columns) for model, columns in self.baseline.unstable.items()},
             left_out=scope.left_out + left_out,

@@ -5,6 +5,7 @@ import os
 import pickle
 import queue
 import shutil
+import signal
 import sys
 import threading
 import traceback
@@ -47,7 +48,7 @@ def serve(scratch: Path) -> None:
             answer = BuildError(f"{str(error).splitlines()[0]}. {way_out}")
         except Exception:
             answer = RuntimeError(f"A worker failed. This is a bug in dyetest.\n{traceback.format_exc()}")
-        pickle.dump(redact(answer, bench.secrets) if bench else answer, answers)
+        pickle.dump(redact(answer, bench.secrets, bench.hides_values) if bench else answer, answers)
         answers.flush()
 
 
@@ -59,6 +60,8 @@ def _listen(source: BinaryIO, calls: queue.Queue[bytes], scratch: Path) -> None:
     except (EOFError, pickle.UnpicklingError):
         # The parent was killed, so nobody else will clean up.
         shutil.rmtree(scratch, ignore_errors=True)
+        if hasattr(os, "killpg"):
+            os.killpg(0, signal.SIGKILL)
         os._exit(1)
 
 

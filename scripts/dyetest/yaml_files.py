@@ -62,8 +62,10 @@ def parse_yaml(text: str, origin: str, as_dbt: bool = False) -> Any:
         way_out = (
             "Check the indentation, and put quotes around a value that holds ': ' or starts with a quote or brace."
         )
-        if "\t" in indent or "\xa0" in indent:
+        if "\t" in indent:
             way_out = "Indent with plain spaces."
+        elif "\xa0" in text:
+            way_out = f"Line {text[: text.index(chr(0xA0))].count(chr(10)) + 1} has a no-break space. Use plain spaces."
         elif "duplicate key" in str(error.problem):
             way_out = "Keep one of the two."
         raise ConfigError(f"{origin}, line {line + 1}: not valid YAML ({gist(error.problem)}). {way_out}") from None

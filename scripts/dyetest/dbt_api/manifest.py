@@ -7,14 +7,14 @@ from typing import Any
 
 from dbt.clients.jinja import get_rendered
 
-from dyetest.project import Freshness, Node, Project, Relation, Rule
+from dyetest.project import Declaration, Freshness, Node, Project, Relation, Rule
 from dyetest.sandbox.target import Target, stays_inside
 
 _KINDS: dict[str, Any] = {"model": "model", "snapshot": "model", "seed": "seed", "test": "test", "function": "function"}
 _PLAIN_MATERIALIZATIONS = ("table", "view", "ephemeral", "incremental", "snapshot", "test", "seed")
 
 
-def read_project(manifest: Any, name: str, target: Target, warnings_are_errors: bool) -> Project:
+def read_project(manifest: Any, config: Any, target: Target, warnings_are_errors: bool) -> Project:
     """Also points sources that lie outside the copied databases, and external models, into the sandbox."""
     catalogs = {catalog.lower() for catalog in target.catalogs}
     built = [*manifest.nodes.values(), *getattr(manifest, "functions", {}).values()]
@@ -25,8 +25,16 @@ def read_project(manifest: Any, name: str, target: Target, warnings_are_errors: 
         if freshness := _freshness(source, nodes[-1]):
             nodes.append(freshness)
     _make_names_unique(nodes)
+    for node in nodes:
+        own = manifest.nodes.get(node.id) or manifest.sources.get(node.id)
+        if node.relation and own.package_name == config.project_name and not getattr(own, "version", None):
+            node.declaration = _declaration(own)
     exposed = {parent for exposure in manifest.exposures.values() for parent in exposure.depends_on.nodes}
-    return Project(name, {node.id: node for node in nodes}, exposed, warnings_are_errors)
+    packages, macro_folder = (
+        {macro.package_name for macro in manifest.macros.values()},
+        [*config.macro_paths, "macros"][0],
+    )
+    return Project(config.project_name, {n.id: n for n in nodes}, exposed, warnings_are_errors, packages, macro_folder)
 
 
 def add_edges(manifest: Any, project: Project) -> None:
@@ -60,6 +68,14 @@ def _node(node: Any, catalogs: set[str]) -> Node:
         _keep_inside(node)
     result.special = _special(node, result)
     return result
+
+
+def _declaration(node: Any) -> Declaration:
+    section = f"{node.resource_type.value}s"
+    if section == "sources":
+        return Declaration(section, (node.source_name, node.name), node.original_file_path)
+    beside = str(PurePosixPath(node.original_file_path).with_name(f"_{section}.yml"))
+    return Declaration(section, (node.name,), node.patch_path.split("://")[-1] if node.patch_path else beside)
 
 
 def _special(node: Any, plain: Node) -> str | None:

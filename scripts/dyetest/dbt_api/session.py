@@ -83,7 +83,7 @@ class Dbt:
     def project(self) -> Project:
         flags = get_flags()
         strict = bool(flags.WARN_ERROR or flags.WARN_ERROR_OPTIONS.includes("LogTestResult"))
-        project = read_project(self._manifest, self._config.project_name, self._target, strict)
+        project = read_project(self._manifest, self._config, self._target, strict)
         self.saved_manifest = save_manifest(self._manifest)
         return project
 

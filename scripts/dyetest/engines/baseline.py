@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from dyetest.config import Fault
+from dyetest.config import Checker, Fault
 from dyetest.engines.catalog import Definition
 from dyetest.engines.content import Content
 from dyetest.engines.records import Benign, NodeRun
@@ -25,6 +25,7 @@ class Baseline:
     runs: dict[str, NodeRun]
     seconds: float
     has_plugins: bool = False
+    hides_values: bool = False
     definitions: dict[tuple[str, str, str], Definition] = field(default_factory=dict)
     contents: dict[str, Content] = field(default_factory=dict)
     copies: dict[str, str] = field(default_factory=dict)
@@ -34,6 +35,7 @@ class Baseline:
     unstable: dict[str, frozenset[str]] = field(default_factory=dict)
     """The columns of a model that differ between two clean builds. Empty if not even its rows can be counted on."""
     newest_loads: dict[str, Any] = field(default_factory=dict)
+    checkers: list[Checker] = field(default_factory=list)
     earlier: dict[str, str] = field(default_factory=dict)
     """With --next-batch: where to read an incremental model or snapshot as it was before the newest period."""
 
@@ -43,6 +45,12 @@ class Baseline:
 
     def roots_of(self, change: Fault | Benign) -> set[str]:
         return {node_id for changed in self.inputs_of(change) for node_id in changed.ids}
+
+    def topmost_inputs(self) -> list[str]:
+        """An input below another is built anew from that one."""
+        inputs = self.scope.inputs
+        below = {node for found in inputs.values() for node in self.project.below(found.ids) - found.ids}
+        return [name for name, found in inputs.items() if not found.ids & below]
 
     def reach(self, roots: set[str]) -> list[Node]:
         return self.project.in_order((self.project.below(roots) - roots) & self.scope.nodes)
@@ -66,5 +74,5 @@ class Baseline:
 
 
 def run_by_dbt(node: Node) -> bool:
-    """Sources and freshness rules are not built, and an ephemeral model is compiled into its readers."""
-    return node.kind != "source" and node.materialized != "ephemeral" and not node.freshness
+    """Sources, freshness rules and outside checks are not built, and an ephemeral model is compiled into its readers."""
+    return node.kind != "source" and node.materialized != "ephemeral" and not (node.freshness or node.checker)

@@ -9,6 +9,7 @@ from dyetest.dbt_api.session import Dbt
 from dyetest.engines import catalog
 from dyetest.engines.baseline import Baseline, run_by_dbt
 from dyetest.engines.content import measure
+from dyetest.engines.csv_sources import guesses_types
 from dyetest.engines.freshness import newest_load
 from dyetest.engines.hidden_edges import hidden_edges
 from dyetest.engines.records import PROJECT_HOOKS, NodeRun
@@ -150,8 +151,9 @@ def freeze(dbt: Dbt, site: Site, baseline: Baseline) -> None:
                 baseline.copies[node.id] = f"{catalog.KEPT}.view_{number}"
     for name, found in list(scope.inputs.items()):
         if node_id := min(found.ids & baseline.copies.keys(), default=None):
+            is_csv = guesses_types(db, baseline.project.nodes[node_id].origin, str(found.relation))
             baseline.tables[name] = Table(
-                baseline.copies[node_id], found.relation.name, baseline.contents[node_id].columns
+                baseline.copies[node_id], found.relation.name, baseline.contents[node_id].columns, is_csv
             )
         else:
             scope.drop_input(name, "its table is absent or can't be read")

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import duckdb
 
+from dyetest.errors import gist
 from dyetest.sql import NUMBERS, Columns, Connection, as_text, columns_of, family, parsed, quote
 
 _Pairs = tuple[tuple[str, str], ...]
@@ -20,6 +21,7 @@ class Content:
     """Of what a reader would notice: it ignores row order, unstable columns, float noise and a number's width."""
     exact: int | None
     """Of everything, row order too. Where this is unchanged, nothing below can change."""
+    error: str | None = None
 
     def reads_like(self, other: "Content") -> bool:
         return (self.rows, self.digest, _shape(self.columns)) == (other.rows, other.digest, _shape(other.columns))
@@ -39,8 +41,8 @@ def measure(
         rows, digest, exact_digest = db.execute(parsed(query)).fetchall()[0]
     except (duckdb.OutOfMemoryException, duckdb.FatalException):
         raise
-    except duckdb.Error:
-        return Content(None, columns, None, None)
+    except duckdb.Error as error:
+        return Content(None, columns, None, None, gist(error))
     return Content(rows, columns, digest, exact_digest)
 
 

@@ -5,7 +5,6 @@ from dyetest.engines import catalog
 from dyetest.engines.baseline import Baseline
 from dyetest.engines.clean_build import freeze, leave_out_failures
 from dyetest.engines.real_dbt import DbtEngine
-from dyetest.engines.stability import topmost_inputs
 from dyetest.sandbox.site import Site
 from dyetest.sql import literal
 
@@ -13,7 +12,7 @@ from dyetest.sql import literal
 def build_in_two_loads(dbt: Dbt, site: Site, baseline: Baseline, newest: dict[str, str]) -> None:
     """`newest` holds the condition for each input's newest period. An input with no period is whole in both loads."""
     engine = DbtEngine(dbt, site, baseline)
-    whole = {name: f"select * from {baseline.tables[name].source}" for name in topmost_inputs(baseline)}
+    whole = {name: f"select * from {baseline.tables[name].source}" for name in baseline.topmost_inputs()}
     earlier = {name: f"{select} where ({newest.get(name, 'false')}) is not true" for name, select in whole.items()}
     with engine.opened() as db:
         first = engine.build(db, earlier)

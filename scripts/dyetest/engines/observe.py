@@ -3,9 +3,11 @@
 from dyetest.config import Fault
 from dyetest.engines.baseline import Baseline
 from dyetest.engines.content import measure
+from dyetest.engines.csv_sources import as_read_from_csv
 from dyetest.engines.freshness import judge_freshness
 from dyetest.engines.records import Benign, NodeRun, Trial
 from dyetest.faults.corrupt import corrupt
+from dyetest.faults.rows import ChosenRows
 from dyetest.project import Node
 from dyetest.sql import Connection, count
 
@@ -17,7 +19,16 @@ def changed_inputs(db: Connection, baseline: Baseline, change: Fault | Benign, t
         return change.selects
     name = baseline.scope.aliases[change.input]
     corruption = corrupt(db, baseline.tables[name], change)
-    trial.rows, trial.sql = corruption.rows, corruption.select
+    trial.sql = corruption.select
+    if not corruption.rows:
+        chosen = ChosenRows(db, baseline.tables[name], change.where).tally()[0]
+        trial.note = (
+            f"none of the {chosen:,} chosen rows has a value that this changes" if chosen else "no row was chosen"
+        )
+    elif baseline.tables[name].is_csv:
+        corruption = as_read_from_csv(db, baseline.tables[name], corruption)
+        trial.note = None if corruption.rows else "a CSV file with this fault is read just like the clean one"
+    trial.rows = corruption.rows
     return {name: corruption.select}
 
 
@@ -45,6 +56,8 @@ class Observer:
         """For a node that dbt does not run."""
         if self.is_blocked(node):
             self.see(node, NodeRun("skipped"))
+        elif node.checker:
+            return
         elif node.freshness:
             self.see(node, judge_freshness(self._db, node.freshness, self._baseline.newest_loads[node.id]))
         elif self.is_reached(node):
@@ -71,6 +84,8 @@ class Observer:
         clean, unstable = self._baseline.contents[node.id], self._baseline.unstable.get(node.id)
         content = measure(self._db, str(node.relation), clean, unstable or frozenset())
         self._trial.row_counts[node.id] = content.rows
+        if content.error and not clean.error:
+            self._trial.note = self._trial.note or f"dbt builds {node.name}, but reading it fails: {content.error}"
         if run.hooks or not content.is_exactly(clean):
             self._stained.add(node.id)
         if unstable != frozenset() and not content.reads_like(clean):

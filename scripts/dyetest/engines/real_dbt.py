@@ -59,7 +59,10 @@ class DbtEngine:
             raise
         finally:
             self._dbt.disconnect()
-            self.mirror_files()
+
+    def distrust_site(self) -> None:
+        """Another program has had the database, so the next experiment starts from a fresh copy."""
+        self._stale = None
 
     def mirror_files(self) -> None:
         """Makes the working directory clean. The replay engine reads files from it too."""

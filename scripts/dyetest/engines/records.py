@@ -6,7 +6,7 @@ from typing import Literal
 from dyetest.config import Fault
 from dyetest.results import Difference, Rows
 
-Status = Literal["ok", "warn", "fail", "error", "skipped"]
+Status = Literal["ok", "warn", "fail", "error", "skipped", "timeout"]
 PROJECT_HOOKS = ("on-run-start", "on-run-end")
 
 

@@ -74,12 +74,12 @@ class ReplayEngine:
         run = self._baseline.run_of(node.id)
         reasons = {
             f"uses {node.special}": node.special,
+            "adds to an earlier batch": node.id in self._baseline.earlier,
             "has a hook": run.hooks,
             "has a sql_header": run.has_header,
             f"is built with the project's own {run.own_macro}": run.own_macro,
             "writes to the database while it is compiled": self._renderer.writes(node),
             "is a snapshot of an unusual form": node.materialized == "snapshot" and run.created_as.count(run.sql) != 1,
-            "adds to an earlier batch": node.id in self._baseline.earlier,
             "reads the catalog or row ids": lists_relations(run.sql) or _ROWID.search(run.sql),
             "reads its own table": node.relation and str(node.relation) in re.sub(r"'[^']*'|--.*", "", run.sql),
         }

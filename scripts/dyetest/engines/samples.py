@@ -14,7 +14,10 @@ _MAX_COMPARED_ROWS = 200_000
 
 
 def take_samples(db: Connection, baseline: Baseline, roots: set[str], trial: Trial) -> None:
-    for node in baseline.project.in_order(({min(roots)} | trial.changed) & baseline.copies.keys()):
+    for node in baseline.project.in_order(
+        ({min(found.ids) for found in baseline.scope.inputs.values() if found.ids <= roots} | trial.changed)
+        & baseline.copies.keys()
+    ):
         sizes = baseline.contents[node.id].rows, trial.row_counts.get(node.id)
         if max(size or 0 for size in sizes) <= _MAX_COMPARED_ROWS:
             with suppress(duckdb.Error):
@@ -39,8 +42,13 @@ def _difference(db: Connection, clean: str, faulty: str, unstable: frozenset[str
 
     lost = f"({values(old, clean)} except all {values(new, faulty)})"
     added = f"({values(new, faulty)} except all {values(old, clean)})"
+    retyped = {name: f"{old[name]} to {new[name]}" for name in old if old[name] != new.get(name, old[name])}
+    sides = []
+    for difference in (lost, added):
+        db.execute(f"create or replace temp table dyetest_sample as {difference}")
+        sides.append((count(db, "temp.dyetest_sample"), _rows(db, "temp.dyetest_sample")))
     return Difference(
-        rows_lost=count(db, lost), rows_added=count(db, added), before=_rows(db, lost), after=_rows(db, added)
+        rows_lost=sides[0][0], rows_added=sides[1][0], before=sides[0][1], after=sides[1][1], retyped=retyped
     )
 
 

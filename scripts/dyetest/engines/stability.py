@@ -14,7 +14,7 @@ def check_stability(engine: DbtEngine) -> None:
     selects = {
         name: f"select * exclude (dyetest_position) from (select *, row_number() over () as dyetest_position "
         f"from {baseline.tables[name].source}) order by dyetest_position desc"
-        for name in topmost_inputs(baseline)
+        for name in baseline.topmost_inputs()
     }
     with engine.opened() as db:
         runs = engine.build(db, selects)
@@ -25,13 +25,6 @@ def check_stability(engine: DbtEngine) -> None:
         with engine.clean_attached(db):
             for node in baseline.project.in_order(runs.keys() & baseline.contents.keys() & baseline.scope.nodes):
                 _compare(db, baseline, node)
-
-
-def topmost_inputs(baseline: Baseline) -> list[str]:
-    """An input below another is built anew from that one."""
-    inputs = baseline.scope.inputs
-    below = {node for found in inputs.values() for node in baseline.project.below(found.ids) - found.ids}
-    return [name for name, found in inputs.items() if not found.ids & below]
 
 
 def _compare(db: Connection, baseline: Baseline, node: Node) -> None:

@@ -31,6 +31,7 @@ TIMES = Gap("wrong dates", "validity")
 SCHEMA = Gap("a changed schema", "validity")
 OWN = Gap("your own fault", "other")
 
+BENIGN_CHANGES = ("new_period", "retention", "new_entity", "new_column", "row_order")
 KEY_FORMATS = ("upper", "lower", "padded", "unpadded", "prefixed")
 
 KINDS = {

@@ -18,6 +18,8 @@ class Table:
     source: str
     name: str
     columns: Columns
+    is_csv: bool = False
+    """Whether its types are guessed from a CSV file."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The output folder: results.json, the plan, and the lag table as CSV and Markdown."""
+"""The output folder: every file that a run leaves."""
 
 import csv
 import io
@@ -7,6 +7,9 @@ from pathlib import Path
 
 from dyetest.config import Config
 from dyetest.errors import ConfigError
+from dyetest.reports.html import report_page
+from dyetest.reports.junit import junit_xml
+from dyetest.reports.pull_request import pull_request_summary
 from dyetest.reports.text import counted, damage_text, for_markdown, for_spreadsheet, score_text
 from dyetest.results import Results
 from dyetest.yaml_files import dump_yaml
@@ -28,6 +31,9 @@ def write_results(folder: Path, results: Results) -> None:
     _write(folder / "results.json", results.model_dump_json(indent=1) + "\n")
     _write(folder / "lag_table.csv", _lag_csv(results))
     _write(folder / "lag_table.md", _lag_markdown(results))
+    _write(folder / "summary.md", pull_request_summary(results))
+    _write(folder / "junit.xml", junit_xml(results))
+    _write(folder / "report.html", report_page(results))
 
 
 def _lag_csv(results: Results) -> str:

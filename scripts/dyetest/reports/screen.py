@@ -1,6 +1,8 @@
 """The terminal, on which a project's names and values are never markup or control codes."""
 
+import io
 import shutil
+import sys
 from collections.abc import Iterable, Sequence
 
 from rich import box
@@ -16,6 +18,8 @@ _STYLES = {"caught": "green", "warned": "yellow", "missed": "bold red", "crashed
 
 class Screen:
     def __init__(self) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # A console that lacks a character shows its code.
         self._console = Console(markup=False, highlight=False, emoji=False)
         if not self._console.is_terminal:
             # A log has no edge, and a name that is broken over two lines can't be searched for.

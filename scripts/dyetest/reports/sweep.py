@@ -15,9 +15,9 @@ _MOST_LINES = 8
 def show_findings(screen: Screen, results: Results) -> None:
     suite, faults = next(iter(results.suites)), {fault.name: fault for fault in results.faults}
     if not results.findings:
-        screen.heading(f"The suite {suite} missed nothing.")
+        screen.heading(f"No misses (suite: {suite})")
         return
-    screen.heading(f"What the suite {suite} misses, worst first")
+    screen.heading(f"Misses, worst first (suite: {suite})")
     for number, finding in enumerate(results.findings[:_MOST_FINDINGS], 1):
         worst = faults[finding.faults[0]]
         place = finding.input + (f".{finding.column}" if finding.column else "")
@@ -44,7 +44,8 @@ def show_thresholds(screen: Screen, results: Results) -> None:
     header = ["kind", "smallest noticed", "largest missed"]
     screen.table(header, [[kind, smallest[kind], largest.get(kind)] for kind in sorted(smallest)], right=header[1:])
     if never := sorted(largest.keys() - smallest.keys()):
-        screen.line(f"Not noticed at any size: {', '.join(never)}.", 2)
+        tried = ", ".join(f"{kind} ({largest[kind]:,})" for kind in never)
+        screen.line(f"Never noticed, with the largest size tried: {tried}.", 2)
 
 
 def show_audit(screen: Screen, results: Results) -> None:

@@ -5,10 +5,11 @@ from collections import Counter
 from pathlib import Path
 
 from dyetest.errors import listed
+from dyetest.reports.close_up import show_benign, show_fault
 from dyetest.reports.screen import Screen
 from dyetest.reports.sweep import show_audit, show_findings, show_scores, show_thresholds
-from dyetest.reports.text import counted, damage_text, score_text
-from dyetest.results import FaultResult, Outcome, Results, Rows
+from dyetest.reports.text import counted, damage_text, detector_text, score_text
+from dyetest.results import Outcome, Results
 
 _MOST_IN_A_LAG_TABLE = 25
 _MOST_NOTES = 8
@@ -19,7 +20,9 @@ def show_results(results: Results, folder: Path, one_fault: bool) -> None:
     screen = Screen()
     is_short = len(results.faults) <= _MOST_IN_A_LAG_TABLE
     if one_fault and results.faults:
-        _show_fault(screen, results.faults[0])
+        show_fault(screen, results.faults[0])
+    elif one_fault and results.benign:
+        show_benign(screen, results.benign[0])
     elif not results.faults:
         screen.heading("No fault was run." + ("" if results.not_run else " None reaches what was selected."))
     elif is_short:
@@ -39,17 +42,18 @@ def show_results(results: Results, folder: Path, one_fault: bool) -> None:
         for line in results.failed_gates:
             screen.line(line, 2, "red")
     near = Path(os.path.relpath(folder)) if folder.resolve().is_relative_to(Path.cwd()) else folder
-    screen.line(f"Results are in {near}: results.json, lag_table.csv, lag_table.md, plan.yml")
+    screen.line(f"The report is {near / 'report.html'}, with results.json and the other files beside it.")
 
 
 def _show_lag_table(screen: Screen, results: Results, suite: str) -> None:
     screen.heading(f"Suite {suite}")
     verdicts = [(fault, fault.suites[suite]) for fault in results.faults]
-    rows = [[fault.name, fault.rows, v.outcome, v.detector, v.lag, fault.served] for fault, v in verdicts]
+    rows = [[fault.name, fault.rows, v.outcome, detector_text(fault, v), v.lag, fault.served] for fault, v in verdicts]
     screen.table(["fault", "rows", "outcome", "detector", "lag", "served"], rows, right=["rows", "lag"])
     for fault, verdict in verdicts:
         if verdict.outcome == "missed":
-            screen.line(f"{fault.name} {damage_text(fault)}; it changed {counted(len(fault.changed), 'model')}.", 2)
+            spread = f" It changed {counted(len(fault.changed), 'model')}." * bool(fault.changed)
+            screen.line(f"{fault.name} {damage_text(fault)}.{spread} {fault.note or ''}".strip(), 2)
         elif why := fault.note or (verdict.outcome == "crashed" and fault.errors.get(verdict.detector or "")):
             screen.line(f"{fault.name}: {why[:200]}", 2)
 
@@ -63,7 +67,7 @@ def _show_suites(screen: Screen, results: Results) -> None:
             ", ".join(f"{suite.outcomes[outcome]} {outcome}" for outcome in _ORDER if outcome in suite.outcomes), 4
         )
         for change in [change for change in results.benign if change.suites[name].fired][:_MOST_NOTES]:
-            screen.line(f"false alarm: {change.name} of {change.input} fired {listed(change.suites[name].fired)}", 4)
+            screen.line(f"false alarm: {change.input}.{change.name} fired {listed(change.suites[name].fired)}", 4)
     screen.line("")
 
 
@@ -102,40 +106,3 @@ def _show_engines(screen: Screen, results: Results) -> None:
         screen.line(f"{counted(replayed, 'fault')} replayed, {len(results.faults) - replayed} through dbt.{checked}")
     for reason, times in Counter(fault.slow_because for fault in results.faults if fault.slow_because).most_common(5):
         screen.line(f"{times} because {reason}", 2)
-
-
-def _show_fault(screen: Screen, fault: FaultResult) -> None:
-    screen.heading(f"{fault.name}: {fault.story}")
-    screen.line(f"{counted(fault.rows, 'row')} of {fault.input}. It {damage_text(fault)}. {fault.note or ''}".strip())
-    rows = [[suite, verdict.outcome, verdict.detector, verdict.lag] for suite, verdict in fault.suites.items()]
-    screen.line("")
-    screen.table(["suite", "outcome", "detector", "lag"], rows, right=["lag"])
-    screen.heading("The SQL that made the corrupted input")
-    for line in (fault.sql or "").splitlines():
-        screen.line("  " + line)
-    for name, alarm in fault.alarms.items():
-        verb = "failed" if alarm.status == "fail" else "warned"
-        screen.heading(f"{name} {verb} at lag {alarm.lag}: {counted(alarm.failures, 'result')}")
-        if alarm.failing_rows:
-            screen.table(alarm.failing_rows.columns, _with_nulls(alarm.failing_rows))
-    for name, message in fault.errors.items():
-        screen.heading(f"{name} raised an error")
-        screen.line(message, 2)
-    for name in dict.fromkeys(name for name in (fault.input, fault.furthest) if name in fault.differences):
-        assert name
-        rows_of = fault.differences[name]
-        screen.heading(
-            f"{name}: {counted(rows_of.rows_lost, 'clean row')} gone, {counted(rows_of.rows_added, 'row')} new"
-        )
-        sides = [
-            [label, *row]
-            for label, side in (("clean", rows_of.before), ("faulty", rows_of.after))
-            for row in _with_nulls(side)[:5]
-        ]
-        if sides:
-            screen.table(["", *rows_of.before.columns], sides)
-    screen.line("")
-
-
-def _with_nulls(sample: Rows) -> list[list[str]]:
-    return [["NULL" if value is None else value for value in row] for row in sample.rows]

@@ -2,9 +2,9 @@
 
 import re
 
-from dyetest.results import FaultResult, Score
+from dyetest.results import FaultResult, Score, Verdict
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
@@ -33,9 +33,19 @@ def score_text(score: Score) -> str:
     return f"{score.detected * 100 // score.scored / 100:.2f} ({score.detected} of {score.scored})"
 
 
+def detector_text(fault: FaultResult, verdict: Verdict) -> str | None:
+    """The first test to fire may only have warned, while a later one failed."""
+    alarm = fault.alarms.get(verdict.detector or "")
+    return (
+        f"{verdict.detector} (warning)"
+        if verdict.outcome == "caught" and alarm and alarm.status == "warn"
+        else verdict.detector
+    )
+
+
 def damage_text(fault: FaultResult) -> str:
     if fault.furthest is None:
-        return "changed the served input itself" if fault.served == "changed" else "changed no model"
+        return "changed the served input itself" if fault.served == "changed" else "changed no model below the input"
     if fault.served == "changed":
         return f"reached {fault.furthest}, which is served"
     return f"got as far as {fault.furthest} ({counted(fault.furthest_lag or 0, 'stage')})"

@@ -62,7 +62,7 @@ def _to_schema(roles: Roles, column: Column) -> Iterator[Accident]:
     yield Accident("rename_column", places, column.name, {"to": renamed})
     if len(roles.columns) > 1:
         yield Accident("drop_column", [EVERYWHERE], column.name)
-    if column.family != "text":
+    if column.family != "text" and not roles.table.is_csv:
         yield Accident("retype", places[-1:], column.name, {"to": "varchar"})
 
 
@@ -91,7 +91,7 @@ def _to_values(roles: Roles, column: Column) -> Iterator[_Change]:
     elif column.name in roles.measures and column.is_number:
         yield from _to_measures(roles, column)
     elif column.name in roles.categories and column.family == "integer":
-        yield "new_category", {"value": str(int(column.high or 0) + 7)}, "true", ""
+        yield "new_category", {"value": "97"}, f"{value} is distinct from 97", ""
     elif column.name in roles.categories and column.family == "text":
         yield "new_category", {}, f"{as_text(value)} is distinct from 'unheard_of'", ""
         yield "respell", {}, f"upper({as_text(value)}) <> lower({as_text(value)})", ""

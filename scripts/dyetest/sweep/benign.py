@@ -29,8 +29,9 @@ class BenignChanges:
         for turn in range(len(makers)):
             for position, name in enumerate(names):
                 with suppress(Unsafe, duckdb.Error):
-                    if self._inputs[name].rows:
-                        yield makers[(turn + position) % len(makers)](self._inputs[name])
+                    roles, maker = self._inputs[name], makers[(turn + position) % len(makers)]
+                    if roles.rows and maker.__name__.removeprefix("_") not in roles.skip_benign:
+                        yield maker(roles)
 
     def _new_column(self, roles: Roles) -> Benign:
         select = f"select *, 'new' as dyetest_new_column from {roles.table.source}"
@@ -72,6 +73,9 @@ class BenignChanges:
             or roles.columns[entity].is_time
             or not self._relatives.is_independent(roles)
         ):
+            raise Unsafe
+        # One line of a ledger is not an entity, and may mean nothing without its fellows.
+        if roles.measures and not roles.is_series and not self._relatives.below([roles]):
             raise Unsafe
         # A short list of names is an enumeration, and a test may rightly hold it closed.
         if roles.columns[entity].family == "text" and roles.columns[entity].distinct <= _SHORT_LIST:

@@ -32,10 +32,16 @@ class _Pending:
 
 class Sweep:
     def __init__(
-        self, db: Connection, inputs: dict[str, Roles], read: dict[str, str], seed: int, newest_only: bool
+        self,
+        db: Connection,
+        inputs: dict[str, Roles],
+        read: dict[str, str],
+        seed: int,
+        newest_only: bool,
+        show_values: bool = True,
     ) -> None:
-        """`read` holds, for each input, the lower-case SQL of all that is below it."""
-        self._db, self._seed = db, seed
+        """`read` holds, for each input, the lower-case SQL of the models below it."""
+        self._db, self._seed, self._show_values = db, seed, show_values
         self._pending: dict[str, list[_Pending]] = {}
         stems: Counter[str] = Counter()
         for name, roles in inputs.items():
@@ -89,7 +95,9 @@ class Sweep:
     def _fault(self, one: _Pending, place: Place) -> Fault | None:
         accident, name = one.accident, f"{one.stem}.{place}"
         try:
-            rows = choose_rows(self._db, one.roles, place, accident.bites, Random(f"{self._seed}:{name}"))
+            rows = choose_rows(
+                self._db, one.roles, place, accident.bites, Random(f"{self._seed}:{name}"), self._show_values
+            )
         except duckdb.Error:
             return None  # A type that DuckDB can't compare or read in this way has no such accident.
         if rows is None:

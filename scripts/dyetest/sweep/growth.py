@@ -108,9 +108,20 @@ class Growth:
                 )
             elif column.name in roles.references or column.is_time:
                 continue
-            elif column.name in keys or (is_unique and (column.family in ("integer", "text") or column.type == "UUID")):
+            elif (
+                column.name in keys
+                or (shift and self._names_a_batch(roles, column))
+                or (is_unique and (column.family in ("integer", "text") or column.type == "UUID"))
+            ):
                 self._fresh[roles.name, column.name] = self._fresh_value(roles, column, chosen)
                 values[column.name] = self._fresh[roles.name, column.name].replace("{}", quote(column.name))
+
+    def _names_a_batch(self, roles: Roles, column: Column) -> bool:
+        """Such as the entry that several lines of a ledger share: no value of it comes back in another period."""
+        if not roles.period or column.name not in roles.identifiers or column.name == roles.entity:
+            return False
+        periods = f"select count(distinct {roles.period.expression}) as n from {roles.table.source} group by {quote(column.name)}"
+        return column.family in ("integer", "text") and not count(self._db, f"({periods})", "n > 1")
 
     def _fresh_value(self, roles: Roles, column: Column, chosen: str) -> str:
         """A value that looks like the others and that no row has."""

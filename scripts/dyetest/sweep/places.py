@@ -1,10 +1,11 @@
 """Where a fault strikes and how hard, and the `where` that says so."""
 
 from dataclasses import dataclass
+from hashlib import md5
 from random import Random
 from typing import Literal
 
-from dyetest.sql import Connection, as_text, literal, plain
+from dyetest.sql import Connection, as_text, literal, plain, quote
 from dyetest.sweep.roles import Roles
 
 _SHARES = {"few": 0.03, "many": 0.2}
@@ -55,14 +56,28 @@ def group_column(roles: Roles) -> str | None:
     return max(groups, key=lambda column: min(column.distinct, 8)).name if groups else None
 
 
-def choose_rows(db: Connection, roles: Roles, place: Place, bites: str, random: Random) -> tuple[str, str] | None:
+def choose_rows(
+    db: Connection, roles: Roles, place: Place, bites: str, random: Random, show_values: bool
+) -> tuple[str, str] | None:
     """The `where` and the same in words, or None if the fault would change nothing there."""
     conditions: list[str] = []
     words = []
+    by_name = "" if show_values else f"with {quote(roles.table.name)} as (select * from {roles.table.source})"
 
     def fetch(select: str, rest: str = "") -> list[tuple[str, ...]]:
         chosen = " and ".join([*conditions, f"({bites})"])
-        return db.execute(f"select {select} from {roles.table.source} where {chosen} {rest}").fetchall()
+        return db.execute(f"{by_name} select {select} from {roles.table.source} where {chosen} {rest}").fetchall()
+
+    def constant(expression: str, value: str) -> str:
+        """The value, or a query that finds it again by its digest."""
+        digest = (
+            f"left(md5({as_text(expression)}), 12) = '{md5(value.encode(), usedforsecurity=False).hexdigest()[:12]}'"
+        )
+        return (
+            literal(value)
+            if show_values
+            else f"(select max({expression}) from {quote(roles.table.name)} where {digest})"
+        )
 
     if roles.period and place.when:
         labels = roles.period.labels[-1:] if place.when == "newest" else roles.period.labels[1:-1]
@@ -72,14 +87,21 @@ def choose_rows(db: Connection, roles: Roles, place: Place, bites: str, random: 
         if not labels:
             return None
         label = random.choice(labels)
-        conditions.append(roles.period.newest if place.when == "newest" else roles.period.holds(label))
+        operator = ">=" if place.when == "newest" and not roles.period.is_exact else "="
+        conditions.append(f"{roles.period.expression} {operator} {constant(roles.period.expression, label)}")
         span = "period" if roles.period.is_exact else roles.period.grain
-        words.append(f"the newest {span}" if place.when == "newest" else f"the {span} {label}")
+        words.append(
+            f"the newest {span}"
+            if place.when == "newest"
+            else f"the {span} {label}"
+            if show_values
+            else f"a middle {span}"
+        )
     if place.in_group and (group := group_column(roles)):
         values = [value for (value,) in fetch(f"distinct {as_text(plain(group))}", "order by 1") if value is not None]
         if not values:
             return None
-        conditions.append(f"{plain(group)} = {literal(random.choice(values))}")
+        conditions.append(f"{plain(group)} = {constant(plain(group), random.choice(values))}")
         words.insert(0, f"one {group}")
     total = int(fetch("count(*)")[0][0])
     wanted = {"one": 1, "all": total}.get(place.size) or max(2, round(total * _SHARES.get(place.size, 0)))
@@ -92,9 +114,10 @@ def choose_rows(db: Connection, roles: Roles, place: Place, bites: str, random: 
     lot = f"left(md5(concat_ws('|', '{random.getrandbits(24):06x}', {', '.join(map(as_text, key))})), 12)"
     last, *values = fetch(", ".join([lot, *map(as_text, key)]), f"order by 1 limit 1 offset {wanted - 1}")[0]
     plain_key = roles.key and all(roles.columns[name].family in ("integer", "text", "date") for name in roles.key)
-    if wanted == 1 and plain_key and None not in values:
+    if wanted == 1 and show_values and plain_key and None not in values:
         conditions += [f"{name} = {literal(value)}" for name, value in zip(key, values, strict=True)]
     else:
         conditions.append(f"{lot} <= '{last}'")
     amount = {"one": "one row", "few": "a few rows", "many": "a fifth of the rows"}[place.size]
+    amount = "some rows" if place.size == "many" and total < 10 else amount
     return " and ".join(dict.fromkeys(conditions)), " in ".join([amount, *words])

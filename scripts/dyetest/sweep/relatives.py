@@ -13,8 +13,15 @@ class Unsafe(Exception):
 
 class Relatives:
     def __init__(self, baseline: Baseline, inputs: dict[str, Roles]) -> None:
-        self.inputs = inputs
+        self.inputs, self._baseline = inputs, baseline
         self._reach = {name: baseline.project.below(baseline.scope.inputs[name].ids) for name in inputs}
+
+    def is_bypassed(self, roles: Roles) -> bool:
+        """Whether the input is a model, and something compares it with what it was made from."""
+        project, ids = self._baseline.project, self._baseline.scope.inputs[roles.name].ids
+        above, reach = project.above(ids) - ids, self._reach[roles.name]
+        beside = (above | project.below(above)) - reach - ids
+        return any(project.nodes[node].parents & beside for node in reach & self._baseline.scope.nodes)
 
     def owners(self, roles: Roles) -> set[str]:
         """The parents that a row is part of, as a payment is part of an order, and not merely linked to."""
@@ -22,7 +29,7 @@ class Relatives:
         return {parent.name for parent in parents if parent.period and (parent.measures or not roles.period)}
 
     def is_independent(self, roles: Roles) -> bool:
-        return not self.owners(roles)
+        return not self.owners(roles) and not self.is_bypassed(roles)
 
     def has_other_owner(self, roles: Roles, family: set[str]) -> bool:
         return bool(self.owners(roles) - family)

@@ -33,6 +33,7 @@ class Roles:
     categories: list[str] = field(default_factory=list)
     measures: list[str] = field(default_factory=list)
     references: dict[str, Origin] = field(default_factory=dict)
+    skip_benign: list[str] = field(default_factory=list)
     tested_unique: set[str] = field(default_factory=set)
 
     @property
@@ -55,7 +56,7 @@ class Roles:
             "entity": self.entity,
             "categories": self.categories,
         }
-        hints |= {"measures": self.measures, "references": references}
+        hints |= {"measures": self.measures, "references": references, "skip_benign": self.skip_benign}
         return Hints.model_validate({role: value for role, value in hints.items() if value})
 
 
@@ -68,12 +69,14 @@ def infer_roles(db: Connection, baseline: Baseline, config: Config) -> dict[str,
         roles = inputs[name] = Roles(name, baseline.tables[name], *profile_columns(db, baseline.tables[name]))
         hints = hinted.get(name, Hints())
         tested = [columns for owner, columns in tested_keys if owner == name]
+        roles.skip_benign = hints.skip_benign or []
         roles.tested_unique = {columns[0] for columns in tested if len(columns) == 1}
         roles.period = _period(db, roles, hints, _loaded_at(baseline, name))
         roles.key = _spelt(roles, "key", hints.key) if hints.key is not None else _key(db, roles, tested)
         others = [column for column in roles.key if not roles.period or column != roles.period.column.name]
         in_a_panel = others[0] if len(roles.key) == 2 and len(others) == 1 else None
         roles.entity = _spelt(roles, "entity", [hints.entity])[0] if hints.entity else in_a_panel
+    topmost = {name: inputs[name] for name in baseline.topmost_inputs()}
     tested_references = dict(lineage.references())
     for name, roles in inputs.items():
         hints = hinted.get(name, Hints())
@@ -81,7 +84,7 @@ def infer_roles(db: Connection, baseline: Baseline, config: Config) -> dict[str,
             roles.references = _hinted_references(baseline, roles, hints.references)
         else:
             known = {column: parent for (owner, column), parent in tested_references.items() if owner == name}
-            roles.references = _references_by_name(db, roles, inputs) | known
+            roles.references = _references_by_name(db, roles, topmost) | known
         _sort_the_rest(roles, hints, {column for owner, column in listed if owner == name})
     return inputs
 

@@ -1,0 +1,76 @@
+// The pipeline as a layered graph, stained by one fault.
+const NODE = { height: 40, row: 50, gap: 34, letter: 6.7 };
+const inputOf = new Map(results.inputs.flatMap((input) => input.aliases.map((alias) => [alias, input.name])));
+const nodeName = (name) => inputOf.get(name) ?? name;
+
+function svg(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...present(children));
+  return element;
+}
+
+// The whole pipeline, or only what lies below the entry. Models are listed parents first.
+function graphNodes(entry) {
+  const nodes = new Map((entry ? [entry] : results.inputs.map((input) => input.name)).map((name) => [name, { name, parents: [] }]));
+  for (const model of results.models) {
+    const parents = [...new Set(model.parents.map(nodeName))].filter((name) => nodes.has(name) && name !== model.name);
+    if (!entry || parents.length || model.name === entry) nodes.set(model.name, { name: model.name, parents, served: model.served });
+  }
+  return nodes;
+}
+
+function layOut(nodes) {
+  const layers = [];
+  const depth = (node) => (node.layer ??= 1 + Math.max(-1, ...node.parents.map((name) => depth(nodes.get(name)))));
+  for (const node of nodes.values()) (layers[depth(node)] ??= []).push(node);
+  let x = 4;
+  for (const layer of layers) {
+    // Near its parents, which keeps most edges from crossing.
+    const wish = (node) => node.parents.reduce((sum, name) => sum + nodes.get(name).y, 0) / (node.parents.length || 1);
+    const width = 34 + NODE.letter * Math.max(12, ...layer.map((node) => Math.min(node.name.length, 44)));
+    layer.sort((a, b) => wish(a) - wish(b)).forEach((node, row) => Object.assign(node, { x, width, y: 4 + row * NODE.row }));
+    x += width + NODE.gap;
+  }
+  return { width: x - NODE.gap + 4, height: 18 + NODE.row * Math.max(0, ...layers.map((layer) => layer.length)) };
+}
+
+function edgePath(from, to) {
+  const [x1, y1, x2, y2] = [from.x + from.width, from.y + NODE.height / 2, to.x, to.y + NODE.height / 2];
+  // An edge that skips a layer dips, so that it does not seem to pass through the boxes between.
+  const dip = to.layer - from.layer > 1 ? NODE.height * 0.85 : 0;
+  return `M${x1},${y1} C${x1 + 24},${y1 + dip} ${x2 - 24},${y2 + dip} ${x2},${y2}`;
+}
+
+function drawGraph(fault) {
+  const entry = fault && nodeName(fault.input);
+  const nodes = graphNodes(byId("whole-graph").checked ? null : entry);
+  const size = layOut(nodes);
+  const stained = new Set(fault ? [entry, ...fault.changed] : []);
+  const alarms = Object.entries(fault?.alarms ?? {});
+  const box = (node) => {
+    const fired = alarms.filter(([, alarm]) => alarm.reads.map(nodeName).includes(node.name)).map(([name]) => name);
+    const broke = fault && Object.hasOwn(fault.errors, node.name);
+    const sign = node.name === entry ? "▼ " : broke ? "⚡ " : stained.has(node.name) ? "● " : "";
+    const state = node.name === entry ? "entered here" : broke ? "error" : stained.has(node.name) ? "changed" : "";
+    const note = fired.length ? `✓ ${listed(fired, 1)}` : [state, node.served && "served"].filter(Boolean).join(", ");
+    const fit = (text) => (text.length * NODE.letter > node.width - 12 ? `${text.slice(0, (node.width - 22) / NODE.letter)}…` : text);
+    return svg(
+      "g",
+      { class: `${stained.has(node.name) ? "stained" : ""} ${node.served ? "served" : ""}`, transform: `translate(${node.x},${node.y})` },
+      svg("title", {}, [node.name, state, ...fired.map((name) => `fired: ${name}`)].filter(Boolean).join("\n")),
+      svg("rect", { width: node.width, height: NODE.height, rx: 5 }),
+      svg("text", { x: 8, y: 16, "font-weight": 600 }, fit(sign + node.name)),
+      svg("text", { x: 8, y: 32, class: fired.length ? "noticed" : "" }, fit(note)),
+    );
+  };
+  const edges = [...nodes.values()].flatMap((node) =>
+    node.parents.map((name) => svg("path", { d: edgePath(nodes.get(name), node), class: stained.has(name) && stained.has(node.name) ? "stained" : "" })),
+  );
+  // A graph that is a little too wide is shrunk. One that is far too wide scrolls.
+  const scale = Math.max(0.85, Math.min(1, byId("graph").clientWidth / size.width));
+  const frame = { viewBox: `0 0 ${size.width} ${size.height}`, width: Math.floor(size.width * scale), role: "img" };
+  fill("graph", svg("svg", { ...frame, "aria-label": fault ? `Entered at ${entry} and ${damageText(fault)}` : "The pipeline" }, edges, [...nodes.values()].map(box)));
+  const start = nodes.get(entry);
+  byId("graph").scrollTo(start ? start.x * scale - 20 : 0, start ? start.y * scale - 60 : 0);
+}

@@ -14,6 +14,9 @@ vars:
   meter_source: sample
   required_fields: [subscriber, period, region, index, unit]
 
+  # The day that freshness is judged on. The sample ends in December 2026. Empty means today.
+  as_of: "{{ '2027-01-15' if var('meter_source') == 'sample' else '' }}"
+
   # What the sample is held to. The checks that use these are off on the landing table.
   expected_rows: 2400
   row_count_tolerance: 0.05

@@ -6,3 +6,7 @@ selectors:
   - name: flawed
     description: Four checks that look thorough, and are blind to periods, volumes and values.
     definition: {method: tag, value: flawed}
+
+  - name: hardened
+    description: Checks that learn from earlier months, and so need no constants and no approved answer.
+    definition: {method: tag, value: hardened}

@@ -1,3 +1,22 @@
 models:
   - name: fct_region_summary
     description: Stage 4, summary. One row per region and period that has any consumption row.
+
+    data_tests:
+      - metric_anomalies:
+          name: consumption_level
+          arguments: {period: period, grain: month, by: region, metrics: [sum(consumption)]}
+          config:
+            severity: warn
+            tags: [hardened]
+            meta: {dimension: consistency}
+
+      - reconciles:
+          name: summary_adds_up
+          arguments:
+            to: ref('fct_consumption')
+            metric: sum(consumption)
+            by: [region, period]
+          config:
+            tags: [hardened]
+            meta: {dimension: consistency}

@@ -15,7 +15,7 @@ models:
           arguments:
             fields: "{{ var('required_fields') }}"
           config:
-            tags: [standard, flawed]
+            tags: [standard, flawed, hardened]
             meta: {dimension: validity}
 
       - is_number_column:
@@ -23,7 +23,7 @@ models:
           arguments:
             column_name: index
           config:
-            tags: [standard, flawed]
+            tags: [standard, flawed, hardened]
             meta: {dimension: validity}
 
       - unique_key:
@@ -31,7 +31,7 @@ models:
           arguments:
             columns: [subscriber, period, delivery]
           config:
-            tags: [standard, flawed]
+            tags: [standard, flawed, hardened]
             meta: {dimension: uniqueness}
 
       - row_count_near:
@@ -64,3 +64,75 @@ models:
             enabled: *on_the_sample
             tags: [standard]
             meta: {dimension: completeness}
+
+      # The rest of `hardened` holds no constants. What can't be right is an error, what may be real is a warning.
+      - has_columns:
+          name: contract
+          arguments:
+            columns: {subscriber: any, period: text, region: any, type: any, index: any, unit: any}
+          config:
+            tags: [hardened]
+            meta: {dimension: validity}
+
+      # One meter may be replaced. Most of a month's meters can't be.
+      - change_anomalies:
+          name: counters_together
+          arguments:
+            column_name: index
+            period: period
+            grain: month
+            by: subscriber
+            never: [fall, leap]
+            min_share: 0.5
+          config:
+            tags: [hardened]
+            meta: {dimension: consistency}
+
+      - change_anomalies:
+          name: counter
+          arguments:
+            column_name: index
+            period: period
+            grain: month
+            by: subscriber
+            never: [fall, leap, stall]
+          config:
+            severity: warn
+            tags: [hardened]
+            meta: {dimension: consistency}
+
+      - no_gaps:
+          name: missing_meters
+          arguments: {period: period, grain: month, by: subscriber}
+          config:
+            severity: warn
+            tags: [hardened]
+            meta: {dimension: completeness}
+
+      - volume_anomalies:
+          name: volume
+          arguments: {period: period, grain: month, by: region}
+          config:
+            severity: warn
+            tags: [hardened]
+            meta: {dimension: completeness}
+
+      - is_fresh:
+          name: freshness
+          arguments: {period: period, grain: month}
+          config:
+            severity: warn
+            tags: [hardened]
+            meta: {dimension: timeliness}
+
+      - column_anomalies:
+          name: value_mix
+          arguments:
+            period: period
+            grain: month
+            categories: [region, type, unit]
+            formats: [subscriber, period, index]
+          config:
+            severity: warn
+            tags: [hardened]
+            meta: {dimension: validity}

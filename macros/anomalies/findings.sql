@@ -1,0 +1,52 @@
+{#
+The last select of every test that reads history. `found` has group_value, metric, step, observed, expected_low,
+expected_high and score. `steps` is any relation of the test with the table's steps.
+#}
+{% macro findings(found, steps, grain, latest=none, accepted=none) %}
+{%- set period = dyetest.step_label('step', grain) %}
+
+select
+    group_value,
+    {{ period }} as period,
+    metric,
+    {{ dyetest.to_double('observed') }} as observed,
+    {{ dyetest.to_double('expected_low') }} as expected_low,
+    {{ dyetest.to_double('expected_high') }} as expected_high,
+    {{ dyetest.to_double('score') }} as score
+from {{ found }}
+where
+    true
+    {%- if latest is not none %}
+    and (step is null or step > (select max(step) from {{ steps }}) - {{ dyetest.above_zero('latest', latest) }})
+    {%- endif %}
+    {%- for entry in accepted or [] %}
+    and not coalesce({{ dyetest.is_accepted(entry, grain) }}, false)
+    {%- endfor %}
+
+union all
+
+-- Nothing is out of line in an empty table, and it must not pass for that.
+select
+    '(all)' as group_value,
+    null as period,
+    'rows with a period' as metric,
+    0 as observed,
+    1 as expected_low,
+    null as expected_high,
+    null as score
+where not exists (select 1 from {{ steps }} where step is not null)
+
+{% endmacro %}
+
+
+{% macro is_accepted(entry, grain) -%}
+{%- if entry is not mapping or not entry.get('period') or not entry.get('reason') -%}
+{{ exceptions.raise_compiler_error('Each entry of accepted needs a period and a reason. This one is: ' ~ entry) }}
+{%- endif -%}
+{%- for key in entry -%}
+{%- do dyetest.one_of('A key of accepted', key, ['period', 'group', 'metric', 'reason']) -%}
+{%- endfor -%}
+step = {{ dyetest.to_step(dyetest.quoted(entry.period), grain) }}
+{%- if 'group' in entry %} and group_value = {{ dyetest.quoted(entry.group) }}{% endif -%}
+{%- if 'metric' in entry %} and metric = {{ dyetest.quoted(entry.metric) }}{% endif -%}
+{%- endmacro %}

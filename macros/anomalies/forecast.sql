@@ -1,0 +1,124 @@
+{#
+The first half of the anomaly method: what each period should hold, going by earlier periods alone.
+
+`series` has one row per group_value, metric and step, with `observed` and `noise` (the least spread that chance gives).
+With `outages`, a run of zeros is taken for a dead feed and not for a new level.
+#}
+{% macro forecast(series, grain, outages) %}
+{%- set calendar = dyetest.calendar(grain) %}
+
+with zeros as (
+    select
+        *,
+        {%- if outages %}
+        sum(abs(observed)) over (in_order rows 2 preceding) = 0
+        and avg(case when observed = 0 then 1.0 else 0.0 end)
+        over (in_order rows {{ calendar.year }} preceding) < 0.5 as is_outage
+        {%- else %}
+        false as is_outage
+        {%- endif %}
+    from {{ series }}
+    window in_order as (partition by group_value, metric order by step)
+),
+
+-- Windows count periods that were learnt from, so that an outage of any length does not empty them.
+numbered as (
+    select
+        *,
+        case when not is_outage then observed end as learnt,
+        case when not is_outage then observed - lag(observed) over in_order end as rise,
+        count(case when not is_outage then observed end)
+            over (in_order rows between unbounded preceding and 1 preceding) as history
+    from zeros
+    window in_order as (partition by group_value, metric order by step)
+),
+
+gathered as (
+    select
+        *,
+        {{ dyetest.gather('learnt', 'recent') }} as recent_values,
+        {{ dyetest.gather('rise', 'recent') }} as recent_rises,
+        step - avg(case when learnt is not null then step end) over recent as recent_age
+    from numbered
+    window recent as (partition by group_value, metric order by history range between 14 preceding and 1 preceding)
+),
+
+summarised as (
+    select
+        group_value,
+        metric,
+        step,
+        observed,
+        noise,
+        learnt,
+        history,
+        recent_age,
+        {{ dyetest.quantile('recent_values', 0.25) }} as lower_quartile,
+        {{ dyetest.quantile('recent_values', 0.5) }} as usual,
+        {{ dyetest.quantile('recent_values', 0.75) }} as upper_quartile,
+        -- A trend counts when most of the recent changes go one way.
+        case
+            when {{ dyetest.quantile('recent_rises', 0.15) }} > 0 or {{ dyetest.quantile('recent_rises', 0.85) }} < 0
+                then {{ dyetest.quantile('recent_rises', 0.5) }}
+            else 0
+        end as trend
+    from gathered
+),
+
+-- An outlier is no guide to the next period. A real shift stops being one when it has moved the median.
+screened as (
+    select
+        *,
+        usual + trend * recent_age as by_level,
+        coalesce(learnt - usual, case when history > 0 then 0 end) as departure,
+        case
+            when
+                history < 4
+                or abs(learnt - usual - trend * recent_age) <= greatest(
+                    case when learnt > usual then 0.6 else 0.4 end * abs(usual),
+                    4 * least(upper_quartile - usual, usual - lower_quartile)
+                )
+                then learnt
+        end as trusted
+    from summarised
+),
+
+remembered as (
+    select
+        *,
+        {%- for season in calendar.seasons %}
+        {%- for cycle in [1, 2, 3] %}
+        max(departure) over (
+            in_order range between {{ season * cycle }} preceding and {{ season * cycle }} preceding
+        ) as departure_{{ season }}_{{ cycle }},
+        {%- endfor %}
+        {%- endfor %}
+        {{ dyetest.gather('trusted', '(in_order rows between 14 preceding and 1 preceding)') }} as trusted_values
+    from screened
+    window in_order as (partition by group_value, metric order by step)
+)
+
+select
+    group_value,
+    metric,
+    step,
+    observed,
+    noise,
+    learnt,
+    trusted,
+    history,
+    by_level,
+    {%- for season in calendar.seasons %}
+    {%- set cycle = 'departure_' ~ season ~ '_' %}
+    -- The middle one of three cycles, so that one bad day does not come back as a season.
+    case
+        when {{ cycle }}1 is not null
+            then usual + {{ dyetest.middle_of(
+                cycle ~ 1, 'coalesce(' ~ cycle ~ '2, ' ~ cycle ~ '1)', 'coalesce(' ~ cycle ~ '3, 0)'
+            ) }}
+    end as {{ 'by_season' if loop.first else 'by_long_season' }},
+    {%- endfor %}
+    coalesce({{ dyetest.last_of('trusted_values') }} + trend, by_level) as by_last
+from remembered
+
+{% endmacro %}

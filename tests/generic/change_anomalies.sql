@@ -1,0 +1,107 @@
+{#
+Fails on each value that did what `never` lists, compared with the same entity's value before it:
+
+  fall   it is lower, which a counter can't be
+  leap   it is a hundred times as large, or it rose ten times as fast as it ever did
+  stall  it is the same, and never was before
+
+With `min_share`, only periods count in which more than that share of the values did so.
+#}
+{% test change_anomalies(
+    model, column_name, period, grain, never, by=none, min_share=0, latest=none, accepted=none
+) %}
+
+{%- set rules = {
+    'fall': 'observed < previous',
+    'leap': 'observed > leap_limit',
+    'stall': 'observed = previous and earlier_changes >= 2 and least_change > 0',
+} %}
+
+with arrived as (
+    select
+        {{ dyetest.group_label(by) }} as group_value,
+        {{ dyetest.to_step(dyetest.required('period', period), grain) }} as step,
+        {{ dyetest.try_as(column_name, dyetest.type_double()) }} as observed
+    from {{ model }}
+),
+
+readable as (
+    select * from arrived
+    where step is not null and observed is not null
+),
+
+paired as (
+    select
+        *,
+        lag(observed) over in_order as previous,
+        nullif(step - lag(step) over in_order, 0) as elapsed
+    from readable
+    window in_order as (partition by group_value order by step, observed)
+),
+
+learnt as (
+    select
+        *,
+        count(elapsed) over earlier as earlier_changes,
+        min(abs(observed - previous) / elapsed) over earlier as least_change,
+        max((observed - previous) / elapsed) over earlier as greatest_rise
+    from paired
+    window earlier as (
+        partition by group_value order by step, observed rows between unbounded preceding and 1 preceding
+    )
+),
+
+limited as (
+    select
+        *,
+        least(
+            case when previous > 0 then 100 * previous * elapsed end,
+            case when earlier_changes >= 4 and greatest_rise > 0 then previous + 10 * greatest_rise * elapsed end
+        ) as leap_limit
+    from learnt
+    where elapsed is not null
+),
+
+changes as (
+    select
+        *,
+        case
+            {%- for change in dyetest.as_list(dyetest.required('never', never)) %}
+            when {{ rules[dyetest.one_of('never', change, rules | list)] }} then '{{ change }}'
+            {%- endfor %}
+        end as change
+    from limited
+),
+
+steps as (
+    select
+        step,
+        count(*) as row_count
+    from readable
+    group by step
+),
+
+wrong as (
+    select
+        group_value,
+        change || {{ dyetest.quoted(' of ' ~ column_name) }} as metric,
+        step,
+        observed,
+        previous as expected_low,
+        leap_limit as expected_high,
+        null as score,
+        count(*) over (partition by step) as wrong_rows
+    from changes
+    where change is not null
+),
+
+widespread as (
+    select wrong.*
+    from wrong
+    inner join steps on wrong.step = steps.step
+    where wrong.wrong_rows > {{ min_share }} * steps.row_count
+)
+
+{{ dyetest.findings('widespread', 'steps', grain, latest, accepted) }}
+
+{% endtest %}

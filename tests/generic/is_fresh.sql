@@ -1,0 +1,42 @@
+{# Fails when the newest period of the table, or of a group, lies more than `max_age` periods before the var `as_of`. #}
+{% test is_fresh(model, period, grain, max_age=1, by=none, accepted=none) %}
+
+{%- set as_of = (var('as_of', none) or var('dyetest_today', none) or '') | string %}
+{%- if as_of and not modules.re.match('[0-9]{4}-[0-9]{2}-[0-9]{2}', as_of) %}
+{{ exceptions.raise_compiler_error("The var as_of is '" ~ as_of ~ "'. Write it as YYYY-MM-DD.") }}
+{%- endif %}
+{%- set now = dyetest.to_step('cast(' ~ (dyetest.quoted(as_of) if as_of else 'current_timestamp') ~ ' as timestamp)', grain) %}
+
+with arrived as (
+    select distinct
+        {{ dyetest.group_label(by) }} as group_value,
+        {{ dyetest.to_step(dyetest.required('period', period), grain) }} as step
+    from {{ model }}
+),
+
+-- One row dated in the future must not keep a dead table fresh.
+newest as (
+    select
+        group_value,
+        max(step) as step
+    from arrived
+    where step <= {{ now }}
+    group by group_value
+),
+
+stale as (
+    select
+        group_value,
+        'age in periods' as metric,
+        step,
+        {{ now }} - step as observed,
+        0 as expected_low,
+        {{ max_age }} as expected_high,
+        null as score
+    from newest
+    where {{ now }} - step > {{ max_age }}
+)
+
+{{ dyetest.findings('stale', 'arrived', grain, accepted=accepted) }}
+
+{% endtest %}

@@ -1,0 +1,19 @@
+{# Fails on each period in which an aggregate, for the table or for a group or entity, is outside its learnt range. #}
+{% test metric_anomalies(model, period, grain, metrics, by=none, sensitivity=1, latest=none, accepted=none) %}
+
+with series as (
+    {{ dyetest.metric_series(model, period, grain, metrics, by) }}
+),
+
+judged as (
+    {{ dyetest.judge('series', grain, sensitivity) }}
+),
+
+anomalies as (
+    select * from judged
+    where is_anomaly
+)
+
+{{ dyetest.findings('anomalies', 'series', grain, latest, accepted) }}
+
+{% endtest %}

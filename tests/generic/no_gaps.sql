@@ -1,0 +1,67 @@
+{#
+Fails where the table, or a group or entity of `by`, had rows in one period and has none in the next, and on rows
+whose period can't be read. An absence is reported once, in its first period.
+#}
+{% test no_gaps(model, period, grain, by=none, latest=none, accepted=none) %}
+
+with arrived as (
+    select
+        {{ dyetest.group_label(by) }} as group_value,
+        {{ dyetest.to_step(dyetest.required('period', period), grain) }} as step
+    from {{ model }}
+),
+
+steps as (
+    select
+        step,
+        count(*) as row_count
+    from arrived
+    group by step
+),
+
+-- Most groups have no gap, and counting shows that without sorting them.
+suspects as (
+    select group_value
+    from arrived
+    group by group_value
+    having count(distinct step) <= (select max(steps.step) from steps) - min(step)
+),
+
+followed as (
+    select
+        group_value,
+        step,
+        lead(step) over (partition by group_value order by step) as next_step
+    from arrived
+    where step is not null and group_value in (select suspects.group_value from suspects)
+),
+
+gaps as (
+    select
+        group_value,
+        'rows' as metric,
+        step + 1 as step,
+        0 as observed,
+        1 as expected_low,
+        null as expected_high,
+        null as score
+    from followed
+    where coalesce(next_step, (select max(steps.step) + 1 from steps)) > step + 1
+
+    union all
+
+    select
+        '(all)' as group_value,
+        'rows without a readable period' as metric,
+        step,
+        row_count as observed,
+        0 as expected_low,
+        0 as expected_high,
+        null as score
+    from steps
+    where step is null
+)
+
+{{ dyetest.findings('gaps', 'steps', grain, latest, accepted) }}
+
+{% endtest %}

@@ -1,0 +1,51 @@
+{# Fails on each group whose `metric` differs from `to_metric` in the model `to`, or that only one of the two has. #}
+{% test reconciles(model, to, metric='count(*)', to_metric=none, by=none, tolerance=0) %}
+
+{%- set by = dyetest.as_list(by) %}
+
+with both_sides as (
+    {%- for relation, aggregate in [(model, metric), (to, to_metric or metric)] %}
+    select
+        {{ dyetest.group_label(by) }} as group_value,
+        {{ dyetest.to_double(aggregate if loop.first else 'null') }} as observed,
+        {{ dyetest.to_double('null' if loop.first else aggregate) }} as expected,
+        count(*) as row_count
+    from {{ relation }}
+    {{ 'group by ' ~ by | join(', ') if by }}
+    {{ 'union all' if loop.first }}
+    {%- endfor %}
+),
+
+compared as (
+    select
+        group_value,
+        max(observed) as observed,
+        max(expected) as expected,
+        -- Sums of floats differ in their last digits with the order of the rows.
+        ({{ tolerance }} + 1e-12) * abs(max(expected)) as room
+    from both_sides
+    where row_count > 0
+    group by group_value
+)
+
+select
+    group_value,
+    {{ dyetest.quoted(metric) }} as metric,
+    observed,
+    expected - {{ tolerance }} * abs(expected) as expected_low,
+    expected + {{ tolerance }} * abs(expected) as expected_high
+from compared
+where not coalesce(abs(observed - expected) <= room, false)
+
+union all
+
+-- Two empty tables agree, and must not pass for that.
+select
+    '(all)' as group_value,
+    'rows' as metric,
+    0 as observed,
+    1 as expected_low,
+    null as expected_high
+where not exists (select 1 from compared)
+
+{% endtest %}

@@ -2,7 +2,7 @@
 The first half of the anomaly method: what each period should hold, going by earlier periods alone.
 
 `series` has one row per group_value, metric and step, with `observed` and `noise` (the least spread that chance gives).
-With `outages`, a run of zeros is taken for a dead feed and not for a new level.
+With `outages`, zeros are taken for a dead feed and not for a new level, until they are most of a year.
 #}
 {% macro forecast(series, grain, outages) %}
 {%- set calendar = dyetest.calendar(grain) %}
@@ -10,13 +10,10 @@ With `outages`, a run of zeros is taken for a dead feed and not for a new level.
 with zeros as (
     select
         *,
-        {%- if outages %}
-        sum(abs(observed)) over (in_order rows 2 preceding) = 0
+        {{ 'observed = 0' if outages else 'false' }}
         and avg(case when observed = 0 then 1.0 else 0.0 end)
-        over (in_order rows {{ calendar.year }} preceding) < 0.5 as is_outage
-        {%- else %}
-        false as is_outage
-        {%- endif %}
+            over (in_order rows {{ calendar.year }} preceding) < 0.5 as is_rare_zero,
+        sum(abs(observed)) over (in_order rows 2 preceding) = 0 as is_third_zero
     from {{ series }}
     window in_order as (partition by group_value, metric order by step)
 ),
@@ -25,9 +22,10 @@ with zeros as (
 numbered as (
     select
         *,
-        case when not is_outage then observed end as learnt,
-        case when not is_outage then observed - lag(observed) over in_order end as rise,
-        count(case when not is_outage then observed end)
+        case when not (is_rare_zero and is_third_zero) then observed end as learnt,
+        case when not is_rare_zero then observed end as level_value,
+        observed - lag(observed) over in_order as rise,
+        count(case when not (is_rare_zero and is_third_zero) then observed end)
             over (in_order rows between unbounded preceding and 1 preceding) as history
     from zeros
     window in_order as (partition by group_value, metric order by step)
@@ -36,9 +34,9 @@ numbered as (
 gathered as (
     select
         *,
-        {{ dyetest.gather('learnt', 'recent') }} as recent_values,
+        {{ dyetest.gather('level_value', 'recent') }} as recent_values,
         {{ dyetest.gather('rise', 'recent') }} as recent_rises,
-        step - avg(case when learnt is not null then step end) over recent as recent_age
+        step - avg(case when level_value is not null then step end) over recent as recent_age
     from numbered
     window recent as (partition by group_value, metric order by history range between 14 preceding and 1 preceding)
 ),
@@ -51,6 +49,7 @@ summarised as (
         observed,
         noise,
         learnt,
+        level_value,
         history,
         recent_age,
         {{ dyetest.quantile('recent_values', 0.25) }} as lower_quartile,
@@ -75,10 +74,10 @@ screened as (
             when
                 history < 4
                 or abs(learnt - usual - trend * recent_age) <= greatest(
-                    case when learnt > usual then 0.6 else 0.4 end * abs(usual),
+                    case when learnt > usual then 0.75 else 0.5 end * abs(usual),
                     4 * least(upper_quartile - usual, usual - lower_quartile)
                 )
-                then learnt
+                then level_value
         end as trusted
     from summarised
 ),
@@ -110,11 +109,13 @@ select
     by_level,
     {%- for season in calendar.seasons %}
     {%- set cycle = 'departure_' ~ season ~ '_' %}
-    -- The middle one of three cycles, so that one bad day does not come back as a season.
+    {#- The middle one of three cycles, so that one bad day does not come back as a season. #}
     case
         when {{ cycle }}1 is not null
             then usual + {{ dyetest.middle_of(
-                cycle ~ 1, 'coalesce(' ~ cycle ~ '2, ' ~ cycle ~ '1)', 'coalesce(' ~ cycle ~ '3, 0)'
+                cycle ~ 1,
+                'coalesce(' ~ cycle ~ '2, ' ~ (cycle ~ 1 if loop.first else 0) ~ ')',
+                'coalesce(' ~ cycle ~ '3, 0)'
             ) }}
     end as {{ 'by_season' if loop.first else 'by_long_season' }},
     {%- endfor %}

@@ -4,7 +4,8 @@ Gives every period of `series` (see `forecast`), with a NULL range where there i
 #}
 {% macro judge(series, grain, sensitivity=1, outages=true) %}
 {%- set sensitivity = dyetest.above_zero('sensitivity', sensitivity) %}
-{%- set long_season = ', by_long_season' if dyetest.calendar(grain).seasons | length > 1 else '' %}
+{%- set seasons = dyetest.calendar(grain).seasons %}
+{%- set long_season = ', by_long_season' if seasons | length > 1 else '' %}
 
 with forecasts as (
     {{ dyetest.forecast(series, grain, outages) }}
@@ -17,16 +18,19 @@ errors as (
         {{ dyetest.gather('abs(learnt - by_last)', 'earlier') }} as plain_errors,
         {{ dyetest.gather('abs(learnt - by_season)', 'earlier') }} as seasonal_errors,
         count(learnt - by_season) over earlier as seasonal_history,
+        sum(abs(learnt - by_last) - abs(learnt - by_season)) over earlier as seasonal_gain,
         min(learnt) over earlier as least_seen,
         count(*) over earlier = count(observed) over earlier as always_present
     from forecasts
     window earlier as (partition by group_value, metric order by history range between 91 preceding and 1 preceding)
 ),
 
--- Where the season explains most of the movement it speaks alone: a Sunday's value is wrong on a Tuesday.
+-- A season has a say while it is untried or has helped. Where it explains most of the movement it speaks alone:
+-- a Sunday's value is wrong on a Tuesday.
 weighed as (
     select
         *,
+        case when seasonal_history < {{ seasons[0] }} or seasonal_gain > 0 then by_season end as by_useful_season,
         seasonal_history >= 7
         and 3 * {{ dyetest.quantile('seasonal_errors', 0.8) }} < {{ dyetest.quantile('plain_errors', 0.8) }}
             as is_seasonal
@@ -45,11 +49,11 @@ centred as (
         always_present and lag(observed) over (partition by group_value, metric order by step) is not null as is_due,
         case
             when is_seasonal and by_season is not null then least(by_season{{ long_season }})
-            else least(by_last, by_level, by_season{{ long_season }})
+            else least(by_last, by_level, by_useful_season{{ long_season }})
         end as lowest,
         case
             when is_seasonal and by_season is not null then greatest(by_season{{ long_season }})
-            else greatest(by_last, by_level, by_season{{ long_season }})
+            else greatest(by_last, by_level, by_useful_season{{ long_season }})
         end as highest,
         case
             when is_seasonal then {{ dyetest.quantile('seasonal_errors', 0.5) }}
@@ -58,15 +62,15 @@ centred as (
     from weighed
 ),
 
--- Few errors say little, so a short history widens the range. The 5% keeps a flat history from being a hair trigger.
+-- Few errors say little, so a short history widens the range. The 10% keeps a flat history from being a hair trigger.
 widened as (
     select
         *,
         case
             when history >= 4
                 then
-                    0.05 * abs(lowest + highest) / 2
-                    + greatest(4.0 * (1 + 4.0 / history) * typical_error, 4 * noise)
+                    0.1 * abs(lowest + highest) / 2
+                    + greatest(3.5 * (1 + 4.0 / history) * typical_error, 4 * noise)
         end as room
     from centred
 ),

@@ -1,0 +1,63 @@
+"""Renders the dbt package's macros for DuckDB, so that the operations run the same SQL as the tests.
+
+Starting dbt takes seconds and needs a project that has installed the package. The macros use so little of dbt that
+plain Jinja can stand in for it.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, NoReturn
+
+import jinja2
+from jinja2.runtime import Macro
+
+
+class _Returned(Exception):
+    """How dbt's `return()` leaves a macro."""
+
+
+def _return(value: object) -> NoReturn:
+    raise _Returned(value)
+
+
+def _refuse(message: str) -> NoReturn:
+    raise ValueError(message)
+
+
+def _callable(macro: Macro) -> Callable[..., Any]:
+    def call(*args: object, **kwargs: object) -> Any:
+        try:
+            return macro(*args, **kwargs)
+        except _Returned as returned:
+            return returned.args[0]
+
+    return call
+
+
+@cache
+def package() -> SimpleNamespace:
+    """The macros by name, as `dyetest.name` reaches them in dbt."""
+    macros = SimpleNamespace()
+
+    def dispatch(name: str, _package: str) -> Any:
+        return getattr(macros, f"duckdb__{name}", None) or getattr(macros, f"default__{name}")
+
+    environment = jinja2.Environment(extensions=["jinja2.ext.do"], undefined=jinja2.StrictUndefined)
+    environment.globals.update(
+        {
+            "dyetest": macros,
+            "return": _return,
+            "adapter": SimpleNamespace(dispatch=dispatch),
+            "exceptions": SimpleNamespace(raise_compiler_error=_refuse),
+            "modules": SimpleNamespace(re=re),
+            "dbt": SimpleNamespace(type_string=lambda: "text", escape_single_quotes=lambda s: s.replace("'", "''")),
+        }
+    )
+    for path in sorted((Path(__file__).parents[3] / "macros").rglob("*.sql")):
+        for name, value in vars(environment.from_string(path.read_text(encoding="utf-8")).module).items():
+            if isinstance(value, Macro):
+                setattr(macros, name, _callable(value))
+    return macros

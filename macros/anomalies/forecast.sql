@@ -74,7 +74,7 @@ screened as (
             when
                 history < 4
                 or abs(learnt - usual - trend * recent_age) <= greatest(
-                    case when learnt > usual then 0.75 else 0.5 end * abs(usual),
+                    case when learnt > usual then 1.0 else 0.5 end * abs(usual),
                     4 * least(upper_quartile - usual, usual - lower_quartile)
                 )
                 then level_value

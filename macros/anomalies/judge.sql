@@ -62,15 +62,20 @@ centred as (
     from weighed
 ),
 
--- Few errors say little, so a short history widens the range. The 10% keeps a flat history from being a hair trigger.
 widened as (
     select
         *,
         case
             when history >= 4
-                then
-                    0.1 * abs(lowest + highest) / 2
-                    + greatest(3.5 * (1 + 4.0 / history) * typical_error, 4 * noise)
+                then greatest(
+                    -- Few errors say little, so a short history widens the range.
+                    4 * (1 + 4.0 / history) * typical_error,
+                    -- Real series make rare moves far beyond their typical one, but seldom beyond a quarter.
+                    least(10 * typical_error, 0.25 * abs(lowest + highest) / 2),
+                    -- A flat history is no hair trigger.
+                    0.05 * abs(lowest + highest) / 2,
+                    4 * noise
+                )
         end as room
     from centred
 ),

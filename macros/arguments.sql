@@ -1,29 +1,29 @@
 {# Checks on what people write under `arguments:`. A misspelt argument must not leave a test that cannot fail. #}
 
 {% macro as_list(value) %}
-{{ return([] if value is none else [value] if value is string else value) }}
+    {{ return([] if value is none else [value] if value is string else value) }}
 {% endmacro %}
 
 
 {% macro one_of(name, value, choices) %}
-{%- if value not in choices -%}
-{{ exceptions.raise_compiler_error(name ~ " is '" ~ value ~ "'. Use one of: " ~ choices | join(', ') ~ '.') }}
-{%- endif -%}
-{{ return(value) }}
+    {%- if value not in choices -%}
+        {{ exceptions.raise_compiler_error(name ~ " is '" ~ value ~ "'. Use one of: " ~ choices | join(', ') ~ '.') }}
+    {%- endif -%}
+    {{ return(value) }}
 {% endmacro %}
 
 
 {% macro above_zero(name, value) %}
-{%- if not value | float > 0 -%}
-{{ exceptions.raise_compiler_error(name ~ " is '" ~ value ~ "'. Use a number above 0.") }}
-{%- endif -%}
-{{ return(value | float) }}
+    {%- if not value | float > 0 -%}
+        {{ exceptions.raise_compiler_error(name ~ " is '" ~ value ~ "'. Use a number above 0.") }}
+    {%- endif -%}
+    {{ return(value | float) }}
 {% endmacro %}
 
 
 {% macro required(name, value) %}
-{%- if not value -%}
-{{ exceptions.raise_compiler_error('This test needs ' ~ name ~ ' under its arguments.') }}
-{%- endif -%}
-{{ return(value) }}
+    {%- if not value -%}
+        {{ exceptions.raise_compiler_error('This test needs ' ~ name ~ ' under its arguments.') }}
+    {%- endif -%}
+    {{ return(value) }}
 {% endmacro %}

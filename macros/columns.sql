@@ -22,14 +22,14 @@
 
 {# The family of a lower-case type, which is the same on every engine. #}
 {% macro type_kind(type) %}
-{%- set kinds = {
-    'boolean': 'bool(ean)?',
-    'date': 'date',
-    'text': '(var)?char.*|text|string',
-    'timestamp': '(timestamp|datetime).*',
-} -%}
-{%- for kind, pattern in kinds.items() if modules.re.fullmatch(pattern, type) -%}
-{{ return(kind) }}
-{%- endfor -%}
-{{ return('number' if dyetest.is_number_type(type) else 'other') }}
+    {%- set kinds = {
+        'boolean': 'bool(ean)?',
+        'date': 'date',
+        'text': '(var)?char.*|text|string',
+        'timestamp': '(timestamp|datetime).*',
+    } -%}
+    {%- for kind, pattern in kinds.items() if modules.re.fullmatch(pattern, type) -%}
+        {{ return(kind) }}
+    {%- endfor -%}
+    {{ return('number' if dyetest.is_number_type(type) else 'other') }}
 {% endmacro %}

@@ -33,40 +33,49 @@
 {%- endmacro %}
 
 
+{% macro replace_all(text, pattern, replacement) -%}
+    {{ return(adapter.dispatch('replace_all', 'dyetest')(text, pattern, replacement)) }}
+{%- endmacro %}
+
+{% macro default__replace_all(text, pattern, replacement) -%}
+    regexp_replace({{ text }}, '{{ pattern }}', '{{ replacement }}', 'g')
+{%- endmacro %}
+
+
 {% macro try_as(value, type) -%}
-{{ return(adapter.dispatch('try_as', 'dyetest')(value, type)) }}
+    {{ return(adapter.dispatch('try_as', 'dyetest')(value, type)) }}
 {%- endmacro %}
 
 {% macro default__try_as(value, type) -%}
-try_cast({{ value }} as {{ type }})
+    try_cast({{ value }} as {{ type }})
 {%- endmacro %}
 
 
 {# dbt.type_float() has only seven digits on DuckDB and Spark. #}
 {% macro type_double() -%}
-{{ return(adapter.dispatch('type_double', 'dyetest')()) }}
+    {{ return(adapter.dispatch('type_double', 'dyetest')()) }}
 {%- endmacro %}
 
 {% macro default__type_double() -%}
-double precision
+    double precision
 {%- endmacro %}
 
 
 {% macro to_double(value) -%}
-cast({{ value }} as {{ dyetest.type_double() }})
+    cast({{ value }} as {{ dyetest.type_double() }})
 {%- endmacro %}
 
 
 {% macro quoted(text) -%}
-'{{ dbt.escape_single_quotes(text | string) }}'
+    '{{ dbt.escape_single_quotes(text | string) }}'
 {%- endmacro %}
 
 
 {# The values of the `by` columns as one text. NULL is a group like any other. #}
 {% macro group_label(by) -%}
-{%- for column in dyetest.as_list(by) -%}
-coalesce({{ dyetest.to_text(column) }}, '(null)'){{ " || ' / ' || " if not loop.last }}
-{%- else -%}
-{{ dyetest.to_text("'(all)'") }}
-{%- endfor -%}
+    {%- for column in dyetest.as_list(by) -%}
+        coalesce({{ dyetest.to_text(column) }}, '(null)'){{ " || ' / ' || " if not loop.last }}
+    {%- else -%}
+        {{ dyetest.to_text("'(all)'") }}
+    {%- endfor -%}
 {%- endmacro %}

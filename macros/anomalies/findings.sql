@@ -40,13 +40,13 @@ where not exists (select 1 from {{ steps }} where step is not null)
 
 
 {% macro is_accepted(entry, grain) -%}
-{%- if entry is not mapping or not entry.get('period') or not entry.get('reason') -%}
-{{ exceptions.raise_compiler_error('Each entry of accepted needs a period and a reason. This one is: ' ~ entry) }}
-{%- endif -%}
-{%- for key in entry -%}
-{%- do dyetest.one_of('A key of accepted', key, ['period', 'group', 'metric', 'reason']) -%}
-{%- endfor -%}
-step = {{ dyetest.to_step(dyetest.quoted(entry.period), grain) }}
-{%- if 'group' in entry %} and group_value = {{ dyetest.quoted(entry.group) }}{% endif -%}
-{%- if 'metric' in entry %} and metric = {{ dyetest.quoted(entry.metric) }}{% endif -%}
+    {%- if entry is not mapping or not entry.get('period') or not entry.get('reason') -%}
+        {{ exceptions.raise_compiler_error('Each entry of accepted needs a period and a reason: ' ~ entry) }}
+    {%- endif -%}
+    {%- for key in entry -%}
+        {%- do dyetest.one_of('A key of accepted', key, ['period', 'group', 'metric', 'reason']) -%}
+    {%- endfor -%}
+    step = {{ dyetest.to_step(dyetest.quoted(entry.period), grain) }}
+    {%- if 'group' in entry %} and group_value = {{ dyetest.quoted(entry.group) }}{% endif -%}
+    {%- if 'metric' in entry %} and metric = {{ dyetest.quoted(entry.metric) }}{% endif -%}
 {%- endmacro %}

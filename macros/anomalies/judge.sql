@@ -20,7 +20,7 @@ errors as (
         count(learnt - by_season) over earlier as seasonal_history,
         sum(abs(learnt - by_last) - abs(learnt - by_season)) over earlier as seasonal_gain,
         min(learnt) over earlier as least_seen,
-        count(*) over earlier = count(observed) over earlier as always_present
+        count(observed) over earlier >= 0.9 * count(*) over earlier as seldom_absent
     from forecasts
     window earlier as (partition by group_value, metric order by history range between 91 preceding and 1 preceding)
 ),
@@ -46,7 +46,7 @@ centred as (
         noise,
         history,
         least_seen,
-        always_present and lag(observed) over (partition by group_value, metric order by step) is not null as is_due,
+        seldom_absent and lag(observed) over (partition by group_value, metric order by step) is not null as is_due,
         case
             when is_seasonal and by_season is not null then least(by_season{{ long_season }})
             else least(by_last, by_level, by_useful_season{{ long_season }})

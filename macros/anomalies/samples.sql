@@ -2,36 +2,36 @@
 
 {# The window's values in its order, without NULLs. #}
 {% macro gather(value, window) -%}
-{{ return(adapter.dispatch('gather', 'dyetest')(value, window)) }}
+    {{ return(adapter.dispatch('gather', 'dyetest')(value, window)) }}
 {%- endmacro %}
 
 {% macro default__gather(value, window) -%}
-array_agg({{ value }}) filter (where {{ value }} is not null) over {{ window }}
+    array_agg({{ value }}) filter (where {{ value }} is not null) over {{ window }}
 {%- endmacro %}
 
 
 {% macro quantile(values, share) -%}
-{{ return(adapter.dispatch('quantile', 'dyetest')(values, share)) }}
+    {{ return(adapter.dispatch('quantile', 'dyetest')(values, share)) }}
 {%- endmacro %}
 
 {% macro default__quantile(values, share) -%}
-(select percentile_cont({{ share }}) within group (order by v) from unnest({{ values }}) as sample (v))
+    (select percentile_cont({{ share }}) within group (order by v) from unnest({{ values }}) as sample (v))
 {%- endmacro %}
 
 {% macro duckdb__quantile(values, share) -%}
-list_aggregate({{ values }}, 'quantile_cont', {{ share }})
+    list_aggregate({{ values }}, 'quantile_cont', {{ share }})
 {%- endmacro %}
 
 
 {% macro last_of(values) -%}
-{{ return(adapter.dispatch('last_of', 'dyetest')(values)) }}
+    {{ return(adapter.dispatch('last_of', 'dyetest')(values)) }}
 {%- endmacro %}
 
 {% macro default__last_of(values) -%}
-{{ values }}[array_length({{ values }}, 1)]
+    {{ values }}[array_length({{ values }}, 1)]
 {%- endmacro %}
 
 
 {% macro middle_of(a, b, c) -%}
-greatest(least({{ a }}, {{ b }}), least(greatest({{ a }}, {{ b }}), {{ c }}))
+    greatest(least({{ a }}, {{ b }}), least(greatest({{ a }}, {{ b }}), {{ c }}))
 {%- endmacro %}

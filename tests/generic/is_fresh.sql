@@ -3,9 +3,10 @@
 
 {%- set as_of = (var('as_of', none) or var('dyetest_today', none) or '') | string %}
 {%- if as_of and not modules.re.match('[0-9]{4}-[0-9]{2}-[0-9]{2}', as_of) %}
-{{ exceptions.raise_compiler_error("The var as_of is '" ~ as_of ~ "'. Write it as YYYY-MM-DD.") }}
+    {{ exceptions.raise_compiler_error("The var as_of is '" ~ as_of ~ "'. Write it as YYYY-MM-DD.") }}
 {%- endif %}
-{%- set now = dyetest.to_step('cast(' ~ (dyetest.quoted(as_of) if as_of else 'current_timestamp') ~ ' as timestamp)', grain) %}
+{%- set moment = dyetest.quoted(as_of) if as_of else 'current_timestamp' %}
+{%- set now = dyetest.to_step('cast(' ~ moment ~ ' as timestamp)', grain) %}
 
 with arrived as (
     select distinct

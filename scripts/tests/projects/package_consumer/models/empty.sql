@@ -1,0 +1,2 @@
+select * from {{ ref('good') }}
+where false

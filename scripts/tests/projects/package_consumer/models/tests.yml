@@ -1,0 +1,147 @@
+models:
+  - name: good
+    data_tests:
+      - dyetest.volume_anomalies:
+          name: good_volume
+          arguments: &volume {period: day, grain: day, by: region}
+      - dyetest.metric_anomalies:
+          name: good_level
+          arguments: &level {period: day, grain: day, by: region, metrics: [sum(amount)]}
+      - dyetest.metric_anomalies:
+          name: good_entity_level
+          arguments: &entity_level {period: day, grain: day, by: till, metrics: [sum(amount)]}
+      - dyetest.column_anomalies:
+          name: good_missing
+          arguments: &missing {period: day, grain: day, missing: [payment, amount]}
+      - dyetest.column_anomalies:
+          name: good_mix
+          arguments: &mix {period: day, grain: day, categories: payment}
+      - dyetest.column_anomalies:
+          name: good_format
+          arguments: &format {period: day, grain: day, formats: till}
+      - dyetest.no_gaps:
+          name: good_gaps
+          arguments: &gaps {period: day, grain: day}
+      - dyetest.no_gaps:
+          name: good_entities
+          arguments: &entities {period: day, grain: day, by: till}
+      - dyetest.is_fresh:
+          name: good_fresh
+          arguments: &fresh {period: day, grain: day, by: region}
+      - dyetest.change_anomalies:
+          name: good_counter
+          arguments: &counter {period: day, grain: day, column_name: receipts, by: till, never: [fall, leap, stall]}
+      - dyetest.reconciles:
+          name: good_reconciled
+          arguments: &reconciled {to: ref('good'), metric: sum(amount), by: region}
+      - dyetest.satisfies:
+          name: good_rule
+          arguments: &rule {condition: amount > 0}
+      - dyetest.has_columns:
+          name: good_columns
+          arguments: {columns: {day: date, till: text, amount: number, region: any}}
+      - dyetest.has_fields:
+          name: good_fields
+          arguments: &fields {fields: [till, payment]}
+      - dyetest.row_count_near:
+          name: good_count
+          arguments: &count {expected: 600, tolerance: 0.01}
+      - dyetest.same_groups:
+          name: good_groups
+          arguments: &groups {columns: [day], expected: ref('good')}
+      - dyetest.unique_key:
+          name: good_key
+          arguments: &key {columns: [receipts]}
+      - dyetest.is_number_column:
+          name: good_number
+          arguments: {column_name: amount}
+
+  - name: bad
+    data_tests:
+      - dyetest.has_fields: {name: bad_fields, arguments: *fields}
+      - dyetest.row_count_near: {name: bad_count, arguments: *count}
+      - dyetest.same_groups: {name: bad_groups, arguments: *groups}
+      - dyetest.unique_key: {name: bad_key, arguments: *key}
+      - dyetest.volume_anomalies: {name: bad_volume, arguments: *volume}
+      - dyetest.metric_anomalies: {name: bad_level, arguments: *level}
+      - dyetest.metric_anomalies: {name: bad_entity_level, arguments: *entity_level}
+      - dyetest.column_anomalies: {name: bad_missing, arguments: *missing}
+      - dyetest.column_anomalies: {name: bad_mix, arguments: *mix}
+      - dyetest.column_anomalies: {name: bad_format, arguments: *format}
+      - dyetest.no_gaps: {name: bad_gaps, arguments: *gaps}
+      - dyetest.no_gaps: {name: bad_entities, arguments: *entities}
+      - dyetest.is_fresh: {name: bad_fresh, arguments: *fresh}
+      - dyetest.change_anomalies: {name: bad_counter, arguments: *counter}
+      - dyetest.reconciles: {name: bad_reconciled, arguments: *reconciled}
+      - dyetest.satisfies: {name: bad_rule, arguments: *rule}
+      - dyetest.has_columns:
+          name: bad_columns
+          arguments: {columns: {day: date, till: number, total: number}}
+      - dyetest.is_number_column:
+          name: bad_number
+          arguments: {column_name: total}
+      - dyetest.volume_anomalies:
+          name: latest_volume
+          arguments: {<<: *volume, latest: 1}
+      - dyetest.metric_anomalies:
+          name: insensitive_level
+          arguments: {<<: *level, sensitivity: 0.0001}
+      - dyetest.reconciles:
+          name: tolerant_reconciled
+          arguments: {to: ref('good'), tolerance: 0.1}
+      - dyetest.change_anomalies:
+          name: most_counters
+          arguments: {<<: *counter, min_share: 0.5}
+      - dyetest.column_anomalies:
+          name: north_format
+          arguments: {<<: *format}
+          config: {where: region = 'north'}
+      - dyetest.volume_anomalies:
+          name: accepted_volume
+          arguments:
+            <<: *volume
+            accepted:
+              - {period: 2026-03-27, reason: "A holiday: every shop's closed."}
+              - {period: 2026-03-30, group: north, reason: Not the region that is missing.}
+
+  - name: empty
+    data_tests:
+      - dyetest.volume_anomalies: {name: empty_volume, arguments: *volume}
+      - dyetest.metric_anomalies: {name: empty_level, arguments: *level}
+      - dyetest.column_anomalies: {name: empty_mix, arguments: *mix}
+      - dyetest.no_gaps: {name: empty_gaps, arguments: *gaps}
+      - dyetest.is_fresh: {name: empty_fresh, arguments: *fresh}
+      - dyetest.change_anomalies: {name: empty_counter, arguments: *counter}
+      - dyetest.reconciles:
+          name: empty_reconciled
+          arguments: {to: ref('empty')}
+
+  - name: odd
+    data_tests:
+      - dyetest.satisfies:
+          name: null_fails
+          arguments: {condition: b > a}
+      - dyetest.satisfies:
+          name: null_allowed
+          arguments: {condition: b > a, allow_null: true}
+      - dyetest.satisfies:
+          name: null_in_list
+          arguments: {condition: "b in (4, 5)"}
+      - dyetest.metric_anomalies:
+          name: short_history
+          arguments: {period: moment, grain: hour, metrics: count(*)}
+      - dyetest.no_gaps:
+          name: hour_gaps
+          arguments: {period: moment, grain: hour}
+      - dyetest.no_gaps:
+          name: week_gaps
+          arguments: {period: day, grain: week}
+      - dyetest.no_gaps:
+          name: quarter_gaps
+          arguments: {period: day, grain: quarter}
+      - dyetest.is_fresh:
+          name: future_row
+          arguments: {period: day, grain: day}
+      - dyetest.no_gaps:
+          name: quoted_group
+          arguments: {period: moment, grain: hour, by: owner, accepted: [{period: "2026-03-02 00:00", group: O'Neill, reason: Left.}]}

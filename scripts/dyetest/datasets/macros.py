@@ -14,6 +14,8 @@ from typing import Any, NoReturn
 import jinja2
 from jinja2.runtime import Macro
 
+from dyetest.errors import ConfigError
+
 
 class _Returned(Exception):
     """How dbt's `return()` leaves a macro."""
@@ -24,7 +26,7 @@ def _return(value: object) -> NoReturn:
 
 
 def _refuse(message: str) -> NoReturn:
-    raise ValueError(message)
+    raise ConfigError(message)
 
 
 def _callable(macro: Macro) -> Callable[..., Any]:

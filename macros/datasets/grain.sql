@@ -1,0 +1,32 @@
+{# The grain that a period column is written in: the coarsest at which no two of its values fall together. #}
+{% macro infer_grain(model, period) %}
+
+with periods as (
+    select distinct {{ period }} as period from {{ model }}
+),
+
+stepped as (
+    select
+        {{ dyetest.try_as('period', 'timestamp') }} as moment,
+        {{ dyetest.to_step('period', 'day') }} as day_step,
+        {{ dyetest.to_step('period', 'month') }} as month_step
+    from periods
+)
+
+select
+    case
+        when count(distinct moment) > count(distinct day_step)
+            then case when count(*) filter (where moment <> date_trunc('hour', moment)) = 0 then 'hour' else 'day' end
+        when count(day_step) > 0 and count(distinct month_step) < 3 and count(distinct day_step) < 3 then 'day'
+        when count(distinct day_step) <= count(distinct month_step)
+            then
+                case
+                    when count(distinct month_step) > 2 and count(distinct month_step % 3) = 1 then 'quarter'
+                    else 'month'
+                end
+        when count(distinct day_step % 7) = 1 then 'week'
+        else 'day'
+    end as grain
+from stepped
+
+{% endmacro %}

@@ -1,0 +1,45 @@
+{# One row: all records, those that break any condition, then those that break each. NULL breaks a condition. #}
+{% macro count_breaches(model, conditions) %}
+
+with judged as (
+    select
+        {%- for condition in conditions %}
+        not coalesce(({{ condition }}), false) as dyetest_breach_{{ loop.index }},
+        {%- endfor %}
+        1 as dyetest_record
+    from {{ model }} as dataset
+)
+
+select
+    count(*) as total_records,
+    count(case
+        when false{% for condition in conditions %} or dyetest_breach_{{ loop.index }}{% endfor %} then 1
+    end) as failing_records
+    {%- for condition in conditions %},
+    count(case when dyetest_breach_{{ loop.index }} then 1 end) as breaches_{{ loop.index }}
+    {%- endfor %}
+from judged
+
+{% endmacro %}
+
+
+{# A condition for `count_breaches`: no row of a test's result names this record. `keys` is {its column: ours}. #}
+{% macro not_reported(result, keys, scope=none) -%}
+    not (
+        coalesce(({{ scope or 'true' }}), false)
+        and exists (
+            select 1
+            from (
+                select
+                    {%- for theirs in keys %}
+                    {{ theirs }} as dyetest_key_{{ loop.index }}{{ ',' if not loop.last }}
+                    {%- endfor %}
+                from {{ result }}
+            ) as reported
+            where true
+            {%- for ours in keys.values() %}
+                and dyetest_key_{{ loop.index }} is not distinct from ({{ ours }})
+            {%- endfor %}
+        )
+    )
+{%- endmacro %}

@@ -1,0 +1,1 @@
+"""Five operations on any dataset: profile, validate, monitor, trend and anomalies."""

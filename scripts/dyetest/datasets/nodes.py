@@ -1,0 +1,100 @@
+"""A model, seed or source of a dbt project as a dataset. The project's databases are opened for reading only."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import duckdb
+
+from dyetest.datasets.dataset import CompiledTest, Dataset
+from dyetest.dbt_api.profile import read_target
+from dyetest.dbt_api.session import Dbt
+from dyetest.errors import ConfigError, DyetestError, gist, unknown
+from dyetest.options import DbtOptions
+from dyetest.pool import memory_for
+from dyetest.project import Node, Project
+from dyetest.redact import redact
+from dyetest.sandbox.guard import Guard
+from dyetest.sandbox.site import Site, attach_read_only
+from dyetest.sandbox.target import Limits, Target
+from dyetest.sql import Connection, columns_of, quote
+from dyetest.yaml_files import dump_yaml
+
+
+@contextmanager
+def open_node(name: str, options: DbtOptions, scratch: Path) -> Iterator[Dataset]:
+    target = read_target(options)
+    profiles = target.profiles_at(Site(scratch / "site"), Limits(memory_for(jobs=1), scratch / "spill"))
+    (scratch / "profiles.yml").write_text(dump_yaml(profiles), encoding="utf-8")
+    dbt = Dbt(options, target, scratch, Guard(scratch, options.project_dir))
+    try:
+        dbt.load()
+        project = dbt.project_as_written()
+        node = _find(project, name)
+        with closing(dbt.connect_overlay()) as db, _originals_attached(db, target):
+            relation = _relation(dbt, project, node, db)
+            yield Dataset(node.name, db, relation, lambda: _tests(dbt, project, node))
+    except DyetestError as error:
+        raise redact(error, target.secrets()) from None
+
+
+def _find(project: Project, name: str) -> Node:
+    nodes = {node.name: node for node in project.in_order(project.of_kind("model", "seed", "source"))}
+    if name not in nodes:
+        raise ConfigError(unknown("file, model, seed or source", name, nodes))
+    return nodes[name]
+
+
+@contextmanager
+def _originals_attached(db: Connection, target: Target) -> Iterator[None]:
+    """Puts the user's databases in the place of the overlay's empty ones, and lets go of them afterwards."""
+    originals = {catalog: file for catalog, file in target.catalogs.items() if file}
+    # The sandbox's profile keeps to one thread.
+    db.execute("reset threads; set enable_progress_bar = false; use memory")
+    try:
+        for catalog, file in originals.items():
+            db.execute(f"detach {quote(catalog)}")
+            attach_read_only(db, file, catalog)
+        db.execute(f"use {quote(target.catalog)}.main")
+        yield
+    finally:
+        db.execute("use memory")
+        for catalog in originals:
+            db.execute(f"detach database if exists {quote(catalog)}")
+
+
+def _relation(dbt: Dbt, project: Project, node: Node, db: Connection) -> str:
+    relation = node.origin or str(node.relation or f"(\n{_compiled(dbt, project, node)}\n)")
+    try:
+        columns_of(db, relation)
+    except duckdb.Error as error:
+        way_out = "Load it" if node.kind == "source" else f"Run `dbt build --select +{node.name}`"
+        cause = gist(error).split(" Did you mean")[0]
+        raise ConfigError(f"Can't read the {node.kind} {node.name}: {cause} {way_out} first.") from None
+    return relation
+
+
+def _compiled(dbt: Dbt, project: Project, node: Node) -> str:
+    ephemerals = {above for above in project.above([node.id]) if project.nodes[above].materialized == "ephemeral"}
+    run = dbt.render(node.id, ephemerals)
+    if run.status == "error":
+        raise ConfigError(f"dbt can't compile {node.name}: {run.message}")
+    return run.sql
+
+
+def _tests(dbt: Dbt, project: Project, node: Node) -> list[CompiledTest]:
+    return [
+        CompiledTest(test.name, test.rule, _compiled(dbt, project, test))
+        for test in project.in_order(project.children[node.id])
+        if test.rule and _is_about(test, node)
+    ]
+
+
+def _is_about(test: Node, node: Node) -> bool:
+    """A `relationships` test reads the table that it points at too, and is no rule of that table."""
+    assert test.rule
+    if test.rule.subject:
+        return test.rule.subject == node.id
+    # dbt records no subject for a generic test of a source, and a singular test has none.
+    source = "source('{}', '{}')".format(*node.id.split(".", 3)[2:]) if node.kind == "source" else None
+    return not test.rule.generic or (source is not None and source in test.rule.arguments["model"])

@@ -1,0 +1,103 @@
+"""The five operations as functions.
+
+`dataset` is a CSV or Parquet file, or a model, seed or source (source_name.table) of a dbt project. What deserves
+notice but does not stop the work, such as too little history, is a `UserWarning`.
+"""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+import duckdb
+
+from dyetest.datasets.dataset import Dataset
+from dyetest.datasets.files import SUFFIXES, read_file
+from dyetest.datasets.profiles import find_drift, read_profile, take_profile
+from dyetest.datasets.results import Anomaly, Drift, Point, Profile, Validation
+from dyetest.datasets.rules import check_rules
+from dyetest.datasets.series import find_anomalies, find_points, measure
+from dyetest.errors import ConfigError
+from dyetest.options import StrPath, dbt_options
+from dyetest.sandbox.scratch import scratch_space
+
+
+class ProjectOptions(TypedDict, total=False):
+    """dbt's own options, for a dataset of a project."""
+
+    project_dir: StrPath | None
+    profiles_dir: StrPath | None
+    target: str | None
+    vars: Mapping[str, Any] | None
+
+
+def profile(dataset: StrPath, **project: Unpack[ProjectOptions]) -> Profile:
+    """Each column's nulls, distinct values, minimum, maximum, mean and standard deviation."""
+    with _opened(dataset, project) as data:
+        return take_profile(data)
+
+
+def validate(
+    dataset: StrPath, *, rules: Mapping[str, str] | None = None, **project: Unpack[ProjectOptions]
+) -> Validation:
+    """How many records keep the rules, given as {name: SQL condition}. Without any, the dataset's dbt tests."""
+    with _opened(dataset, project) as data:
+        return check_rules(data, rules or {})
+
+
+def monitor(dataset: StrPath, *, baseline: Profile | StrPath, **project: Unpack[ProjectOptions]) -> list[Drift]:
+    """What has drifted in schema, volume and distributions since a profile, or the file that it was saved in."""
+    earlier = baseline if isinstance(baseline, Profile) else read_profile(Path(baseline))
+    with _opened(dataset, project) as data:
+        return find_drift(data, earlier)
+
+
+def trend(
+    dataset: StrPath,
+    *,
+    period: str,
+    metric: str,
+    by: str | Sequence[str] = (),
+    grain: str | None = None,
+    start: str | None = None,
+    end: str | None = None,
+    **project: Unpack[ProjectOptions],
+) -> list[Point]:
+    """A SQL aggregate for each group and period, from `start` to `end` inclusive."""
+    with _opened(dataset, project) as data:
+        return find_points(measure(data, period, metric, by, grain), start, end)
+
+
+def anomalies(
+    dataset: StrPath,
+    *,
+    period: str,
+    metric: str,
+    by: str | Sequence[str] = (),
+    grain: str | None = None,
+    sensitivity: float = 1,
+    **project: Unpack[ProjectOptions],
+) -> list[Anomaly]:
+    """The periods in which a SQL aggregate left the range learnt from earlier ones. Higher sensitivity finds more."""
+    with _opened(dataset, project) as data:
+        return find_anomalies(measure(data, period, metric, by, grain), sensitivity)
+
+
+@contextmanager
+def _opened(dataset: StrPath, project: ProjectOptions) -> Iterator[Dataset]:
+    name = os.fspath(dataset)
+    file = Path(name).expanduser()
+    with scratch_space() as scratch:
+        if file.is_file():
+            config: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": str(scratch / "spill")}
+            with duckdb.connect(config=config) as db:
+                db.execute("set enable_progress_bar = false; set TimeZone = 'UTC'")
+                yield Dataset(name, db, read_file(db, file, scratch))
+        elif file.suffix.lower() in SUFFIXES or file.name != name:
+            raise ConfigError(f"There is no file {name}. Name one CSV or Parquet file, or a model, seed or source.")
+        else:
+            from dyetest.datasets.nodes import open_node  # dbt takes seconds to import.
+
+            with open_node(name, dbt_options(**project), scratch) as data:
+                yield data

@@ -1,0 +1,90 @@
+"""Profiling a dataset, and comparing it with an earlier profile."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from json import detect_encoding
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from dyetest.datasets.dataset import Dataset
+from dyetest.datasets.macros import package
+from dyetest.datasets.results import ColumnProfile, Drift, Profile
+from dyetest.errors import ConfigError
+from dyetest.sql import family, literal, quote
+
+_FEW_VALUES = 25
+_FIGURES = ("nulls", "distinct", "min", "max", "mean", "stddev")
+_Figure = tuple[str | None, str, str | None, float | None, float | None, float | None]
+"""Column, metric, value, the figure before and now, and the column's standard deviation before."""
+
+
+def take_profile(data: Dataset) -> Profile:
+    types = {quote(name): column_type.lower() for name, column_type in data.columns.items()}
+    rows, *figures = data.query(package().profile_figures(data.relation, types), "take a profile")[0]
+    figures = [float(figure) if isinstance(figure, Decimal) else figure for figure in figures]
+    columns = []
+    for position, (name, column_type) in enumerate(data.columns.items()):
+        own = dict(zip(_FIGURES, figures[position * len(_FIGURES) :], strict=False))
+        column = ColumnProfile(name=name, type=column_type, **own)
+        # Few values in few rows are no categories, and dates move on by themselves.
+        if family(column_type) in ("text", "boolean", "integer") and 0 < column.distinct <= min(_FEW_VALUES, rows / 2):
+            column.values = dict(data.query(package().value_counts(data.relation, quote(name)), "count values"))
+        columns.append(column)
+    return Profile(dataset=data.name, rows=rows, columns=columns)
+
+
+def read_profile(file: Path) -> Profile:
+    way_out = f"Write one with `dyetest profile DATASET --json > {file}`."
+    try:
+        saved = file.read_bytes()
+        # Windows PowerShell redirects output as UTF-16.
+        return Profile.model_validate_json(saved.decode(detect_encoding(saved)))
+    except OSError as error:
+        raise ConfigError(f"Can't read the baseline {file}: {error.strerror}. {way_out}") from None
+    except (ValidationError, UnicodeError):
+        raise ConfigError(f"{file} is not a profile of format 1. {way_out}") from None
+
+
+def find_drift(data: Dataset, baseline: Profile) -> list[Drift]:
+    current = take_profile(data)
+    before, now = ({column.name.lower(): column for column in profile.columns} for profile in (baseline, current))
+    found = []
+    figures: list[_Figure] = [(None, "rows", None, baseline.rows, current.rows, None)]
+    for name in before | now:
+        old, new = before.get(name), now.get(name)
+        # An empty column of a CSV file has no type to compare.
+        if old and new and (_kind(old) == _kind(new) or not (old.distinct and new.distinct)):
+            figures += _figures(old, new, baseline.rows, current.rows) if baseline.rows and current.rows else []
+        else:
+            change = "type" if old and new else "column removed" if old else "column added"
+            column, types = (before | now)[name].name, [side.type if side else None for side in (old, new)]
+            found.append(Drift(kind="schema", column=column, metric=change, baseline=types[0], observed=types[1]))
+    rows = ", ".join(f"({', '.join(map(literal, figure))})" for figure in figures)
+    relation = f"""(
+        select column_name, metric, value, b::double as baseline, o::double as observed, s::double as baseline_stddev,
+            {baseline.rows} as baseline_rows, {current.rows} as observed_rows
+        from (values {rows}) as figures (column_name, metric, value, b, o, s)
+    )"""
+    for column, metric, value, was, is_now in data.query(package().drift(relation), "compare the profiles"):
+        label = metric if value is None else f"share of '{value}'"
+        kind = "volume" if column is None else "distribution"
+        found.append(Drift(kind=kind, column=column, metric=label, baseline=was, observed=is_now))
+    return found
+
+
+def _kind(column: ColumnProfile) -> str:
+    kind: str = package().type_kind(column.type.lower())
+    return column.type if kind == "other" else kind
+
+
+def _figures(old: ColumnProfile, new: ColumnProfile, old_rows: int, new_rows: int) -> Iterator[_Figure]:
+    yield new.name, "null rate", None, old.nulls / old_rows, new.nulls / new_rows, None
+    yield new.name, "mean", None, old.mean, new.mean, old.stddev
+    yield new.name, "stddev", None, old.stddev, new.stddev, None
+    if old.values and new.values:
+        for value in old.values | new.values:
+            shares = old.values.get(value, 0) / old_rows, new.values.get(value, 0) / new_rows
+            yield new.name, "share", value, *shares, None
+    elif _kind(new) in ("text", "number"):
+        yield new.name, "distinct values", None, old.distinct, new.distinct, None

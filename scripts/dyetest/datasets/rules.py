@@ -1,0 +1,98 @@
+"""Counting the records that keep a dataset's rules: its dbt tests, or conditions that the user wrote."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from dyetest.datasets.dataset import CompiledTest, Dataset
+from dyetest.datasets.macros import package
+from dyetest.datasets.results import RecordRule, TableRule, Validation
+from dyetest.errors import ConfigError
+from dyetest.sql import find_column, quote
+
+# Tests that report the offending values and not the records: the result column that holds them.
+_VALUE_COLUMNS = {"unique": "unique_field", "accepted_values": "value_field", "relationships": "from_field"}
+_KEY_ARGUMENTS = {"unique_key": "columns", "unique_combination_of_columns": "combination_of_columns"}
+
+
+@dataclass(frozen=True)
+class _Condition:
+    """What holds for each record that keeps a rule."""
+
+    name: str
+    sql: str
+
+
+def check_rules(data: Dataset, conditions: Mapping[str, str]) -> Validation:
+    rules = [_own_rule(data, *rule) for rule in conditions.items()] or [
+        _test_rule(data, test) for test in data.compile_tests()
+    ]
+    if not rules:
+        raise ConfigError(f"{data.name} has no dbt tests. Give a rule, such as --rule 'positive: amount > 0'.")
+    by_record = [rule for rule in rules if isinstance(rule, _Condition)]
+    by_table = [rule for rule in rules if isinstance(rule, TableRule)]
+    total, failing, *breaches = _count(data, [rule.sql for rule in by_record], "apply the rules")
+    score = (total - failing) / total if total else 0.0
+    if by_table:
+        score *= sum(rule.passed for rule in by_table) / len(by_table)
+    return Validation(
+        dataset=data.name,
+        total_records=total,
+        passing_records=total - failing if by_record else None,
+        failing_records=failing if by_record else None,
+        quality_score=score,
+        rules=[
+            RecordRule(
+                name=rule.name,
+                pass_count=total - broken,
+                fail_count=broken,
+                pass_rate=(total - broken) / total if total else None,
+            )
+            for rule, broken in zip(by_record, breaches, strict=True)
+        ],
+        table_rules=by_table,
+    )
+
+
+def _count(data: Dataset, conditions: list[str], doing: str) -> tuple[int, ...]:
+    return data.query(package().count_breaches(data.relation, conditions), doing)[0]
+
+
+def _own_rule(data: Dataset, name: str, condition: str) -> _Condition | TableRule:
+    doing = f"apply the rule '{name}'"
+    alone = f"select ({condition}\n) from {data.relation}"
+    if (found := data.query(f"describe {alone}", doing)[0][1]) != "BOOLEAN":
+        raise ConfigError(f"The rule '{name}' gives {found}, not true or false. Write a condition, such as amount > 0.")
+    # Only an aggregate gives a row where there are none.
+    if data.query(f"{alone} where false", doing):
+        return TableRule(name=name, passed=bool(data.query(alone, doing)[0][0]))
+    return _Condition(name, condition + "\n")
+
+
+def _test_rule(data: Dataset, test: CompiledTest) -> _Condition | TableRule:
+    rule, doing, result = test.rule, f"run the test {test.name}", f"(\n{test.sql}\n) as result"
+    if rule.generic == "expression_is_true":
+        # Its result is a column of ones. Unlike our own rules, it lets NULL pass.
+        broken = f"not ({rule.arguments.get('column_name', '')} {rule.arguments['expression']})"
+        return _Condition(test.name, f"not coalesce(({rule.where or 'true'}) and {broken}, false)")
+    reported = [row[0] for row in data.query(f"describe select * from {result}", doing)]
+    red = f"failures {rule.warn_if}" + (f" or failures {rule.error_if}" if rule.severity == "error" else "")
+    failed = data.query(f"select {red} from (select {rule.fail_calc} as failures from {result})", doing)[0][0]
+    if keys := _record_keys(data, test, reported):
+        condition = package().not_reported(result, keys, rule.where)
+        # A test may report rows that are missing, which no record can be blamed for.
+        if not failed or _count(data, [condition], doing)[1]:
+            return _Condition(test.name, condition)
+    return TableRule(name=test.name, passed=not failed)
+
+
+def _record_keys(data: Dataset, test: CompiledTest, reported: list[str]) -> dict[str, str]:
+    """How the rows of a test's result name records, as {its column: ours}. Empty if they don't."""
+    generic, arguments = test.rule.generic or "", test.rule.arguments
+    if _VALUE_COLUMNS.get(generic) in reported:
+        return {_VALUE_COLUMNS[generic]: arguments["column_name"]}
+    if generic == "not_null" and len(reported) == 1:
+        return {quote(reported[0]): arguments["column_name"]}
+    if key := arguments.get(_KEY_ARGUMENTS.get(generic, "")):
+        return {quote(theirs): ours for theirs, ours in zip(reported, key, strict=False)}
+    has_whole_records = all(find_column(dict.fromkeys(reported, ""), name) for name in data.columns)
+    return {quote(name): quote(name) for name in data.columns} if has_whole_records else {}

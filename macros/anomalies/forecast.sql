@@ -69,7 +69,7 @@ screened as (
     select
         *,
         usual + trend * recent_age as by_level,
-        coalesce(learnt - usual, case when history > 0 then 0 end) as departure,
+        case when history >= {{ [calendar.seasons[0], 14] | min }} then coalesce(learnt - usual, 0) end as departure,
         case
             when
                 history < 4
@@ -82,14 +82,15 @@ screened as (
     from summarised
 ),
 
+-- How far this place in each season stood from the usual level. The first cycle had none, and borrows today's.
 remembered as (
     select
         *,
         {%- for season in calendar.seasons %}
         {%- for cycle in [1, 2, 3] %}
-        max(departure) over (
-            in_order range between {{ season * cycle }} preceding and {{ season * cycle }} preceding
-        ) as departure_{{ season }}_{{ cycle }},
+        {%- set back = '(in_order range between %d preceding and %d preceding)' % (season * cycle, season * cycle) %}
+        coalesce(max(departure) over {{ back }}, max(learnt) over {{ back }} - usual)
+            as departure_{{ season }}_{{ cycle }},
         {%- endfor %}
         {%- endfor %}
         {{ dyetest.gather('trusted', '(in_order rows between 14 preceding and 1 preceding)') }} as trusted_values

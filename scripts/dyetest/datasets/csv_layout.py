@@ -4,7 +4,7 @@ import codecs
 import csv
 import gzip
 import io
-import shutil
+import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
@@ -15,6 +15,7 @@ from dyetest.errors import ConfigError
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_LINES = 200
+_SPACES_ONLY = re.compile(r"\n[ \t]+(?=\n|\Z)")
 _MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
 
@@ -28,7 +29,7 @@ class Layout:
 
 
 def write_as_utf8(file: Path, copy: Path) -> None:
-    """Copies the text as UTF-8 with one kind of line ending, which is all that DuckDB reads reliably."""
+    """Copies the text as UTF-8 with one kind of line ending and no lines of spaces, which DuckDB can't read."""
     with _open(file) as raw:
         start = raw.read(4)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -39,7 +40,8 @@ def write_as_utf8(file: Path, copy: Path) -> None:
     for encoding in marked[:1] or ["utf-8-sig", "cp1252"]:
         try:
             with io.TextIOWrapper(_open(file), encoding) as text, copy.open("w", encoding="utf-8", newline="\n") as out:
-                shutil.copyfileobj(text, out)
+                while chunk := text.read(1 << 20) + text.readline():
+                    out.write(_SPACES_ONLY.sub("\n", "\n" + chunk)[1:])
             return
         except UnicodeError:
             continue

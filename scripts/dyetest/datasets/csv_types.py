@@ -17,8 +17,11 @@ def _number(point: str, thousands: str) -> str:
     """SQL that reads `v` as the text of a plain number, or NULL."""
     grouping = f"[{thousands}{_SPACING}]"
     digits = rf"({_WHOLE}|[1-9]\d{{0,2}}({grouping}\d{{2,3}})*{grouping}\d{{3}})"
-    pattern = rf"[-+−]?({digits}([{point}]\d*)?|[{point}]\d+)([eE][-+]?\d+)?"
-    plain = f"replace(replace(regexp_replace(v, {literal(grouping)}, '', 'g'), '{point}', '.'), '−', '-')"
+    size = rf"({digits}([{point}]\d*)?|[{point}]\d+)([eE][-+]?\d+)?"
+    # Accounts write a negative as (3.75) or 3.75-.
+    pattern = rf"[-+−]?{size}|\({size}\)|{size}-"
+    signed = r"regexp_replace(replace(v, '−', '-'), '^\((.*)\)$|^(.*)-$', '-\1\2')"
+    plain = f"replace(regexp_replace({signed}, {literal(grouping)}, '', 'g'), '{point}', '.')"
     return f"case when regexp_full_match(v, {literal(pattern)}) then {plain} end"
 
 
@@ -53,9 +56,12 @@ def typed_select(db: Connection, table: str, names: list[str], delimiter: str) -
     selected = []
     for name, readings in possible.items():
         values = _values(table, name)
+        if not readings:
+            _note_stray_text(db, table, name)
         chosen = _choose(db, values, name, readings, proven, delimiter)
-        expression = _typed(db, values, chosen) if chosen else "v"
-        selected.append(f"list_transform([{quote(name)}], lambda v: {expression})[1] as {quote(name)}")
+        reader = f"dyetest_read_{len(selected)}"
+        db.execute(f"create temp macro {reader}(v) as {_typed(db, values, chosen) if chosen else 'v'}")
+        selected.append(f"{reader}({quote(name)}) as {quote(name)}")
     return f"select {', '.join(selected)} from {table}"
 
 
@@ -74,6 +80,15 @@ def _possible(db: Connection, table: str, name: str) -> list[str]:
         if fitting := [reading for reading in family if all_fit(reading, first) and all_fit(reading, table)]:
             return fitting
     return []
+
+
+def _note_stray_text(db: Connection, table: str, name: str) -> None:
+    """One word among numbers makes the column text, which changes how it sorts and compares."""
+    is_number = r"regexp_full_match(v, '[-+]?[\d.,]+')"
+    query = f"select avg({is_number}::int) >= 0.75, min(v) filter (where not {is_number}) from {_values(table, name)}"
+    mostly_numbers, stray = db.execute(query).fetchall()[0]
+    if mostly_numbers and stray:
+        warnings.warn(f"The column {name} is read as text: it holds {stray!r} among its numbers.", stacklevel=1)
 
 
 def _choose(db: Connection, values: str, name: str, readings: list[str], proven: set[str], delimiter: str) -> str | None:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import warnings
 import zlib
 from collections import Counter
 from pathlib import Path
@@ -47,6 +48,7 @@ def _read_csv(db: Connection, file: Path, copy: Path) -> None:
         raise ConfigError(f"{file} has more than one column named '{repeated[0]}'. Rename one.")
     names = [name or f"column_{number}" for number, name in enumerate(layout.names, 1)]
     _load_text(db, copy, layout, names)
+    _drop_total(db, names)
     # Spreadsheets save empty columns beside a table.
     kept = [name for name in names if name in layout.names or count(db, "cells", f"{quote(name)} is not null")]
     db.execute(f"create table dataset as {typed_select(db, 'cells', kept, layout.delimiter)}")
@@ -69,3 +71,13 @@ def _load_text(db: Connection, copy: Path, layout: Layout, names: list[str]) -> 
         )
         where coalesce({", ".join(map(quote, names))}) is not null
     """)
+
+
+def _drop_total(db: Connection, names: list[str]) -> None:
+    """A spreadsheet's closing total would double every sum. A label that other rows have too is data."""
+    label = f"coalesce({', '.join(map(quote, names))})"
+    totals = f"select rowid from cells where regexp_full_match({label}, '(?i)(grand )?(totals?|sum):?')"
+    found = db.execute(f"{totals} limit 2").fetchall()
+    if found == db.execute("select max(rowid) from cells").fetchall():
+        db.execute("delete from cells where rowid = ?", found[0])
+        warnings.warn("The file's last row is a total, and is left out.", stacklevel=1)

@@ -1,0 +1,4 @@
+{{ config(materialized='ephemeral') }}
+
+select * from {{ ref('orders') }}
+where status = 'paid'

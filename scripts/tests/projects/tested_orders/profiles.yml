@@ -1,0 +1,4 @@
+tested_orders:
+  target: dev
+  outputs:
+    dev: {type: duckdb, path: orders.duckdb, threads: 1}

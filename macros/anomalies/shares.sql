@@ -26,7 +26,7 @@
     case
         when {{ column }} < 0 then 'negative'
         when {{ column }} <> floor({{ column }}) then 'fraction'
-        when {{ column }} % 10 = 0 then 'multiple of 10'
+        when {{ column }} = floor({{ column }} / 10.0) * 10 then 'multiple of 10'
         when {{ column }} is not null then 'whole'
     end
 {%- endmacro %}

@@ -1,5 +1,5 @@
 format: 1
-suites: [standard, flawed]
+suites: [standard, flawed, hardened]
 served: [rpt_region_mean]
 
 inputs:

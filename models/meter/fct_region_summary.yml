@@ -11,6 +11,14 @@ models:
             tags: [hardened]
             meta: {dimension: consistency}
 
+      - satisfies:
+          name: some_consumption
+          arguments: {condition: consumption > 0}
+          config:
+            severity: warn
+            tags: [hardened]
+            meta: {dimension: validity}
+
       - reconciles:
           name: summary_adds_up
           arguments:

@@ -7,4 +7,4 @@ sources:
       - name: meter_readings
         description: >
           One row per reading as it arrived: subscriber, period (YYYY-MM), region, type, index, unit,
-          and optionally delivery, a number that grows with each load.
+          and optionally delivery, a number from 1 that grows with each load.

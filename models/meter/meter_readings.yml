@@ -69,7 +69,7 @@ models:
       - has_columns:
           name: contract
           arguments:
-            columns: {subscriber: any, period: text, region: any, type: any, index: any, unit: any}
+            columns: {subscriber: any, period: text, region: any, type: any, index: any, unit: any, delivery: number}
           config:
             tags: [hardened]
             meta: {dimension: validity}
@@ -108,6 +108,33 @@ models:
             severity: warn
             tags: [hardened]
             meta: {dimension: completeness}
+
+      # Where meters come and go, `missing_meters` always warns, and a late delivery would be lost among its rows.
+      - no_gaps:
+          name: missing_delivery
+          arguments: {period: period, grain: month, by: subscriber, min_share: 0.15}
+          config:
+            severity: warn
+            tags: [hardened]
+            meta: {dimension: completeness}
+
+      - stays_the_same:
+          name: meter_details
+          arguments: {period: period, grain: month, by: subscriber, columns: [region, type, unit]}
+          config:
+            severity: warn
+            tags: [hardened]
+            meta: {dimension: consistency}
+
+      # Dedupe can't match a padded subscriber, nor rank a reading without its delivery.
+      - satisfies:
+          name: usable_key
+          arguments:
+            condition: delivery >= 1 and concat(subscriber) = trim(concat(subscriber))
+          config:
+            severity: warn
+            tags: [hardened]
+            meta: {dimension: validity}
 
       - volume_anomalies:
           name: volume

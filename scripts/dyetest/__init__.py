@@ -9,28 +9,42 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from dyetest.api import Interrupted, plan, run
     from dyetest.config import Config, Fault
+    from dyetest.datasets.operations import anomalies, monitor, profile, trend, validate
+    from dyetest.datasets.results import Anomaly, Drift, Point, Profile, Validation
     from dyetest.errors import BuildError, ConfigError, DyetestError
     from dyetest.laboratory import Progress
     from dyetest.results import FaultResult, Results
 
 __all__ = [
+    "Anomaly",
     "BuildError",
     "Config",
     "ConfigError",
+    "Drift",
     "DyetestError",
     "Fault",
     "FaultResult",
     "Interrupted",
+    "Point",
+    "Profile",
     "Progress",
     "Results",
+    "Validation",
+    "anomalies",
+    "monitor",
     "plan",
+    "profile",
     "run",
+    "trend",
+    "validate",
 ]
 
 # Imported on first use, so that `dyetest --help` is instant.
 _HOMES = {
     "api": ["Interrupted", "plan", "run"],
     "config": ["Config", "Fault"],
+    "datasets.operations": ["anomalies", "monitor", "profile", "trend", "validate"],
+    "datasets.results": ["Anomaly", "Drift", "Point", "Profile", "Validation"],
     "errors": ["BuildError", "ConfigError", "DyetestError"],
     "laboratory": ["Progress"],
     "results": ["FaultResult", "Results"],

@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from dyetest.datasets.commands import COMMANDS
 from dyetest.errors import DyetestError
 
 Command = Callable[..., Any]
@@ -82,6 +83,11 @@ _plan_options = _options(
 @click.version_option(package_name="dyetest")
 def main() -> None:
     """Corrupts a copy of a dbt project's input, and reports which test noticed and how late."""
+
+
+for operation in COMMANDS:
+    dbt_options(operation)
+    main.add_command(operation)
 
 
 @main.command()

@@ -95,8 +95,7 @@ class Worker:
 class Pool:
     def __init__(self, options: DbtOptions, scratch: Path, jobs: int) -> None:
         self._options, self._scratch = options, scratch
-        memory = _physical_memory()
-        self._memory_bytes = int(min(0.6 * memory / jobs, max(5 * _GIGABYTE / jobs, _GIGABYTE)))
+        self._memory_bytes = memory_for(jobs)
         self._numbers = count()
         self._lock = threading.Lock()
         self._closed = False
@@ -167,6 +166,10 @@ class Pool:
 
     def _spawn(self) -> Worker:
         return Worker(self._options, self._scratch, self._scratch / f"worker-{next(self._numbers)}", self._memory_bytes)
+
+
+def memory_for(jobs: int) -> int:
+    return int(min(0.6 * _physical_memory() / jobs, max(5 * _GIGABYTE / jobs, _GIGABYTE)))
 
 
 def default_jobs() -> int:

@@ -35,6 +35,7 @@ class Rule:
     generic: str | None
     subject: str | None
     arguments: dict[str, Any]
+    where: str | None = None
 
 
 @dataclass(frozen=True)

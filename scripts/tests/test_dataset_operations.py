@@ -95,7 +95,9 @@ def test_monitor(table, tmp_path, select, drift):
 
 
 def test_trend(table):
-    points = answer("trend", table(), "--period", "day", "--metric", "count(*)", "--from", "2026-03-29", "--to", "2026-03")
+    points = answer(
+        "trend", table(), "--period", "day", "--metric", "count(*)", "--from", "2026-03-29", "--to", "2026-03"
+    )
     assert points == [{"group": "(all)", "period": f"2026-03-{day}", "value": 20} for day in (29, 30)]
     plot = call("trend", table(), *SERIES, "--grain", "month").stdout
     assert "[red]north" in plot and "2026-03" in plot and "█" in plot
@@ -126,7 +128,9 @@ def test_anomalies(table):
 
 
 def test_notes_go_to_stderr(table):
-    result = call("anomalies", table("select * replace (if(id, day, null) as day) from sales limit 60"), *SERIES, "--json")
+    result = call(
+        "anomalies", table("select * replace (if(id, day, null) as day) from sales limit 60"), *SERIES, "--json"
+    )
     assert json.loads(result.stdout) == []
     assert "Too little history" in result.stderr and "1 of 60 rows are left out" in result.stderr
 

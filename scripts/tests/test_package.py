@@ -64,7 +64,7 @@ def test_each_test_passes_on_good_data_and_fires_on_bad(shop, failures, test):
 
 def test_an_empty_table_fails(failures):
     empty = {name: rows for name, rows in failures.items() if name.startswith("empty_")}
-    assert len(empty) == 7
+    assert len(empty) == 8
     assert all(len(rows) == 1 for rows in empty.values())
 
 
@@ -121,6 +121,7 @@ def test_zero_is_a_value(failures):
 def test_leading_zeros_make_another_entity(failures):
     early = [place for place in places(failures["bad_entities"]) if place[1] < "2026-03-27"]
     assert early == [("00417", "2026-03-12"), ("417", "2026-03-13")]
+    assert {period for _, period in places(failures["most_entities"])} == {"2026-03-27"}
 
 
 def test_a_counter_that_falls_stalls_or_leaps(failures):
@@ -129,6 +130,10 @@ def test_a_counter_that_falls_stalls_or_leaps(failures):
     assert ("00403", "2026-03-22", "stall of receipts") in found
     assert ("00419", "2026-03-24", "leap of receipts") in found
     assert {period for _, period in places(failures["most_counters"])} == {"2026-03-24", "2026-03-25"}
+
+
+def test_a_changed_detail_is_named(failures):
+    assert ("00401", "2026-03-14", "payment from card to (null)") in [row[:3] for row in failures["bad_details"]]
 
 
 def test_null_does_not_slip_through_a_condition(failures):

@@ -1,8 +1,9 @@
 {#
 Fails where the table, or a group or entity of `by`, had rows in one period and has none in the next, and on rows
 whose period can't be read. An absence is reported once, in its first period.
+With `min_share`, only periods count that lost more than that share of the groups.
 #}
-{% test no_gaps(model, period, grain, by=none, latest=none, accepted=none) %}
+{% test no_gaps(model, period, grain, by=none, min_share=0, latest=none, accepted=none) %}
 
 with arrived as (
     select
@@ -14,7 +15,8 @@ with arrived as (
 steps as (
     select
         step,
-        count(*) as row_count
+        count(*) as row_count,
+        {{ 'count(distinct group_value)' if min_share else 0 }} as group_count
     from arrived
     group by step
 ),
@@ -36,17 +38,27 @@ followed as (
     where step is not null and group_value in (select suspects.group_value from suspects)
 ),
 
-gaps as (
+last_seen as (
     select
         group_value,
+        step,
+        count(*) over (partition by step) as lost_groups
+    from followed
+    where coalesce(next_step, (select max(steps.step) + 1 from steps)) > step + 1
+),
+
+gaps as (
+    select
+        last_seen.group_value,
         'rows' as metric,
-        step + 1 as step,
+        last_seen.step + 1 as step,
         0 as observed,
         1 as expected_low,
         null as expected_high,
         null as score
-    from followed
-    where coalesce(next_step, (select max(steps.step) + 1 from steps)) > step + 1
+    from last_seen
+    inner join steps on last_seen.step = steps.step
+    where last_seen.lost_groups > {{ min_share }} * steps.group_count
 
     union all
 

@@ -15,7 +15,7 @@ _Command = Callable[..., None]
 
 
 def _operation(function: _Command) -> click.Command:
-    function = click.option("--json", "as_json", is_flag=True, help="Print JSON.")(project_options(function))
+    function = click.option("--json", "as_json", is_flag=True, help="Print JSON.")(function)
     epilog = "DATASET is a CSV or Parquet file, or a model, seed or source (source_name.table) of the dbt project."
     return click.command(epilog=epilog)(click.argument("dataset")(function))
 
@@ -38,30 +38,26 @@ def _notes_on_stderr() -> Iterator[None]:
         try:
             yield
         finally:
+            from dyetest.reports.text import printable
+
             for note in (note for note in notes if note.category is UserWarning):
-                click.echo(f"Note: {note.message}", err=True)
+                click.echo(printable(f"Note: {note.message}"), err=True)
 
 
-def _present(result: Any, as_json: bool, view: str) -> None:
-    if as_json:
-        from pydantic_core import to_json
+def _print_json(result: object) -> None:
+    from pydantic_core import to_json
 
-        # ASCII, so that no shell's encoding can garble a saved profile.
-        click.echo(json.dumps(json.loads(to_json(result, inf_nan_mode="null")), indent=2))
-    else:
-        from rich.console import Console
-
-        from dyetest.datasets import views
-
-        console = Console(highlight=False)
-        getattr(views, view)(console if console.is_terminal else Console(highlight=False, width=200), result)
+    # ASCII, so that no shell's encoding can garble a saved profile.
+    click.echo(json.dumps(json.loads(to_json(result, inf_nan_mode="null")), indent=2))
 
 
 @_operation
 def profile(as_json: bool, **arguments: Any) -> None:
     """Show each column's nulls, distinct values, range and mean."""
+    from dyetest.datasets.views import show_profile
+
     with _notes_on_stderr():
-        _present(dyetest.profile(**arguments), as_json, "show_profile")
+        (_print_json if as_json else show_profile)(dyetest.profile(**arguments))
 
 
 @_operation
@@ -69,9 +65,11 @@ def profile(as_json: bool, **arguments: Any) -> None:
 @click.option("--fail-under", metavar="SCORE", type=click.FloatRange(0, 1), help="Exit 1 below this quality score.")
 def validate(as_json: bool, rules: tuple[str, ...], fail_under: float | None, **arguments: Any) -> None:
     """Count the records that pass a dataset's dbt tests, or your rules."""
+    from dyetest.datasets.views import show_validation
+
     with _notes_on_stderr():
         result = dyetest.validate(rules=_named(rules), **arguments)
-        _present(result, as_json, "show_validation")
+        (_print_json if as_json else show_validation)(result)
     if fail_under is not None and result.quality_score < fail_under:
         click.echo(f"The quality score is under {fail_under:g}.", err=True)
         raise SystemExit(1)
@@ -94,9 +92,11 @@ def _named(rules: tuple[str, ...]) -> dict[str, str]:
 @click.option("--fail-on-drift", is_flag=True, help="Exit 1 if anything has drifted.")
 def monitor(as_json: bool, fail_on_drift: bool, **arguments: Any) -> None:
     """Show drift in schema, volume and distributions since a profile."""
+    from dyetest.datasets.views import show_drift
+
     with _notes_on_stderr():
         found = dyetest.monitor(**arguments)
-        _present(found, as_json, "show_drift")
+        (_print_json if as_json else show_drift)(found)
     if fail_on_drift and found:
         raise SystemExit(1)
 
@@ -107,8 +107,10 @@ def monitor(as_json: bool, fail_on_drift: bool, **arguments: Any) -> None:
 @click.option("--to", "end", metavar="PERIOD", help="The last period to show.")
 def trend(as_json: bool, **arguments: Any) -> None:
     """Plot a metric by period."""
+    from dyetest.datasets.views import show_trend
+
     with _notes_on_stderr():
-        _present(dyetest.trend(**arguments), as_json, "show_trend")
+        (_print_json if as_json else show_trend)(dyetest.trend(**arguments))
 
 
 @_operation
@@ -116,8 +118,10 @@ def trend(as_json: bool, **arguments: Any) -> None:
 @click.option("--sensitivity", type=float, default=1, show_default=True, help="2 halves the room for surprises.")
 def anomalies(as_json: bool, **arguments: Any) -> None:
     """List the periods in which a metric left its learnt range."""
+    from dyetest.datasets.views import show_anomalies
+
     with _notes_on_stderr():
-        _present(dyetest.anomalies(**arguments), as_json, "show_anomalies")
+        (_print_json if as_json else show_anomalies)(dyetest.anomalies(**arguments))
 
 
 COMMANDS = (profile, validate, monitor, trend, anomalies)

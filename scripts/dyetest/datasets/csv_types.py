@@ -53,7 +53,7 @@ def typed_select(db: Connection, table: str, names: list[str], delimiter: str) -
     possible = {name: _possible(db, table, name) for name in names}
     # A column that can be read only one way shows how the file writes the others.
     proven = {readings[0] for readings in possible.values() if len(readings) == 1}
-    selected = []
+    selected: list[str] = []
     for name, readings in possible.items():
         values = _values(table, name)
         if not readings:
@@ -91,7 +91,9 @@ def _note_stray_text(db: Connection, table: str, name: str) -> None:
         warnings.warn(f"The column {name} is read as text: it holds {stray!r} among its numbers.", stacklevel=1)
 
 
-def _choose(db: Connection, values: str, name: str, readings: list[str], proven: set[str], delimiter: str) -> str | None:
+def _choose(
+    db: Connection, values: str, name: str, readings: list[str], proven: set[str], delimiter: str
+) -> str | None:
     if len(readings) < 2:
         return next(iter(readings), None)
     one, other = (_READINGS[reading] for reading in readings)

@@ -7,7 +7,6 @@ plain Jinja can stand in for it.
 import re
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
@@ -15,6 +14,7 @@ import jinja2
 from jinja2.runtime import Macro
 
 from dyetest.errors import ConfigError
+from dyetest.warehouse.scaffold import project_files
 
 
 class _Returned(Exception):
@@ -58,7 +58,7 @@ def package() -> SimpleNamespace:
             "dbt": SimpleNamespace(type_string=lambda: "text", escape_single_quotes=lambda s: s.replace("'", "''")),
         }
     )
-    for path in sorted((Path(__file__).parents[3] / "macros").rglob("*.sql")):
+    for path in sorted((project_files() / "macros").rglob("*.sql")):
         for name, value in vars(environment.from_string(path.read_text(encoding="utf-8")).module).items():
             if isinstance(value, Macro):
                 setattr(macros, name, _callable(value))

@@ -97,7 +97,8 @@ def _opened(dataset: StrPath, project: ProjectOptions) -> Iterator[Dataset]:
         elif file.suffix.lower() in SUFFIXES or file.name != name:
             raise ConfigError(f"There is no file {name}. Name one CSV or Parquet file, or a model, seed or source.")
         else:
+            options = dbt_options(**project)
             from dyetest.datasets.nodes import open_node  # dbt takes seconds to import.
 
-            with open_node(name, dbt_options(**project), scratch) as data:
+            with open_node(name, options, scratch) as data:
                 yield data

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from json import detect_encoding
 from pathlib import Path
+from typing import Literal
 
 from pydantic import ValidationError
 
@@ -68,7 +69,7 @@ def find_drift(data: Dataset, baseline: Profile) -> list[Drift]:
     )"""
     for column, metric, value, was, is_now in data.query(package().drift(relation), "compare the profiles"):
         label = metric if value is None else f"share of '{value}'"
-        kind = "volume" if column is None else "distribution"
+        kind: Literal["volume", "distribution"] = "volume" if column is None else "distribution"
         found.append(Drift(kind=kind, column=column, metric=label, baseline=was, observed=is_now))
     return found
 

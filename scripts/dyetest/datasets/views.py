@@ -1,83 +1,78 @@
 """The operations' results in a terminal."""
 
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from math import isfinite
 
-from rich import box
-from rich.bar import Bar
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
-
 from dyetest.datasets.results import Anomaly, Drift, Point, Profile, Validation
+from dyetest.reports.screen import Screen
+from dyetest.reports.text import counted
+
+_BAR_WIDTH = 40
 
 
-def _cell(value: object) -> Text:
-    """Text, so that brackets in the data are never read as markup, nor control characters by the terminal."""
+def _shown(value: object) -> object:
     if isinstance(value, float):
-        text = f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
-    else:
-        text = "" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
-    return Text("".join(char if char.isprintable() else repr(char)[1:-1] for char in text))
+        return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+    return f"{value:,}" if isinstance(value, int) else value
 
 
-def _table(labels: list[str], figures: list[str], rows: list[list[object]]) -> Table:
-    columns = [Column(name, justify="left" if name in labels else "right", overflow="fold") for name in labels + figures]
-    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for row in rows:
-        table.add_row(*map(_cell, row))
-    return table
+def _table(labels: list[str], figures: list[str], rows: Iterable[Sequence[object]]) -> None:
+    Screen().table(labels + figures, ([_shown(value) for value in row] for row in rows), right=figures)
 
 
-def show_profile(console: Console, profile: Profile) -> None:
-    console.print(_cell(f"{profile.dataset}: {profile.rows:,} rows"))
+def show_profile(profile: Profile) -> None:
+    Screen().line(f"{profile.dataset}: {counted(profile.rows, 'row')}")
     figures = ["nulls", "distinct", "min", "max", "mean", "stddev"]
     rows = [[column.name, column.type, *(getattr(column, name) for name in figures)] for column in profile.columns]
-    console.print(_table(["column", "type"], figures, rows))
+    _table(["column", "type"], figures, rows)
 
 
-def show_validation(console: Console, result: Validation) -> None:
-    counts = f", {result.passing_records:,} pass, {result.failing_records:,} fail" if result.rules else ""
-    summary = f"{result.dataset}: {result.total_records:,} records{counts}."
-    console.print(_cell(f"{summary} Quality score {_rounded_down(result.quality_score)}."))
+def show_validation(result: Validation) -> None:
+    counts = f", {result.passing_records:,} passing, {result.failing_records:,} failing" if result.rules else ""
+    score = _rate(result.quality_score)
+    Screen().line(f"{result.dataset}: {counted(result.total_records, 'record')}{counts}. Quality score {score}.")
     if result.rules:
-        rows: list[list[object]] = [
-            [rule.name, rule.pass_count, rule.fail_count, _rounded_down(rule.pass_rate)] for rule in result.rules
-        ]
-        console.print(_table(["rule"], ["pass", "fail", "pass rate"], rows))
+        rows = [(rule.name, rule.pass_count, rule.fail_count, _rate(rule.pass_rate)) for rule in result.rules]
+        _table(["rule"], ["pass", "fail", "pass rate"], rows)
     if result.table_rules:
-        rows = [[rule.name, "pass" if rule.passed else "FAIL"] for rule in result.table_rules]
-        console.print("", _table(["rule on the whole table", "result"], [], rows))
+        Screen().line("")
+        verdicts = [(rule.name, "pass" if rule.passed else "FAIL") for rule in result.table_rules]
+        _table(["rule on the whole table", "result"], [], verdicts)
 
 
-def _rounded_down(rate: float | None) -> str:
+def _rate(rate: float | None) -> str:
     """One bad record in a million must not show as 1."""
     return "" if rate is None else f"{min(rate, 0.9999) if rate < 1 else rate:.4f}"
 
 
-def show_drift(console: Console, found: list[Drift]) -> None:
-    rows: list[list[object]] = [[one.kind, one.column, one.metric, one.baseline, one.observed] for one in found]
-    console.print(_table(["drift in", "column", "metric"], ["baseline", "observed"], rows) if rows else "No drift.")
+def show_drift(found: list[Drift]) -> None:
+    if not found:
+        return Screen().line("No drift.")
+    rows = [(one.kind, one.column, one.metric, one.baseline, one.observed) for one in found]
+    return _table(["drift in", "column", "metric"], ["baseline", "observed"], rows)
 
 
-def show_trend(console: Console, points: list[Point]) -> None:
+def show_trend(points: list[Point]) -> None:
     if not points:
-        console.print("No periods in that range.")
+        Screen().line("No periods in that range.")
     for group, members in groupby(points, key=lambda point: point.group):
-        series = [(point, point.value if point.value and isfinite(point.value) else 0.0) for point in members]
-        low, high = min(0, *(value for _, value in series)), max(0, *(value for _, value in series))
-        table = _table(["period"], ["value", ""], [])
-        for point, value in series:
-            bar = Bar(high - low or 1, min(value, 0) - low, max(value, 0) - low, width=40)
-            table.add_row(point.period, _cell(point.value), bar)
-        console.print(_cell(group), table, "")
+        series = list(members)
+        Screen().heading(group)
+        bars = _bars([point.value if point.value and isfinite(point.value) else 0 for point in series])
+        rows = [(point.period, _shown(point.value), bar) for point, bar in zip(series, bars, strict=True)]
+        Screen().table(["period", "value", ""], rows, right=["value"])
 
 
-def show_anomalies(console: Console, found: list[Anomaly]) -> None:
-    rows: list[list[object]] = [
-        [one.period, one.group, "no value" if one.observed is None else one.observed]
-        + [one.expected_low, one.expected_high, one.score]
-        for one in found
-    ]
-    figures = ["observed", "expected from", "to", "score"]
-    console.print(_table(["period", "group"], figures, rows) if rows else "No anomalies in the periods with a history.")
+def _bars(values: list[float]) -> list[str]:
+    """Bars from zero, so that their lengths compare. Negative ones point left."""
+    low, high = min(0, *values), max(0, *values)
+    zero, *ends = (round((value - low) / (high - low or 1) * _BAR_WIDTH) for value in [0, *values])
+    return [" " * min(zero, end) + "█" * abs(end - zero) for end in ends]
+
+
+def show_anomalies(found: list[Anomaly]) -> None:
+    if not found:
+        return Screen().line("No anomalies in the periods that have enough history.")
+    rows = [(one.period, one.group, one.observed, one.expected_low, one.expected_high, one.score) for one in found]
+    return _table(["period", "group"], ["observed", "expected from", "to", "score"], rows)

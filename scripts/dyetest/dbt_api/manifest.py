@@ -87,6 +87,7 @@ def _rule(node: Any) -> Rule:
         generic=metadata.name if metadata else None,
         subject=getattr(node, "attached_node", None),
         arguments=dict(metadata.kwargs) if metadata else {},
+        where=config.where,
     )
 
 

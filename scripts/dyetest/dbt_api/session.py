@@ -87,6 +87,10 @@ class Dbt:
         self.saved_manifest = pickle.dumps(self._manifest)
         return project
 
+    def project_as_written(self) -> Project:
+        """Leaves the manifest as it is, so that `render` reads file sources where they lie."""
+        return read_project(pickle.loads(pickle.dumps(self._manifest)), self._config.project_name, self._target, False)
+
     def follow_edges_of(self, project: Project) -> None:
         add_edges(self._manifest, project)
         self.saved_manifest = pickle.dumps(self._manifest)

@@ -37,6 +37,9 @@ models:
       - dyetest.satisfies:
           name: good_rule
           arguments: &rule {condition: amount > 0}
+      - dyetest.stays_the_same:
+          name: good_details
+          arguments: &details {period: day, grain: day, by: till, columns: [region, payment]}
       - dyetest.has_columns:
           name: good_columns
           arguments: {columns: {day: date, till: text, amount: number, region: any}}
@@ -58,6 +61,7 @@ models:
 
   - name: bad
     data_tests:
+      - dyetest.stays_the_same: {name: bad_details, arguments: *details}
       - dyetest.has_fields: {name: bad_fields, arguments: *fields}
       - dyetest.row_count_near: {name: bad_count, arguments: *count}
       - dyetest.same_groups: {name: bad_groups, arguments: *groups}
@@ -89,6 +93,9 @@ models:
       - dyetest.reconciles:
           name: tolerant_reconciled
           arguments: {to: ref('good'), tolerance: 0.1}
+      - dyetest.no_gaps:
+          name: most_entities
+          arguments: {<<: *entities, min_share: 0.6}
       - dyetest.change_anomalies:
           name: most_counters
           arguments: {<<: *counter, min_share: 0.5}
@@ -106,6 +113,7 @@ models:
 
   - name: empty
     data_tests:
+      - dyetest.stays_the_same: {name: empty_details, arguments: *details}
       - dyetest.volume_anomalies: {name: empty_volume, arguments: *volume}
       - dyetest.metric_anomalies: {name: empty_level, arguments: *level}
       - dyetest.column_anomalies: {name: empty_mix, arguments: *mix}

@@ -14,8 +14,8 @@
 
 
 {% macro above_zero(name, value) %}
-    {%- if not value | float > 0 -%}
-        {{ exceptions.raise_compiler_error(name ~ " is '" ~ value ~ "'. Use a number above 0.") }}
+    {%- if not 0 < value | float < 1000000 -%}
+        {{ exceptions.raise_compiler_error(name ~ " is '" ~ value ~ "'. Use a number above 0 and below a million.") }}
     {%- endif -%}
     {{ return(value | float) }}
 {% endmacro %}

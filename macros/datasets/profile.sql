@@ -12,8 +12,8 @@ select
     count(*) - count({{ column }}) as nulls_{{ loop.index }},
     count(distinct {{ column }}) as distinct_{{ loop.index }},
     {%- if kind == 'number' %}
-    min({{ number }}) as min_{{ loop.index }},
-    max({{ number }}) as max_{{ loop.index }},
+    min({{ column }}) as min_{{ loop.index }},
+    max({{ column }}) as max_{{ loop.index }},
     avg({{ number }}) as mean_{{ loop.index }},
     stddev_samp({{ number }}) as stddev_{{ loop.index }}
     {%- else %}

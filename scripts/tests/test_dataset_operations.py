@@ -48,7 +48,7 @@ def test_profile(table):
     assert [amount[key] for key in ("nulls", "distinct", "min", "max", "mean", "stddev")] == pytest.approx(
         [86, 6, 101, 106, statistics.mean(amounts), statistics.stdev(amounts)]
     )
-    assert not_a_number["mean"] is None
+    assert (not_a_number["mean"], not_a_number["max"]) == (None, "nan")
     assert "[red]north" in call("profile", table()).stdout
 
 

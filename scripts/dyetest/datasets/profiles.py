@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from decimal import Decimal
 from json import detect_encoding
+from math import isfinite
 from pathlib import Path
 from typing import Literal
 
@@ -23,7 +24,7 @@ _Figure = tuple[str | None, str, str | None, float | None, float | None, float |
 def take_profile(data: Dataset) -> Profile:
     types = {quote(name): column_type.lower() for name, column_type in data.columns.items()}
     rows, *figures = data.query(package().profile_figures(data.relation, types), "take a profile")[0]
-    figures = [float(figure) if isinstance(figure, Decimal) else figure for figure in figures]
+    figures = [_for_json(figure) for figure in figures]
     columns = []
     for position, (name, column_type) in enumerate(data.columns.items()):
         own = dict(zip(_FIGURES, figures[position * len(_FIGURES) :], strict=False))
@@ -33,6 +34,12 @@ def take_profile(data: Dataset) -> Profile:
             column.values = dict(data.query(package().value_counts(data.relation, quote(name)), "count values"))
         columns.append(column)
     return Profile(dataset=data.name, rows=rows, columns=columns)
+
+
+def _for_json(figure: object) -> object:
+    if isinstance(figure, float) and not isfinite(figure):
+        return str(figure)
+    return float(figure) if isinstance(figure, Decimal) else figure
 
 
 def read_profile(file: Path) -> Profile:

@@ -43,7 +43,7 @@ def _check_periods(data: Dataset, column: str, grain: str) -> None:
     rows, lost, example = data.query(query, f"read the periods in {column}")[0]
     if not rows:
         raise ConfigError(f"{data.name} has no rows.")
-    problem = f"no {grain} can be read from {column} (such as {literal(example)})"
+    problem = f"no period can be read from {column} (such as {literal(example)})"
     if lost == rows:
         raise ConfigError(f"{data.name}: {problem}. A period is a date, a timestamp, or a month as YYYY-MM.")
     if lost:

@@ -1,5 +1,6 @@
 """The operations' results in a terminal."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from math import isfinite
@@ -68,7 +69,8 @@ def _bars(values: list[float]) -> list[str]:
     """Bars from zero, so that their lengths compare. Negative ones point left."""
     low, high = min(0, *values), max(0, *values)
     zero, *ends = (round((value - low) / (high - low or 1) * _BAR_WIDTH) for value in [0, *values])
-    return [" " * min(zero, end) + "█" * abs(end - zero) for end in ends]
+    block = "█" if "utf" in (sys.stdout.encoding or "").lower() else "#"
+    return [" " * min(zero, end) + block * abs(end - zero) for end in ends]
 
 
 def show_anomalies(found: list[Anomaly]) -> None:

@@ -32,7 +32,7 @@ def wobbling(level, periods):
 
 
 def test_the_tested_point_does_not_train_its_own_baseline(judge):
-    history = [100, 102, 98, 101, 99, 100]
+    history = [100, 102, 98, 101, 99, 103]
     (high,), (low,) = judge([*history, 100_000]).values(), judge([*history, 3]).values()
     assert (high.expected_low, high.expected_high) == (low.expected_low, low.expected_high)
     assert high.score > 1 and low.score < -1
@@ -40,7 +40,7 @@ def test_the_tested_point_does_not_train_its_own_baseline(judge):
 
 def test_later_periods_change_no_earlier_verdict(judge):
     chance = random.Random(1)
-    values = [chance.choice([100, 100, 103, 97, 105, 0, 400]) for _ in range(60)]
+    values = [400 if n % 9 == 8 else 100 + n + chance.randrange(8) for n in range(60)]
     whole, start = (
         {n: (one.expected_low, one.score) for n, one in judge(part).items() if n < 30} for part in (values, values[:30])
     )

@@ -1,31 +1,23 @@
 """The operations on the models, seeds and sources of a project that has not installed the package."""
 
-import os
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 import dyetest
-
-
-def contents(project):
-    return {path: path.read_bytes() for path in project.rglob("*") if path.is_file()}
+from support import TESTS, command, files_under
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     project = tmp_path_factory.mktemp("nodes") / "project"
-    shutil.copytree(Path(__file__).parent / "projects/tested_orders", project)
-    command = [Path(sys.executable).with_name("dbt"), "build", "--exclude", "never_built", "resource_type:test"]
-    subprocess.run(command, cwd=project, env=os.environ | {"DO_NOT_TRACK": "1"}, check=True, capture_output=True)
+    shutil.copytree(TESTS / "projects/tested_orders", project)
+    assert command("dbt", "build", "--exclude", "never_built", "resource_type:test", cwd=project).returncode == 0
     return project
 
 
 def test_dbt_tests_are_counted_by_record_and_nothing_is_changed(project):
-    before = contents(project)
+    before = files_under(project)
     result = dyetest.validate("orders", project_dir=project)
     assert {rule.name: rule.fail_count for rule in result.rules} == {
         "one_row_each": 2,
@@ -38,7 +30,7 @@ def test_dbt_tests_are_counted_by_record_and_nothing_is_changed(project):
     }
     assert (result.total_records, result.passing_records, result.failing_records) == (8, 2, 6)
     assert {rule.name: rule.passed for rule in result.table_rules} == {"enough_orders": False, "some_revenue": True}
-    assert contents(project) == before
+    assert files_under(project) == before
 
 
 def test_a_file_source(project):

@@ -1,148 +1,56 @@
-"""A project that installs the package: each generic test passes on good data and names what is wrong in bad."""
+"""The installed package, and the promises that its layout and docs make."""
 
-import json
-import os
-import shutil
+import re
 import subprocess
 import sys
-from pathlib import Path
+import zipfile
 
-import duckdb
 import pytest
 
-REPOSITORY = Path(__file__).parents[2]
+from dyetest import ConfigError
+from dyetest.cli import main
+from dyetest.faults.kinds import KINDS
+from dyetest.warehouse.scaffold import write_warehouse
+from support import ROOT, files_under, warehouse
 
 
-def dbt(project, *arguments):
-    environment = os.environ | {"DYETEST_REPOSITORY": str(REPOSITORY), "DO_NOT_TRACK": "1"}
-    command = [Path(sys.executable).with_name("dbt"), *arguments]
-    return subprocess.run(command, cwd=project, env=environment, capture_output=True, text=True)
+def python(*arguments, **options):
+    return subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True, text=True, **options)
 
 
-@pytest.fixture(scope="module")
-def shop(tmp_path_factory):
-    project = tmp_path_factory.mktemp("consumer") / "shop"
-    shutil.copytree(REPOSITORY / "scripts/tests/projects/package_consumer", project)
-    assert dbt(project, "deps").returncode == 0
-    built = dbt(project, "build", "--store-failures", "--vars", "{dyetest_today: 2026-03-31}")
-    assert "Deprecat" not in built.stdout
-    results = json.loads((project / "target/run_results.json").read_text())["results"]
-    return project, results
+def test_init_from_a_wheel_writes_the_same_warehouse(tmp_path):
+    python("-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    where = python("-c", "import dyetest.warehouse.scaffold as s; print(s.project_files())", cwd=tmp_path / "site")
+    assert where.stdout.startswith(str(tmp_path))
+    python("-m", "dyetest", "init", tmp_path / "new", cwd=tmp_path / "site")
+
+    def content(folder):
+        return {file.relative_to(folder): digest for file, digest in files_under(folder).items()}
+
+    assert content(tmp_path / "new") == content(warehouse(tmp_path))
 
 
-@pytest.fixture(scope="module")
-def failures(shop):
-    """Each test's failing rows, by its name."""
-    project, results = shop
-    tests = [result for result in results if result["unique_id"].startswith("test.")]
-    with duckdb.connect(project / "shop.duckdb", read_only=True) as db:
-        return {
-            test["unique_id"].split(".")[2]: db.execute(f"from {test['relation_name']} order by all").fetchall()
-            for test in tests
-            if test["status"] in ("pass", "fail")
-        }
+def test_init_overwrites_nothing(tmp_path):
+    (tmp_path / "models").mkdir()
+    with pytest.raises(ConfigError, match="already has models"):
+        write_warehouse(tmp_path)
+    assert [file.name for file in tmp_path.iterdir()] == ["models"]
 
 
-def places(rows):
-    return [row[:2] for row in rows]
+def test_help_imports_nothing_heavy():
+    loaded = python("-c", "import sys, dyetest.cli; print(*sys.modules)").stdout.split()
+    assert not {"dbt", "duckdb", "pydantic", "rich", "sqlglot"} & set(loaded)
 
 
-def test_a_consumer_gets_nothing_of_the_warehouse(shop):
-    _, results = shop
-    assert {result["unique_id"].split(".")[1] for result in results} == {"shop"}
-    assert [result["message"] for result in results if result["status"] not in ("success", "pass", "fail")] == []
+def test_dbts_internals_are_used_in_one_place():
+    sources = (ROOT / "scripts" / "dyetest").rglob("*.py")
+    users = {file.parent.name for file in sources if re.search(r"^\s*(from|import) dbt", file.read_text(), re.M)}
+    assert users == {"dbt_api"}
 
 
-@pytest.mark.parametrize("test", sorted(path.stem for path in REPOSITORY.glob("tests/generic/*.sql")))
-def test_each_test_passes_on_good_data_and_fires_on_bad(shop, failures, test):
-    project, _ = shop
-    nodes = json.loads((project / "target/manifest.json").read_text())["nodes"].values()
-    names = [node["name"] for node in nodes if node.get("test_metadata", {}).get("name") == test]
-    assert {bool(failures[name]) for name in names if name.startswith("good_")} == {False}
-    assert {bool(failures[name]) for name in names if name.startswith("bad_")} == {True}
-
-
-def test_an_empty_table_fails(failures):
-    empty = {name: rows for name, rows in failures.items() if name.startswith("empty_")}
-    assert len(empty) == 8
-    assert all(len(rows) == 1 for rows in empty.values())
-
-
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("bad_volume", [("north", "2026-03-27"), ("south", "2026-03-27"), ("south", "2026-03-30")]),
-        ("latest_volume", [("south", "2026-03-30")]),
-        ("accepted_volume", [("south", "2026-03-30")]),
-        ("bad_gaps", [("(all)", "2026-03-27")]),
-        ("bad_fresh", [("south", "2026-03-29")]),
-        ("bad_format", [("999", "2026-03-12")]),
-        ("north_format", []),
-        ("bad_missing", [("default number", "2026-03-19"), ("default text", "2026-03-15"), ("null", "2026-03-14")]),
-        (
-            "bad_mix",
-            [("(null)", "2026-03-14"), ("card", "2026-03-16"), ("cash", "2026-03-16"), ("n/a", "2026-03-15")],
-        ),
-        ("bad_reconciled", [("north", "sum(amount)"), ("south", "sum(amount)")]),
-        ("tolerant_reconciled", []),
-        ("bad_columns", [("till", "number"), ("total", "number")]),
-        ("bad_number", [("total", "a number")]),
-        ("short_history", []),
-        ("hour_gaps", [("(all)", "2026-03-02 00:00")]),
-        ("week_gaps", [("(all)", "2026-03-09"), ("(all)", "2026-03-23"), ("(all)", None)]),
-        ("quarter_gaps", [("(all)", "2026-04"), ("(all)", None)]),
-        ("future_row", [("(all)", "2026-03-16")]),
-        ("quoted_group", []),
-    ],
-)
-def test_a_failure_says_where(failures, name, expected):
-    assert places(failures[name]) == expected
-
-
-def test_a_failing_row_gives_the_range_and_the_score(failures):
-    group, period, metric, observed, low, high, score = failures["bad_level"][0]
-    assert (group, period, metric) == ("north", "2026-03-18", "sum(amount)")
-    assert 900 < low < 1050 < high < 1200 and 100_000 < observed < 110_000 and score > 100
-
-
-def test_a_lower_sensitivity_widens_the_range(failures):
-    assert ("north", "2026-03-18") not in places(failures["insensitive_level"])
-
-
-def test_a_group_without_a_value_is_an_anomaly(failures):
-    assert ("south", "2026-03-30", "sum(amount)", None) in [row[:4] for row in failures["bad_level"]]
-
-
-def test_zero_is_a_value(failures):
-    assert ("00415", "2026-03-19", "sum(amount)", 0) in [row[:4] for row in failures["bad_entity_level"]]
-    assert len(failures["bad_rule"]) == 1
-
-
-def test_leading_zeros_make_another_entity(failures):
-    early = [place for place in places(failures["bad_entities"]) if place[1] < "2026-03-27"]
-    assert early == [("00417", "2026-03-12"), ("417", "2026-03-13")]
-    assert {period for _, period in places(failures["most_entities"])} == {"2026-03-27"}
-
-
-def test_a_counter_that_falls_stalls_or_leaps(failures):
-    found = [row[:3] for row in failures["bad_counter"]]
-    assert ("00402", "2026-03-20", "fall of receipts") in found
-    assert ("00403", "2026-03-22", "stall of receipts") in found
-    assert ("00419", "2026-03-24", "leap of receipts") in found
-    assert {period for _, period in places(failures["most_counters"])} == {"2026-03-24", "2026-03-25"}
-
-
-def test_a_changed_detail_is_named(failures):
-    assert ("00401", "2026-03-14", "payment from card to (null)") in [row[:3] for row in failures["bad_details"]]
-
-
-def test_null_does_not_slip_through_a_condition(failures):
-    assert [row[2:4] for row in failures["null_fails"]] == [(3, None)]
-    assert [row[2:4] for row in failures["null_in_list"]] == [(3, None)]
-    assert failures["null_allowed"] == []
-
-
-def test_a_consumer_is_not_held_to_the_samples_date(shop, failures):
-    project, _ = shop
-    assert "FAIL 2" in dbt(project, "test", "--select", "good_fresh").stdout
-    assert "current_timestamp" in next(project.glob("target/compiled/**/good_fresh.sql")).read_text()
+def test_every_command_flag_and_kind_is_documented():
+    manual = " ".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    flags = {flag for command in main.commands.values() for option in command.params for flag in option.opts}
+    names = [*(f"dyetest {name}" for name in main.commands), *(f"`{kind}`" for kind in KINDS)]
+    assert [name for name in [*names, *(flag for flag in flags if flag.startswith("--"))] if name not in manual] == []

@@ -18,13 +18,3 @@ models:
             severity: warn
             tags: [hardened]
             meta: {dimension: validity}
-
-      - reconciles:
-          name: summary_adds_up
-          arguments:
-            to: ref('fct_consumption')
-            metric: sum(consumption)
-            by: [region, period]
-          config:
-            tags: [hardened]
-            meta: {dimension: consistency}

@@ -12,10 +12,10 @@ from statistics import median
 
 import click
 import duckdb
-from readings import write_readings
 
 from dyetest.sql import literal
 from dyetest.warehouse.scaffold import write_warehouse
+from readings import write_readings
 
 STAGES = "stg_readings_screened int_readings_deduped fct_consumption fct_region_summary rpt_region_mean"
 COLUMNS = ["subscriber", "period", "region", "type", "index", "unit"]

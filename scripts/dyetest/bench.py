@@ -9,6 +9,7 @@ from dyetest.checkers.launch import Launcher
 from dyetest.checkers.suites import checkers_reached, enrol_checkers, run_checkers
 from dyetest.dbt_api.profile import read_target
 from dyetest.dbt_api.session import Dbt
+from dyetest.dbt_api.taps import skip_schema_defaults
 from dyetest.engines.baseline import Baseline
 from dyetest.engines.catalog import attach_clean
 from dyetest.engines.clean_build import build_clean
@@ -32,6 +33,7 @@ from dyetest.yaml_files import dump_yaml
 class Bench:
     def __init__(self, options: DbtOptions, scratch: Path, folder: Path, memory_bytes: int) -> None:
         self._options, self._scratch = options, scratch
+        skip_schema_defaults()
         self._target = read_target(options)
         self._site = Site(folder / "site")
         self._site.create()

@@ -1,1 +1,1 @@
-"""Every use of dbt's Python internals. Only worker processes import this, since dbt's state is global."""
+"""Every use of dbt's Python internals."""

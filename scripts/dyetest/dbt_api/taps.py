@@ -14,6 +14,7 @@ from dbt.compilation import Compiler, Linker
 from dbt.graph import NodeSelector
 from dbt.task.base import BaseRunner
 from dbt.task.run import RunTask
+from mashumaro.jsonschema import schema as json_schemas
 
 from dyetest.engines.records import NodeRun
 from dyetest.sandbox.guard import Guard
@@ -53,6 +54,12 @@ class Tap:
             elif self.node.startswith("snapshot.") and (created := _CREATES_A_TABLE.fullmatch(statement)):
                 run.created_as = created[1]
         return safe
+
+
+def skip_schema_defaults() -> None:
+    """dbt builds JSON schemas to validate a project. Their `default` notes, which validation ignores, take a second."""
+    if hasattr(json_schemas, "_default"):
+        json_schemas._default = lambda *_, **__: None
 
 
 @contextmanager

@@ -74,5 +74,5 @@ class Baseline:
 
 
 def run_by_dbt(node: Node) -> bool:
-    """Sources, freshness rules and outside checks are not built, and an ephemeral model is compiled into its readers."""
+    """Sources, freshness rules and outside checks are not built. An ephemeral model is compiled into its readers."""
     return node.kind != "source" and node.materialized != "ephemeral" and not (node.freshness or node.checker)

@@ -52,9 +52,12 @@ class Renderer:
     def writes(self, node: Node) -> bool:
         return not all(only_reads(self._db, question) for question in self.questions(node))
 
+    def forget_answers(self) -> None:
+        """To be called whenever the database changes."""
+        self._answers = {}
+
     def render(self, node: Node) -> NodeRun:
         """The node's SQL for the database as it is now. dbt is asked only for answers that are new."""
-        self._answers = {}
         for known in self._known[node.id]:
             if all(self._ask(question) == answer for question, answer in known.answers.items()):
                 return known.run

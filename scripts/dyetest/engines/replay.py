@@ -53,8 +53,11 @@ class ReplayEngine:
             return trial
         for name, select in selects.items():
             self._overlay.create(baseline.project.nodes[min(baseline.scope.inputs[name].ids)], "table", select)
+        self._renderer.forget_answers()
         observer = Observer(self._db, baseline, roots, trial)
         for node in reach:
+            if node.kind != "test":
+                self._renderer.forget_answers()
             if not run_by_dbt(node) or observer.is_blocked(node):
                 # A source below the input can be an input too, and an earlier fault may have replaced it.
                 if not observer.is_blocked(node) and not any(
@@ -98,6 +101,8 @@ class ReplayEngine:
             # So that is_incremental() is false, as in a first load.
             self._overlay.drop(node)
         rendered = self._renderer.render(node)
+        if node.kind != "test":
+            self._renderer.forget_answers()
         if rendered.status == "error":
             return rendered
         try:

@@ -120,7 +120,8 @@ class Growth:
         """Such as the entry that several lines of a ledger share: no value of it comes back in another period."""
         if not roles.period or column.name not in roles.identifiers or column.name == roles.entity:
             return False
-        periods = f"select count(distinct {roles.period.expression}) as n from {roles.table.source} group by {quote(column.name)}"
+        spread = f"count(distinct {roles.period.expression}) as n"
+        periods = f"select {spread} from {roles.table.source} group by {quote(column.name)}"
         return column.family in ("integer", "text") and not count(self._db, f"({periods})", "n > 1")
 
     def _fresh_value(self, roles: Roles, column: Column, chosen: str) -> str:

@@ -1,4 +1,4 @@
-"""A checker that validates Great Expectations suites. It may run in another environment, so it imports nothing of dyetest."""
+"""A checker that validates GX suites. It may run in another environment, so it imports nothing of dyetest."""
 
 import json
 import os

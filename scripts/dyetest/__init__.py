@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dyetest.api import Interrupted, plan, run
+    from dyetest.api import Interrupted, Suggested, plan, run, suggest
     from dyetest.config import Config, Fault
     from dyetest.datasets.operations import anomalies, monitor, profile, trend, validate
     from dyetest.datasets.results import Anomaly, Drift, Point, Profile, Validation
@@ -29,19 +29,21 @@ __all__ = [
     "Profile",
     "Progress",
     "Results",
+    "Suggested",
     "Validation",
     "anomalies",
     "monitor",
     "plan",
     "profile",
     "run",
+    "suggest",
     "trend",
     "validate",
 ]
 
 # Imported on first use, so that `dyetest --help` is instant.
 _HOMES = {
-    "api": ["Interrupted", "plan", "run"],
+    "api": ["Interrupted", "Suggested", "plan", "run", "suggest"],
     "config": ["Config", "Fault"],
     "datasets.operations": ["anomalies", "monitor", "profile", "trend", "validate"],
     "datasets.results": ["Anomaly", "Drift", "Point", "Profile", "Validation"],

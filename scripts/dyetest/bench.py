@@ -20,6 +20,8 @@ from dyetest.engines.rendering import NeedsDbt
 from dyetest.engines.replay import ReplayEngine, whole_project_obstacle
 from dyetest.engines.stability import check_stability
 from dyetest.errors import ConfigError, gist
+from dyetest.fixes.for_tables import propose
+from dyetest.fixes.proposals import Proposal
 from dyetest.options import DbtOptions
 from dyetest.planning import make_plan, newest_periods
 from dyetest.plans import Plan, Request
@@ -27,6 +29,8 @@ from dyetest.sandbox.guard import Guard
 from dyetest.sandbox.site import Site, copy_database, copy_project_files
 from dyetest.sandbox.target import Limits
 from dyetest.scope import find_scope, select
+from dyetest.sql import Connection
+from dyetest.sweep.roles import infer_roles
 from dyetest.yaml_files import dump_yaml
 
 
@@ -61,6 +65,9 @@ class Bench:
         selected = select(selector, request.config, request.select, bool(request.state), bool(request.old_faults))
         project = self._dbt.project()
         scope = find_scope(project, request.config, selected, [fault.input for fault in request.old_faults])
+        if request.tests_only:
+            wanted = set().union(*scope.suites.values(), *(found.ids for found in scope.inputs.values()))
+            scope.nodes &= wanted | project.above(wanted)
         baseline = Baseline(project, scope, list(self._target.catalogs), Site(self._scratch / "clean"), {}, 0)
         baseline.hides_values = self.hides_values
         baseline.has_plugins = any(self._target.rendered.get(key) for key in ("plugins", "filesystems"))
@@ -90,10 +97,18 @@ class Bench:
         return self._engine.baseline
 
     def plan(self, request: Request) -> Plan:
-        baseline = self._engine.baseline
-        db = self._dbt.connect_overlay()
+        return make_plan(self._clean_data(), self._engine.baseline, request)
+
+    def propose(self, request: Request, gaps: dict[str, set[str | None]]) -> list[Proposal]:
+        db, baseline = self._clean_data(), self._engine.baseline
+        proposals = propose(db, baseline, infer_roles(db, baseline, request.config), gaps)
+        return [proposal for proposal in proposals if request.samples or not proposal.shows_values]
+
+    def _clean_data(self) -> Connection:
+        self._replay = None  # dbt renders against the newest overlay.
+        db, baseline = self._dbt.connect_overlay(), self._engine.baseline
         attach_clean(db, baseline.site, baseline.catalogs)
-        return make_plan(db, baseline, request)
+        return db
 
     def run(self, experiment: Experiment) -> Trial:
         try:

@@ -71,11 +71,41 @@ _plan_options = _options(
     dbt_options,
     click.option("--config", metavar="FILE", help="Faults, suites and hints. Default: the project's dyetest.yml."),
     click.option("--sweep", is_flag=True, help="Plan faults from the data, even if the config lists some."),
-    click.option("--max-faults", metavar="N", type=click.IntRange(min=1), help="The budget. Default: 150 in a sweep."),
+    click.option(
+        "--max-faults", metavar="N", type=click.IntRange(min=1), help="The budget. Default: 150; 1000 to suggest."
+    ),
     click.option("--seed", metavar="N", type=int, default=0, help="Another seed picks other rows and places."),
     click.option("--select", "-s", metavar="NODES", multiple=True, help="Grade only this part, in dbt's syntax."),
     click.option("--state", metavar="DIR", help="The folder with the manifest.json for `state:` selections."),
     click.option("--next-batch", is_flag=True, help="Deliver the faulty newest period on top of clean earlier ones."),
+    click.option(
+        "--no-samples", "samples", flag_value=False, default=True, help="Keep data values out of every output."
+    ),
+)
+_run_options = _options(
+    _plan_options,
+    click.option("--only", metavar="NAME", help="Run one fault, and show its SQL and the failing rows."),
+    click.option("--strict", is_flag=True, help="Exit 3 if any model fails on clean data."),
+    click.option(
+        "--engine", type=click.Choice(["auto", "dbt"]), default="auto", help="`auto` replays SQL where it can."
+    ),
+    click.option(
+        "--jobs", "-j", metavar="N", type=click.IntRange(min=1), help="Faults at a time. Default: one a core."
+    ),
+    click.option(
+        "--verify", metavar="N", type=click.IntRange(min=0), default=0, help="Check N replayed faults with dbt."
+    ),
+    click.option("--time-limit", metavar="TIME", callback=_seconds, help="Stop after this long, such as 5m."),
+    click.option("--fault-time-limit", metavar="TIME", callback=_seconds, help="Give up on one fault after this long."),
+    click.option(
+        "--fail-under", metavar="SCORE", type=click.FloatRange(0, 1), help="Exit 1 below this score (0 to 1)."
+    ),
+    click.option("--max-lag", metavar="N", type=click.IntRange(min=0), help="Exit 1 if a fault is noticed later."),
+    click.option(
+        "--against", metavar="FILE", help="Rerun the faults of an old results.json. Exit 1 if one fares worse."
+    ),
+    click.option("--out", metavar="DIR", help="The output folder. Default: target/dyetest in the project."),
+    click.option("--json", "as_json", is_flag=True, help="Print results.json and no tables."),
 )
 
 
@@ -91,23 +121,11 @@ for operation in COMMANDS:
 
 
 @main.command()
-@_plan_options
-@click.option("--only", metavar="NAME", help="Run one fault, and show its SQL and the failing rows.")
-@click.option("--no-samples", "samples", flag_value=False, default=True, help="Keep data values out of every output.")
-@click.option("--strict", is_flag=True, help="Exit 3 if any model fails on clean data.")
-@click.option("--engine", type=click.Choice(["auto", "dbt"]), default="auto", help="`auto` replays SQL where it can.")
-@click.option("--jobs", "-j", metavar="N", type=click.IntRange(min=1), help="Faults at a time. Default: one a core.")
-@click.option("--verify", metavar="N", type=click.IntRange(min=0), default=0, help="Check N replayed faults with dbt.")
-@click.option("--time-limit", metavar="TIME", callback=_seconds, help="Stop after this long, such as 5m.")
-@click.option("--fault-time-limit", metavar="TIME", callback=_seconds, help="Give up on one fault after this long.")
-@click.option("--fail-under", metavar="SCORE", type=click.FloatRange(0, 1), help="Exit 1 below this score (0 to 1).")
-@click.option("--max-lag", metavar="N", type=click.IntRange(min=0), help="Exit 1 if a fault is noticed later.")
-@click.option("--against", metavar="FILE", help="Rerun the faults of an old results.json. Exit 1 if one fares worse.")
-@click.option("--out", metavar="DIR", help="The output folder. Default: target/dyetest in the project.")
-@click.option("--json", "as_json", is_flag=True, help="Print results.json and no tables.")
+@_run_options
 def run(as_json: bool, **arguments: Any) -> None:
     """Inject faults into a sandbox, and report what the tests noticed."""
-    from dyetest import api, options
+    from dyetest import api
+    from dyetest.grading import output_folder
     from dyetest.reports.progress import showing_progress
     from dyetest.reports.terminal import show_results
 
@@ -119,9 +137,31 @@ def run(as_json: bool, **arguments: Any) -> None:
     if as_json:
         click.echo(results.model_dump_json(indent=1))
     else:
-        project = options.dbt_options(arguments["project_dir"], arguments["profiles_dir"])
-        show_results(results, api.output_folder(project, arguments["out"], arguments["only"]), bool(arguments["only"]))
+        show_results(
+            results,
+            output_folder(arguments["project_dir"], arguments["out"], arguments["only"]),
+            bool(arguments["only"]),
+        )
     sys.exit(130 if results.stopped == "interrupted" else 1 if results.failed_gates else 0)
+
+
+@main.command()
+@click.option("--write", is_flag=True, help="Add the tests to the project, and print no diff.")
+@_run_options
+def suggest(as_json: bool, write: bool, **arguments: Any) -> None:
+    """Sweep, try tests against what is missed or late, and print those that work as a diff."""
+    from dyetest import api
+    from dyetest.grading import output_folder
+    from dyetest.reports.progress import showing_progress
+    from dyetest.reports.suggestions import show_suggested
+
+    with showing_progress(with_misses=False) as on_progress:
+        suggested = api.suggest(**arguments, write=write, on_progress=on_progress)
+    if as_json:
+        click.echo(suggested.results.model_dump_json(indent=1))
+    else:
+        show_suggested(suggested, write, output_folder(arguments["project_dir"], arguments["out"], arguments["only"]))
+    sys.exit(1 if suggested.results.failed_gates else 0)
 
 
 @main.command()

@@ -13,6 +13,7 @@ from dyetest.engines.baseline import Baseline
 from dyetest.engines.records import Benign, Experiment
 from dyetest.errors import BuildError, ConfigError, listed
 from dyetest.findings import find_gaps
+from dyetest.fixes.proposals import Proposal
 from dyetest.gates import disagreement
 from dyetest.options import DbtOptions
 from dyetest.outcomes import judge_fault
@@ -20,6 +21,7 @@ from dyetest.plans import Plan, Request
 from dyetest.pool import Pool, WorkerLost
 from dyetest.results import FaultResult, LeftOut
 from dyetest.sandbox.scratch import scratch_space
+from dyetest.sql import find_column
 from dyetest.summary import Tally
 
 _MOST_FAULTS_WITH_SAMPLES = 25
@@ -96,6 +98,20 @@ class Laboratory:
             differences.append(disagreement(tally.faults[chosen[position]], judge_fault(tally.baseline, fault, trial)))
             self._report(Progress("Verifying with dbt", len(differences), len(again)))
         return len(differences), list(filter(None, differences))
+
+    def propose(self, baseline: Baseline, request: Request, faults: list[FaultResult]) -> list[Proposal]:
+        """Tests that might notice these faults."""
+        gaps: dict[str, set[str | None]] = {}
+        for fault in faults:
+            name = baseline.scope.aliases[fault.input]
+            columns = [
+                find_column(baseline.tables[name].columns, fault.definition.get(role, ""))
+                for role in ("column", "other")
+            ]
+            gaps.setdefault(name, set()).update(columns)
+        self._report(Progress("Proposing tests"))
+        proposals: list[Proposal] = self._pool.revived(0, baseline).call("propose", request, gaps) if gaps else []
+        return proposals
 
     def _plan_beside(self, baseline: Baseline, request: Request) -> Any:
         self._call(1, "adopt", baseline, self._pool.manifest)

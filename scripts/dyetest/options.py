@@ -18,6 +18,8 @@ class DbtOptions:
     profile: str | None
     target: str | None
     vars: dict[str, Any]
+    shadow_dir: Path | None = None
+    """The project with changes that are only being tried. dbt parses this, and the data stays where it is."""
 
 
 def dbt_options(
@@ -26,7 +28,7 @@ def dbt_options(
     target: str | None = None,
     vars: Mapping[str, Any] | None = None,
 ) -> DbtOptions:
-    project = _find_project(project_dir or _from_environment("PROJECT_DIR"))
+    project = find_project(project_dir)
     profiles = _find_profiles(profiles_dir or _from_environment("PROFILES_DIR"), project)
     target = target or _from_environment("TARGET")
     return DbtOptions(project, profiles, _from_environment("PROFILE"), target, dict(vars or {}))
@@ -36,7 +38,8 @@ def _from_environment(name: str) -> str | None:
     return os.environ.get(f"DBT_ENGINE_{name}") or os.environ.get(f"DBT_{name}")
 
 
-def _find_project(given: StrPath | None) -> Path:
+def find_project(given: StrPath | None) -> Path:
+    given = given or _from_environment("PROJECT_DIR")
     start = Path(given or ".").expanduser().resolve()
     for folder in [start] if given else [start, *start.parents]:
         if (folder / "dbt_project.yml").is_file():

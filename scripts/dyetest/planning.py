@@ -55,7 +55,8 @@ def make_plan(db: Connection, baseline: Baseline, request: Request) -> Plan:
     plan.faults = list(islice(chain(plan.faults, (fault for fault in swept if fault.name not in taken)), budget))
     touched = list(dict.fromkeys(baseline.scope.aliases[fault.input] for fault in plan.faults))
     budget = max(_LEAST_BENIGN, len(plan.faults) // _FAULTS_PER_BENIGN)
-    plan.benign = list(islice(BenignChanges(db, baseline, inputs, request.seed).changes(touched), budget))
+    changes = BenignChanges(db, baseline, inputs, request.seed).changes(list(inputs) if request.tests_only else touched)
+    plan.benign = list(changes if request.tests_only else islice(changes, budget))
     return plan
 
 

@@ -20,6 +20,8 @@ class Request:
     state: Path | None
     next_batch: bool
     only: str | None = None
+    tests_only: bool = False
+    """Whether to build only what the suites read, and try every benign change."""
     samples: bool = True
     """Whether values from the data may be shown."""
     old_faults: list[Fault] = field(default_factory=list)

@@ -119,6 +119,12 @@ class Pool:
             worker.baseline = baseline
         return worker
 
+    def revived(self, slot: int, baseline: Baseline) -> Worker:
+        """A worker for one more call, even after the deadline has stopped them all."""
+        if self._closed:
+            self.workers[slot] = self._spawn()
+        return self.prepared(slot, baseline)
+
     def run_all(
         self, baseline: Baseline, experiments: Sequence[Experiment], seconds_each: float, deadline: float | None
     ) -> Iterator[tuple[int, Trial]]:

@@ -35,6 +35,7 @@ class Rule:
     generic: str | None
     subject: str | None
     arguments: dict[str, Any]
+    tags: tuple[str, ...]
     where: str | None = None
 
 
@@ -101,6 +102,8 @@ class Project:
     warnings_are_errors: bool
     packages: set[str] = field(default_factory=set)
     macro_folder: str = "macros"
+    nests_arguments: bool = True
+    """Whether a test's arguments are written under `arguments:`."""
     children: dict[str, set[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -211,3 +211,5 @@ class Results(BaseModel):
     """With --against: each suite as it was, on the faults that ran both times."""
     suggestions: list[Suggestion] | None = None
     """None unless `dyetest suggest` made these results."""
+    uncaught: list[str] = []
+    """The missed faults that no suggestion notices."""

@@ -21,7 +21,7 @@ def python(*arguments, **options):
 def test_init_from_a_wheel_writes_the_same_warehouse(tmp_path):
     python("-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
-    where = python("-c", "import dyetest.warehouse.scaffold as s; print(s.project_files())", cwd=tmp_path / "site")
+    where = python("-c", "import dyetest.package_files as s; print(s.project_files())", cwd=tmp_path / "site")
     assert where.stdout.startswith(str(tmp_path))
     python("-m", "dyetest", "init", tmp_path / "new", cwd=tmp_path / "site")
 

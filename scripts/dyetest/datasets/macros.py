@@ -14,7 +14,7 @@ import jinja2
 from jinja2.runtime import Macro
 
 from dyetest.errors import ConfigError
-from dyetest.warehouse.scaffold import project_files
+from dyetest.package_files import project_files
 
 
 class _Returned(Exception):

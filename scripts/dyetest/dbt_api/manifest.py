@@ -103,6 +103,7 @@ def _rule(node: Any) -> Rule:
         generic=metadata.name if metadata else None,
         subject=getattr(node, "attached_node", None),
         arguments=dict(metadata.kwargs) if metadata else {},
+        tags=tuple(node.tags),
         where=config.where,
     )
 

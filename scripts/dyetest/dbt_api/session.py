@@ -50,7 +50,14 @@ class Dbt:
         """`folder` holds the sandbox's profiles.yml, and takes dbt's artifacts."""
         self._target, self._guard = target, guard
         self._arguments = [
-            *("build", *_FLAGS.split(), "--project-dir", str(options.project_dir), "--profiles-dir", str(folder)),
+            *(
+                "build",
+                *_FLAGS.split(),
+                "--project-dir",
+                str(options.shadow_dir or options.project_dir),
+                "--profiles-dir",
+                str(folder),
+            ),
             *("--profile", target.profile, "--target", target.name, "--vars", json.dumps(options.vars, default=str)),
             *("--target-path", str(folder / "target"), "--log-path", str(folder / "logs")),
         ]
@@ -84,6 +91,7 @@ class Dbt:
         flags = get_flags()
         strict = bool(flags.WARN_ERROR or flags.WARN_ERROR_OPTIONS.includes("LogTestResult"))
         project = read_project(self._manifest, self._config, self._target, strict)
+        project.nests_arguments = bool(getattr(flags, "require_generic_test_arguments_property", False))
         self.saved_manifest = save_manifest(self._manifest)
         return project
 

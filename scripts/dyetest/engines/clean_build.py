@@ -94,6 +94,7 @@ def _judge_freshness(db: Connection, baseline: Baseline) -> None:
 def leave_out_failures(baseline: Baseline, runs: dict[str, NodeRun], when: str) -> None:
     """A model that fails takes all below it along. A test that is red detects nothing."""
     project, scope = baseline.project, baseline.scope
+    models = {node.id for node in project.in_order(scope.nodes) if node.is_stored_model}
     for node in project.in_order(scope.nodes):
         run = runs.get(node.id)
         if run is None or run.status == "ok" or node.id not in scope.nodes:
@@ -113,7 +114,6 @@ def leave_out_failures(baseline: Baseline, runs: dict[str, NodeRun], when: str) 
             known = len(scope.left_out)
             scope.leave_out(project, {node.id}, f"it {verb} {when}" + (f": {run.message}" if run.message else ""))
             scope.left_out[known].broken = True
-    models = {node.id for node in project.nodes.values() if node.is_stored_model}
     for name, found in list(scope.inputs.items()):
         below = project.below(found.ids) & models
         if not found.ids <= scope.nodes or (below and not below & scope.nodes):

@@ -12,7 +12,7 @@ from dyetest.reports.text import damage_text, printable
 
 
 @contextmanager
-def showing_progress() -> Iterator[Callable[[Progress], None]]:
+def showing_progress(with_misses: bool = True) -> Iterator[Callable[[Progress], None]]:
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
     columns = bars.SpinnerColumn(), bars.TextColumn("{task.description}"), bars.BarColumn(), bars.TimeRemainingColumn()
     gaps: set[object] = set()
@@ -29,7 +29,7 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
             # A log gets a line at each step and each quarter, where a terminal has the bar.
             if not console.is_terminal and (not progress.done or progress.done % max(progress.total // 4, 25) == 0):
                 console.print(label)
-            fault = progress.fault
+            fault = progress.fault if with_misses else None
             if (
                 fault
                 and fault.outcome == "missed"

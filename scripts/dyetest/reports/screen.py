@@ -17,10 +17,10 @@ _STYLES = {"caught": "green", "warned": "yellow", "missed": "bold red", "crashed
 
 
 class Screen:
-    def __init__(self) -> None:
+    def __init__(self, stderr: bool = False) -> None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # A console that lacks a character shows its code.
-        self._console = Console(markup=False, highlight=False, emoji=False)
+        self._console = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
         if not self._console.is_terminal:
             # A log has no edge, and a name that is broken over two lines can't be searched for.
             self._console.width = shutil.get_terminal_size((200, 0)).columns

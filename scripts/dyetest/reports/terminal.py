@@ -33,10 +33,14 @@ def show_results(results: Results, folder: Path, one_fault: bool) -> None:
         show_thresholds(screen, results)
         show_audit(screen, results)
         show_scores(screen, results)
-    _show_caveats(screen, results)
+    show_caveats(screen, results)
     if results.faults and not one_fault:
         _show_suites(screen, results)
     _show_engines(screen, results)
+    show_ending(screen, results, folder)
+
+
+def show_ending(screen: Screen, results: Results, folder: Path) -> None:
     if results.failed_gates:
         screen.heading("Failed")
         for line in results.failed_gates:
@@ -71,7 +75,7 @@ def _show_suites(screen: Screen, results: Results) -> None:
     screen.line("")
 
 
-def _show_caveats(screen: Screen, results: Results) -> None:
+def show_caveats(screen: Screen, results: Results) -> None:
     notes: dict[str, list[str]] = {}
     for entry in results.left_out:
         below = f" Left out with it: {listed(entry.below)}." if entry.below else ""

@@ -1,5 +1,6 @@
 """The periods in which an input's rows arrive."""
 
+import re
 from dataclasses import dataclass
 from statistics import median
 
@@ -7,6 +8,7 @@ from dyetest.sql import Connection, as_text, count, literal, plain, quote
 from dyetest.sweep.columns import Column
 
 _ENOUGH_ROWS = 5
+_LAST_CHANGE = re.compile(r"updat|modif|sync", re.I)
 _GRAINS = ("day", "week", "month", "year")
 
 
@@ -26,6 +28,10 @@ class Period:
             return plain(self.column.name)
         time = self.column.as_time if self.column.time_format else plain(self.column.name)
         return f"cast(date_trunc('{self.grain}', {time}) as date)"
+
+    @property
+    def is_a_last_change(self) -> bool:
+        return bool(_LAST_CHANGE.search(self.column.name))
 
     @property
     def newest(self) -> str:

@@ -4,15 +4,10 @@ import shutil
 from pathlib import Path
 
 from dyetest.errors import ConfigError
+from dyetest.package_files import project_files
 
 _PARTS = ("dbt_project.yml", "profiles.yml", "selectors.yml", "dyetest.yml", "macros", "models", "seeds", "tests")
 _IGNORED = "target/\nlogs/\n*.duckdb\n*.duckdb.wal\n"
-
-
-def project_files() -> Path:
-    """The dbt project: inside the package when installed from a wheel, else at the root of the checkout."""
-    packaged = Path(__file__).parent / "project"
-    return packaged if packaged.is_dir() else Path(__file__).parents[3]
 
 
 def write_warehouse(folder: Path) -> None:

@@ -37,6 +37,9 @@ models:
       - dyetest.satisfies:
           name: good_rule
           arguments: &rule {condition: amount > 0}
+      - dyetest.satisfies_overall:
+          name: good_totals
+          arguments: &totals {conditions: ["count(*) > 10", "count(amount) = count(*) and min(amount) > 0"]}
       - dyetest.stays_the_same:
           name: good_details
           arguments: &details {period: day, grain: day, by: till, columns: [region, payment]}
@@ -78,6 +81,7 @@ models:
       - dyetest.change_anomalies: {name: bad_counter, arguments: *counter}
       - dyetest.reconciles: {name: bad_reconciled, arguments: *reconciled}
       - dyetest.satisfies: {name: bad_rule, arguments: *rule}
+      - dyetest.satisfies_overall: {name: bad_totals, arguments: *totals}
       - dyetest.has_columns:
           name: bad_columns
           arguments: {columns: {day: date, till: number, total: number}}

@@ -1,0 +1,1 @@
+"""`dyetest suggest`: tests for the gaps, each tried before it is proposed."""

@@ -1,0 +1,13 @@
+{# Fails on each condition on the whole table, such as `count(*) > 0`, that is not true. #}
+{% test satisfies_overall(model, conditions) %}
+
+{%- for condition in dyetest.as_list(dyetest.required('conditions', conditions)) %}
+select
+    {{ dyetest.quoted(condition) }} as broken_condition,
+    count(*) as row_count
+from {{ model }}
+having not coalesce(({{ condition }}), false)
+{{ 'union all' if not loop.last }}
+{%- endfor %}
+
+{% endtest %}

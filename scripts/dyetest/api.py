@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
-from typing import Unpack
+from typing import Unpack, cast
 
 from dyetest.config import ALL_TESTS, Config
 from dyetest.grading import Grading, Job, PlanOptions, RunOptions, grade
@@ -46,7 +46,7 @@ def run(project_dir: StrPath | None = None, **options: Unpack[RunOptions]) -> Re
 
 def plan(project_dir: StrPath | None = None, **options: Unpack[PlanOptions]) -> Config:
     """The faults that `run` would inject with the same options, as a Config that `run` accepts."""
-    job = Job(project_dir, {**options})
+    job = Job(project_dir, cast(RunOptions, options))
     with open_laboratory(job.dbt, 1, None, options.get("on_progress")) as laboratory:
         _, planned = laboratory.prepare(job.request, strict=False, plan_only=True)
     return planned.as_config(job.request.config)

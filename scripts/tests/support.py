@@ -73,6 +73,12 @@ def reference(name):
         return list(csv.DictReader(file))
 
 
+def needs(is_there, what):
+    """CI installs everything, so there a missing tool fails the test."""
+    if not is_there and not os.environ.get("CI"):
+        pytest.skip(f"needs {what}")
+
+
 def real_data(name):
     file = ROOT.parent / "shared" / "data" / name
     if not file.exists() and (not os.environ.get("CI") or os.environ.get("GITHUB_ACTIONS")):

@@ -58,6 +58,8 @@ def test_file_sources_external_and_python_models(tmp_path):
     found = by_name(results)
     assert (found["parquet"].outcome, found["parquet"].lag, found["parquet"].engine) == ("caught", 0, "replay")
     assert (found["glob"].rows, found["glob"].row_counts["catalogue"]) == (10, 10)
+    # A CSV file has no types, and one with only a header is read as text.
+    assert (found["csv_retyped"].outcome, found["csv_empty"].outcome) == ("not_injected", "crashed")
     assert (found["function_call"].outcome, found["function_call"].changed) == ("missed", ["exported"])
     assert (found["view_over_file"].detector, found["view_over_file"].engine) == ("not_null_tripled_rate", "dbt")
     assert "Python model" in found["view_over_file"].slow_because

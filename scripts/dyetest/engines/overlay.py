@@ -5,12 +5,16 @@ from dyetest.engines.baseline import Baseline
 from dyetest.project import Node
 from dyetest.sql import Connection, parsed, quote
 
+_LARGE_ROWS = 1_000_000
+
 
 class Overlay:
     def __init__(self, db: Connection, baseline: Baseline) -> None:
         self._db, self._baseline = db, baseline
         self._replaced: dict[str, str | None] = {}
         """The nodes that are not clean: `table`, `view`, or None once dropped."""
+        large = {node_id for node_id, content in baseline.contents.items() if (content.rows or 0) > _LARGE_ROWS}
+        self._large = baseline.project.in_order(large)
         catalog.attach_clean(db, baseline.site, baseline.catalogs)
         for name in baseline.catalogs:
             # Brings schemas, views, macros and types, and the tables without their rows.
@@ -52,6 +56,12 @@ class Overlay:
             for node in self._baseline.project.nodes.values():
                 if node.relation and self._key(node) in stale:
                     self.restore(node)
+
+    def free_large_tables(self) -> None:
+        """What the last fault left would otherwise be spilled to disk, only to be dropped there."""
+        for node in self._large:
+            if self._replaced.get(self._key(node)) == "table":
+                self.drop(node)
 
     def _show_clean(self, definition: catalog.Definition) -> None:
         if definition.is_view:

@@ -48,6 +48,7 @@ class ReplayEngine:
         roots = baseline.roots_of(experiment.change)
         reach = baseline.reach(roots)
         self._overlay.restore_all_but([*baseline.project.in_order(roots), *reach])
+        self._overlay.free_large_tables()
         selects = changed_inputs(self._db, baseline, experiment.change, trial)
         if not trial.rows:
             return trial

@@ -71,7 +71,7 @@ def _listed_values(evidence: Evidence, column: Column) -> Iterator[Proposal]:
     )
     # dbt puts the values into SQL, and through Jinja, as they are.
     if len(values) == column.distinct and not any(re.search(r"['{}\\]", str(one)) for one in values):
-        arguments = {"values": values} if column.family == "text" else {"values": values, "quote": False}
+        arguments: dict[str, object] = {"values": values, **({} if column.family == "text" else {"quote": False})}
         says = f"{column.name} is one of its {len(values)} known values"
         yield Proposal(roles.name, "accepted_values", says, column.name, arguments, shows_values=True)
 

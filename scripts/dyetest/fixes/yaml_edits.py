@@ -13,6 +13,9 @@ Step = str | dict[str, str]
 """A mapping's key, or {"name": …} for the item of a list that has that name."""
 
 
+_FastLoader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
 class _Dumper(yaml.SafeDumper):
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, False)
@@ -20,7 +23,7 @@ class _Dumper(yaml.SafeDumper):
     def represent_list(self, data: Any) -> Any:
         is_short = all(not isinstance(item, dict) for item in data) and len(str(data)) < 80
         return self.represent_sequence(
-            "tag:yaml.org,2002:seq", data, flow_style=is_short and not isinstance(data, Tests)
+            "tag:yaml.org,2002:seq", data, flow_style=(is_short and not isinstance(data, Tests)) or None
         )
 
     def represent_dict(self, data: Any) -> Any:
@@ -46,16 +49,22 @@ _Dumper.add_representer(dict, _Dumper.represent_dict)
 _Dumper.add_representer(str, _Dumper.represent_str)
 
 
-def as_block(data: Any, flow: bool = False) -> str:
+def _as_yaml(data: Any, flow: bool = False) -> str:
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10_000, default_flow_style=flow)
 
 
 def add_test(text: str, path: list[Step], test: Any) -> str:
     """Appends a test to the entry at `path`, and makes the part of the path that is not there yet."""
+    edited = _with_test(text, path, test)
+    yaml.compose(edited, Loader=_FastLoader)  # Raises for a layout that the edit broke.
+    return edited
+
+
+def _with_test(text: str, path: list[Step], test: Any) -> str:
     node, shared = _compose(text)
     key = "tests" if _uses_only(text, "tests") else "data_tests"
     if node is None:
-        return _append_block(text, len(text), 0, as_block(_nested(path, key, test)))
+        return _append_block(text, len(text), 0, _as_yaml(_nested(path, key, test)))
     for depth, step in enumerate([*path, None]):
         if id(node) in shared or not isinstance(
             node, yaml.SequenceNode if isinstance(step, dict) else yaml.MappingNode
@@ -74,7 +83,7 @@ def add_test(text: str, path: list[Step], test: Any) -> str:
                     raise ConfigError(f"line {node.start_mark.line + 1} takes keys from an anchor")
                 return _append(text, node, {step or key: rest})
             if isinstance(child, yaml.ScalarNode) and not child.value and not node.flow_style:
-                return _append_block(text, found.end_mark.index, found.start_mark.column + 2, as_block(rest))
+                return _append_block(text, found.end_mark.index, found.start_mark.column + 2, _as_yaml(rest))
         node = child
     if id(node) in shared or not isinstance(node, yaml.SequenceNode):
         raise ConfigError(f"line {node.start_mark.line + 1} is an alias, an anchor or of an unusual form")
@@ -97,7 +106,7 @@ def _append(text: str, node: Any, addition: Any) -> str:
     if node.flow_style:
         last = written[-2]
         comma = "" if last is written[0] else " " if isinstance(last, yaml.FlowEntryToken) else ", "
-        inner = as_block(addition, flow=True).strip()[1:-1]
+        inner = _as_yaml(addition, flow=True).strip()[1:-1]
         return text[: last.end_mark.index] + comma + inner + text[last.end_mark.index :]
     first = (
         node.value[0][0]
@@ -106,7 +115,7 @@ def _append(text: str, node: Any, addition: Any) -> str:
     )
     # A block scalar's token runs on over the empty lines after it.
     end = len(text[: written[-1].end_mark.index].rstrip())
-    return _append_block(text, end, first.start_mark.column, as_block(addition))
+    return _append_block(text, end, first.start_mark.column, _as_yaml(addition))
 
 
 def _append_block(text: str, after: int, indent: int, block: str) -> str:

@@ -1,1 +1,1 @@
-select * from {{ source('files', 'prices') }} join {{ source('files', 'stock') }} using (id)
+select *, id + 1 as position from {{ source('files', 'stock') }} left join {{ source('files', 'prices') }} using (id)

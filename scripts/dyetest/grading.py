@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
@@ -61,7 +62,9 @@ class Job:
         self.engine = options.get("engine", "auto")
         if self.engine not in ("auto", "dbt"):
             raise ConfigError(unknown("engine", self.engine, ["auto", "dbt"]))
-        self.dbt = dbt_options(project_dir, options.get("profiles_dir"), options.get("target"), options.get("vars"))
+        # Freshness must not move when a run crosses midnight. `as_of` itself stays the project's to set.
+        variables = {"dyetest_today": date.today().isoformat(), **(options.get("vars") or {}), "dyetest_sandbox": True}
+        self.dbt = dbt_options(project_dir, options.get("profiles_dir"), options.get("target"), variables)
         self.old = gates.load_results(Path(against)) if (against := options.get("against")) else None
         self.request = self._request(swept_faults)
         self.jobs = (

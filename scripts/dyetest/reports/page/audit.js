@@ -4,7 +4,7 @@ const AUDIT = {
   only_one: (test) => `the only one to notice ${counted(test.alone, "fault")}`,
   redundant: (test) => `adds nothing to ${listed(test.covered_by, 2)}`,
   useful: () => "notices what others do too",
-  never_fired: (test) => `never fired; ${counted(test.reached, "fault")} reached its model`,
+  never_fired: (test) => `never fired on a fault; ${counted(test.reached, "fault")} reached its model`,
 };
 
 function drawAudit() {

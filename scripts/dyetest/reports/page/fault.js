@@ -43,10 +43,14 @@ function differenceView(node, { rows_lost, rows_added, before, after, retyped })
   const differs = before.columns.map((_, at) => rows_lost === rows_added && values(before, at) !== values(after, at));
   const rows = (label, side) =>
     side.rows.slice(0, 4).map((row) => [label, ...row.map((value, at) => el("td", { className: label === "after" && differs[at] ? "differs" : "" }, valueText(value)))]);
+  const [old, fresh] = [rows("before", before), rows("after", after)];
+  // Where rows changed in place, each stands next to its old self.
+  const inPlace = rows_lost === rows_added && !differs[0];
+  const shown = inPlace ? old.flatMap((row, at) => [row, fresh[at]]) : [...old, ...fresh];
   return [
     el("h3", {}, `${node}: ${counted(rows_lost, "clean row")} gone, ${counted(rows_added, "row")} new`),
     ...Object.entries(retyped).map(([column, types]) => el("p", {}, `${column} went from ${types}.`)),
-    rows_lost + rows_added > 0 && scrolling(table(["", ...before.columns], [...rows("before", before), ...rows("after", after)], "sample")),
+    rows_lost + rows_added > 0 && scrolling(table(["", ...before.columns], shown, "sample")),
   ];
 }
 

@@ -1,5 +1,5 @@
 // The pipeline as a layered graph, stained by one fault.
-const NODE = { height: 40, row: 50, gap: 34, letter: 6.7 };
+const NODE = { height: 40, row: 50, gap: 34, letter: 7.3 };
 const inputOf = new Map(results.inputs.flatMap((input) => input.aliases.map((alias) => [alias, input.name])));
 const nodeName = (name) => inputOf.get(name) ?? name;
 
@@ -28,7 +28,7 @@ function layOut(nodes) {
   for (const layer of layers) {
     // Near its parents, which keeps most edges from crossing.
     const wish = (node) => node.parents.reduce((sum, name) => sum + nodes.get(name).y, 0) / (node.parents.length || 1);
-    const width = 34 + NODE.letter * Math.max(12, ...layer.map((node) => Math.min(node.name.length, 44)));
+    const width = 32 + NODE.letter * Math.max(12, ...layer.map((node) => Math.min(node.name.length, 44)));
     layer.sort((a, b) => wish(a) - wish(b)).forEach((node, row) => Object.assign(node, { x, width, y: 4 + row * NODE.row }));
     x += width + NODE.gap;
   }
@@ -60,7 +60,7 @@ function drawGraph(fault) {
       { class: `${stained.has(node.name) ? "stained" : ""} ${node.served ? "served" : ""}`, transform: `translate(${node.x},${node.y})` },
       svg("title", {}, [node.name, state, ...fired.map((name) => `fired: ${name}`)].filter(Boolean).join("\n")),
       svg("rect", { width: node.width, height: NODE.height, rx: 5 }),
-      svg("text", { x: 8, y: 16, "font-weight": 600 }, fit(sign + node.name)),
+      svg("text", { x: 8, y: 16, class: "name" }, fit(sign + node.name)),
       svg("text", { x: 8, y: 32, class: fired.length ? "noticed" : "" }, fit(note)),
     );
   };

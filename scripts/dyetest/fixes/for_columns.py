@@ -6,7 +6,7 @@ from math import ceil
 
 from dyetest.fixes.evidence import Evidence, power_above, power_below
 from dyetest.fixes.proposals import Proposal, sql_name
-from dyetest.sql import as_text
+from dyetest.sql import as_text, literal
 from dyetest.sweep.columns import Column
 
 _MOST_LISTED_VALUES = 12
@@ -29,6 +29,14 @@ def for_column(evidence: Evidence, column: Column) -> Iterator[Proposal]:
     if not column.filled:
         return
     yield from _listed_values(evidence, column)
+    yield from _present_when(evidence, column)
+    if (
+        column.is_unique
+        and column.family == "text"
+        and roles.key != [column.name]
+        and _is_a_catalogue(evidence, column)
+    ):
+        yield Proposal(roles.name, "unique", f"{column.name} is unique", column.name)
     rules = _time_rules if column.is_time else _number_rules if column.is_number else _text_rules
     for condition, says, shows_values in rules(evidence, column) if column.family not in ("other", "boolean") else []:
         if evidence.holds(condition):
@@ -53,9 +61,39 @@ def _sorts_of_value(column: Column, value: str, is_measure: bool) -> dict[str, s
         sorts[f"{value} % 100 = 0" if column.family == "integer" else f"{value} = round({value})"] = "a round number"
     elif column.family == "timestamp":
         sorts[f"{value} = date_trunc('day', {value})"] = "midnight"
+    elif column.type == "VARCHAR":
+        sorts[f"{value} <> trim({value})"] = "padded with spaces"
+        sorts[f"{value} = ''"] = "blank"
     elif column.family == "boolean":
         sorts[f"not {value}"] = "false"
     return sorts
+
+
+def _is_a_catalogue(evidence: Evidence, column: Column) -> bool:
+    """Two people may share a name, but not two countries, and no two products a number."""
+    return evidence.roles.rows >= 2 * _ROWS_TO_TRUST_A_PATTERN and (
+        column.is_named_like_a_key or column.name.lower() == "name" or column.name.lower().endswith("number")
+    )
+
+
+def _present_when(evidence: Evidence, column: Column) -> Iterator[Proposal]:
+    """A column that may be NULL is often required in the usual case, as a delivered order has its delivery date."""
+    roles, value = evidence.roles, sql_name(column.name)
+    if column.filled == roles.rows or roles.rows < 10 * _ROWS_TO_TRUST_A_PATTERN:
+        return
+    for other in (roles.columns[name] for name in roles.categories if name != column.name and not _A_NAME.search(name)):
+        usual = evidence.figure(f"mode({as_text(sql_name(other.name))})")
+        condition = f"({value} is not null or {sql_name(other.name)} <> {literal(usual)})"
+        if usual is not None and other.family == "text" and evidence.holds(condition):
+            says = f"{column.name} is there when {other.name} is {usual}"
+            yield Proposal(
+                roles.name,
+                "satisfies",
+                says,
+                column.name,
+                {"condition": condition, "allow_null": True},
+                shows_values=True,
+            )
 
 
 def _listed_values(evidence: Evidence, column: Column) -> Iterator[Proposal]:
@@ -70,7 +108,7 @@ def _listed_values(evidence: Evidence, column: Column) -> Iterator[Proposal]:
         or []
     )
     # dbt puts the values into SQL, and through Jinja, as they are.
-    if len(values) == column.distinct and not any(re.search(r"['{}\\]", str(one)) for one in values):
+    if len(values) == column.distinct > 1 and not any(re.search(r"['{}\\]", str(one)) for one in values):
         arguments: dict[str, object] = {"values": values, **({} if column.family == "text" else {"quote": False})}
         says = f"{column.name} is one of its {len(values)} known values"
         yield Proposal(roles.name, "accepted_values", says, column.name, arguments, shows_values=True)
@@ -121,7 +159,7 @@ def _number_rules(evidence: Evidence, column: Column) -> Iterator[_Rule]:
     )
     if high and high < 1e15:
         yield f"{value} < {power_above(high)}", f"is under {power_above(high):,}", True
-        if (least := power_below(low)) >= 0.001:
+        if (least := power_below(low)) >= (10 if column.family == "integer" else 0.001):
             yield f"({value} <= 0 or {value} >= {least:g})", f"is not tiny (under {least:g})", True
 
 
@@ -148,6 +186,9 @@ def _time_rules(evidence: Evidence, column: Column) -> Iterator[_Rule]:
         then = sql_name(other.name)
         yield f"{value} >= {then}", f"is not before {other.name}", False
         yield f"{value} <= {then}", f"is not after {other.name}", False
+        nearest = evidence.figure(f"min(date_diff('day', {then}, {value}))")
+        if nearest and column.family == other.family == "date":
+            yield f"{value} - {then} = {nearest}", f"is always {nearest} days from {other.name}", False
         days = evidence.figure(f"max(abs(date_diff('day', {then}, {value})))")
         if days is not None and (limit := next((span for span in (7, 30, 90, 180, 365) if span >= 2 * days + 1), None)):
             yield f"abs(date_diff('day', {then}, {value})) <= {limit}", f"is within {limit} days of {other.name}", False

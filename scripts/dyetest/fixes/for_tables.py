@@ -29,7 +29,11 @@ def propose(
         if roles.name in gaps:
             evidence = Evidence(db, roles)
             columns = [column for column in roles.columns.values() if column.name in gaps[roles.name]]
-            proposals += [*_key(roles), *_size(evidence), *_history(roles, {column.name for column in columns})]
+            proposals += [
+                *_key(roles),
+                *_size(evidence),
+                *_with_recent_variants(roles, _history(roles, {column.name for column in columns})),
+            ]
             proposals += [proposal for column in columns for proposal in for_column(evidence, column)]
     return [proposal for proposal in proposals if _is_writable(baseline, proposal)]
 
@@ -98,6 +102,16 @@ def _size(evidence: Evidence) -> Iterator[Proposal]:
     for condition, says in conditions.items():
         if evidence.holds_overall(condition):
             yield Proposal(roles.name, "satisfies_overall", says, None, {"conditions": [condition]})
+
+
+def _with_recent_variants(roles: Roles, proposals: Iterator[Proposal]) -> Iterator[Proposal]:
+    """An untidy start would keep a test red for good, so each is also tried on the later periods alone."""
+    for proposal in proposals:
+        yield proposal
+        for latest in (52, 12, 2):
+            if roles.period and latest < len(roles.period.labels) and proposal.test != "is_fresh":
+                says = f"{proposal.says}, of the newest {latest}"
+                yield replace(proposal, arguments=proposal.arguments | {"latest": latest}, says=says)
 
 
 def _history(roles: Roles, columns: set[str]) -> Iterator[Proposal]:

@@ -77,7 +77,10 @@ def infer_roles(db: Connection, baseline: Baseline, config: Config) -> dict[str,
         in_a_panel = others[0] if len(roles.key) == 2 and len(others) == 1 else None
         roles.entity = _spelt(roles, "entity", [hints.entity])[0] if hints.entity else in_a_panel
     topmost = {name: inputs[name] for name in baseline.topmost_inputs()}
-    tested_references = dict(lineage.references())
+    # A test that every order has a line points at no key, and is no reference.
+    tested_references = {
+        child: parent for child, parent in lineage.references() if inputs[parent[0]].columns[parent[1]].is_unique
+    }
     for name, roles in inputs.items():
         hints = hinted.get(name, Hints())
         if hints.references is not None:

@@ -27,3 +27,11 @@
     {%- endif -%}
     {{ return(value) }}
 {% endmacro %}
+
+
+{% macro share(name, value) %}
+    {%- if not 0 <= value | float(-1) < 1 -%}
+        {{ exceptions.raise_compiler_error(name ~ " is '" ~ value ~ "'. Use a share below 1, such as 0.05 for 5%.") }}
+    {%- endif -%}
+    {{ return(value) }}
+{% endmacro %}

@@ -58,3 +58,13 @@
 {% macro default__day_number(day) -%}
     ({{ day }} - date '0001-01-01')
 {%- endmacro %}
+
+
+{# The step of the var `as_of`, by default today. #}
+{% macro current_step(grain) -%}
+    {%- set as_of = (var('as_of', none) or var('dyetest_today', none) or '') | string -%}
+    {%- if as_of and not modules.re.match('[0-9]{4}-[0-9]{2}-[0-9]{2}', as_of) -%}
+        {{ exceptions.raise_compiler_error("The var as_of is '" ~ as_of ~ "'. Write it as YYYY-MM-DD.") }}
+    {%- endif -%}
+    {{ dyetest.to_step('cast(' ~ (dyetest.quoted(as_of) if as_of else 'current_timestamp') ~ ' as timestamp)', grain) }}
+{%- endmacro %}

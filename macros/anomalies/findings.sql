@@ -17,7 +17,7 @@ from {{ found }}
 where
     true
     {%- if latest is not none %}
-    and (step is null or step > (select max(step) from {{ steps }}) - {{ dyetest.above_zero('latest', latest) }})
+    and (step is null or step >= {{ dyetest.window_start(steps, grain, latest) }})
     {%- endif %}
     {%- for entry in accepted or [] %}
     and not coalesce({{ dyetest.is_accepted(entry, grain) }}, false)
@@ -49,4 +49,22 @@ where not exists (select 1 from {{ steps }} where step is not null)
     step = {{ dyetest.to_step(dyetest.quoted(entry.period), grain) }}
     {%- if 'group' in entry %} and group_value = {{ dyetest.quoted(entry.group) }}{% endif -%}
     {%- if 'metric' in entry %} and metric = {{ dyetest.quoted(entry.metric) }}{% endif -%}
+{%- endmacro %}
+
+
+{#
+The first step of the `latest` newest. A row dated in the future must not push the real ones out of the window, and a
+gap that reaches into the window counts from its start.
+#}
+{% macro window_start(steps, grain, latest) -%}
+    (
+        select coalesce(max(case when step <= first_step then step end), min(step))
+        from {{ steps }}
+        cross join (
+            select
+                coalesce(max(case when step <= {{ dyetest.current_step(grain) }} then step end), max(step))
+                - {{ dyetest.above_zero('latest', latest) }} + 1 as first_step
+            from {{ steps }}
+        ) as latest_steps
+    )
 {%- endmacro %}

@@ -8,7 +8,7 @@ from dyetest.engines.records import Trial
 from dyetest.results import Rows
 
 _DATABASE_ERROR = re.compile(
-    r"\b((?!Runtime|Database)[A-Z][A-Za-z]+(?: [A-Za-z]+){0,2} Error|checker \S+ \w+)\b.*", re.S
+    r"\b((?!Runtime|Database)[A-Z][A-Za-z]+(?: [A-Za-z]+){0,2} Error|exit status -?\d+\)(?=:))(?!\w).*", re.S
 )
 
 

@@ -6,6 +6,8 @@ import shutil
 import duckdb
 import pytest
 
+from dyetest import ConfigError
+from dyetest.datasets.macros import package
 from support import ROOT, command
 
 
@@ -140,3 +142,14 @@ def test_a_consumer_is_not_held_to_the_samples_date(shop, failures):
     project, _ = shop
     assert "FAIL 2" in dbt(project, "test", "--select", "good_fresh").stdout
     assert "current_timestamp" in next(project.glob("target/compiled/**/good_fresh.sql")).read_text()
+
+
+@pytest.mark.parametrize("test", ["outage_in_window", "gap_in_window"])
+def test_latest_sees_a_gap_that_began_earlier_despite_a_row_in_the_future(failures, test):
+    assert ("(all)", "2026-03-20") in places(failures[test])
+
+
+def test_a_percentage_is_no_share():
+    assert package().share("tolerance", "0.05") == "0.05"
+    with pytest.raises(ConfigError, match=r"tolerance is '5'\. Use a share below 1"):
+        package().share("tolerance", 5)

@@ -99,7 +99,7 @@ widespread as (
     select wrong.*
     from wrong
     inner join steps on wrong.step = steps.step
-    where wrong.wrong_rows > {{ min_share }} * steps.row_count
+    where wrong.wrong_rows > {{ dyetest.share('min_share', min_share) }} * steps.row_count
 )
 
 {{ dyetest.findings('widespread', 'steps', grain, latest, accepted) }}

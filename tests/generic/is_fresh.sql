@@ -1,12 +1,7 @@
 {# Fails when the newest period of the table, or of a group, lies more than `max_age` periods before the var `as_of`. #}
 {% test is_fresh(model, period, grain, max_age=1, by=none, accepted=none) %}
 
-{%- set as_of = (var('as_of', none) or var('dyetest_today', none) or '') | string %}
-{%- if as_of and not modules.re.match('[0-9]{4}-[0-9]{2}-[0-9]{2}', as_of) %}
-    {{ exceptions.raise_compiler_error("The var as_of is '" ~ as_of ~ "'. Write it as YYYY-MM-DD.") }}
-{%- endif %}
-{%- set moment = dyetest.quoted(as_of) if as_of else 'current_timestamp' %}
-{%- set now = dyetest.to_step('cast(' ~ moment ~ ' as timestamp)', grain) %}
+{%- set now = dyetest.current_step(grain) %}
 
 with arrived as (
     select distinct

@@ -58,7 +58,7 @@ gaps as (
         null as score
     from last_seen
     inner join steps on last_seen.step = steps.step
-    where last_seen.lost_groups > {{ min_share }} * steps.group_count
+    where last_seen.lost_groups > {{ dyetest.share('min_share', min_share) }} * steps.group_count
 
     union all
 

@@ -22,7 +22,7 @@ compared as (
         max(observed) as observed,
         max(expected) as expected,
         -- Sums of floats differ in their last digits with the order of the rows.
-        ({{ tolerance }} + 1e-12) * abs(max(expected)) as room
+        ({{ dyetest.share('tolerance', tolerance) }} + 1e-12) * abs(max(expected)) as room
     from both_sides
     where row_count > 0
     group by group_value

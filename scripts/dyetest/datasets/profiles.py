@@ -43,7 +43,7 @@ def _for_json(figure: object) -> object:
 
 
 def read_profile(file: Path) -> Profile:
-    way_out = f"Write one with `dyetest profile DATASET --json > {file}`."
+    way_out = "Write one with `dyetest profile DATASET --json > baseline.json`."
     try:
         saved = file.read_bytes()
         # Windows PowerShell redirects output as UTF-16.

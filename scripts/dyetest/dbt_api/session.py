@@ -97,9 +97,7 @@ class Dbt:
 
     def project_as_written(self) -> Project:
         """Leaves the manifest as it is, so that `render` reads file sources where they lie."""
-        return read_project(
-            load_manifest(save_manifest(self._manifest)), self._config.project_name, self._target, False
-        )
+        return read_project(load_manifest(save_manifest(self._manifest)), self._config, self._target, False)
 
     def follow_edges_of(self, project: Project) -> None:
         add_edges(self._manifest, project)

@@ -49,7 +49,14 @@ def for_column(evidence: Evidence, column: Column) -> Iterator[Proposal]:
         today = float(evidence.figure(share) or 0)
         # Room for a tenth of the other rows, in steps of 5%. What hardly ever happens may reach 1%.
         bound = 0.01 if today < 0.002 and roles.rows >= 300 else ceil(20 * (today + 0.1 * (1 - today))) / 20
-        if bound < 1 and roles.rows >= 2 * _ROWS_TO_TRUST_A_PATTERN and evidence.holds_overall(f"{share} <= {bound}"):
+        # Round values or midnights that are common say nothing by becoming more so.
+        is_telling = today < 0.05 or what in ("NULL", "0", "false", "blank")
+        if (
+            is_telling
+            and bound < 1
+            and roles.rows >= 2 * _ROWS_TO_TRUST_A_PATTERN
+            and evidence.holds_overall(f"{share} <= {bound}")
+        ):
             says = f"{column.name} is {what} in at most {bound:.0%} of the rows"
             yield Proposal(roles.name, "satisfies_overall", says, None, {"conditions": [f"{share} <= {bound}"]})
 
@@ -175,7 +182,11 @@ def _time_rules(evidence: Evidence, column: Column) -> Iterator[_Rule]:
         return
     value = sql_name(column.name)
     yield f"{value} >= date '1901-01-01'", "is no placeholder date", False
-    if column.family == "timestamp" and column.distinct >= _ROWS_TO_TRUST_A_PATTERN:
+    if (
+        column.family == "timestamp"
+        and re.search("date|day", column.name.lower().replace("update", ""))
+        and column.distinct >= _ROWS_TO_TRUST_A_PATTERN
+    ):
         yield f"{value} = date_trunc('day', {value})", "is a whole day", False
     others = [
         other

@@ -54,7 +54,9 @@ def _is_writable(baseline: Baseline, proposal: Proposal) -> bool:
 def _key(roles: Roles) -> Iterator[Proposal]:
     # In a handful of rows, any column is unique by chance.
     if len(roles.key) == 1 and (
-        roles.columns[roles.key[0]].is_named_like_a_key or roles.rows >= _ROWS_TO_TRUST_A_SEQUENCE
+        roles.columns[roles.key[0]].is_named_like_a_key
+        or roles.key[0] == next(iter(roles.columns))
+        or roles.rows >= _ROWS_TO_TRUST_A_SEQUENCE
     ):
         yield Proposal(roles.name, "unique", f"{roles.key[0]} is unique", roles.key[0], is_certain=True)
     elif len(roles.key) > 1:

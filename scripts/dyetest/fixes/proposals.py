@@ -37,6 +37,7 @@ class Proposal:
         config = {"severity": None if self.is_certain else "warn", "tags": list(self.tags)}
         body = {
             "name": self.name,
+            "description": self.says if self.test.startswith("satisfies") else None,
             "arguments": arguments,
             "config": {key: value for key, value in config.items() if value},
         }
@@ -75,7 +76,10 @@ def named(proposal: Proposal, taken: set[str]) -> Proposal:
     if proposal.tier == 0:
         return proposal
     what = {"satisfies": "is_well_formed", "satisfies_overall": "totals"}.get(proposal.test, proposal.test)
-    stem = re.sub(r"\W+", "_", "_".join(filter(None, [proposal.input, proposal.column, what]))).lower()
+    words = [proposal.input, proposal.column, what]
+    if proposal.test.startswith("satisfies") and ";" not in proposal.says:
+        words = [proposal.input, re.sub(r" \(.*|,", "", proposal.says)]
+    stem = re.sub(r"\W+", "_", "_".join(filter(None, words))).strip("_").lower()
     name = next(
         name for number in range(1, len(taken) + 2) if (name := stem + f"_{number}" * (number > 1)) not in taken
     )

@@ -31,7 +31,8 @@ class _Dumper(yaml.SafeDumper):
 
     def represent_str(self, data: str) -> Any:
         # SQL is full of single quotes, which YAML would double.
-        if "'" in data and not self.analyze_scalar(data).allow_block_plain:
+        analysis = self.analyze_scalar(data)
+        if "'" in data and not (analysis.allow_flow_plain if self.default_flow_style else analysis.allow_block_plain):
             return self.represent_scalar("tag:yaml.org,2002:str", data, style='"')
         return super().represent_str(data)
 

@@ -19,6 +19,8 @@ def pull_request_summary(results: Results) -> str:
         f"{change.name} of {change.input} fired {', '.join(change.fired)}" for change in results.benign if change.fired
     ]
     lines += _section("False alarms", alarms)
+    broken = [f"{c.name} of {c.input} broke {', '.join(c.errors)}" for c in results.benign if c.errors]
+    lines += _section("Benign changes that raised errors", broken)
     lines += _section("Suggested tests", [f"{found.input}: {found.says}" for found in results.suggestions or []])
     lines += _section("Left out", [f"{entry.what} {entry.name}: {entry.reason}" for entry in results.left_out])
     return "\n".join(lines) + "\n"
@@ -39,6 +41,8 @@ def _scores(results: Results) -> list[str]:
         counts = [suite.outcomes.get("missed", 0), suite.outcomes.get("crashed", 0)]
         cells = [_text(name), score_text(suite.score), *[change] * compared, *map(str, counts), alarms]
         lines.append(f"| {' | '.join(cells)} |")
+    failed = [entry.name for entry in results.left_out if entry.what == "checker"]
+    lines += [f"| {_text(name)} | not graded: it fails on clean data |" for name in failed[:_MOST_LINES]]
     return lines
 
 

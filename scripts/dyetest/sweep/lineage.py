@@ -53,7 +53,9 @@ class Lineage:
     def _tests(self, *generics: str) -> Iterator[tuple[Node, Rule, str]]:
         project = self._baseline.project
         for test in project.nodes.values():
-            if test.rule and test.rule.generic in generics and test.parents:
+            # A warning on an input is a hunch, and may be one of ours, which must not change the next plan.
+            is_a_hunch = test.rule and test.rule.severity == "warn" and test.parents <= self._inputs.keys()
+            if test.rule and test.rule.generic in generics and test.parents and not is_a_hunch:
                 # dbt records no subject for a test on a source, but its `model` argument names it.
                 model = str(test.rule.arguments.get("model"))
                 named = [p for p in sorted(test.parents) if f"'{project.nodes[p].name.split('.')[-1]}')" in model]

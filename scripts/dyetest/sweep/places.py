@@ -1,7 +1,6 @@
 """Where a fault strikes and how hard, and the `where` that says so."""
 
 from dataclasses import dataclass
-from hashlib import md5
 from random import Random
 from typing import Literal
 
@@ -69,15 +68,12 @@ def choose_rows(
         return db.execute(f"{by_name} select {select} from {roles.table.source} where {chosen} {rest}").fetchall()
 
     def constant(expression: str, value: str) -> str:
-        """The value, or a query that finds it again by its digest."""
-        digest = (
-            f"left(md5({as_text(expression)}), 12) = '{md5(value.encode(), usedforsecurity=False).hexdigest()[:12]}'"
-        )
-        return (
-            literal(value)
-            if show_values
-            else f"(select max({expression}) from {quote(roles.table.name)} where {digest})"
-        )
+        """The value, or a query that finds it again by its rank. A digest would give it away to a guess."""
+        if show_values:
+            return literal(value)
+        ranked = f"select distinct {expression} from {quote(roles.table.name)} order by 1 desc nulls last"
+        higher = db.execute(f"{by_name} select count(*) from ({ranked}) as t (v) where v > {literal(value)}").fetchall()
+        return f"({ranked} limit 1 offset {higher[0][0]})"
 
     if roles.period and place.when:
         labels = roles.period.labels[-1:] if place.when == "newest" else roles.period.labels[1:-1]
@@ -116,8 +112,11 @@ def choose_rows(
     plain_key = roles.key and all(roles.columns[name].family in ("integer", "text", "date") for name in roles.key)
     if wanted == 1 and show_values and plain_key and None not in values:
         conditions += [f"{name} = {literal(value)}" for name, value in zip(key, values, strict=True)]
-    else:
+    elif show_values:
         conditions.append(f"{lot} <= '{last}'")
+    else:
+        among = f"{quote(roles.table.name)} where {' and '.join([*conditions, f'({bites})'])}"
+        conditions.append(f"{lot} <= (select {lot} from {among} order by 1 limit 1 offset {wanted - 1})")
     amount = {"one": "one row", "few": "a few rows", "many": "a fifth of the rows"}[place.size]
     amount = "some rows" if place.size == "many" and total < 10 else amount
     return " and ".join(dict.fromkeys(conditions)), " in ".join([amount, *words])

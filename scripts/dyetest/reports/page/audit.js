@@ -55,6 +55,7 @@ function drawCaveats() {
     ...results.failed_gates.map((line) => `Failed: ${line}`),
     ...results.left_out.map(({ what, name, reason, below }) => `${what} ${name}: ${reason}${below.length ? ` (and with it ${listed(below)})` : ""}`),
     ...Object.entries(results.unstable).map(([model, columns]) => `model ${model} differs between two clean builds in ${listed(columns) || "its rows"}`),
+    ...results.benign.filter((change) => Object.keys(change.errors).length).map(({ name, input, errors }) => `The benign change ${name} of ${input} broke ${listed(Object.keys(errors))}`),
     ...(results.stopped ? [`Not run: ${listed(results.not_run)}`] : []),
   ];
   fill("caveat-list", lines.length ? inSteps(lines, 10, bullets) : el("p", {}, "Nothing."));

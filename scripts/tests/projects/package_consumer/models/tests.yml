@@ -157,3 +157,8 @@ models:
       - dyetest.no_gaps:
           name: quoted_group
           arguments: {period: moment, grain: hour, by: owner, accepted: [{period: "2026-03-02 00:00", group: O'Neill, reason: Left.}]}
+
+  - name: interrupted
+    data_tests:
+      - dyetest.volume_anomalies: {name: outage_in_window, arguments: {period: day, grain: day, latest: 7}}
+      - dyetest.no_gaps: {name: gap_in_window, arguments: {period: day, grain: day, latest: 3}}

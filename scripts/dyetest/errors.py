@@ -40,5 +40,8 @@ def listed(names: Iterable[str], most: int = 5) -> str:
 
 def gist(error: object) -> str:
     """A database or dbt error on one line, without the echo of our own generated SQL."""
-    lines = str(error).split("\nLINE ")[0].strip().splitlines()
+    head, is_traceback, rest = str(error).partition("Traceback (most recent call last):")
+    # Of a Python model's traceback, the last line is the cause.
+    text = f"{head} {rest.strip().splitlines()[-1]}" if is_traceback and rest.strip() else head
+    lines = text.split("\nLINE ")[0].strip().splitlines()
     return " ".join(line.strip() for line in lines if line.strip())[:600]

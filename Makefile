@@ -5,7 +5,7 @@ export DO_NOT_TRACK := 1
 .PHONY: demo test lint checkers
 
 demo: .venv/installed
-	$(BIN)/dbt build --quiet
+	$(BIN)/dbt build --quiet --exclude-resource-type test unit_test
 	$(BIN)/dyetest run
 
 test: lint

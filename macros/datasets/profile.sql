@@ -17,8 +17,9 @@ select
     avg({{ number }}) as mean_{{ loop.index }},
     stddev_samp({{ number }}) as stddev_{{ loop.index }}
     {%- else %}
-    {{ dyetest.to_text('min(' ~ ordered ~ ')') }} as min_{{ loop.index }},
-    {{ dyetest.to_text('max(' ~ ordered ~ ')') }} as max_{{ loop.index }},
+    {#- `distinct` changes no answer, and lets the engine compare each text once. #}
+    {{ dyetest.to_text('min(distinct ' ~ ordered ~ ')') }} as min_{{ loop.index }},
+    {{ dyetest.to_text('max(distinct ' ~ ordered ~ ')') }} as max_{{ loop.index }},
     null as mean_{{ loop.index }},
     null as stddev_{{ loop.index }}
     {%- endif %}

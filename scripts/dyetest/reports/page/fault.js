@@ -41,8 +41,11 @@ function differenceView(node, { rows_lost, rows_added, before, after, retyped })
   // A column is marked when its values before and after are not the same.
   const values = (side, at) => JSON.stringify(side.rows.map((row) => row[at]).sort());
   const differs = before.columns.map((_, at) => rows_lost === rows_added && values(before, at) !== values(after, at));
+  // In a wide table, what changed would be out of sight.
+  const order = before.columns.map((_, at) => at);
+  if (order.length > 7) order.sort((a, b) => differs[b] - differs[a]);
   const rows = (label, side) =>
-    side.rows.slice(0, 4).map((row) => [label, ...row.map((value, at) => el("td", { className: label === "after" && differs[at] ? "differs" : "" }, valueText(value)))]);
+    side.rows.slice(0, 4).map((row) => [label, ...order.map((at) => el("td", { className: label === "after" && differs[at] ? "differs" : "" }, valueText(row[at])))]);
   const [old, fresh] = [rows("before", before), rows("after", after)];
   // Where rows changed in place, each stands next to its old self.
   const inPlace = rows_lost === rows_added && !differs[0];
@@ -50,7 +53,7 @@ function differenceView(node, { rows_lost, rows_added, before, after, retyped })
   return [
     el("h3", {}, `${node}: ${counted(rows_lost, "clean row")} gone, ${counted(rows_added, "row")} new`),
     ...Object.entries(retyped).map(([column, types]) => el("p", {}, `${column} went from ${types}.`)),
-    rows_lost + rows_added > 0 && scrolling(table(["", ...before.columns], shown, "sample")),
+    rows_lost + rows_added > 0 && scrolling(table(["", ...order.map((at) => before.columns[at])], shown, "sample")),
   ];
 }
 

@@ -13,7 +13,7 @@ function drawScores() {
   fill(
     "scores",
     el("p", {}, el("span", { className: "score" }, scoreText(first.score)), el("strong", {}, alarms(first))),
-    el("p", {}, `The suite ${first.name} noticed ${first.score.detected} of ${counted(first.score.scored, "scored fault")}${was(first)}.`),
+    el("p", {}, `The suite “${first.name}” noticed ${first.score.detected} of ${counted(first.score.scored, "scored fault")}${was(first)}.`),
     el("p", { className: "quiet" }, outcomes.map((outcome) => `${outcomeText(outcome)} ${first.outcomes[outcome]}`).join(" · ")),
     results.stopped && el("p", { className: "failed" }, `Stopped early: ${results.not_run.length} not run.`),
     results.failed_gates.slice(0, 3).map((line) => el("p", { className: "failed" }, `Failed: ${line}`)),

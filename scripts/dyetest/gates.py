@@ -1,5 +1,6 @@
 """The conditions that a user sets for CI. Each failure is one line that names its cause."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -83,8 +84,10 @@ def _told(verdict: Verdict) -> str:
     return verdict.outcome + (f" by {verdict.detector} at lag {verdict.lag}" if verdict.detector else "")
 
 
-def disagreement(replayed: FaultResult, real: FaultResult) -> str | None:
-    """For --verify: how the two engines differ on a fault, if they do."""
+def disagreement(replayed: FaultResult, real: FaultResult, uncountable: Collection[str] = ()) -> str | None:
+    """For --verify: how the two engines differ on a fault. The `uncountable` models' rows vary by themselves."""
+    own_counts = {model: rows for model, rows in replayed.row_counts.items() if model in uncountable}
+    real = real.model_copy(update={"row_counts": real.row_counts | own_counts})
     fields = ("rows", "suites", "changed", "served", "row_counts")
     differing = [
         f"{name}: replay {getattr(replayed, name)}, dbt {getattr(real, name)}"

@@ -90,12 +90,17 @@ class Laboratory:
         replayed = [position for position in sorted(tally.faults) if tally.faults[position].engine == "replay"]
         chosen = Random(seed).sample(replayed, min(count, len(replayed)))
         again = [replace(tally.experiments[position], engine="dbt") for position in chosen]
+        uncountable = tally.baseline.project.names(
+            model for model, columns in tally.baseline.unstable.items() if not columns
+        )
         differences = []
         self._report(Progress("Verifying with dbt", 0, len(again)))
         for position, trial in self._pool.run_all(tally.baseline, again, seconds_each, self._deadline):
             fault = again[position].change
             assert isinstance(fault, Fault)
-            differences.append(disagreement(tally.faults[chosen[position]], judge_fault(tally.baseline, fault, trial)))
+            differences.append(
+                disagreement(tally.faults[chosen[position]], judge_fault(tally.baseline, fault, trial), uncountable)
+            )
             self._report(Progress("Verifying with dbt", len(differences), len(again)))
         return len(differences), list(filter(None, differences))
 

@@ -80,12 +80,17 @@ def test_the_next_batch_lands_on_clean_earlier_ones(tmp_path):
     assert all(fault.name.endswith("newest") for fault in results.faults[2:])
 
 
+def test_a_fault_in_a_view_is_gone_when_its_table_has_the_next(tmp_path):
+    results = grade(fixture_project("inputs_in_hiding", tmp_path), engine="dbt")
+    assert by_name(results)["recent_visit_lost"].differences["recent_count"].after.rows == [["9"]]
+
+
 def test_inputs_in_hiding(tmp_path):
-    results = checked("inputs_in_hiding", tmp_path, vars={"with_extras": True}, max_faults=10)
+    results = checked("inputs_in_hiding", tmp_path, vars={"with_extras": True}, max_faults=11)
     found = by_name(results)
     assert verdicts(results)["nameless_shop"] == ("caught", "not_null_a_hard_coded_name", 2)
     assert found["recent_visit_lost"].changed == ["recent_count", "visit_count"]
-    swept = {fault.input for fault in results.faults[2:]}
+    swept = {fault.input for fault in results.faults[3:]}
     assert swept == {"raw.shops", "raw.visits", "raw.recent_visits", "raw.extras"}
     assert [(entry.what, entry.name) for entry in results.left_out] == [("input", "raw.absent")]
 

@@ -73,6 +73,11 @@ class Baseline:
         return asking | self.project.below(asking)
 
 
+def is_all_rebuilt(reach: list[Node]) -> bool:
+    """Not so for a source below the input, such as a view over it: what an earlier fault did to that would stay."""
+    return all(node.kind != "source" for node in reach)
+
+
 def run_by_dbt(node: Node) -> bool:
     """Sources, freshness rules and outside checks are not built. An ephemeral model is compiled into its readers."""
     return node.kind != "source" and node.materialized != "ephemeral" and not (node.freshness or node.checker)

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 
 from dyetest.dbt_api.session import Dbt
 from dyetest.engines import catalog
-from dyetest.engines.baseline import Baseline, run_by_dbt
+from dyetest.engines.baseline import Baseline, is_all_rebuilt, run_by_dbt
 from dyetest.engines.content import measure
 from dyetest.engines.observe import Observer, changed_inputs
 from dyetest.engines.records import PROJECT_HOOKS, Experiment, NodeRun, Trial
@@ -91,7 +91,9 @@ class DbtEngine:
                 inject()
 
         with self.clean_attached(db):
-            for node in baseline.project.in_order((self._stale or set()) - touched):
+            for node in baseline.project.in_order(
+                (self._stale or set()) - (touched if is_all_rebuilt(reach) or not from_nothing else set())
+            ):
                 self._restore(db, node)
             for node in (node for node in reach if node.keeps_state and from_nothing):
                 self._rewind(db, node)

@@ -5,7 +5,7 @@ import re
 import duckdb
 
 from dyetest.dbt_api.session import Dbt
-from dyetest.engines.baseline import Baseline, run_by_dbt
+from dyetest.engines.baseline import Baseline, is_all_rebuilt, run_by_dbt
 from dyetest.engines.observe import Observer, changed_inputs
 from dyetest.engines.overlay import Overlay
 from dyetest.engines.records import PROJECT_HOOKS, Experiment, NodeRun, Trial
@@ -47,7 +47,7 @@ class ReplayEngine:
         baseline, trial = self._baseline, Trial("replay")
         roots = baseline.roots_of(experiment.change)
         reach = baseline.reach(roots)
-        self._overlay.restore_all_but([*baseline.project.in_order(roots), *reach])
+        self._overlay.restore_all_but([*baseline.project.in_order(roots), *reach] if is_all_rebuilt(reach) else [])
         self._overlay.free_large_tables()
         selects = changed_inputs(self._db, baseline, experiment.change, trial)
         if not trial.rows:
@@ -60,11 +60,6 @@ class ReplayEngine:
             if node.kind != "test":
                 self._renderer.forget_answers()
             if not run_by_dbt(node) or observer.is_blocked(node):
-                # A source below the input can be an input too, and an earlier fault may have replaced it.
-                if not observer.is_blocked(node) and not any(
-                    baseline.project.nodes[p].relation == node.relation for p in node.parents
-                ):
-                    self._overlay.restore(node)
                 observer.pass_through(node)
             elif observer.is_reached(node):
                 observer.see(node, self._run_node(node))

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export DO_NOT_TRACK := 1
 
-.PHONY: demo test lint checkers
+.PHONY: demo test test-servers lint checkers
 
 demo: .venv/installed
 	$(BIN)/dbt build --quiet --exclude-resource-type test unit_test
@@ -10,6 +10,10 @@ demo: .venv/installed
 
 test: lint
 	$(BIN)/pytest -n auto --dist loadfile
+
+# On a throw-away PostgreSQL and a local Spark session. Needs PostgreSQL's server programs and Java.
+test-servers: .venv/installed-servers
+	$(BIN)/pytest -n 2 --dist loadfile scripts/tests/servers
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -23,6 +27,10 @@ checkers: .venv-checkers/installed
 .venv-checkers/installed:
 	$(PYTHON) -m venv .venv-checkers
 	.venv-checkers/bin/pip install --quiet 'soda-duckdb>=4,<5' 'great_expectations>=1.5,<2'
+	touch $@
+
+.venv/installed-servers: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[postgres,spark]'
 	touch $@
 
 .venv/installed: pyproject.toml

@@ -15,7 +15,8 @@
 
 {% macro is_number_type(type) %}
     {{ return(modules.re.fullmatch(
-        'u?(tiny|small|big|huge)?int(eger)?|(decimal|numeric|number)([(].*[)])?|double( precision)?|float|real', type
+        'u?(tiny|small|big|huge|long)?int(eger)?|(decimal|numeric|number)([(].*[)])?|double( precision)?|float|real',
+        type
     ) is not none) }}
 {% endmacro %}
 

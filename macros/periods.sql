@@ -59,6 +59,10 @@
     ({{ day }} - date '0001-01-01')
 {%- endmacro %}
 
+{% macro spark__day_number(day) -%}
+    datediff({{ day }}, date '0001-01-01')
+{%- endmacro %}
+
 
 {# The step of the var `as_of`, by default today. #}
 {% macro current_step(grain) -%}

@@ -12,11 +12,7 @@
 
 {# An exact number with up to 14 digits before the point and 4 after it. NULL for anything else. #}
 {% macro to_number(value) -%}
-    {{ return(adapter.dispatch('to_number', 'dyetest')(value)) }}
-{%- endmacro %}
-
-{% macro default__to_number(value) -%}
-    try_cast({{ value }} as decimal(18, 4))
+    {{ dyetest.try_as(value, 'decimal(18, 4)') }}
 {%- endmacro %}
 
 
@@ -25,11 +21,20 @@
 {%- endmacro %}
 
 {% macro default__matches(text, pattern) -%}
-    regexp_like({{ text }}, '{{ pattern }}')
+    regexp_like({{ text }}, {{ dyetest.quoted(pattern) }})
 {%- endmacro %}
 
 {% macro duckdb__matches(text, pattern) -%}
-    regexp_matches({{ text }}, '{{ pattern }}')
+    regexp_matches({{ text }}, {{ dyetest.quoted(pattern) }})
+{%- endmacro %}
+
+{% macro postgres__matches(text, pattern) -%}
+    ({{ text }} ~ {{ dyetest.quoted(pattern) }})
+{%- endmacro %}
+
+{# Java's $ also matches before a last line break. #}
+{% macro spark__matches(text, pattern) -%}
+    regexp_like({{ text }}, {{ dyetest.quoted(modules.re.sub('(?<![\\\\])[$]$', '\\\\z', pattern)) }})
 {%- endmacro %}
 
 
@@ -38,16 +43,11 @@
 {%- endmacro %}
 
 {% macro default__replace_all(text, pattern, replacement) -%}
-    regexp_replace({{ text }}, '{{ pattern }}', '{{ replacement }}', 'g')
+    regexp_replace({{ text }}, {{ dyetest.quoted(pattern) }}, {{ dyetest.quoted(replacement) }}, 'g')
 {%- endmacro %}
 
-
-{% macro try_as(value, type) -%}
-    {{ return(adapter.dispatch('try_as', 'dyetest')(value, type)) }}
-{%- endmacro %}
-
-{% macro default__try_as(value, type) -%}
-    try_cast({{ value }} as {{ type }})
+{% macro spark__replace_all(text, pattern, replacement) -%}
+    regexp_replace({{ text }}, {{ dyetest.quoted(pattern) }}, {{ dyetest.quoted(replacement) }})
 {%- endmacro %}
 
 
@@ -60,14 +60,33 @@
     double precision
 {%- endmacro %}
 
+{% macro spark__type_double() -%}
+    double
+{%- endmacro %}
+
 
 {% macro to_double(value) -%}
     cast({{ value }} as {{ dyetest.type_double() }})
 {%- endmacro %}
 
 
+{# Any text as a literal. #}
 {% macro quoted(text) -%}
-    '{{ dbt.escape_single_quotes(text | string) }}'
+    {{ return(adapter.dispatch('quoted', 'dyetest')(text | string)) }}
+{%- endmacro %}
+
+{% macro default__quoted(text) -%}
+    '{{ dbt.escape_single_quotes(text) }}'
+{%- endmacro %}
+
+{# What a backslash means in a plain literal depends on a setting of the server. #}
+{% macro postgres__quoted(text) -%}
+    {{ 'E' if '\\' in text }}'{{ text | replace('\\', '\\\\') | replace("'", "''") }}'
+{%- endmacro %}
+
+{# Spark would put a variable's value in the place of ${name}, even in a literal. #}
+{% macro spark__quoted(text) -%}
+    '{{ text | replace('\\', '\\\\') | replace("'", "\\'") | replace('${', '$\\{') }}'
 {%- endmacro %}
 
 

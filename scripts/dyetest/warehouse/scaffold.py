@@ -7,7 +7,7 @@ from dyetest.errors import ConfigError
 from dyetest.package_files import project_files
 
 _PARTS = ("dbt_project.yml", "profiles.yml", "selectors.yml", "dyetest.yml", "macros", "models", "seeds", "tests")
-_IGNORED = "target/\nlogs/\n*.duckdb\n*.duckdb.wal\n"
+_IGNORED = "target/\nlogs/\n*.duckdb\n*.duckdb.wal\nmetastore_db/\nspark-warehouse/\nderby.log\n"
 
 
 def write_warehouse(folder: Path) -> None:

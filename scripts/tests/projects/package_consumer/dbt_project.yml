@@ -9,3 +9,4 @@ flags:
 models:
   shop:
     +materialized: table
+    +group: pipeline

@@ -1,0 +1,27 @@
+"""Tests on real PostgreSQL and Spark: `make test-servers`. A fixture is the environment that a target needs."""
+
+import os
+
+import pytest
+
+from throwaway import running_postgres, spark_environment
+
+# No test may reach a server that the developer's shell points at.
+for variable in [name for name in os.environ if name.startswith(("PG", "DYETEST_S", "SPARK_", "HADOOP_CONF"))]:
+    del os.environ[variable]
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres(postgres_server):
+    return postgres_server.new_database()
+
+
+@pytest.fixture(scope="session")
+def spark():
+    return spark_environment()

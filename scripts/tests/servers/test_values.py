@@ -1,0 +1,50 @@
+"""The macros that read and write values give the same on every engine."""
+
+import json
+
+import pytest
+
+from support import command, warehouse
+
+TEXTS = ["it's", "a\\b", "\\' or true --", "''", '"', "${env:HOME}", "100%s \\%", "{{ 1 }}", "ş\n😀", ""]
+NUMBERS = [" 12.5 ", "-1e3", ".5", "0.00005", "99999999999999.99995", "1e999", "1,5", "NaN", "soon", ""]
+MOMENTS = ["2024-02-29", "2026-02-29", "1900-02-29", "2000-02-29", "2026-04-31", "2026-3-1", "2026-03", "2026", "x"]
+MOMENTS += ["2026-03-01T22:10:05.5", "2026-03-01 22:10"]
+MONTHS = ["2026-03", "2026-03\n", "2026-13"]
+
+EXPECTED = {
+    "text": TEXTS,
+    "number": ["12.5000", "-1000.0000", "0.5000", "0.0001", *[None] * 6],
+    "hour": [
+        *["2024-02-29 00:00", None, None, "2000-02-29 00:00", None, "2026-03-01 00:00", None, None, None],
+        *["2026-03-01 22:00"] * 2,
+    ],
+    "is_month": ["true", "false", "false"],
+}
+SQL = """
+{% set given = fromjson(env_var('GIVEN')) %}
+{% set found = [] %}
+{% for text in given.texts %}{% do found.append(('text', dyetest.quoted(text))) %}{% endfor %}
+{% for text in given.numbers %}{% do found.append(('number', dyetest.to_number(dyetest.quoted(text)))) %}{% endfor %}
+{% for text in given.moments %}
+    {% do found.append(('hour', dyetest.step_label(dyetest.to_step(dyetest.quoted(text), 'hour'), 'hour'))) %}
+{% endfor %}
+{% for text in given.months %}
+    {% do found.append(('is_month', dyetest.matches(dyetest.quoted(text), '^\\\\d{4}-(0[1-9]|1[0-2])$'))) %}
+{% endfor %}
+select {% for kind, value in found %}
+    '<' || {{ dyetest.to_text(value) }} as {{ kind }}_{{ loop.index }}{{ ',' if not loop.last }}
+{% endfor %}
+"""
+
+
+@pytest.mark.parametrize("target", ["duckdb", "postgres", "spark"])
+def test_text_stays_text_and_what_cannot_be_read_is_null(target, postgres, spark, tmp_path):
+    values = {"texts": TEXTS, "numbers": NUMBERS, "moments": MOMENTS, "months": MONTHS}
+    arguments = ["show", "--quiet", "--target", target, "--output", "json", "--inline", SQL]
+    shown = command("dbt", *arguments, cwd=warehouse(tmp_path), GIVEN=json.dumps(values), **postgres, **spark)
+    assert shown.returncode == 0, shown.stdout
+    found = {}
+    for name, value in json.loads(shown.stdout)["show"][0].items():
+        found.setdefault(name.rpartition("_")[0], []).append(value and value[1:])
+    assert found == EXPECTED

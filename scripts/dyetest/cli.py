@@ -12,6 +12,7 @@ import click
 
 from dyetest.datasets.commands import COMMANDS
 from dyetest.errors import DyetestError
+from dyetest.warehouse import commands as warehouse
 
 Command = Callable[..., Any]
 
@@ -115,7 +116,8 @@ def main() -> None:
     """Corrupts a copy of a dbt project's input, and reports which test noticed and how late."""
 
 
-for operation in COMMANDS:
+main.add_command(warehouse.init)
+for operation in (*COMMANDS, *warehouse.COMMANDS):
     dbt_options(operation)
     main.add_command(operation)
 
@@ -176,15 +178,3 @@ def plan(as_json: bool, **arguments: Any) -> None:
     with showing_progress() as on_progress:
         content = api.plan(**arguments, on_progress=on_progress).as_written()
     click.echo(json.dumps(content, indent=1) if as_json else dump_yaml(content), nl=as_json)
-
-
-@main.command()
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
-def init(folder: Path) -> None:
-    """Write the meter warehouse, a dbt project to try dyetest on or to run on your own readings."""
-    import shlex
-
-    from dyetest.warehouse.scaffold import write_warehouse
-
-    write_warehouse(folder)
-    click.echo(f"Wrote the meter warehouse. Next:\n\n  cd {shlex.quote(str(folder))}\n  dbt build\n  dyetest run")

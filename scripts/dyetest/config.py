@@ -3,7 +3,7 @@
 import shlex
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
@@ -22,7 +22,7 @@ Names = Annotated[list[Name], _ONE_OR_MANY]
 Texts = Annotated[list[str], _ONE_OR_MANY]
 
 
-class _Section(BaseModel):
+class Section(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
@@ -38,13 +38,16 @@ class _Section(BaseModel):
         return {key: value for key, value in data.items() if value is not None}
 
 
+_S = TypeVar("_S", bound=Section)
+
+
 class _AtKey(ValueError):
     def __init__(self, key: object, message: str) -> None:
         super().__init__(message)
         self.key = key
 
 
-class Hints(_Section):
+class Hints(Section):
     """What an input's columns mean. What is not said is inferred."""
 
     key: Texts | None = None
@@ -63,7 +66,7 @@ class Hints(_Section):
         return self
 
 
-class Fault(_Section):
+class Fault(Section):
     """One accident that befalls one input."""
 
     name: Name
@@ -116,7 +119,7 @@ def _is_whole(value: object) -> bool:
     return isinstance(value, float) and value.is_integer() and abs(value) < 1e15
 
 
-class Checker(_Section):
+class Checker(Section):
     """Checks outside dbt, graded as a suite of their own."""
 
     name: Name
@@ -145,7 +148,7 @@ class Checker(_Section):
         return self
 
 
-class Config(_Section):
+class Config(Section):
     """The content of dyetest.yml."""
 
     format: int = FORMAT
@@ -155,6 +158,9 @@ class Config(_Section):
     inputs: dict[Name, Hints] = {}
     checkers: list[Checker] = []
     faults: list[Fault] = []
+    # The warehouse's commands read these. They may hold secrets, so they stay out of plans and results.
+    load: Any = Field(default=None, exclude=True, repr=False)
+    notify: Any = Field(default=None, exclude=True, repr=False)
 
     @model_validator(mode="after")
     def _names_once(self) -> Self:
@@ -177,11 +183,15 @@ class Config(_Section):
 
 
 def load_config(path: Path) -> Config:
+    return read_config(path, Config)
+
+
+def read_config(path: Path, model: type[_S]) -> _S:
     data = read_yaml(path)
     if isinstance(data, dict) and str(data.get("format")).isdecimal() and int(data["format"]) > FORMAT:
         raise ConfigError(f"{path} has format {data['format']}, and this dyetest reads {FORMAT}. Upgrade dyetest.")
     try:
-        return Config.model_validate(data)
+        return model.model_validate(data)
     except ValidationError as invalid:
         problem = invalid.errors()[0]
     cause = problem.get("ctx", {}).get("error")
@@ -195,5 +205,6 @@ def load_config(path: Path) -> Config:
         message = f"{subject} should be `key: value` lines. A space follows each colon."
     else:
         message = f"{subject} {problem['msg'].removeprefix('Input ').removeprefix('String ')}"
-        message += "." if isinstance(problem["input"], list | dict) else f". Found: {problem['input']!r}."
+        is_shown = not isinstance(problem["input"], list | dict) and "notify" not in place
+        message += f". Found: {problem['input']!r}." if is_shown else "."
     raise ConfigError(f"{path}, line {line_of(data, place)}: {message}")

@@ -44,7 +44,7 @@ def _notes_on_stderr() -> Iterator[None]:
                 click.echo(printable(f"Note: {note.message}"), err=True)
 
 
-def _print_json(result: object) -> None:
+def print_json(result: object) -> None:
     from pydantic_core import to_json
 
     # ASCII, so that no shell's encoding can garble a saved profile.
@@ -57,7 +57,7 @@ def profile(as_json: bool, **arguments: Any) -> None:
     from dyetest.datasets.views import show_profile
 
     with _notes_on_stderr():
-        (_print_json if as_json else show_profile)(dyetest.profile(**arguments))
+        (print_json if as_json else show_profile)(dyetest.profile(**arguments))
 
 
 @_operation
@@ -69,7 +69,7 @@ def validate(as_json: bool, rules: tuple[str, ...], fail_under: float | None, **
 
     with _notes_on_stderr():
         result = dyetest.validate(rules=_named(rules), **arguments)
-        (_print_json if as_json else show_validation)(result)
+        (print_json if as_json else show_validation)(result)
     if fail_under is not None and result.quality_score < fail_under:
         click.echo(f"The quality score is under {fail_under:g}.", err=True)
         raise SystemExit(1)
@@ -96,7 +96,7 @@ def monitor(as_json: bool, fail_on_drift: bool, **arguments: Any) -> None:
 
     with _notes_on_stderr():
         found = dyetest.monitor(**arguments)
-        (_print_json if as_json else show_drift)(found)
+        (print_json if as_json else show_drift)(found)
     if fail_on_drift and found:
         raise SystemExit(1)
 
@@ -110,7 +110,7 @@ def trend(as_json: bool, **arguments: Any) -> None:
     from dyetest.datasets.views import show_trend
 
     with _notes_on_stderr():
-        (_print_json if as_json else show_trend)(dyetest.trend(**arguments))
+        (print_json if as_json else show_trend)(dyetest.trend(**arguments))
 
 
 @_operation
@@ -121,7 +121,7 @@ def anomalies(as_json: bool, **arguments: Any) -> None:
     from dyetest.datasets.views import show_anomalies
 
     with _notes_on_stderr():
-        (_print_json if as_json else show_anomalies)(dyetest.anomalies(**arguments))
+        (print_json if as_json else show_anomalies)(dyetest.anomalies(**arguments))
 
 
 COMMANDS = (profile, validate, monitor, trend, anomalies)

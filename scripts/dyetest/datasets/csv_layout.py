@@ -13,8 +13,8 @@ from typing import IO
 
 from dyetest.errors import ConfigError
 
-_DELIMITERS = ",;\t|"
-_SAMPLE_LINES = 200
+DELIMITERS = ",;\t|"
+SAMPLE_LINES = 200
 _SPACES_ONLY = re.compile(r"\n[ \t]+(?=\n|\Z)")
 _MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
@@ -30,7 +30,7 @@ class Layout:
 
 def write_as_utf8(file: Path, copy: Path) -> None:
     """Copies the text as UTF-8 with one kind of line ending and no lines of spaces, which DuckDB can't read."""
-    with _open(file) as raw:
+    with open_bytes(file) as raw:
         start = raw.read(4)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise ConfigError(f"{file} is a workbook or an archive. Save the sheet as CSV.")
@@ -39,7 +39,7 @@ def write_as_utf8(file: Path, copy: Path) -> None:
         marked = ["utf-16-be" if start[0] == 0 else "utf-16-le"]
     for encoding in marked[:1] or ["utf-8-sig", "cp1252"]:
         try:
-            with io.TextIOWrapper(_open(file), encoding) as text, copy.open("w", encoding="utf-8", newline="\n") as out:
+            with io.TextIOWrapper(open_bytes(file), encoding) as text, copy.open("w", encoding="utf-8", newline="\n") as out:
                 while chunk := text.read(1 << 20) + text.readline():
                     out.write(_SPACES_ONLY.sub("\n", "\n" + chunk)[1:])
             return
@@ -48,15 +48,15 @@ def write_as_utf8(file: Path, copy: Path) -> None:
     raise ConfigError(f"{file} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8, or as Parquet.")
 
 
-def _open(file: Path) -> IO[bytes]:
+def open_bytes(file: Path) -> IO[bytes]:
     return gzip.open(file) if file.suffix.lower() == ".gz" else file.open("rb")  # type: ignore[return-value]
 
 
 def find_layout(text_file: Path) -> Layout | None:
     """None if the file holds nothing."""
     with text_file.open(encoding="utf-8") as text:
-        lines = list(islice(text, _SAMPLE_LINES))
-    readings = [found for delimiter in _DELIMITERS if (found := _read_with(delimiter, lines))]
+        lines = list(islice(text, SAMPLE_LINES))
+    readings = [found for delimiter in DELIMITERS if (found := _read_with(delimiter, lines))]
     return max(readings, key=lambda reading: reading[0])[1] if readings else None
 
 

@@ -7,7 +7,7 @@ from dyetest.sql import Connection, literal, quote
 # No leading zeros and at most 18 digits, since the others are identifiers.
 _WHOLE = r"0|[1-9]\d{0,17}"
 _SPACING = r" '’\x{a0}\x{202f}"  # noqa: RUF001
-_NO_VALUE = "('na', 'n/a', '#n/a', 'nan', 'null', 'none', '-', '\\n')"
+NO_VALUE = "('na', 'n/a', '#n/a', 'nan', 'null', 'none', '-', '\\n')"
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 _NAMED_DAYS = ["%Y/%m/%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y"]
 _MONTHS = ["%Y-%m", "%Y/%m", "%m/%Y", "%b %Y", "%B %Y", "%b-%Y"]
@@ -34,7 +34,7 @@ def _ordered(first: str, second: str) -> list[str]:
     return [f"{first}{mark}{second}{mark}{year}" for mark in "/.-" for year in ("%y", "%Y")]
 
 
-_READINGS = {
+READINGS = {
     "integer": f"case when regexp_full_match(v, '-?({_WHOLE})') then cast(v as bigint) end",
     "point": _number(".", ","),
     "comma": _number(",", "."),
@@ -66,17 +66,17 @@ def typed_select(db: Connection, table: str, names: list[str], delimiter: str) -
 
 
 def _values(table: str, name: str) -> str:
-    return f"(select v from (select distinct {quote(name)} as v from {table}) where lower(v) not in {_NO_VALUE})"
+    return f"(select v from (select distinct {quote(name)} as v from {table}) where lower(v) not in {NO_VALUE})"
 
 
 def _possible(db: Connection, table: str, name: str) -> list[str]:
     def all_fit(reading: str, rows: str) -> bool:
-        query = f"select bool_and(({_READINGS[reading]}) is not null) from {_values(rows, name)}"
+        query = f"select bool_and(({READINGS[reading]}) is not null) from {_values(rows, name)}"
         return bool(db.execute(query).fetchall()[0][0])
 
     # Most readings fail on the first few values, which saves trying them on millions.
-    first = f"(from {table} where lower({quote(name)}) not in {_NO_VALUE} limit 100)"
-    for family in (["integer"], ["point", "comma"], ["boolean"], ["iso"], ["month"], ["named"], list(_READINGS)[-2:]):
+    first = f"(from {table} where lower({quote(name)}) not in {NO_VALUE} limit 100)"
+    for family in (["integer"], ["point", "comma"], ["boolean"], ["iso"], ["month"], ["named"], list(READINGS)[-2:]):
         if fitting := [reading for reading in family if all_fit(reading, first) and all_fit(reading, table)]:
             return fitting
     return []
@@ -96,7 +96,7 @@ def _choose(
 ) -> str | None:
     if len(readings) < 2:
         return next(iter(readings), None)
-    one, other = (_READINGS[reading] for reading in readings)
+    one, other = (READINGS[reading] for reading in readings)
     differing = db.execute(f"select min(v) from {values} where ({one}) <> ({other})").fetchall()[0][0]
     settled = [reading for reading in readings if reading in proven and _RIVALS[reading] not in proven]
     if differing is None or settled:
@@ -114,7 +114,7 @@ def _choose(
 
 def _typed(db: Connection, values: str, reading: str) -> str:
     """The narrowest type that holds the column."""
-    value = _READINGS[reading]
+    value = READINGS[reading]
     if reading in ("point", "comma"):
         fits, narrow, wide = rf"regexp_full_match({value}, '[-+]?\d{{1,18}}')", "bigint", "double"
     elif reading in ("integer", "boolean", "month"):

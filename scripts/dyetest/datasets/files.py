@@ -15,7 +15,13 @@ from dyetest.errors import ConfigError, gist
 from dyetest.sql import Connection, count, literal, quote
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".parquet", ".pq")
-_EDGE_SPACE = r"^[\s\x{a0}\x{200b}\x{feff}]+|[\s\x{a0}\x{200b}]+$"
+EDGE_SPACE = r"^[\s\x{a0}\x{200b}\x{feff}]+|[\s\x{a0}\x{200b}]+$"
+TOTAL = "(?i)(grand )?(totals?|sum):?"
+
+
+def exact_path(file: Path) -> str:
+    """As a literal. DuckDB would take some characters in a name for a pattern."""
+    return literal(re.sub(r"[*?\[]", r"[\g<0>]", str(file.resolve())))
 
 
 def read_file(db: Connection, file: Path, scratch: Path) -> str:
@@ -26,9 +32,8 @@ def read_file(db: Connection, file: Path, scratch: Path) -> str:
         with file.open("rb") as raw:
             is_parquet = raw.read(4) == b"PAR1" or file.suffix.lower() in (".parquet", ".pq")
         if is_parquet:
-            # DuckDB would take these characters in a name for a pattern, and `a=b` in a folder for a column.
-            exact = re.sub(r"[*?\[]", r"[\g<0>]", str(file.resolve()))
-            db.execute(f"create view dataset as from read_parquet({literal(exact)}, hive_partitioning = false)")
+            # DuckDB would take `a=b` in a folder's name for a column.
+            db.execute(f"create view dataset as from read_parquet({exact_path(file)}, hive_partitioning = false)")
         else:
             _read_csv(db, file, scratch / "dataset.csv")
     except (OSError, EOFError, zlib.error, csv.Error) as error:
@@ -58,7 +63,7 @@ def _read_csv(db: Connection, file: Path, copy: Path) -> None:
 def _load_text(db: Connection, copy: Path, layout: Layout, names: list[str]) -> None:
     columns = ", ".join(f"{literal(name)}: 'varchar'" for name in names)
     trimmed = ", ".join(
-        f"nullif(regexp_replace({quote(name)}, '{_EDGE_SPACE}', '', 'g'), '') as {quote(name)}" for name in names
+        f"nullif(regexp_replace({quote(name)}, '{EDGE_SPACE}', '', 'g'), '') as {quote(name)}" for name in names
     )
     db.execute(f"""
         create table cells as
@@ -76,7 +81,7 @@ def _load_text(db: Connection, copy: Path, layout: Layout, names: list[str]) -> 
 def _drop_total(db: Connection, names: list[str]) -> None:
     """A spreadsheet's closing total would double every sum. A label that other rows have too is data."""
     label = f"coalesce({', '.join(map(quote, names))})"
-    totals = f"select rowid from cells where regexp_full_match({label}, '(?i)(grand )?(totals?|sum):?')"
+    totals = f"select rowid from cells where regexp_full_match({label}, '{TOTAL}')"
     found = db.execute(f"{totals} limit 2").fetchall()
     if found == db.execute("select max(rowid) from cells").fetchall():
         db.execute("delete from cells where rowid = ?", found[0])

@@ -7,6 +7,7 @@ plain Jinja can stand in for it.
 import re
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
@@ -40,12 +41,12 @@ def _callable(macro: Macro) -> Callable[..., Any]:
 
 
 @cache
-def package() -> SimpleNamespace:
-    """The macros by name, as `dyetest.name` reaches them in dbt."""
+def package(project: Path | None = None, engine: str = "duckdb") -> SimpleNamespace:
+    """The macros by name, as `dyetest.name` reaches them in dbt. With a project, its own copy of them."""
     macros = SimpleNamespace()
 
     def dispatch(name: str, _package: str) -> Any:
-        return getattr(macros, f"duckdb__{name}", None) or getattr(macros, f"default__{name}")
+        return getattr(macros, f"{engine}__{name}", None) or getattr(macros, f"default__{name}")
 
     environment = jinja2.Environment(extensions=["jinja2.ext.do"], undefined=jinja2.StrictUndefined)
     environment.globals.update(
@@ -58,7 +59,7 @@ def package() -> SimpleNamespace:
             "dbt": SimpleNamespace(type_string=lambda: "text", escape_single_quotes=lambda s: s.replace("'", "''")),
         }
     )
-    for path in sorted((project_files() / "macros").rglob("*.sql")):
+    for path in sorted(((project or project_files()) / "macros").rglob("*.sql")):
         for name, value in vars(environment.from_string(path.read_text(encoding="utf-8")).module).items():
             if isinstance(value, Macro):
                 setattr(macros, name, _callable(value))

@@ -1,0 +1,73 @@
+"""The warehouse on the command line. What is slow to import is imported when a command runs."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dyetest.datasets.commands import print_json
+from dyetest.options import dbt_options
+
+_json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--empty", is_flag=True, help="For your own readings: no sample, and an empty landing table.")
+def init(folder: Path, empty: bool) -> None:
+    """Write the meter warehouse, a dbt project to try dyetest on or to run on your own readings."""
+    from dyetest.warehouse.scaffold import write_warehouse
+
+    write_warehouse(folder, empty=empty)
+    steps = ["dyetest load FILE", "dbt build"] if empty else ["dbt build", "dyetest run"]
+    click.echo("\n  ".join(["Wrote the meter warehouse. Next:\n", f"cd {shlex.quote(str(folder))}", *steps]))
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, where 1,234 is in doubt.")
+@click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="Where 03/04/2026 is in doubt.")
+@click.option("--sheet", metavar="NAME", help="The sheet to read, if a workbook has readings on several.")
+@click.option("--again", is_flag=True, help="Load even what was loaded or withdrawn before.")
+@_json_option
+def load(
+    files: tuple[str, ...],
+    decimal: str | None,
+    dates: str | None,
+    sheet: str | None,
+    again: bool,
+    as_json: bool,
+    **place: Any,
+) -> None:
+    """Add files of readings to the landing table: CSV, TSV, xlsx, Parquet or JSON Lines."""
+    from dyetest.warehouse import loading, views
+
+    result = loading.load(dbt_options(**place), files, decimal=decimal, dates=dates, sheet=sheet, again=again)
+    print_json(result) if as_json else views.say(views.load_lines(result))
+
+
+@click.command()
+@_json_option
+def deliveries(as_json: bool, **place: Any) -> None:
+    """List what has been loaded and withdrawn."""
+    from dyetest.warehouse import landing, views
+
+    found = landing.deliveries(dbt_options(**place))
+    print_json(found) if as_json else views.say(views.delivery_lines(found))
+
+
+@click.command()
+@click.argument("delivery")
+@click.option("--reason", metavar="TEXT", required=True, help="Why. It is kept with the delivery.")
+@_json_option
+def withdraw(delivery: str, reason: str, as_json: bool, **place: Any) -> None:
+    """Take back a delivery, by its number or its file's name. Its rows are kept."""
+    from dyetest.warehouse import landing, views
+
+    one = landing.withdraw(dbt_options(**place), delivery, reason)
+    done = f"Withdrew delivery {one.delivery}, {one.source_file}. The next `dbt build` takes it out of the results."
+    print_json(one) if as_json else views.say([done])
+
+
+COMMANDS = (load, deliveries, withdraw)

@@ -1,0 +1,73 @@
+"""What the build will make of a delivery, asked of the project's own rule: the macro `rejection`."""
+
+from dataclasses import dataclass
+from datetime import date
+from types import SimpleNamespace
+from typing import Any
+
+import jinja2
+
+from dyetest.datasets.macros import package
+from dyetest.errors import ConfigError
+from dyetest.warehouse.database import Database
+from dyetest.warehouse.project import WarehouseProject, read_dbt_yaml, render
+
+
+@dataclass(frozen=True)
+class Rejection:
+    check: str
+    reason: str
+    rows: int
+    first_line: int
+
+
+def rejections(db: Database, project: WarehouseProject, numbers: list[int]) -> dict[int, list[Rejection]]:
+    """For each delivery, why rows are rejected, the commonest reason first."""
+    try:
+        rejection = package(project.options.project_dir, db.engine).rejection
+        checks = _quarantining_checks(project)
+        check, reason = (rejection(part, project.var("meter_contract"), checks) for part in ("check", "reason"))
+    except (jinja2.TemplateError, AttributeError, TypeError) as error:
+        raise ConfigError(f"The macro `rejection` can't be rendered without dbt: {error}") from None
+    found: dict[int, list[Rejection]] = {number: [] for number in numbers}
+    for number, *why in db.query(f"""
+        select delivery, {check}, {reason}, count(*), min(source_line)
+        from landing.meter_readings
+        where delivery between {min(numbers)} and {max(numbers)} and ({reason}) is not null
+        group by 1, 2, 3
+        order by 4 desc, 5
+    """):
+        found[number].append(Rejection(*why))
+    return found
+
+
+def _quarantining_checks(project: WarehouseProject) -> list[dict[str, Any]]:
+    file = project.options.project_dir / "models" / "meter" / "meter_readings.yml"
+    names = {"var": project.var, "target": SimpleNamespace(**project.target)}
+    checks = []
+    for model in read_dbt_yaml(file).get("models") or []:
+        for test, body in _tests(model) if model.get("name") == "meter_readings" else []:
+            config = body.get("config") or {}
+            meta = config.get("meta") or {}
+            if (
+                test in ("satisfies", "has_fields")
+                and meta.get("action") == "quarantine"
+                and body.get("name") != "schema"
+                and str(meta.get("probation_until") or "") < date.today().isoformat()
+                and render(config.get("enabled", True), file, **names)
+            ):
+                check = {"name": body.get("name", test), "test": test, "arguments": body.get("arguments") or {}}
+                checks.append(render(check | {"where": config.get("where")}, file, **names))
+    return checks
+
+
+def _tests(model: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+    owners = [model, *(model.get("columns") or [])]
+    entries = [entry for owner in owners for entry in owner.get("data_tests") or owner.get("tests") or []]
+    return [
+        (test.removeprefix("dyetest."), body)
+        for entry in entries
+        if isinstance(entry, dict)
+        for test, body in entry.items()
+        if isinstance(body, dict)
+    ]

@@ -1,0 +1,31 @@
+"""The sections `load` and `notify` of dyetest.yml."""
+
+from typing import Literal
+
+from dyetest.config import Config, Name, Names, Section, read_config
+from dyetest.warehouse.project import WarehouseProject
+
+
+class LoadSettings(Section):
+    columns: dict[Name, Names] = {}  # noqa: RUF012
+    """A contract's column to the other headings that it comes under."""
+    constants: dict[Name, Name] = {}  # noqa: RUF012
+    decimal: Literal["point", "comma"] | None = None
+    dates: Literal["day-first", "month-first"] | None = None
+    sheet: Name | None = None
+
+
+class Receiver(Section):
+    to: Name
+    owners: Names = []  # noqa: RUF012
+    """Whose events it gets. Empty means everybody's."""
+
+
+class Settings(Config):
+    load: LoadSettings = LoadSettings()
+    notify: dict[Name, Receiver] = {}  # noqa: RUF012
+
+
+def read_settings(project: WarehouseProject) -> Settings:
+    file = project.options.project_dir / "dyetest.yml"
+    return read_config(file, Settings) if file.exists() else Settings()

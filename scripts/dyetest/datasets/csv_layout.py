@@ -39,7 +39,10 @@ def write_as_utf8(file: Path, copy: Path) -> None:
         marked = ["utf-16-be" if start[0] == 0 else "utf-16-le"]
     for encoding in marked[:1] or ["utf-8-sig", "cp1252"]:
         try:
-            with io.TextIOWrapper(open_bytes(file), encoding) as text, copy.open("w", encoding="utf-8", newline="\n") as out:
+            with (
+                io.TextIOWrapper(open_bytes(file), encoding) as text,
+                copy.open("w", encoding="utf-8", newline="\n") as out,
+            ):
                 while chunk := text.read(1 << 20) + text.readline():
                     out.write(_SPACES_ONLY.sub("\n", "\n" + chunk)[1:])
             return

@@ -54,7 +54,7 @@ class Database:
             "order by ordinal_position",
             [schema, table],
         )
-        return {name: kind for name, kind in found}
+        return dict(found)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -130,7 +130,7 @@ def _postgres(target: dict[str, Any], read_only: bool) -> Any:
     except ImportError:
         raise ConfigError("PostgreSQL needs its driver: pip install 'dyetest[postgres]'.") from None
     given = {"password": target.get("pass"), "dbname": target.get("database")} | target
-    arguments = {key: str(given[key]) for key in _POSTGRES_KEYS if given.get(key) not in (None, "")}
+    arguments: dict[str, Any] = {key: str(given[key]) for key in _POSTGRES_KEYS if given.get(key) not in (None, "")}
     try:
         server = psycopg2.connect(connect_timeout=target.get("connect_timeout", 10), **arguments)
         server.autocommit = True

@@ -10,6 +10,16 @@ from dyetest.package_files import project_files
 
 _PARTS = ("dbt_project.yml", "profiles.yml", "selectors.yml", "dyetest.yml", "macros", "models", "seeds", "tests")
 _IGNORED = "target/\nlogs/\n*.duckdb\n*.duckdb.wal\nmetastore_db/\nspark-warehouse/\nderby.log\n"
+_EXAMPLES = """
+# How your files differ from the contract in dbt_project.yml.
+# load:
+#   columns: {subscriber: Account, index: [Reading, Register]}
+#   constants: {unit: m3}
+
+# Who hears of failures and anomalies.
+# notify:
+#   team: {to: "{{ env_var('SLACK_URL') }}"}
+"""
 
 
 def write_warehouse(folder: Path, *, empty: bool = False) -> None:

@@ -1,4 +1,4 @@
-"""From cells to typed rows. A column that is already in its plain form costs one look; only the others are worked on."""
+"""From cells to typed rows. A column that is already in its plain form costs only one look."""
 
 from dataclasses import dataclass, field
 
@@ -128,7 +128,9 @@ class ValueReader:
         if last is None:
             raise ConfigError("It has a header and no rows.")
         gaps = [f"{quote(name)} is null" for name in cells.names if name in self.contract.required]
-        is_total = f"source_line = {last} and ({' or '.join(gaps) or 'false'}) and regexp_full_match({label}, '{TOTAL}')"
+        is_total = (
+            f"source_line = {last} and ({' or '.join(gaps) or 'false'}) and regexp_full_match({label}, '{TOTAL}')"
+        )
         if self.db.execute(f"select 1 from {tidy} where {is_total}").fetchall():
             result.notes.append(f"Line {last} is a total, and is left out.")
             return f"(from {tidy} where source_line < {last})"
@@ -172,14 +174,18 @@ class ValueReader:
         return "@one" if chosen == first else "@other"
 
     def _one_way_only(self, table: str) -> list[tuple[bool]]:
-        return self.db.execute(f"select distinct other is null from {table} where (one is null) <> (other is null)").fetchall()
+        return self.db.execute(
+            f"select distinct other is null from {table} where (one is null) <> (other is null)"
+        ).fetchall()
 
     def _unreadable(self, values: dict[str, str]) -> str:
         """A JSON object of what could not be read. In an optional column, N/A and the like are just blank."""
         members = []
         for name, value in values.items():
             written = f"tidy.{quote(name)}"
-            is_given = f"{written} is not null" if name in self.contract.required else f"lower({written}) not in {NO_VALUE}"
+            is_given = (
+                f"{written} is not null" if name in self.contract.required else f"lower({written}) not in {NO_VALUE}"
+            )
             members.append(f"""case when {value} is null and {is_given} then '"{name}": ' || to_json({written}) end""")
         return f"'{{' || nullif(concat_ws(', ', {', '.join(members)}), '') || '}}'" if members else "null::text"
 

@@ -19,7 +19,7 @@ def load_lines(result: Load) -> Iterator[str]:
         if one.status == "repeated":
             yield f"{one.file}: already loaded as delivery {one.delivery}. Nothing to do."
         elif one.status == "withdrawn":
-            yield f"{one.file}: not loaded. It is delivery {one.delivery}, which was withdrawn. --again loads it anyway."
+            yield f"{one.file}: not loaded. It is delivery {one.delivery}, which was withdrawn. --again loads it."
         else:
             verdict = "" if one.rejected is None else f", {one.accepted:,} accepted, {one.rejected:,} rejected"
             yield f"{one.file}: delivery {one.delivery}, {counted(one.read, 'row')} read{verdict}."
@@ -32,7 +32,7 @@ def _details(one: LoadedFile) -> Iterator[str]:
         yield f"{counted(why.rows, 'row')}: {why.reason} (check {why.check}, first on line {why.first_line})"
     for name, likely in one.missing_columns.items():
         if likely:
-            yield f"The column {name} is missing. Is it now called {likely}? Then put this into dyetest.yml and load again:"
+            yield f"The column {name} is missing. Is it now called {likely}? Then add to dyetest.yml, and load again:"
             yield f"  load: {{columns: {{{name}: {likely}}}}}"
         else:
             yield f"The column {name} is missing. Put its heading or its value into dyetest.yml and load again:"

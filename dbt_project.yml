@@ -12,7 +12,33 @@ clean-targets: [target]
 vars:
   # `sample` reads the seed. `landing` reads the table landing.meter_readings, which your team fills.
   meter_source: sample
-  required_fields: [subscriber, period, region, index, unit]
+
+  # What a delivery must hold. The checks and `dyetest load` both read this. Raise the version when you change it.
+  meter_contract:
+    version: 1
+    owner: metering
+    columns:
+      subscriber: {type: text, required: true}
+      period: {type: month, required: true}
+      region: {type: text, required: true}
+      type: {type: text}
+      index: {type: number, required: true}
+      unit: {type: text, required: true}
+      read_date: {type: date}
+      meter_id: {type: text}
+      digits: {type: integer}
+      read_type: {type: text}
+
+  # A delivery with more than this share of rejected rows is quarantined whole.
+  quarantine_share: 0.5
+
+  # Each unit that is served, with the units that convert to it. Case does not matter. Any other unit stays as it is.
+  units:
+    m3: {m3: 1, m³: 1, l: 0.001, litre: 0.001, litres: 0.001, liter: 0.001, liters: 0.001}
+    kWh: {kwh: 1, wh: 0.001, mwh: 1000}
+
+  # For how many months after its last reading a subscriber still counts against coverage.
+  silent_months: 3
 
   # The day that freshness is judged on. The sample ends in December 2026. Empty means today.
   as_of: "{{ '2027-01-15' if var('meter_source') == 'sample' else '' }}"
@@ -28,8 +54,15 @@ models:
     meter:
       +enabled: "{{ (target.profile_name == 'dyetest') | as_bool }}"
       +materialized: table
+      # Spark's own tables can't delete rows, so there these are built whole.
+      stg_readings_screened: &heavy_stage
+        +materialized: "{{ 'incremental' if var('meter_source', 'sample') == 'landing' and target.type != 'spark' else 'table' }}"
+        +incremental_strategy: append
+      int_readings_deduped: *heavy_stage
+      fct_consumption: *heavy_stage
 
 data_tests:
   dyetest:
     meter:
       +enabled: "{{ (target.profile_name == 'dyetest') | as_bool }}"
+      +store_failures: "{{ (var('meter_source', 'sample') == 'landing' and not var('dyetest_sandbox', false)) | as_bool }}"

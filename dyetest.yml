@@ -1,5 +1,6 @@
 format: 1
 suites: [standard, flawed, hardened]
+ignore: bookkeeping
 served: [rpt_region_mean]
 
 inputs:

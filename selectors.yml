@@ -10,3 +10,7 @@ selectors:
   - name: hardened
     description: Checks that learn from earlier months, and so need no constants and no approved answer.
     definition: {method: tag, value: hardened}
+
+  - name: bookkeeping
+    description: Views that explain the stages, and that nobody is served from.
+    definition: {method: tag, value: bookkeeping, indirect_selection: empty}

@@ -2,7 +2,7 @@
 The last select of every test that reads history. `found` has group_value, metric, step, observed, expected_low,
 expected_high and score. `steps` is any relation of the test with the table's steps.
 #}
-{% macro findings(found, steps, grain, latest=none, accepted=none) %}
+{% macro findings(found, steps, grain, latest=none, accepted=none, allow_empty=false) %}
 {%- set period = dyetest.step_label('step', grain) %}
 
 select
@@ -34,7 +34,7 @@ select
     1 as expected_low,
     null as expected_high,
     null as score
-where not exists (select 1 from {{ steps }} where step is not null)
+where {{ 'false and ' if allow_empty }}not exists (select 1 from {{ steps }} where step is not null)
 
 {% endmacro %}
 

@@ -1,23 +1,44 @@
-with readings as (
-    select
-        subscriber,
-        period,
-        region,
-        unit,
-        {{ month_number('period') }} as month_number,
-        {{ to_number('index') }} as index
-    from {{ ref('int_readings_deduped') }}
+{{ config(pre_hook="{{ forget_outdated_periods(ref('int_readings_deduped'), months_before=2) }}") }}
+
+{%- set deduped = ref('int_readings_deduped') %}
+
+with periods as (
+    {{ periods_of(deduped, months_before=2) }}
+),
+
+due as (
+    select * from periods
+    where {{ is_due('periods') }}
+),
+
+readings as (
+    select * from {{ deduped }}
+    where period in (select due.period from due)
+),
+
+history as {{ inlined() }} (
+    select * from {{ deduped }}
+    where period in (
+        select periods.period from periods
+        inner join due on due.month_number - periods.month_number in (1, 2)
+    )
+),
+
+steps as (
+    {{ meter_steps('readings', 'history') }}
 )
 
--- Joined on the calendar month: after a gap, the last available reading would put two months' use into one.
 select
-    this_month.subscriber,
-    this_month.period,
-    this_month.region,
-    this_month.unit,
-    this_month.index - month_before.index as consumption
-from readings as this_month
-inner join readings as month_before
-    on
-        this_month.subscriber = month_before.subscriber
-        and this_month.month_number = month_before.month_number + 1
+    steps.subscriber,
+    steps.period,
+    steps.region,
+    steps.unit,
+    cast(sum(steps.used) as decimal(18, 4)) as consumption,
+    {{ dbt.bool_or('steps.is_estimated') }} as is_estimated,
+    {{ dbt.bool_or('steps.used < 0') }} as is_correction,
+    count(*) as meters,
+    due.fingerprint
+from steps
+inner join due on steps.period = due.period
+group by steps.subscriber, steps.period, steps.region, steps.unit, due.fingerprint
+having {{ is_measured() }}

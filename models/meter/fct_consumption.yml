@@ -5,44 +5,98 @@ models:
       and in the calendar month before.
     columns:
       - name: consumption
-        description: This month's index minus the index of the month before.
+        description: This month's index minus the index of the month before, summed over the subscriber's meters.
+      - name: unit
+        description: The base unit of the var `units`.
+      - name: is_correction
+        description: It takes back part of an estimate that was too high.
 
 unit_tests:
-  - name: a_gap_month_costs_two_rows
+  - name: only_the_calendar_month_before_counts
     model: fct_consumption
+    overrides: &on_landing
+      macros: {is_incremental: false}
+      vars: {meter_source: landing}
     given:
       - input: ref('int_readings_deduped')
-        rows:
-          - {subscriber: A, period: 2026-05, index: 100}
-          - {subscriber: A, period: 2026-06, index: 110}
-          - {subscriber: A, period: 2026-08, index: 150}
-          - {subscriber: A, period: 2026-09, index: 175}
-    expect:
-      rows:
-        - {period: 2026-06, consumption: 10}
-        - {period: 2026-09, consumption: 25}
-
-  - name: january_follows_december
-    model: fct_consumption
-    given:
-      - input: ref('int_readings_deduped')
-        rows:
-          - {subscriber: A, period: 2026-12, index: 100}
-          - {subscriber: A, period: 2027-01, index: 112}
-          - {subscriber: B, period: 2026-12, index: 100}
-          - {subscriber: B, period: 2026-01, index: 40}
-    expect:
-      rows:
-        - {subscriber: A, period: 2027-01, consumption: 12}
-
-  - name: an_index_as_text_is_read_as_a_number
-    model: fct_consumption
-    given:
-      - input: ref('int_readings_deduped')
-        format: sql
+        format: csv
         rows: |
-          select 'A' as subscriber, period, 'north' as region, index, 'm3' as unit
-          from (values ('2026-06', '99'), ('2026-07', ' 101.5')) as readings (period, index)
+          subscriber,period,index,unit
+          gap,2026-05,100,m3
+          gap,2026-06,110,m3
+          gap,2026-08,150,m3
+          gap,2026-09,175,m3
+          new year,2026-12,100,m3
+          new year,2027-01,112,m3
+          a year apart,2026-12,100,m3
+          a year apart,2026-01,40,m3
     expect:
       rows:
-        - {period: 2026-07, consumption: 2.5}
+        - {subscriber: gap, period: 2026-06, consumption: 10}
+        - {subscriber: gap, period: 2026-09, consumption: 25}
+        - {subscriber: new year, period: 2027-01, consumption: 12}
+
+  - name: real_meters
+    model: fct_consumption
+    overrides: *on_landing
+    given:
+      - input: ref('int_readings_deduped')
+        format: csv
+        rows: |
+          subscriber,period,index,unit,meter_id,opening_index,digits,read_type
+          replaced,2026-06,55206,m3,old,,,
+          replaced,2026-07,55210,m3,old,,,
+          replaced,2026-07,12,m3,new,0,,
+          start unknown,2026-06,55206,m3,old,,,
+          start unknown,2026-07,55210,m3,old,,,
+          start unknown,2026-07,40012,m3,new,,,
+          id since July,2026-06,10,m3,,,,
+          id since July,2026-07,15,m3,only,,,
+          rolls over,2026-06,99990,m3,,,5,
+          rolls over,2026-07,15,m3,,,5,
+          far from rolling,2026-06,55206,m3,,,5,
+          far from rolling,2026-07,12,m3,,,5,
+          estimated,2026-05,100,m3,,,,actual
+          estimated,2026-06,150,m3,,,,estimated
+          estimated,2026-07,140,m3,,,,actual
+          estimated past zero,2026-06,15,m3,,,5,E
+          estimated past zero,2026-07,99995,m3,,,5,A
+          litres,2026-06,1,m3,,,,
+          litres,2026-07,1500,L,,,,
+          other kind,2026-06,1,m3,,,,
+          other kind,2026-07,1500,kWh,,,,
+    expect:
+      format: csv
+      rows: |
+        subscriber,period,consumption,unit,is_correction
+        replaced,2026-07,16,m3,false
+        id since July,2026-07,5,m3,false
+        rolls over,2026-07,25,m3,false
+        estimated,2026-06,50,m3,false
+        estimated,2026-07,-10,m3,true
+        estimated past zero,2026-07,-20,m3,true
+        litres,2026-07,0.5,m3,false
+
+  - name: a_fall_is_held_back_and_later_months_recover
+    model: fct_consumption
+    overrides: *on_landing
+    given:
+      - input: ref('int_readings_deduped')
+        format: csv
+        rows: |
+          subscriber,period,index,unit,read_type
+          restarted,2026-06,55206,m3,
+          restarted,2026-07,12,m3,
+          restarted,2026-08,20,m3,
+          misread,2026-06,55206,m3,
+          misread,2026-07,12,m3,
+          misread,2026-08,55230,m3,
+          misread,2026-09,55241,m3,
+          behind its last actual,2026-06,100,m3,actual
+          behind its last actual,2026-07,150,m3,estimated
+          behind its last actual,2026-08,12,m3,actual
+    expect:
+      rows:
+        - {subscriber: restarted, period: 2026-08, consumption: 8}
+        - {subscriber: misread, period: 2026-09, consumption: 11}
+        - {subscriber: behind its last actual, period: 2026-07, consumption: 50}

@@ -5,6 +5,9 @@ with subscriber_months as (
 select
     region,
     period,
-    sum(consumption) as consumption
+    sum(consumption) as consumption,
+    unit,
+    count(*) as subscribers,
+    count(case when is_estimated then 1 end) as estimated_subscribers
 from subscriber_months
-group by region, period
+group by region, period, unit

@@ -1,15 +1,15 @@
 models:
   - name: fct_region_summary
-    description: Stage 4, summary. One row per region and period that has any consumption row.
+    description: Stage 4, summary. One row per region, period and unit that has any consumption row.
 
     data_tests:
       - metric_anomalies:
           name: consumption_level
-          arguments: {period: period, grain: month, by: region, metrics: [sum(consumption)]}
+          arguments: {period: period, grain: month, by: [region, unit], metrics: [sum(consumption)]}
           config:
             severity: warn
             tags: [hardened]
-            meta: {dimension: consistency}
+            meta: {action: alert, dimension: consistency}
 
       - satisfies:
           name: some_consumption
@@ -17,4 +17,4 @@ models:
           config:
             severity: warn
             tags: [hardened]
-            meta: {dimension: validity}
+            meta: {action: alert, dimension: validity}

@@ -15,4 +15,4 @@ groups:
     owner: {name: Reporting team}
     config:
       meta:
-        can_read: [fct_region_summary, rpt_region_mean]
+        can_read: [fct_region_summary, rpt_region_mean, rpt_region_month]

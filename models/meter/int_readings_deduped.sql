@@ -1,5 +1,8 @@
+{{ config(pre_hook="{{ forget_outdated_periods(ref('stg_readings_screened')) }}") }}
+
 with screened as (
     select * from {{ ref('stg_readings_screened') }}
+    where is_current is not false and {{ is_due(ref('stg_readings_screened')) }}
 ),
 
 ranked as (
@@ -7,9 +10,12 @@ ranked as (
         screened.*,
         -- Two rows in one delivery fail `uniqueness`. The values settle the tie, so that row order never does.
         row_number() over (
-            partition by subscriber, period
-            order by delivery desc nulls last, index desc, region asc, unit asc, type asc nulls last
-        ) as recency
+            partition by subscriber, period, meter_id
+            order by
+                read_date desc nulls last, delivery desc nulls last,
+                index desc, region asc, unit asc, type asc nulls last, source_line desc
+        ) as recency,
+        min(index) over (partition by subscriber, period, meter_id) as lowest_index
     from screened
 )
 
@@ -20,6 +26,14 @@ select
     type,
     index,
     unit,
-    delivery
+    delivery,
+    read_date,
+    meter_id,
+    digits,
+    read_type,
+    case when meter_id is not null and (lowest_index < index or index = 0) then lowest_index end as opening_index,
+    source_file,
+    source_line,
+    fingerprint
 from ranked
 where recency = 1

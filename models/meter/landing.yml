@@ -1,10 +1,10 @@
 sources:
   - name: landing
-    description: Where a team puts its own readings. Read when the var `meter_source` is `landing`.
+    description: Where `dyetest load` puts a team's readings. Read when the var `meter_source` is `landing`.
     config:
       enabled: "{{ (target.profile_name == 'dyetest' and var('meter_source', 'sample') == 'landing') | as_bool }}"
     tables:
       - name: meter_readings
-        description: >
-          One row per reading as it arrived: subscriber, period (YYYY-MM), region, type, index, unit,
-          and optionally delivery, a number from 1 that grows with each load.
+        description: One row per reading as it arrived, with the columns of the var `meter_contract`.
+      - name: deliveries
+        description: One row per loaded file. A team that fills the readings by itself needs none.

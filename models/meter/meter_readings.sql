@@ -1,12 +1,49 @@
 {{ config(materialized='view') }}
 
-{% set arrived = source('landing', 'meter_readings') if reads_landing() else ref('sample_readings') %}
+{% if reads_landing() %}
 
-{% if reads_landing() and 'delivery' in column_types(arrived) %}
-select * from {{ arrived }}
-{% else %}
+with parts as (
+    select
+        delivery as part_delivery,
+        period as part_period,
+        status as part_status,
+        rejected_rows as part_rejected_rows,
+        fingerprint,
+        delivery in (select replaced.delivery from {{ ref('meter_replacements') }} as replaced) as part_is_resent
+    from {{ ref('meter_deliveries') }}
+    where status <> 'withdrawn'
+),
+
+replacements as (
+    select
+        delivery as replaced_delivery,
+        reading_key as replaced_key
+    from {{ ref('meter_replacements') }}
+),
+
+arrived as (
+    {{ arrived_readings() }}
+)
+
+-- Most deliveries have no rejected and no replaced row. Each CASE spares them the work.
 select
-    *,
-    1 as delivery
-from {{ arrived }}
+    arrived.*,
+    parts.fingerprint,
+    case
+        when parts.part_rejected_rows = 0 then parts.part_status = 'accepted'
+        else parts.part_status = 'accepted' and {{ rejected_for() }} is null
+    end as is_accepted,
+    replacements.replaced_key is null as is_current
+from arrived
+inner join parts on arrived.delivery = parts.part_delivery and coalesce(arrived.period, '') = parts.part_period
+left join replacements
+    on
+        arrived.delivery = replacements.replaced_delivery
+        and case when parts.part_is_resent then {{ reading_key() }} end = replacements.replaced_key
+
+{% else %}
+
+{% do waits_for(['approved_summary', 'expected_partitions']) %}
+{{ arrived_readings() }}
+
 {% endif %}

@@ -1,6 +1,8 @@
 models:
   - name: meter_readings
-    description: Stage 0, source. One row per reading as it arrived, uncleaned, with its delivery.
+    description: Stage 0, source. One row per reading as it arrived, uncleaned, with its delivery. None is withdrawn.
+    config:
+      meta: {partition: period, watermark: period}
     columns:
       - name: period
         description: The month of the reading, as YYYY-MM.
@@ -8,15 +10,32 @@ models:
         description: What the meter's cumulative counter showed.
       - name: delivery
         description: The load that brought the row. A higher number is a later load.
+      - name: is_accepted
+        description: On the landing table. The row passes the screen, and its delivery is not quarantined.
+      - name: is_current
+        description: On the landing table. No later delivery has an accepted row in its place.
 
     data_tests:
       - has_fields:
           name: schema
           arguments:
-            fields: "{{ var('required_fields') }}"
+            fields: "{{ dyetest.required_fields(var('meter_contract')) }}"
           config:
+            # The sample is known to be whole, so there one absent field fails the build too.
+            severity: "{{ 'warn' if var('meter_source', 'sample') == 'landing' else 'error' }}"
+            where: "{{ 'unreadable is null' if var('meter_source', 'sample') == 'landing' else '' }}"
             tags: [standard, flawed, hardened]
-            meta: {dimension: validity}
+            meta: {action: quarantine, dimension: validity}
+
+      - satisfies:
+          name: readable
+          arguments:
+            condition: "coalesce({{ dyetest.rejection('check', var('meter_contract'), []) }}, '') <> 'readable'"
+          config:
+            enabled: "{{ (target.profile_name == 'dyetest' and var('meter_source', 'sample') == 'landing') | as_bool }}"
+            severity: warn
+            tags: [hardened]
+            meta: {action: quarantine, dimension: validity}
 
       - is_number_column:
           name: type
@@ -24,15 +43,17 @@ models:
             column_name: index
           config:
             tags: [standard, flawed, hardened]
-            meta: {dimension: validity}
+            meta: {action: halt, dimension: validity}
 
       - unique_key:
           name: uniqueness
           arguments:
-            columns: [subscriber, period, delivery]
+            columns: "{{ ['subscriber', 'period', 'delivery'] + (['meter_id', 'read_date'] if var('meter_source') == 'landing' else []) }}"
           config:
+            # A new meter's zero stands beside its first read, with or without a date.
+            where: "{{ 'meter_id is null or index <> 0' if var('meter_source', 'sample') == 'landing' else '' }}"
             tags: [standard, flawed, hardened]
-            meta: {dimension: uniqueness}
+            meta: {action: halt, dimension: uniqueness}
 
       - row_count_near:
           name: row_count
@@ -42,7 +63,7 @@ models:
           config:
             enabled: &on_the_sample "{{ (target.profile_name == 'dyetest' and var('meter_source', 'sample') == 'sample') | as_bool }}"
             tags: [standard]
-            meta: {dimension: completeness}
+            meta: {action: halt, dimension: completeness}
 
       # Flawed on purpose: a region that is absent for one month is still in the set.
       - same_groups:
@@ -53,7 +74,7 @@ models:
           config:
             enabled: *on_the_sample
             tags: [standard, flawed]
-            meta: {dimension: completeness}
+            meta: {action: halt, dimension: completeness}
 
       - same_groups:
           name: partition_period
@@ -63,43 +84,47 @@ models:
           config:
             enabled: *on_the_sample
             tags: [standard]
-            meta: {dimension: completeness}
+            meta: {action: halt, dimension: completeness}
 
       # The rest of `hardened` holds no constants. What can't be right is an error, what may be real is a warning.
       - has_columns:
           name: contract
           arguments:
-            columns: {subscriber: any, period: text, region: any, type: any, index: any, unit: any, delivery: number}
+            columns: "{{ dyetest.contract_kinds(var('meter_contract')) if execute else {'delivery': 'number'} }}"
           config:
             tags: [hardened]
-            meta: {dimension: validity}
+            meta: {action: halt, dimension: validity}
 
-      # One meter may be replaced. Most of a month's meters can't be.
+      # One meter may be replaced. Most of the meters in a delivery's month can't be.
       - change_anomalies:
           name: counters_together
           arguments:
-            column_name: index
-            period: period
-            grain: month
-            by: subscriber
+            <<: &index_of_a_meter
+              column_name: index
+              period: period
+              grain: month
+              by: "concat_ws(' / ', subscriber, {{ dyetest.on_landing('meter_id') }})"
+              factor: "{{ dyetest.unit_factor() }}"
+              wraps_at: "{{ dyetest.on_landing(dyetest.register_size()) }}"
+              provisional: "{{ dyetest.on_landing(dyetest.is_estimate(), none) }}"
             never: [fall, leap]
             min_share: 0.5
+            min_rows: 3
+            within: delivery
+            allow_empty: true
           config:
             tags: [hardened]
-            meta: {dimension: consistency}
+            meta: {action: halt, dimension: consistency}
 
       - change_anomalies:
           name: counter
           arguments:
-            column_name: index
-            period: period
-            grain: month
-            by: subscriber
+            <<: *index_of_a_meter
             never: [fall, leap, stall]
           config:
             severity: warn
             tags: [hardened]
-            meta: {dimension: consistency}
+            meta: {action: alert, dimension: consistency}
 
       - no_gaps:
           name: missing_meters
@@ -107,7 +132,7 @@ models:
           config:
             severity: warn
             tags: [hardened]
-            meta: {dimension: completeness}
+            meta: {action: alert, dimension: completeness}
 
       # Where meters come and go, `missing_meters` always warns, and a late delivery would be lost among its rows.
       - no_gaps:
@@ -116,7 +141,7 @@ models:
           config:
             severity: warn
             tags: [hardened]
-            meta: {dimension: completeness}
+            meta: {action: alert, dimension: completeness}
 
       - stays_the_same:
           name: meter_details
@@ -124,7 +149,7 @@ models:
           config:
             severity: warn
             tags: [hardened]
-            meta: {dimension: consistency}
+            meta: {action: alert, dimension: consistency}
 
       # Dedupe can't match a padded subscriber, nor rank a reading without its delivery.
       - satisfies:
@@ -134,7 +159,7 @@ models:
           config:
             severity: warn
             tags: [hardened]
-            meta: {dimension: validity}
+            meta: {action: alert, dimension: validity}
 
       - volume_anomalies:
           name: volume
@@ -142,7 +167,7 @@ models:
           config:
             severity: warn
             tags: [hardened]
-            meta: {dimension: completeness}
+            meta: {action: alert, dimension: completeness}
 
       - is_fresh:
           name: freshness
@@ -150,7 +175,7 @@ models:
           config:
             severity: warn
             tags: [hardened]
-            meta: {dimension: timeliness}
+            meta: {action: alert, dimension: timeliness}
 
       - column_anomalies:
           name: value_mix
@@ -162,4 +187,4 @@ models:
           config:
             severity: warn
             tags: [hardened]
-            meta: {dimension: validity}
+            meta: {action: alert, dimension: validity}

@@ -1,6 +1,13 @@
 models:
   - name: rpt_region_mean
-    description: Stage 5, serve. One row per region.
+    description: Stage 5, serve. One row per region and unit.
+    config:
+      group: reporting
+      contract: {enforced: true}
+      meta: {tier: 1}
     columns:
+      - {name: region, data_type: string}
       - name: mean_consumption
+        data_type: decimal(28, 2)
         description: The mean of the region's monthly totals, to two decimals.
+      - {name: unit, data_type: string}

@@ -1,13 +1,11 @@
 with readings as (
     select * from {{ ref('meter_readings') }}
-),
-
-judged as (
-    select
-        readings.*,
-        {{ rejection_reason() }} as reason
-    from readings
+    where {{ on_landing('is_current', 'true') }}
 )
 
-select * from judged
-where reason is not null
+select
+    readings.*,
+    coalesce({{ rejected_for('check') }}, 'whole_delivery') as check_name,
+    coalesce({{ rejected_for('reason') }}, 'too many rows of its delivery are rejected') as reason
+from readings
+where {{ rejected_for() }} is not null or not {{ on_landing('is_accepted', 'true') }}

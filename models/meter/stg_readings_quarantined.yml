@@ -1,13 +1,28 @@
 models:
   - name: stg_readings_quarantined
-    description: Beside the screen. One row per arrived reading that the screen rejects, as it came.
+    description: Beside the screen. One row per arrived reading that it rejects, as it came, until a good one replaces it.
+    config: {group: pipeline}
     columns:
+      - name: check_name
+        description: The first check that the row fails.
       - name: reason
-        description: The first rule that the row breaks.
+        description: What that check found.
+
+    data_tests:
+      - satisfies:
+          name: whole_delivery
+          arguments: {condition: check_name <> 'whole_delivery'}
+          config:
+            enabled: "{{ (target.profile_name == 'dyetest' and var('meter_source', 'sample') == 'landing') | as_bool }}"
+            severity: warn
+            tags: [hardened]
+            meta: {action: quarantine, dimension: validity, dataset: meter_readings}
 
 unit_tests:
   - name: quarantine_says_why
     model: stg_readings_quarantined
+    overrides:
+      vars: {meter_source: sample}
     given:
       - input: ref('meter_readings')
         format: sql
@@ -22,7 +37,7 @@ unit_tests:
           ) as readings (subscriber, period, region, index)
     expect:
       rows:
-        - {subscriber: no number, reason: index is not a number}
-        - {subscriber: no index, reason: index is missing}
-        - {subscriber: blank region, reason: region is missing}
-        - {subscriber: no month, reason: period is not a month (YYYY-MM)}
+        - {subscriber: no number, check_name: readable, reason: index is not a number}
+        - {subscriber: no index, check_name: schema, reason: index is missing}
+        - {subscriber: blank region, check_name: schema, reason: region is missing}
+        - {subscriber: no month, check_name: readable, reason: period is not a month (YYYY-MM)}

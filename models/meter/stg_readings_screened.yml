@@ -1,17 +1,21 @@
 models:
   - name: stg_readings_screened
     description: Stage 1, screen. One row per arrived reading whose required fields are present and readable.
+    config: {group: pipeline}
 
 unit_tests:
   - name: screen_keeps_only_usable_readings
     model: stg_readings_screened
+    overrides:
+      macros: {is_incremental: false}
+      vars: {meter_source: sample}
     given:
       - input: ref('meter_readings')
         format: sql
         rows: |
           select subscriber, period, region, 'home' as type, index, 'm3' as unit, 1 as delivery
           from (values
-            ('text', '2026-07', 'north', '120'),
+            ('text', '2026-07', 'north', ' 120.5'),
             ('no number', '2026-07', 'north', 'n/a'),
             ('no index', '2026-07', 'north', null),
             ('blank region', '2026-07', ' ', '120'),
@@ -19,4 +23,4 @@ unit_tests:
           ) as readings (subscriber, period, region, index)
     expect:
       rows:
-        - {subscriber: text}
+        - {subscriber: text, index: 120.5}

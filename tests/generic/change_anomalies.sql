@@ -5,14 +5,18 @@ Fails on each value that did what `never` lists, compared with the same entity's
   leap   it is a hundred times as large, or it rose ten times as fast as it ever did
   stall  it is the same, and never was before
 
-With `min_share`, only periods count in which more than that share of the values did so.
+With `min_share`, only periods count in which more than that share of the values did so, and at least `min_rows`. The
+share is taken `within` each value of a column, if one is named. Three arguments are SQL on the row: the `factor` that
+brings its value to a common unit, the value that the counter `wraps_at`, and whether it is `provisional`, so that the
+next may be lower.
 #}
 {% test change_anomalies(
-    model, column_name, period, grain, never, by=none, min_share=0, latest=none, accepted=none
+    model, column_name, period, grain, never, by=none, min_share=0, latest=none, accepted=none,
+    min_rows=1, within=none, factor=1, wraps_at=none, provisional=none, allow_empty=false
 ) %}
 
 {%- set rules = {
-    'fall': 'observed < previous',
+    'fall': 'observed < previous and not coalesce(may_fall or ' ~ dyetest.rolls_over('previous', 'observed', 'size') ~ ', false)',
     'leap': 'observed > leap_limit',
     'stall': 'observed = previous and earlier_changes >= 2 and least_change > 0',
 } %}
@@ -21,7 +25,10 @@ with arrived as (
     select
         {{ dyetest.group_label(by) }} as group_value,
         {{ dyetest.to_step(dyetest.required('period', period), grain) }} as step,
-        {{ dyetest.try_as(column_name, dyetest.type_double()) }} as observed
+        {{ dyetest.try_as(column_name, dyetest.type_double()) }} * ({{ factor }}) as observed,
+        {{ dyetest.to_double(wraps_at or 'null') }} * ({{ factor }}) as size,
+        {{ provisional or 'false' }} as is_provisional,
+        {{ within or 1 }} as lot
     from {{ model }}
 ),
 
@@ -34,6 +41,7 @@ paired as (
     select
         *,
         lag(observed) over in_order as previous,
+        {{ 'lag(is_provisional) over in_order' if provisional else 'false' }} as may_fall,
         nullif(step - lag(step) over in_order, 0) as elapsed
     from readable
     window in_order as (partition by group_value order by step, observed)
@@ -74,11 +82,16 @@ changes as (
 ),
 
 steps as (
+    select distinct step from readable
+),
+
+lots as (
     select
         step,
+        lot,
         count(*) as row_count
-    from readable
-    group by step
+    from changes
+    group by step, lot
 ),
 
 wrong as (
@@ -90,7 +103,8 @@ wrong as (
         previous as expected_low,
         leap_limit as expected_high,
         null as score,
-        count(*) over (partition by step) as wrong_rows
+        lot,
+        count(*) over (partition by step, lot) as wrong_rows
     from changes
     where change is not null
 ),
@@ -98,10 +112,16 @@ wrong as (
 widespread as (
     select wrong.*
     from wrong
-    inner join steps on wrong.step = steps.step
-    where wrong.wrong_rows > {{ dyetest.share('min_share', min_share) }} * steps.row_count
+    {%- if min_share %}
+    inner join lots on wrong.step = lots.step and wrong.lot is not distinct from lots.lot
+    {%- endif %}
+    where
+        wrong.wrong_rows >= {{ dyetest.above_zero('min_rows', min_rows) }}
+        {%- if min_share %}
+        and wrong.wrong_rows > {{ dyetest.share('min_share', min_share) }} * lots.row_count
+        {%- endif %}
 )
 
-{{ dyetest.findings('widespread', 'steps', grain, latest, accepted) }}
+{{ dyetest.findings('widespread', 'steps', grain, latest, accepted, allow_empty) }}
 
 {% endtest %}

@@ -1,7 +1,14 @@
-{# Fails on each row for which the condition is not true. NULL is not true, unless `allow_null` says so. #}
-{% test satisfies(model, condition, allow_null=false) %}
+{#
+Fails on each row for which the condition is not true. NULL is not true, unless `allow_null` says so.
+With a `sample_fraction`, only about that share of the rows is judged, and always the same ones.
+#}
+{% test satisfies(model, condition, allow_null=false, sample_fraction=1) %}
 
 select * from {{ model }}
-where not coalesce(({{ dyetest.required('condition', condition) }}), {{ 'true' if allow_null else 'false' }})
+where
+    {{ dyetest.breaks(condition, allow_null) }}
+    {%- if sample_fraction != 1 %}
+    and {{ dyetest.is_sampled(model, sample_fraction) }}
+    {%- endif %}
 
 {% endtest %}

@@ -1,7 +1,7 @@
 {{ config(
     enabled=target.profile_name == 'dyetest' and not reads_landing(),
     tags=['standard'],
-    meta={'dimension': 'consistency'}
+    meta={'action': 'halt', 'dimension': 'consistency'}
 ) }}
 
 -- Only cells that exist are judged: a lost cell is for `partition_period` to find.

@@ -1,12 +1,12 @@
-{{ config(severity='warn', tags=['hardened'], meta={'dimension': 'validity'}) }}
+{{ config(severity='warn', tags=['hardened'], meta={'action': 'alert', 'dimension': 'validity'}) }}
 
 -- Labels that split what belongs together. History can't show these when they were there from the first month.
 with combinations as (
     select distinct
-        region,
-        type,
-        unit
-    from {{ ref('meter_readings') }}
+        readings.region,
+        readings.type,
+        readings.unit
+    from {{ judged_readings(ref('meter_readings')) }} as readings
 ),
 
 labels as (

@@ -1,0 +1,36 @@
+{# Readers of the var `meter_contract`. #}
+
+{% macro required_fields(contract) %}
+    {%- set fields = [] -%}
+    {%- for name, column in contract.columns.items() if column.get('required') -%}
+        {%- do fields.append(name) -%}
+    {%- endfor -%}
+    {{ return(fields) }}
+{% endmacro %}
+
+
+{% macro contract_types(contract) %}
+    {%- set types = {} -%}
+    {%- for name, column in contract.columns.items() -%}
+        {%- set choices = ['text', 'month', 'number', 'integer', 'date'] -%}
+        {%- do types.update({name: dyetest.one_of('The type of ' ~ name, column.get('type'), choices)}) -%}
+    {%- endfor -%}
+    {{ return(types) }}
+{% endmacro %}
+
+
+{# The contract as `has_columns` reads it. The sample has none of the optional columns but `type`. #}
+{% macro contract_kinds(contract) %}
+    {%- set kinds = {'delivery': 'number'} -%}
+    {%- for name, type in dyetest.contract_types(contract).items() -%}
+        {%- if dyetest.reads_landing() or name in dyetest.required_fields(contract) + ['type'] -%}
+            {%- do kinds.update({name: {'month': 'text', 'integer': 'number'}.get(type, type)}) -%}
+        {%- endif -%}
+    {%- endfor -%}
+    {{ return(kinds) }}
+{% endmacro %}
+
+
+{% macro sql_type(type) -%}
+    {{ {'number': 'decimal(18, 4)', 'integer': 'bigint', 'date': 'date'}.get(type, dbt.type_string()) }}
+{%- endmacro %}

@@ -1,0 +1,54 @@
+{#
+How the heavy stages stay equal to a full refresh. Each row carries the fingerprint of the accepted readings that its
+month was built from. A stage forgets the months whose fingerprint is no longer its parent's, and builds the months that
+it lacks. So it needs no watermark, and catches up after any number of halted or killed builds.
+#}
+
+{# The parent's months, each with a fingerprint of itself and of the `months_before` it. #}
+{% macro periods_of(parent, months_before=0) %}
+    select
+        period,
+        month_number,
+        cast(
+            sum(fingerprint) over (order by month_number range between {{ months_before }} preceding and current row)
+            as bigint
+        ) as fingerprint
+    from (
+        select
+            period,
+            case when {{ dyetest.is_month('period') }} then {{ dyetest.month_number('period') }} end as month_number,
+            max(fingerprint) as fingerprint
+        from {{ parent }}
+        group by period
+    ) as parent_periods
+{% endmacro %}
+
+
+{% macro forget_outdated_periods(parent, months_before=0) %}
+    {%- if is_incremental() %}
+    delete from {{ this }}
+    where period in (
+        select outdated.period from (
+            select distinct period, fingerprint from {{ this }}
+            except
+            select period, fingerprint from ({{ dyetest.periods_of(parent, months_before) }}) as periods
+        ) as outdated
+    )
+    {%- endif %}
+{% endmacro %}
+
+
+{# The condition on `period` for the parent's rows that this stage has yet to build. #}
+{% macro is_due(parent) -%}
+    {%- if is_incremental() -%}
+        period in (select distinct period from {{ parent }} except select distinct period from {{ this }})
+    {%- else -%}
+        true
+    {%- endif -%}
+{%- endmacro %}
+
+
+{# YYYY-MM as a count of months, so that December and January are one apart. #}
+{% macro month_number(period) -%}
+    (cast(substr({{ period }}, 1, 4) as integer) * 12 + cast(substr({{ period }}, 6, 2) as integer))
+{%- endmacro %}

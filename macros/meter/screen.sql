@@ -1,0 +1,75 @@
+{# The one rule by which the screen, quarantine, their tests and `dyetest load` tell a good reading from a bad one. #}
+
+{# NULL for a good row. Else the `reason` or the `check` of the first rule that it breaks. #}
+{% macro rejection(part, contract, checks, is_landing=true) -%}
+    {%- set types = dyetest.contract_types(contract) -%}
+    {%- set rules = [] -%}
+    {%- for name, type in types.items() if is_landing and type != 'text' -%}
+        {%- do rules.append(('readable', name ~ " can't be read", "unreadable like '%\"" ~ name ~ "\":%'")) -%}
+    {%- endfor -%}
+    {%- for name in dyetest.required_fields(contract) -%}
+        {%- set is_absent = dyetest.is_absent(name) if types[name] == 'text' else name ~ ' is null' -%}
+        {%- do rules.append(('schema', name ~ ' is missing', is_absent)) -%}
+    {%- endfor -%}
+    {%- do rules.extend([
+        ('readable', 'index is not a number', dyetest.to_number('index') ~ ' is null'),
+        ('readable', 'period is not a month (YYYY-MM)', 'not ' ~ dyetest.is_month('period')),
+    ]) -%}
+    {%- for check in checks -%}
+        {%- do rules.append(dyetest.rule_of(check)) -%}
+    {%- endfor -%}
+    case
+        {%- for check, reason, is_broken in rules %}
+            when {{ is_broken }} then {{ dyetest.quoted(reason if part == 'reason' else check) }}
+        {%- endfor %}
+    end
+{%- endmacro %}
+
+
+{% macro is_month(period) -%}
+    {{ dyetest.matches(period, '^[0-9]{4}-(0[1-9]|1[0-2])$') }}
+{%- endmacro %}
+
+
+{% macro rule_of(check) %}
+    {%- set arguments = check.arguments -%}
+    {%- if check.test == 'satisfies' and arguments.get('sample_fraction', 1) == 1 -%}
+        {%- set reason = 'not true: ' ~ arguments.condition -%}
+        {%- set is_broken = dyetest.breaks(arguments.condition, arguments.get('allow_null', false)) -%}
+    {%- elif check.test == 'has_fields' -%}
+        {%- set reason = dyetest.as_list(arguments.fields) | join(' or ') ~ ' is missing' -%}
+        {%- set is_broken = dyetest.absent_field(arguments.fields) ~ ' is not null' -%}
+    {%- else -%}
+        {{ exceptions.raise_compiler_error(
+            check.name ~ ' has the action quarantine, which needs a verdict on every single row. '
+            ~ 'Write it with satisfies (and no sample_fraction) or has_fields, or choose alert or halt.'
+        ) }}
+    {%- endif -%}
+    {{ return((check.name, reason, '(' ~ (check.where or 'true') ~ ') and ' ~ is_broken)) }}
+{% endmacro %}
+
+
+{# `rejection` as this project is set up. #}
+{% macro rejected_for(part='reason') -%}
+    {{ dyetest.rejection(part, var('meter_contract'), dyetest.quarantine_checks(), dyetest.reads_landing()) }}
+{%- endmacro %}
+
+
+{# The team's own checks of the source whose action is quarantine. `schema` and `readable` are the screen's. #}
+{% macro quarantine_checks() %}
+    {%- set checks = [] -%}
+    {%- set nodes = graph.nodes.values() | list if execute and dyetest.reads_landing() else [] -%}
+    {%- set tests = nodes | selectattr('attached_node', 'eq', 'model.dyetest.meter_readings') -%}
+    {%- for test in tests | sort(attribute='name') -%}
+        {%- if test.name not in ['schema', 'readable'] and dyetest.action_today(test) == 'quarantine' -%}
+            {%- set arguments = {} -%}
+            {%- for name, value in test.test_metadata.kwargs.items() if name != 'model' -%}
+                {%- do arguments.update({name: render(value) if value is string else value}) -%}
+            {%- endfor -%}
+            {%- do checks.append({
+                'name': test.name, 'test': test.test_metadata.name, 'arguments': arguments, 'where': test.config.where
+            }) -%}
+        {%- endif -%}
+    {%- endfor -%}
+    {{ return(checks) }}
+{% endmacro %}

@@ -1,0 +1,96 @@
+{# Where the readings come from, and which of them the source checks judge. #}
+
+{% macro reads_landing() %}
+    {%- set chosen = var('meter_source', 'sample') -%}
+    {%- if chosen not in ['sample', 'landing'] -%}
+        {{ exceptions.raise_compiler_error("The var meter_source is '" ~ chosen ~ "'. Set it to sample or landing.") }}
+    {%- endif -%}
+    {{ return(chosen == 'landing') }}
+{% endmacro %}
+
+
+{# Every row that has arrived. A table that a team fills by itself may lack the optional columns and the stamps. #}
+{% macro arrived_readings() %}
+    {%- if not dyetest.reads_landing() -%}
+        {{ return('select *, 1 as delivery from ' ~ ref('sample_readings')) }}
+    {%- endif -%}
+    {%- set landing = source('landing', 'meter_readings') -%}
+    {%- set found = adapter.get_columns_in_relation(landing) | map(attribute='name') | list if execute else [] -%}
+    {%- set present = found | map('lower') | list -%}
+    {%- for field in dyetest.required_fields(var('meter_contract')) if execute and field not in present -%}
+        {{ exceptions.raise_compiler_error(
+            landing ~ ' has no column ' ~ field ~ ', which the var meter_contract requires.' if found
+            else landing ~ ' does not exist yet. Load a file into it: dyetest load FILE'
+        ) }}
+    {%- endfor -%}
+    {%- set stamps = {'source_file': 'text', 'source_line': 'integer', 'unreadable': 'text'} -%}
+    {%- set ours = ['delivery', 'is_accepted', 'is_current', 'fingerprint', 'check_name', 'reason'] -%}
+    select
+        {%- for name in found if name | lower not in ours %}
+        {{ adapter.quote(name) }},
+        {%- endfor %}
+        {%- for name, type in dict(dyetest.contract_types(var('meter_contract')), **stamps).items() %}
+        {%- if name not in present %}
+        cast(null as {{ dyetest.sql_type(type) }}) as {{ name }},
+        {%- endif %}
+        {%- endfor %}
+        {{ 'coalesce(delivery, 0)' if 'delivery' in present else 1 }} as delivery
+    from {{ landing }}
+{% endmacro %}
+
+
+{# What `dyetest load` knows of each delivery. No rows where it has not been used. #}
+{% macro loaded_files() %}
+    {%- set deliveries = source('landing', 'deliveries') if dyetest.reads_landing() -%}
+    {%- if deliveries and execute and adapter.get_columns_in_relation(deliveries) -%}
+        select delivery, source_file, missing_columns, withdrawn_at is not null as is_withdrawn from {{ deliveries }}
+    {%- else -%}
+        select 0 as delivery, '' as source_file, '' as missing_columns, false as is_withdrawn where false
+    {%- endif -%}
+{% endmacro %}
+
+
+{# A column that only the landing table has, or what stands for it on the sample. #}
+{% macro on_landing(column, otherwise='null') -%}
+    {{ return(column if dyetest.reads_landing() else otherwise) }}
+{%- endmacro %}
+
+
+{#
+Source checks judge each key's latest delivery, so that a corrected month stops failing. A check that quarantines sees
+the rejected rows too. The others see what goes on, or a row in quarantine could halt the build.
+#}
+{% macro judged_readings(readings, action=none) -%}
+    {%- if dyetest.reads_landing() -%}
+        (select * from {{ readings }} where is_current{{ ' and is_accepted' if action != 'quarantine' }})
+    {%- else -%}
+        {{ readings }}
+    {%- endif -%}
+{%- endmacro %}
+
+
+{# dbt's hook for what a generic test reads. Through it, a team's own source checks judge the same rows as ours. #}
+{% macro default__get_where_subquery(relation) -%}
+    {%- if execute and model.attached_node == 'model.dyetest.meter_readings' and dyetest.reads_landing() -%}
+        {%- set judged = dyetest.judged_readings(relation, model.config.meta.get('action')) ~ ' judged_readings' -%}
+        {{ return(dbt.default__get_where_subquery(judged)) }}
+    {%- endif -%}
+    {{ return(dbt.default__get_where_subquery(relation)) }}
+{%- endmacro %}
+
+
+{#
+dbt skips a model after a failed test only if all that the test reads lies above that model. This puts it there.
+The harness skips nothing, and would take a seed that a model depends on for an input.
+#}
+{% macro waits_for(names) -%}
+    {%- for name in names if not var('dyetest_sandbox', false) -%}
+        {%- do ref(name) -%}
+    {%- endfor -%}
+{% endmacro %}
+
+
+{# What tells the readings of one delivery apart, as one text. #}
+{% macro reading_key() -%}
+    {{ dyetest.group_label(['subscriber', 'period', 'meter_id', 'read_date', 'index']) }}
+{%- endmacro %}

@@ -1,0 +1,69 @@
+{# Verdicts on a single row. A test and a model that calls the same macro can't disagree. #}
+
+{# NULL is not true, unless `allow_null` says so. #}
+{% macro breaks(condition, allow_null=false) -%}
+    not coalesce(({{ dyetest.required('condition', condition) }}), {{ 'true' if allow_null else 'false' }})
+{%- endmacro %}
+
+
+{# The first of the fields that is NULL or blank, or is not among the `present` columns. #}
+{% macro absent_field(fields, present=none) -%}
+    case
+        {%- for field in dyetest.as_list(fields) %}
+            when {{ dyetest.is_absent(field) if present is none or field | lower in present else 'true' }}
+                then {{ dyetest.quoted(field) }}
+        {%- endfor %}
+    end
+{%- endmacro %}
+
+
+{# Whether a counter that wraps at `size` has passed zero. More than a quarter turn is no likely step. #}
+{% macro rolls_over(before, after, size) -%}
+    ({{ after }} < {{ before }} and {{ after }} - {{ before }} + {{ size }} between 0 and {{ size }} / 4)
+{%- endmacro %}
+
+
+{% macro is_sampled(model, fraction) -%}
+    {%- set share = dyetest.share('sample_fraction', dyetest.above_zero('sample_fraction', fraction)) -%}
+    {%- set columns = [] -%}
+    {%- set found = adapter.get_column_schema_from_query('select * from ' ~ model ~ ' limit 0') if execute else [] -%}
+    {%- for column in found -%}
+        {%- do columns.append(adapter.quote(column.name)) -%}
+    {%- endfor -%}
+    {{ dyetest.row_hash(columns) }} < {{ (share * 1e9) | int }}
+{%- endmacro %}
+
+
+{# A whole number below a billion that changes with the values. #}
+{% macro row_hash(values) -%}
+    {{ return(adapter.dispatch('row_hash', 'dyetest')(values)) }}
+{%- endmacro %}
+
+{% macro default__row_hash(values) -%}
+    abs(hash({{ values | join(', ') }}) % 999999937)
+{%- endmacro %}
+
+{% macro duckdb__row_hash(values) -%}
+    cast(hash({{ values | join(', ') }}) % 999999937 as bigint)
+{%- endmacro %}
+
+{% macro postgres__row_hash(values) -%}
+    abs(hashtextextended(cast(row({{ values | join(', ') }}) as text), 0) % 999999937)
+{%- endmacro %}
+
+
+{# Goes after a CTE's `as`, where an engine would otherwise copy all its rows because it is used twice. #}
+{% macro inlined() -%}
+    {{ return(adapter.dispatch('inlined', 'dyetest')()) }}
+{%- endmacro %}
+
+{% macro default__inlined() -%}
+{%- endmacro %}
+
+{% macro duckdb__inlined() -%}
+    not materialized
+{%- endmacro %}
+
+{% macro postgres__inlined() -%}
+    not materialized
+{%- endmacro %}

@@ -1,0 +1,13 @@
+models:
+  - name: meter_deliveries
+    description: Above the source. One row per delivery and period that it has rows for.
+    columns:
+      - name: period
+        description: Empty for the rows that have none.
+      - name: status
+        description: Of the whole delivery. `accepted`, `withdrawn`, or `quarantined` past the var `quarantine_share`.
+      - name: fingerprint
+        description: A checksum of the period's accepted readings, from all deliveries.
+
+  - name: meter_replacements
+    description: Above the source. One row per landed reading for which a later delivery has an accepted one.

@@ -1,11 +1,16 @@
 {{ config(enabled=target.profile_name == 'dyetest' and reads_landing()) }}
 
-{%- set resent = 'period in (select period from live group by period having count(*) > 1)' %}
 {%- set names_its_key = 'not ' ~ is_absent('subscriber') ~ ' and coalesce(' ~ is_month('period') ~ ', false)' %}
 
 with live as (
     select * from {{ ref('meter_deliveries') }}
     where status <> 'withdrawn'
+),
+
+resent as (
+    select period from live
+    group by period
+    having count(*) > 1
 ),
 
 arrived as {{ inlined() }} (
@@ -20,14 +25,17 @@ accepted as {{ inlined() }} (
 -- Reads of other days, or of another meter, stand beside each other.
 sent_again as (
     select earlier.*
-    from (select * from arrived where {{ resent }}) as earlier
-    inner join (select * from accepted where {{ resent }}) as later
+    from arrived as earlier
+    inner join accepted as later
         on
             earlier.subscriber = later.subscriber
             and earlier.period = later.period
             and earlier.delivery < later.delivery
             and coalesce(earlier.read_date = later.read_date, true)
             and coalesce(earlier.meter_id = later.meter_id, true)
+    where
+        earlier.period in (select resent.period from resent)
+        and later.period in (select resent.period from resent)
 ),
 
 keyless as (

@@ -29,7 +29,7 @@ def six_faults(month, last_late, region):
 
 
 def hardened(listed):
-    return faults(*listed, suites=["hardened"], inputs=INPUTS)
+    return faults(*listed, suites=["hardened"], ignore="bookkeeping", inputs=INPUTS)
 
 
 @pytest.fixture(scope="module")

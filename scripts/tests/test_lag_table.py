@@ -48,16 +48,15 @@ def test_served_values_are_the_reference(six):
         expected.setdefault(row["fault"], {})[row["region"]] = row["mean_consumption"]
     for fault in six[0].faults:
         served = fault.differences.get("rpt_region_mean")
-        assert expected["clean"] | dict(served.after.rows if served else []) == expected[fault.name]
+        changed = {region: mean for region, mean, _ in (served.after.rows if served else [])}
+        assert expected["clean"] | changed == expected[fault.name]
 
 
 def test_litres_wreck_the_summary_and_cancel_out_in_the_mean(six):
     litres = by_name(six[0])["unit_changed"]
-    cells = {
-        (region, period): float(value) for region, period, value in litres.differences["fct_region_summary"].after.rows
-    }
+    cells = {tuple(row[:2]): float(row[2]) for row in litres.differences["fct_region_summary"].after.rows}
     assert cells["kuzey", "2026-07"] == 1812946491
-    assert (litres.served, litres.furthest, litres.furthest_lag) == ("same", "fct_region_summary", 4)
+    assert (litres.served, litres.furthest, litres.furthest_lag) == ("same", "rpt_region_month", 5)
 
 
 def test_failing_rows_say_what_is_wrong(six):
@@ -89,7 +88,7 @@ def test_nothing_is_special_about_july(tmp_path):
         "sql": "select * replace ('n/a' as index) from input",
         "where": "period = '2026-03' and subscriber = 'A007'",
     }
-    config = faults(*moved("2026-03"), *moved("2026-12"), lost, renamed, blank, own, suites=["standard"])
+    config = faults(*moved("2026-03"), *moved("2026-12"), lost, renamed, blank, own, suites="standard", ignore=SIX.ignore)
     results = grade(warehouse(tmp_path), config=config, verify=4)
     found, july = by_name(results), {row["fault"]: row for row in reference("lag_table.csv")}
     for name, row in july.items():

@@ -7,6 +7,7 @@ import pytest
 from readings import readings_sql, write_readings
 from support import command, query, real_data, reference, warehouse
 
+MEANS = "select region, mean_consumption from rpt_region_mean"
 LANDING = ("--vars", "{meter_source: landing}")
 
 
@@ -34,7 +35,7 @@ def test_the_served_means_are_the_reference(built):
     clean = {
         row["region"]: Decimal(row["mean_consumption"]) for row in reference("served.csv") if row["fault"] == "clean"
     }
-    assert dict(query(built[0] / "warehouse.duckdb", "from rpt_region_mean")) == clean
+    assert dict(query(built[0] / "warehouse.duckdb", MEANS)) == clean
 
 
 def test_real_readings_in_the_landing_table(tmp_path):
@@ -48,7 +49,7 @@ def test_real_readings_in_the_landing_table(tmp_path):
         (9441, 118)
     ]
     means = {"electricity": Decimal("6764779.24"), "gas": Decimal("956357.08")}
-    assert dict(query(database, "from rpt_region_mean")) == means
+    assert dict(query(database, MEANS)) == means
 
 
 def test_a_later_delivery_corrects_generated_readings(tmp_path):

@@ -1,5 +1,6 @@
 """The warehouse on the command line. What is slow to import is imported when a command runs."""
 
+import json
 import shlex
 from pathlib import Path
 from typing import Any
@@ -70,4 +71,37 @@ def withdraw(delivery: str, reason: str, as_json: bool, **place: Any) -> None:
     print_json(one) if as_json else views.say([done])
 
 
-COMMANDS = (load, deliveries, withdraw)
+@click.command()
+@click.argument("file", required=False, type=click.Path(path_type=Path))
+@_json_option
+def export(file: Path | None, as_json: bool, **place: Any) -> None:
+    """Write the served totals of each region and month to a .csv or .xlsx FILE, or print them as CSV."""
+    from dyetest.reports.text import counted
+    from dyetest.warehouse import export, views
+
+    rows = export.published(dbt_options(**place))
+    if file:
+        export.write(rows, file)
+        views.say([f"Wrote {counted(len(rows), 'row')} to {file}."], err=True)
+    if as_json:
+        click.echo(json.dumps(rows, indent=2, default=float))
+    elif not file:
+        click.echo(export.as_csv(rows), nl=False)
+
+
+@click.command()
+@click.option(
+    "--to", metavar="ADDRESS", multiple=True, help="A .jsonl file or a URL, in place of dyetest.yml's. Repeatable."
+)
+@_json_option
+def notify(to: tuple[str, ...], as_json: bool, **place: Any) -> None:
+    """Deliver new failures and anomalies to files, webhooks, Slack or mail."""
+    from dyetest.warehouse import events, views
+
+    results = events.notify(dbt_options(**place), to)
+    print_json(results) if as_json else views.say(map(views.notified_line, results))
+    if failed := [result for result in results if result.problem]:
+        raise SystemExit(2 if any(result.waiting is None for result in failed) else 1)
+
+
+COMMANDS = (load, deliveries, withdraw, export, notify)

@@ -18,7 +18,7 @@ _EXAMPLES = """
 
 # Who hears of failures and anomalies.
 # notify:
-#   team: {to: "{{ env_var('SLACK_URL') }}"}
+#   team: "{{ env_var('SLACK_URL') }}"
 """
 
 

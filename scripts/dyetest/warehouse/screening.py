@@ -1,7 +1,6 @@
 """What the build will make of a delivery, asked of the project's own rule: the macro `rejection`."""
 
 from dataclasses import dataclass
-from datetime import date
 from types import SimpleNamespace
 from typing import Any
 
@@ -10,6 +9,7 @@ import jinja2
 from dyetest.datasets.macros import package
 from dyetest.errors import ConfigError
 from dyetest.warehouse.database import Database
+from dyetest.warehouse.landing import now
 from dyetest.warehouse.project import WarehouseProject, read_dbt_yaml, render
 
 
@@ -53,12 +53,13 @@ def _quarantining_checks(project: WarehouseProject) -> list[dict[str, Any]]:
                 test in ("satisfies", "has_fields")
                 and meta.get("action") == "quarantine"
                 and body.get("name") != "schema"
-                and str(meta.get("probation_until") or "") < date.today().isoformat()
+                and str(meta.get("probation_until") or "") < f"{now():%Y-%m-%d}"
                 and render(config.get("enabled", True), file, **names)
             ):
                 check = {"name": body.get("name", test), "test": test, "arguments": body.get("arguments") or {}}
                 checks.append(render(check | {"where": config.get("where")}, file, **names))
-    return checks
+    # In the build's order, since a row is rejected by the first check that it fails.
+    return sorted(checks, key=lambda check: check["name"].lower())
 
 
 def _tests(model: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:

@@ -1,9 +1,13 @@
 """The sections `load` and `notify` of dyetest.yml."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
 
 from dyetest.config import Config, Name, Names, Section, read_config
 from dyetest.warehouse.project import WarehouseProject
+
+_OR_JUST_ITS_ADDRESS = BeforeValidator(lambda value: {"to": value} if isinstance(value, str) else value)
 
 
 class LoadSettings(Section):
@@ -15,7 +19,7 @@ class LoadSettings(Section):
     sheet: Name | None = None
 
 
-class Receiver(Section):
+class ReceiverSettings(Section):
     to: Name
     owners: Names = []  # noqa: RUF012
     """Whose events it gets. Empty means everybody's."""
@@ -23,7 +27,7 @@ class Receiver(Section):
 
 class Settings(Config):
     load: LoadSettings = LoadSettings()
-    notify: dict[Name, Receiver] = {}  # noqa: RUF012
+    notify: dict[Name, Annotated[ReceiverSettings, _OR_JUST_ITS_ADDRESS]] = {}  # noqa: RUF012
 
 
 def read_settings(project: WarehouseProject) -> Settings:

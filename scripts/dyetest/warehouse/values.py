@@ -98,20 +98,26 @@ class ValueReader:
         has_point = self.settings.decimal == "point" or (cells.prefers_point and not self.settings.decimal)
         month = r"(19|20|21)\d\d-(0[1-9]|1[0-2])"
         patterns = {
-            "text": r"[!-<>-~]([ -~]*[!-~])?",
             "number": r"-?\d{1,13}(\.\d+)?" if has_point else r"-?\d{1,13}",
             "integer": r"-?\d{1,9}",
             "month": month,
             "date": rf"{month}-\d\d",
         }
-        looks = []
-        for name in cells.names:
-            is_plain = f"regexp_full_match({quote(name)}, '{patterns[self._kind(name)]}')"
-            if self._kind(name) == "date":
-                is_plain += f" and ({quote(name)} is null or try_cast({quote(name)} as date) is not null)"
-            looks.append(f"bool_and({is_plain})")
-        plain = self.db.execute(f"select {', '.join(looks)} from {cells.relation}").fetchall()[0]
-        return [name for name, is_plain in zip(cells.names, plain, strict=True) if is_plain is False]
+
+        def is_unusual(name: str) -> bool:
+            kind, values = self._kind(name), f"from (select {quote(name)} as v from {cells.relation})"
+            if kind == "text":
+                # Most values are ruled out without a pattern, which would take four times as long.
+                ends = " or ".join(f"suffix(v, chr({code}))" for code in (9, 10, 13, 32))
+                values += f" where v < '!' or prefix(v, '=') or strlen(v) <> length(v) or {ends}"
+                is_odd = f"{_trimmed('v')} is distinct from v"
+            else:
+                is_odd = f"not regexp_full_match(v, '{patterns[kind]}')"
+                is_odd += " or (v is not null and try_cast(v as date) is null)" if kind == "date" else ""
+            forms = values if kind == "number" else f"select distinct v from ({values})"
+            return bool(self.db.execute(f"select bool_or({is_odd}) from ({forms})").fetchall()[0][0])
+
+        return list(filter(is_unusual, cells.names))
 
     def _tidy(self, cells: Cells, unusual: list[str], constants: dict[str, str], result: TypedRows) -> str:
         """Trimmed cells, without empty rows and a closing total."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import click
 
 from dyetest.reports.text import counted, printable
+from dyetest.warehouse.events import Notified
 from dyetest.warehouse.landing import Delivery
 from dyetest.warehouse.loading import Load, LoadedFile
 
@@ -43,6 +44,13 @@ def _details(one: LoadedFile) -> Iterator[str]:
     if one.quarantined_whole:
         yield "So many rows are rejected that the whole delivery goes to quarantine, and `dbt build` will fail."
         yield f"Load a mended file, or take this one back: dyetest withdraw {one.delivery} --reason '...'"
+
+
+def notified_line(result: Notified) -> str:
+    if not result.problem:
+        return f"{result.receiver}: " + (f"sent {counted(result.sent, 'event')}." if result.sent else "nothing new.")
+    kept = "Its events are" if result.waiting is None else f"Sent {result.sent:,}, and {result.waiting:,}"
+    return f"{result.receiver}: FAILED. {result.problem} {kept} kept for the next `dyetest notify`."
 
 
 def delivery_lines(deliveries: list[Delivery]) -> Iterator[str]:

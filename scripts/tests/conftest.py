@@ -9,3 +9,17 @@ collect_ignore = ["projects", "servers"]
 os.environ["DO_NOT_TRACK"] = "1"
 for variable in [name for name in os.environ if name.startswith("DBT_")]:
     del os.environ[variable]
+
+
+@pytest.fixture(scope="session")
+def _landings(tmp_path_factory):
+    from deliveries import Landing
+
+    return [Landing.new(tmp_path_factory.mktemp("landing")) for _ in range(2)]
+
+
+@pytest.fixture
+def landing(_landings):
+    """An empty warehouse."""
+    used, blank = _landings
+    return used.emptied(blank)

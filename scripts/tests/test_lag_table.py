@@ -88,7 +88,9 @@ def test_nothing_is_special_about_july(tmp_path):
         "sql": "select * replace ('n/a' as index) from input",
         "where": "period = '2026-03' and subscriber = 'A007'",
     }
-    config = faults(*moved("2026-03"), *moved("2026-12"), lost, renamed, blank, own, suites="standard", ignore=SIX.ignore)
+    config = faults(
+        *moved("2026-03"), *moved("2026-12"), lost, renamed, blank, own, suites="standard", ignore=SIX.ignore
+    )
     results = grade(warehouse(tmp_path), config=config, verify=4)
     found, july = by_name(results), {row["fault"]: row for row in reference("lag_table.csv")}
     for name, row in july.items():

@@ -44,6 +44,8 @@ class CellReader:
         try:
             if file.stat().st_size > MAX_BYTES:
                 raise _too_large()
+            if not file.is_file():
+                raise ConfigError("It is a folder or a pipe. Name files, as in readings/*.csv.")
             with open_bytes(file) as raw:
                 start = raw.read(4096)
             if start.startswith(b"PAR1"):
@@ -116,7 +118,8 @@ class CellReader:
 
     def _any_csv(self, text: Path) -> Cells:
         delimiter, skipped, header = self._find_header(text)
-        return self._store(header, _csv_rows(text, delimiter, skipped), prefers_point=delimiter == ",")
+        rows = _csv_rows(text, delimiter, skipped, len(header))
+        return self._store(header, rows, prefers_point=delimiter == ",")
 
     def _store(self, header: Sequence[str], rows: Rows, prefers_point: bool) -> Cells:
         names = self.headings.columns(header)
@@ -163,7 +166,7 @@ def _count_lines(file: Path) -> int:
     return breaks - trailing + 1
 
 
-def _csv_rows(text: Path, delimiter: str, skipped: int) -> Iterator[tuple[int, list[str]]]:
+def _csv_rows(text: Path, delimiter: str, skipped: int, width: int) -> Iterator[tuple[int, list[str]]]:
     with text.open(encoding="utf-8") as file:
         # The extra line shows an open quote, which would swallow it along with every row after it.
         lines = (line for part in (islice(file, skipped, None), ["\n", "\n"]) for line in part)
@@ -172,12 +175,19 @@ def _csv_rows(text: Path, delimiter: str, skipped: int) -> Iterator[tuple[int, l
         try:
             for row in reader:
                 start, line = line, skipped + reader.line_num + 1
+                if line > start + 1 and any(_holds_a_row(cell, delimiter, width) for cell in row):
+                    break
                 if row:
                     yield start, row
         except csv.Error:
             start, row = line, [""]
         if row:
-            raise ConfigError(f"A quote that opens on line {start} is never closed. Mend that line.")
+            raise ConfigError(f"A quote that opens on line {start} swallows the rows after it. Close or remove it.")
+
+
+def _holds_a_row(cell: str, delimiter: str, width: int) -> bool:
+    """Unlike prose, rows have no space after their delimiters."""
+    return "\n" in cell and cell.count(delimiter) - cell.count(delimiter + " ") >= width - 1
 
 
 def _json_records(text: Path) -> Iterator[tuple[int, dict[str, object]]]:

@@ -11,7 +11,7 @@ from dyetest.warehouse.contract import SQL_TYPES, Contract
 from dyetest.warehouse.settings import LoadSettings
 
 _YEARS = "between 1900 and 2199"
-_MORE_MONTHS = ["%m.%Y", "%m-%Y", "%Y.%m", "%b-%y", "%B-%Y", "%b. %Y", "%Y %b", "%Y-%b", "%YM%m"]
+_MORE_MONTHS = ["%m.%Y", "%m-%Y", "%b-%y", "%B-%Y", "%b. %Y", "%Y %b", "%Y-%b", "%YM%m"]
 
 
 def _number(mark: str) -> str:

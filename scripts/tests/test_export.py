@@ -12,8 +12,10 @@ HEADINGS = ("region", "month", "unit", "total", "share_covered", "share_estimate
 def served(landing):
     landing.query("""
         create table rpt_region_month as
-        from (values ('Zürich', '2026-07', 'm3', 1200.0000, 1.0000, null), ('=1+1', '2026-07', 'm3', -10.5, 0.975, 0.25))
-            as served (region, period, unit, consumption, share_covered, share_estimated)
+        from (values
+            ('Zürich', '2026-07', 'm3', 1200.0000, 1.0000, null),
+            ('=1+1', '2026-07', 'm3', -10.5, 0.975, 0.25)
+        ) as served (region, period, unit, consumption, share_covered, share_estimated)
     """)
     return landing
 

@@ -121,7 +121,7 @@ def test_owners_get_their_own_and_a_wrong_receiver_blocks_nobody(landing, tmp_pa
     """)
     for number, owner in enumerate(["metering", "billing", ""]):
         landing.add_events([number], owner=owner)
-    (tmp_path / "billing.jsonl").write_text('{"cut": "off"}')
+    (tmp_path / "billing.jsonl").write_text('{"line": "without its end"}')
     result = landing.run("notify")
     assert result.exit_code == 2 and "NO_SUCH_HOOK is not set" in result.output
     assert "s3cret" not in result.output + str(load_config(landing.folder / "dyetest.yml").as_written())

@@ -40,15 +40,30 @@ def _callable(macro: Macro) -> Callable[..., Any]:
     return call
 
 
+class _Macros(SimpleNamespace):
+    """Compiles a file when one of its macros is first used. A project's other files may need the real dbt."""
+
+    def __init__(self, folder: Path, environment: jinja2.Environment) -> None:
+        texts = (path.read_text(encoding="utf-8-sig", errors="replace") for path in sorted(folder.rglob("*.sql")))
+        self._texts = {name: text for text in texts for name in re.findall(r"{%-?\s*macro\s+(\w+)", text)}
+        self._environment = environment
+
+    def __getattr__(self, wanted: str) -> Any:
+        for name, value in vars(self._environment.from_string(self._texts.get(wanted, "")).module).items():
+            if isinstance(value, Macro):
+                setattr(self, name, _callable(value))
+        return object.__getattribute__(self, wanted)
+
+
 @cache
 def package(project: Path | None = None, engine: str = "duckdb") -> SimpleNamespace:
     """The macros by name, as `dyetest.name` reaches them in dbt. With a project, its own copy of them."""
-    macros = SimpleNamespace()
+    environment = jinja2.Environment(extensions=["jinja2.ext.do"], undefined=jinja2.StrictUndefined)
+    macros = _Macros((project or project_files()) / "macros", environment)
 
     def dispatch(name: str, _package: str) -> Any:
         return getattr(macros, f"{engine}__{name}", None) or getattr(macros, f"default__{name}")
 
-    environment = jinja2.Environment(extensions=["jinja2.ext.do"], undefined=jinja2.StrictUndefined)
     environment.globals.update(
         {
             "dyetest": macros,
@@ -59,8 +74,4 @@ def package(project: Path | None = None, engine: str = "duckdb") -> SimpleNamesp
             "dbt": SimpleNamespace(type_string=lambda: "text", escape_single_quotes=lambda s: s.replace("'", "''")),
         }
     )
-    for path in sorted(((project or project_files()) / "macros").rglob("*.sql")):
-        for name, value in vars(environment.from_string(path.read_text(encoding="utf-8")).module).items():
-            if isinstance(value, Macro):
-                setattr(macros, name, _callable(value))
     return macros

@@ -24,9 +24,9 @@ class Rejection:
 def rejections(db: Database, project: WarehouseProject, numbers: list[int]) -> dict[int, list[Rejection]]:
     """For each delivery, why rows are rejected, the commonest reason first."""
     try:
-        rejection = package(project.options.project_dir, db.engine).rejection
-        checks = _quarantining_checks(project)
-        check, reason = (rejection(part, project.var("meter_contract"), checks) for part in ("check", "reason"))
+        macros = package(project.options.project_dir, db.engine)
+        checks = _quarantining_checks(project, macros)
+        check, reason = (macros.rejection(part, project.var("meter_contract"), checks) for part in ("check", "reason"))
     except (jinja2.TemplateError, AttributeError, TypeError) as error:
         raise ConfigError(f"The macro `rejection` can't be rendered without dbt: {error}") from None
     found: dict[int, list[Rejection]] = {number: [] for number in numbers}
@@ -41,9 +41,9 @@ def rejections(db: Database, project: WarehouseProject, numbers: list[int]) -> d
     return found
 
 
-def _quarantining_checks(project: WarehouseProject) -> list[dict[str, Any]]:
+def _quarantining_checks(project: WarehouseProject, macros: object) -> list[dict[str, Any]]:
     file = project.options.project_dir / "models" / "meter" / "meter_readings.yml"
-    names = {"var": project.var, "target": SimpleNamespace(**project.target)}
+    names = {"dyetest": macros, "var": project.var, "target": SimpleNamespace(**project.target)}
     checks = []
     for model in read_dbt_yaml(file).get("models") or []:
         for test, body in _tests(model) if model.get("name") == "meter_readings" else []:

@@ -13,7 +13,8 @@ from dyetest.warehouse.loading import load
 JULY = HEADER + "A,2026-07,bati,10,m3\n"
 AWKWARD = (
     "Subscriber;Region;Index;Unit;Read date;Order?\n"
-    '007;Zürich;1.234,5;m3;31.07.2026;"100%s \\ ""it\'s"";\n\\.\n?"\n008;bati;n/a;m3;01.07.2026;NULL\n009;bati;1;m3;01.07.2026;\n'
+    '007;Zürich;1.234,5;m3;31.07.2026;"100%s \\ ""it\'s"";\n\\.\n?"\n'
+    "008;bati;n/a;m3;01.07.2026;NULL\n009;bati;1;m3;01.07.2026;\n"
 )
 
 

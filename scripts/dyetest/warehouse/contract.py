@@ -16,6 +16,15 @@ STAMPS = {
     "unreadable": "text",
 }
 """What `load` adds to each row."""
+RESERVED = {
+    *STAMPS,
+    # The models set these beside a landing row's own columns.
+    *("is_accepted", "is_current", "fingerprint", "delivery_status", "reason", "check_name", "absent_field"),
+    *("part_delivery", "part_period", "part_status", "part_rejected_rows", "part_is_resent"),
+    *("reading_key", "replaced_delivery", "replaced_key"),
+    # So do the databases.
+    *("rowid", "ctid", "cmin", "cmax", "xmin", "xmax", "tableoid"),
+}
 
 
 @dataclass(frozen=True)
@@ -35,8 +44,10 @@ def read_contract(project: WarehouseProject) -> Contract:
     columns = declared["columns"]
     for name, column in columns.items():
         place = f"{project.file}, column `{name}` of meter_contract"
-        if not re.fullmatch(r"[a-z][a-z0-9_]{0,59}", str(name)) or name in STAMPS:
-            raise ConfigError(f"{place}: choose a name in snake_case, other than {', '.join(STAMPS)}.")
+        if not re.fullmatch(r"[a-z][a-z0-9_]{0,59}", str(name)):
+            raise ConfigError(f"{place}: choose a name in snake_case.")
+        if name in RESERVED:
+            raise ConfigError(f"{place}: the warehouse uses this name itself. Choose another.")
         if not isinstance(column, dict):
             raise ConfigError(f"{place}: write it as `{name}: {{type: text}}`.")
         if str(column.get("type")) not in SQL_TYPES:

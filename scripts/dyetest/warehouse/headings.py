@@ -6,13 +6,10 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from dyetest.errors import ConfigError, listed, unknown
-from dyetest.warehouse.contract import STAMPS, Contract
+from dyetest.warehouse.contract import RESERVED, Contract
 from dyetest.warehouse.settings import LoadSettings
 
 MAX_COLUMNS = 200
-_ADDED_BY_MODELS = ("is_current", "fingerprint", "delivery_status", "reason", "check_name")
-_ADDED_BY_DATABASES = ("rowid", "ctid", "cmin", "cmax", "xmin", "xmax", "tableoid")
-_TAKEN = {*STAMPS, *_ADDED_BY_MODELS, *_ADDED_BY_DATABASES}
 
 
 def snake_case(heading: str) -> str:
@@ -72,7 +69,7 @@ class Headings:
     def _new_name(self, heading: str, number: int, used: list[str]) -> str:
         # PostgreSQL cuts a name at 63 bytes.
         stem = snake_case(heading).encode()[:50].decode(errors="ignore") or f"column_{number}"
-        if stem in _TAKEN or stem in self.contract.types or stem[0].isdigit():
+        if stem in RESERVED or stem in self.contract.types or stem[0].isdigit():
             stem = f"file_{stem}"
         candidates = (stem, *(f"{stem}_{count}" for count in range(2, 2 * MAX_COLUMNS)))
         return next(name for name in candidates if name not in used and name not in self.contract.types)

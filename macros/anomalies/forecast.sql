@@ -6,16 +6,17 @@ With `outages`, zeros are taken for a dead feed and not for a new level, until t
 #}
 {% macro forecast(series, grain, outages) %}
 {%- set calendar = dyetest.calendar(grain) %}
+{#- Spark can't add a frame to a named window. #}
+{%- set in_order = 'partition by group_value, metric order by step' %}
 
 with zeros as (
     select
         *,
         {{ 'observed = 0' if outages else 'false' }}
         and avg(case when observed = 0 then 1.0 else 0.0 end)
-            over (in_order rows {{ calendar.year }} preceding) < 0.5 as is_rare_zero,
-        sum(abs(observed)) over (in_order rows 2 preceding) = 0 as is_third_zero
+            over ({{ in_order }} rows {{ calendar.year }} preceding) < 0.5 as is_rare_zero,
+        sum(abs(observed)) over ({{ in_order }} rows 2 preceding) = 0 as is_third_zero
     from {{ series }}
-    window in_order as (partition by group_value, metric order by step)
 ),
 
 -- Windows count periods that were learnt from, so that an outage of any length does not empty them.
@@ -24,11 +25,10 @@ numbered as (
         *,
         case when not (is_rare_zero and is_third_zero) then observed end as learnt,
         case when not is_rare_zero then observed end as level_value,
-        observed - lag(observed) over in_order as rise,
+        observed - lag(observed) over ({{ in_order }}) as rise,
         count(case when not (is_rare_zero and is_third_zero) then observed end)
-            over (in_order rows between unbounded preceding and 1 preceding) as history
+            over ({{ in_order }} rows between unbounded preceding and 1 preceding) as history
     from zeros
-    window in_order as (partition by group_value, metric order by step)
 ),
 
 gathered as (
@@ -88,14 +88,13 @@ remembered as (
         *,
         {%- for season in calendar.seasons %}
         {%- for cycle in [1, 2, 3] %}
-        {%- set back = '(in_order range between %d preceding and %d preceding)' % (season * cycle, season * cycle) %}
+        {%- set back = '({0} range between {1} preceding and {1} preceding)'.format(in_order, season * cycle) %}
         coalesce(max(departure) over {{ back }}, max(learnt) over {{ back }} - usual)
             as departure_{{ season }}_{{ cycle }},
         {%- endfor %}
         {%- endfor %}
-        {{ dyetest.gather('trusted', '(in_order rows between 14 preceding and 1 preceding)') }} as trusted_values
+        {{ dyetest.gather('trusted', '(' ~ in_order ~ ' rows between 14 preceding and 1 preceding)') }} as trusted_values
     from screened
-    window in_order as (partition by group_value, metric order by step)
 )
 
 select

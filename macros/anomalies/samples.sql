@@ -9,6 +9,10 @@
     array_agg({{ value }}) filter (where {{ value }} is not null) over {{ window }}
 {%- endmacro %}
 
+{% macro spark__gather(value, window) -%}
+    collect_list({{ value }}) over {{ window }}
+{%- endmacro %}
+
 
 {% macro quantile(values, share) -%}
     {{ return(adapter.dispatch('quantile', 'dyetest')(values, share)) }}
@@ -22,6 +26,13 @@
     list_aggregate({{ values }}, 'quantile_cont', {{ share }})
 {%- endmacro %}
 
+{% macro spark__quantile(values, share) -%}
+    {%- set place = dyetest.to_double(share) ~ ' * (size(v) - 1)' -%}
+    {%- set below = 'get(v, cast(floor(' ~ place ~ ') as int))' -%}
+    {%- set above = 'get(v, cast(ceil(' ~ place ~ ') as int))' -%}
+    transform(array(sort_array({{ values }})), v -> {{ below }} + ({{ above }} - {{ below }}) * ({{ place }} % 1))[0]
+{%- endmacro %}
+
 
 {% macro last_of(values) -%}
     {{ return(adapter.dispatch('last_of', 'dyetest')(values)) }}
@@ -29,6 +40,10 @@
 
 {% macro default__last_of(values) -%}
     {{ values }}[array_length({{ values }}, 1)]
+{%- endmacro %}
+
+{% macro spark__last_of(values) -%}
+    try_element_at({{ values }}, -1)
 {%- endmacro %}
 
 

@@ -2,5 +2,5 @@
 select * from {{ ref('good') }}
 where day not between date '2026-03-20' and date '2026-03-29'
 union all
-select * replace (date '2099-01-01' as day) from {{ ref('good') }}
+select date '2099-01-01' as day, till, region, payment, amount, receipts from {{ ref('good') }}
 where day = date '2026-03-01' and till = '00400'

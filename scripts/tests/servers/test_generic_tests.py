@@ -1,0 +1,60 @@
+"""The consumer project's tests report the same rows on every engine. test_consumer.py says what DuckDB must report."""
+
+import json
+import shutil
+from decimal import Decimal
+
+import duckdb
+import pytest
+
+from support import ROOT, TESTS, command, query
+from throwaway import postgres_query
+
+
+def build(folder, target, environment):
+    """The project, and where each test stored its failing rows."""
+    project = folder / "shop"
+    shutil.copytree(TESTS / "projects/package_consumer", project)
+    (project / "profiles.yml").write_text((ROOT / "profiles.yml").read_text().replace("\ndyetest:", "\nshop:"))
+    environment = environment | {"DYETEST_REPOSITORY": str(ROOT)}
+    assert command("dbt", "deps", cwd=project, **environment).returncode == 0
+    arguments = ["--target", target, "--store-failures", "--vars", "{dyetest_today: 2026-03-31}"]
+    built = command("dbt", "build", *arguments, cwd=project, **environment)
+    assert (project / "target/run_results.json").exists(), built.stdout
+    results = json.loads((project / "target/run_results.json").read_text())["results"]
+    assert [result["message"] for result in results if result["status"] not in ("success", "pass", "fail")] == []
+    tests = [result for result in results if result["unique_id"].startswith("test.")]
+    return project, {test["unique_id"].split(".")[2]: test["relation_name"] for test in tests}
+
+
+def comparable(name, rows):
+    """Engines have their own names for types, and round the last digits in their own ways."""
+    width = 2 if name == "bad_columns" else None
+    plain = [[float(cell) if isinstance(cell, Decimal) else cell for cell in row[:width]] for row in rows]
+    return sorted(
+        str([f"{cell + 0.0:.7g}" if isinstance(cell, float | int) else cell for cell in row]) for row in plain
+    )
+
+
+@pytest.fixture(scope="module")
+def on_duckdb(tmp_path_factory):
+    project, stored = build(tmp_path_factory.mktemp("duckdb"), "duckdb", {})
+    found = {name: query(project / "warehouse.duckdb", f"from {table}") for name, table in stored.items()}
+    assert all(
+        bool(rows) == name.startswith("bad_") for name, rows in found.items() if name.startswith(("good", "bad"))
+    )
+    return {name: comparable(name, rows) for name, rows in found.items()}
+
+
+def test_postgres_reports_the_same_rows(on_duckdb, postgres, tmp_path):
+    _, stored = build(tmp_path, "postgres", postgres)
+    found = {name: postgres_query(postgres, f"select * from {table}") for name, table in stored.items()}
+    assert {name: comparable(name, rows) for name, rows in found.items()} == on_duckdb
+
+
+def test_spark_reports_the_same_rows(on_duckdb, spark, tmp_path):
+    project, stored = build(tmp_path, "spark", spark)
+    # Reading Spark's files saves starting it again.
+    folders = {name: project / "spark-warehouse" / table.replace(".", ".db/") for name, table in stored.items()}
+    found = {name: duckdb.read_parquet(f"{folder}/*.parquet").fetchall() for name, folder in folders.items()}
+    assert {name: comparable(name, rows) for name, rows in found.items()} == on_duckdb

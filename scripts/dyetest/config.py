@@ -14,6 +14,7 @@ from dyetest.yaml_files import line_of, read_yaml
 FORMAT = 1
 ALL_TESTS = "all"
 """The suite of a config that names none."""
+_OF_EVERY_KIND = ("name", "input", "kind", "where", "about", "repair_at")
 
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -87,6 +88,8 @@ class Fault(Section):
     where: Name | None = None
     about: str | None = None
     """Which rows `where` chooses, in words."""
+    repair_at: Name | None = None
+    """The model, seed or source at which the fault has to be mended."""
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
@@ -97,7 +100,7 @@ class Fault(Section):
         for argument in kind.required:
             if argument not in given:
                 raise ValueError(f"The kind {self.kind} needs `{argument}`.")
-        for argument in given - {"name", "input", "kind", "where", "about", *kind.required, *kind.optional}:
+        for argument in given - {*_OF_EVERY_KIND, *kind.required, *kind.optional}:
             raise _AtKey(argument, f"The kind {self.kind} takes no `{argument}`. Remove it.")
         if self.kind == "reformat_key" and self.to not in KEY_FORMATS:
             raise _AtKey("to", unknown("key format", str(self.to), KEY_FORMATS))

@@ -5,6 +5,7 @@ from dyetest.engines.baseline import Baseline
 from dyetest.engines.records import Benign, Trial
 from dyetest.faults.kinds import KINDS
 from dyetest.results import Alarm, BenignResult, FaultResult, Fired, Verdict
+from dyetest.routing import places, route
 
 
 def judge_fault(baseline: Baseline, fault: Fault, trial: Trial, keep_sql: bool = False) -> FaultResult:
@@ -12,6 +13,10 @@ def judge_fault(baseline: Baseline, fault: Fault, trial: Trial, keep_sql: bool =
     roots = baseline.roots_of(fault)
     lags = project.lags(roots)
     verdicts = {name: _verdict(baseline, trial, lags, tests) for name, tests in baseline.scope.suites.items()}
+    if fault.repair_at and (repair_at := places(project).get(fault.repair_at)):
+        ran = {node.name: node for node in project.in_order(set(trial.runs))}
+        for verdict in verdicts.values():
+            verdict.routing = route(project, ran.get(verdict.detector or ""), lags, repair_at)
     changed = sorted(trial.changed, key=lambda model: (lags[model], _name(baseline, model)))
     furthest = max(changed, key=lambda model: (model in served, lags[model]), default=None)
     counts = {

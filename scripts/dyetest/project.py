@@ -59,6 +59,15 @@ class Declaration:
     """The YAML file that describes it, or one beside it that could."""
 
 
+@dataclass(frozen=True)
+class Owner:
+    """A dbt group."""
+
+    name: str
+    can_read: frozenset[str] | None
+    """None where its `meta` does not say."""
+
+
 @dataclass
 class Node:
     id: str
@@ -70,6 +79,7 @@ class Node:
     python: bool = False
     contract: bool = False
     sql_header: str = ""
+    owner: Owner | None = None
     rule: Rule | None = None
     freshness: Freshness | None = None
     checker: str | None = None

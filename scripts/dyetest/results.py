@@ -47,6 +47,17 @@ class Alarm(BaseModel):
     failing_rows: Rows | None = None
 
 
+class Routing(BaseModel):
+    """Who hears of a fault, and how well placed they are to mend it."""
+
+    recipient: str | None
+    """None is nobody."""
+    distance: int | None
+    authority: bool
+    access: bool | None
+    """None where the group does not say what it can read."""
+
+
 class Verdict(BaseModel):
     """How one suite did on one fault."""
 
@@ -54,6 +65,8 @@ class Verdict(BaseModel):
     detector: str | None = None
     lag: int | None = None
     fired: list[str] = []
+    routing: Routing | None = None
+    """For a fault that names its `repair_at`."""
 
 
 class _FaultName(BaseModel):
@@ -190,6 +203,8 @@ class Results(BaseModel):
     faults: list[FaultResult]
     benign: list[BenignResult] = []
     tests: list[TestAudit] = []
+    unowned_checks: list[str] = []
+    """In a project with groups, the tests that run where nobody is the owner."""
     project: str = ""
     seed: int = 0
     suites: dict[str, Suite] = {}

@@ -7,6 +7,7 @@ from dyetest.config import ALL_TESTS, Config
 from dyetest.errors import ConfigError, unknown
 from dyetest.project import Node, Project, Relation
 from dyetest.results import LeftOut
+from dyetest.routing import check_repair_places
 
 
 class Selector(Protocol):
@@ -68,6 +69,7 @@ def select(selector: Selector, config: Config, part: list[str], state: bool, who
 
 def find_scope(project: Project, config: Config, selected: Selected, wanted: list[str]) -> Scope:
     """`wanted` names more inputs, which need not exist any longer."""
+    check_repair_places(project, config.faults)
     tests = project.of_kind("test")
     suites = {
         name: {test for test in tests if ids is None or test in ids or test.removeprefix("freshness.") in ids}

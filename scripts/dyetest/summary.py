@@ -9,6 +9,7 @@ from dyetest.engines.records import Experiment, Trial
 from dyetest.findings import audit_tests, find_gaps, find_thresholds, score, scores_by, summarise_suite
 from dyetest.outcomes import judge_benign, judge_fault
 from dyetest.results import BenignResult, FaultResult, InputSummary, LeftOut, ModelSummary, Results, TestAudit
+from dyetest.routing import unowned_checks
 
 
 @dataclass
@@ -54,6 +55,7 @@ class Tally:
             faults=faults,
             benign=benign,
             tests=audit_tests(suites, faults, benign, self.reached) + red,
+            unowned_checks=unowned_checks(project, scope.nodes & project.of_kind("test")),
             project=project.name,
             seed=seed,
             suites=suites,

@@ -67,10 +67,32 @@ def test_failing_rows_say_what_is_wrong(six):
     assert found["type_drift"].alarms["type"].failing_rows.rows == [["index", "a number", "varchar"]]
 
 
+def test_routing_is_the_reference(six):
+    stages, found = {model: stage for stage, model in STAGES.items()}, []
+    for fault in six[0].faults:
+        routing = fault.suites["standard"].routing
+        found.append(
+            {
+                "fault": fault.name,
+                "caught_at": stages[fault.alarms[fault.detector].reads[-1]],
+                "position_owner": "" if fault.detector in six[0].unowned_checks else routing.recipient,
+                "recipient": routing.recipient,
+                "repair_at": stages[fault.definition["repair_at"]],
+                "distance": str(routing.distance),
+                "authority": {True: "yes", False: "no"}[routing.authority],
+                "access": {True: "yes", False: "no"}[routing.access],
+            }
+        )
+    assert found == reference("routing.csv")
+    assert "late_arrival goes to reporting" in (six[1] / "summary.md").read_text()
+
+
 def test_the_output_files(six):
     saved = json.loads((six[1] / "results.json").read_text())
     assert (saved["format"], saved["score"]) == (1, {"detected": 6, "scored": 6})
-    assert saved["faults"][3]["suites"]["flawed"] == {"outcome": "missed", "detector": None, "lag": None, "fired": []}
+    nobody = {"recipient": None, "distance": None, "authority": False, "access": False}
+    missed = {"outcome": "missed", "detector": None, "lag": None, "fired": [], "routing": nobody}
+    assert saved["faults"][3]["suites"]["flawed"] == missed
     assert "| unit_changed | 200 | caught | distribution | 4 | same |" in (six[1] / "lag_table.md").read_text()
     assert load_config(six[1] / "plan.yml").faults == SIX.faults
 

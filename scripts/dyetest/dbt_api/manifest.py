@@ -7,6 +7,7 @@ from typing import Any
 
 from dbt.clients.jinja import get_rendered
 
+from dyetest.dbt_api.groups import assign_owners
 from dyetest.project import Declaration, Freshness, Node, Project, Relation, Rule
 from dyetest.sandbox.target import Target, stays_inside
 
@@ -25,6 +26,7 @@ def read_project(manifest: Any, config: Any, target: Target, warnings_are_errors
         if freshness := _freshness(source, nodes[-1]):
             nodes.append(freshness)
     _make_names_unique(nodes)
+    assign_owners(nodes, manifest, config.project_name)
     for node in nodes:
         own = manifest.nodes.get(node.id) or manifest.sources.get(node.id)
         if node.relation and own.package_name == config.project_name and not getattr(own, "version", None):

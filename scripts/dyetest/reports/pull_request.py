@@ -1,5 +1,6 @@
 """summary.md: a run in the space of a pull-request comment."""
 
+from dyetest.reports.owners import unmendable
 from dyetest.reports.text import counted, damage_text, for_markdown, score_text
 from dyetest.results import Results
 
@@ -21,6 +22,8 @@ def pull_request_summary(results: Results) -> str:
     lines += _section("False alarms", alarms)
     broken = [f"{c.name} of {c.input} broke {', '.join(c.errors)}" for c in results.benign if c.errors]
     lines += _section("Benign changes that raised errors", broken)
+    lines += _section("Noticed by someone who can't mend it", unmendable(results))
+    lines += _section("Checks that run where nobody is the owner", results.unowned_checks)
     lines += _section("Suggested tests", [f"{found.input}: {found.says}" for found in results.suggestions or []])
     lines += _section("Left out", [f"{entry.what} {entry.name}: {entry.reason}" for entry in results.left_out])
     return "\n".join(lines) + "\n"

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dyetest.errors import listed
 from dyetest.reports.close_up import show_benign, show_fault
+from dyetest.reports.owners import show_owners
 from dyetest.reports.screen import Screen
 from dyetest.reports.sweep import show_audit, show_findings, show_scores, show_thresholds
 from dyetest.reports.text import counted, damage_text, detector_text, score_text
@@ -33,6 +34,7 @@ def show_results(results: Results, folder: Path, one_fault: bool) -> None:
         show_thresholds(screen, results)
         show_audit(screen, results)
         show_scores(screen, results)
+    show_owners(screen, results)
     show_caveats(screen, results)
     if results.faults and not one_fault:
         _show_suites(screen, results)

@@ -18,6 +18,7 @@ function drawAudit() {
     "audit-table",
     inSteps(tests, 12, (some) => table(["test", "suite", "noticed", "false alarms", "verdict"], some.map(row))),
     alarms.length > 0 && [el("h3", {}, "False alarms"), ...inSteps(alarms, 8, bullets)],
+    results.unowned_checks.length > 0 && [el("h3", {}, "Checks that run where nobody is the owner"), ...inSteps(results.unowned_checks, 8, bullets)],
   );
 }
 

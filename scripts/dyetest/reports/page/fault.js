@@ -15,6 +15,7 @@ function chooseFault(name, goThere) {
   fill(
     "fault-detail",
     fault.changed.length > 0 && el("p", {}, `Changed: ${listed(fault.changed, 12)}.`),
+    suiteNames.filter((suite) => fault.suites[suite].routing).map((suite) => el("p", {}, `${suite}: ${routingText(fault, suite)}`)),
     fault.note && el("p", {}, fault.note),
     Object.entries(fault.errors).slice(0, 5).map(([node, message]) => el("p", {}, el("strong", {}, `⚡ ${node}: `), message)),
     shown.flatMap((node) => differenceView(node, fault.differences[node])),
@@ -32,6 +33,15 @@ function verdictText(fault, suite) {
   const onlyWarned = outcome === "caught" && fault.alarms[detector].status === "warn";
   const by = detector ? ` by ${detector}${onlyWarned ? " (warning)" : ""}${lag === null ? "" : `, lag ${lag}`}` : "";
   return el("span", { className: outcome }, outcomeText(outcome) + by);
+}
+
+function routingText(fault, suite) {
+  const { recipient, distance, authority, access } = fault.suites[suite].routing;
+  const place = fault.definition.repair_at;
+  if (recipient === null) return `Nobody hears of it. The repair is at ${place}.`;
+  const way = distance === null ? "not connected to" : `${counted(distance, "hop")} from`;
+  const answer = (value) => (value === null ? "unknown" : value ? "yes" : "no");
+  return `Goes to ${recipient}, ${way} the repair at ${place}. Owns it: ${answer(authority)}. Can read it: ${answer(access)}.`;
 }
 
 const valueText = (value) => (value === null ? el("em", {}, "NULL") : value === "" || value !== value.trim() ? `"${value}"` : value);

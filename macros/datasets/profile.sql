@@ -8,9 +8,9 @@ select
     {%- set ordered = dyetest.to_text(column) if kind in ['boolean', 'other'] else column %}
     {#- One NaN or infinity would leave no mean at all. #}
     {%- set finite = 'case when abs(%s) < 1e150 then %s end' % (column, column) %}
-    {%- set number = finite if type in ['double', 'double precision', 'float', 'real'] else column %},
+    {%- set number = finite if type in ['double', 'double precision', 'float', 'numeric', 'real'] else column %},
     count(*) - count({{ column }}) as nulls_{{ loop.index }},
-    count(distinct {{ column }}) as distinct_{{ loop.index }},
+    count(distinct {{ ordered if kind == 'other' else column }}) as distinct_{{ loop.index }},
     {%- if kind == 'number' %}
     min({{ column }}) as min_{{ loop.index }},
     max({{ column }}) as max_{{ loop.index }},

@@ -7,7 +7,7 @@ with judged as (
         not coalesce(({{ condition }}), false) as dyetest_breach_{{ loop.index }},
         {%- endfor %}
         1 as dyetest_record
-    from {{ model }} as dataset
+    from {{ model }}
 )
 
 select
@@ -25,21 +25,32 @@ from judged
 
 {# A condition for `count_breaches`: no row of a test's result names this record. `keys` is {its column: ours}. #}
 {% macro not_reported(result, keys, scope=none) -%}
-    not (
-        coalesce(({{ scope or 'true' }}), false)
-        and exists (
-            select 1
-            from (
-                select
-                    {%- for theirs in keys %}
-                    {{ theirs }} as dyetest_key_{{ loop.index }}{{ ',' if not loop.last }}
-                    {%- endfor %}
-                from {{ result }}
-            ) as reported
-            where true
-            {%- for ours in keys.values() %}
-                and dyetest_key_{{ loop.index }} is not distinct from ({{ ours }})
-            {%- endfor %}
-        )
+    not (coalesce(({{ scope or 'true' }}), false) and {{ dyetest.is_reported(result, keys) }})
+{%- endmacro %}
+
+
+{% macro is_reported(result, keys) -%}
+    {{ return(adapter.dispatch('is_reported', 'dyetest')(result, keys)) }}
+{%- endmacro %}
+
+{% macro default__is_reported(result, keys) -%}
+    exists (
+        select 1
+        from (
+            select
+                {%- for theirs in keys %}
+                {{ theirs }} as dyetest_key_{{ loop.index }}{{ ',' if not loop.last }}
+                {%- endfor %}
+            from {{ result }}
+        ) as reported
+        where true
+        {%- for ours in keys.values() %}
+            and dyetest_key_{{ loop.index }} is not distinct from ({{ ours }})
+        {%- endfor %}
     )
+{%- endmacro %}
+
+{# PostgreSQL would run the test anew for each record. As JSON, a key with a NULL in it can be looked up. #}
+{% macro postgres__is_reported(result, keys) -%}
+    to_jsonb(row({{ keys.values() | join(', ') }})) in (select to_jsonb(row({{ keys | join(', ') }})) from {{ result }})
 {%- endmacro %}

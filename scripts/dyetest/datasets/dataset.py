@@ -1,15 +1,17 @@
 """An open dataset, wherever it came from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from types import SimpleNamespace
 from typing import Any
 
-import duckdb
-
-from dyetest.errors import ConfigError, gist, unknown
+from dyetest.datasets.engines import Engine, QueryError
+from dyetest.datasets.macros import package
+from dyetest.errors import ConfigError, unknown
 from dyetest.project import Rule
-from dyetest.sql import Columns, Connection, columns_of, find_column, quote
+from dyetest.sql import Columns, find_column, quote
 
 
 @dataclass(frozen=True)
@@ -22,26 +24,40 @@ class CompiledTest:
 @dataclass
 class Dataset:
     name: str
-    db: Connection
+    engine: Engine
     relation: str
     compile_tests: Callable[[], list[CompiledTest]] = list
 
+    @property
+    def macros(self) -> SimpleNamespace:
+        return package(engine=self.engine.dialect)
+
     @cached_property
     def columns(self) -> Columns:
-        return columns_of(self.db, self.relation)
+        return dict(self.describe(f"select * from {self.relation}", "read the columns"))
+
+    def quote(self, name: str) -> str:
+        return "`" + name.replace("`", "``") + "`" if self.engine.dialect == "spark" else quote(name)
 
     def column(self, name: str) -> str:
         """The column that a user named, quoted."""
         found = find_column(self.columns, name.strip())
         if found is None:
             raise ConfigError(f"{self.name}: {unknown('column', name, self.columns)}")
-        return quote(found)
+        return self.quote(found)
 
     def query(self, sql: str, doing: str) -> list[tuple[Any, ...]]:
         """Runs one SELECT. Part of it may be the user's own SQL, so `doing` says which part to look at."""
+        with self._explained(doing):
+            return self.engine.rows(sql)
+
+    def describe(self, sql: str, doing: str) -> list[tuple[str, str]]:
+        with self._explained(doing):
+            return self.engine.columns(sql)
+
+    @contextmanager
+    def _explained(self, doing: str) -> Iterator[None]:
         try:
-            if [statement.type.name for statement in self.db.extract_statements(sql)] != ["SELECT"]:
-                raise ConfigError(f"Can't {doing}: write one SQL expression, without a semicolon.")
-            return self.db.execute(sql).fetchall()
-        except duckdb.Error as error:
-            raise ConfigError(f"Can't {doing} on {self.name}: {gist(error).split(' Candidate functions')[0]}") from None
+            yield
+        except QueryError as error:
+            raise ConfigError(f"Can't {doing} on {self.name}: {error}") from None

@@ -1,4 +1,4 @@
-"""Renders the dbt package's macros for DuckDB, so that the operations run the same SQL as the tests.
+"""Renders the dbt package's macros for an engine, so that the operations run the same SQL as the tests.
 
 Starting dbt takes seconds and needs a project that has installed the package. The macros use so little of dbt that
 plain Jinja can stand in for it.
@@ -60,6 +60,7 @@ def package(project: Path | None = None, engine: str = "duckdb") -> SimpleNamesp
     """The macros by name, as `dyetest.name` reaches them in dbt. With a project, its own copy of them."""
     environment = jinja2.Environment(extensions=["jinja2.ext.do"], undefined=jinja2.StrictUndefined)
     macros = _Macros((project or project_files()) / "macros", environment)
+    text = "string" if engine == "spark" else "text"
 
     def dispatch(name: str, _package: str) -> Any:
         return getattr(macros, f"{engine}__{name}", None) or getattr(macros, f"default__{name}")
@@ -71,7 +72,7 @@ def package(project: Path | None = None, engine: str = "duckdb") -> SimpleNamesp
             "adapter": SimpleNamespace(dispatch=dispatch),
             "exceptions": SimpleNamespace(raise_compiler_error=_refuse),
             "modules": SimpleNamespace(re=re),
-            "dbt": SimpleNamespace(type_string=lambda: "text", escape_single_quotes=lambda s: s.replace("'", "''")),
+            "dbt": SimpleNamespace(type_string=lambda: text, escape_single_quotes=lambda s: s.replace("'", "''")),
         }
     )
     return macros

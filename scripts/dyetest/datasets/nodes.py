@@ -1,15 +1,15 @@
 """A model, seed or source of a dbt project as a dataset. The project's databases are opened for reading only."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-import duckdb
-
 from dyetest.datasets.dataset import CompiledTest, Dataset
-from dyetest.dbt_api.profile import read_target
+from dyetest.datasets.engines import SERVERS, DuckDB, Engine, QueryError
+from dyetest.dbt_api.profile import find_target
+from dyetest.dbt_api.reader import open_reader
 from dyetest.dbt_api.session import Dbt
-from dyetest.errors import ConfigError, DyetestError, gist, unknown
+from dyetest.errors import ConfigError, DyetestError, unknown
 from dyetest.options import DbtOptions
 from dyetest.pool import memory_for
 from dyetest.project import Node, Project
@@ -17,25 +17,47 @@ from dyetest.redact import redact
 from dyetest.sandbox.guard import Guard
 from dyetest.sandbox.site import Site, attach_read_only
 from dyetest.sandbox.target import Limits, Target
-from dyetest.sql import Connection, columns_of, quote
+from dyetest.sql import Connection, quote
 from dyetest.yaml_files import dump_yaml
+
+_Compile = Callable[[Node], str]
 
 
 @contextmanager
 def open_node(name: str, options: DbtOptions, scratch: Path) -> Iterator[Dataset]:
-    target = read_target(options)
+    target = find_target(options)
+    adapter = target.rendered.get("type")
+    if adapter != "duckdb" and adapter not in SERVERS:
+        raise ConfigError(
+            f"The target '{target.name}' uses the adapter {adapter}, and this command runs on duckdb, postgres and "
+            "spark. Choose another with --target, or name a CSV or Parquet file."
+        )
+    try:
+        with (_in_duckdb if adapter == "duckdb" else _on_server)(options, target, scratch) as opened:
+            engine, project, compiled = opened
+            node = _find(project, name)
+            relation = _relation(engine, node, compiled)
+            yield Dataset(node.name, engine, relation, lambda: _tests(project, node, compiled))
+    except DyetestError as error:
+        raise redact(error, target.secrets()) from None
+
+
+@contextmanager
+def _on_server(options: DbtOptions, target: Target, scratch: Path) -> Iterator[tuple[Engine, Project, _Compile]]:
+    with open_reader(options, target, scratch) as reader:
+        yield reader, reader.project(), reader.compiled
+
+
+@contextmanager
+def _in_duckdb(options: DbtOptions, target: Target, scratch: Path) -> Iterator[tuple[Engine, Project, _Compile]]:
+    target.check()
     profiles = target.profiles_at(Site(scratch / "site"), Limits(memory_for(jobs=1), scratch / "spill"))
     (scratch / "profiles.yml").write_text(dump_yaml(profiles), encoding="utf-8")
     dbt = Dbt(options, target, scratch, Guard(scratch, options.project_dir))
-    try:
-        dbt.load()
-        project = dbt.project_as_written()
-        node = _find(project, name)
-        with closing(dbt.connect_overlay()) as db, _originals_attached(db, target):
-            relation = _relation(dbt, project, node, db)
-            yield Dataset(node.name, db, relation, lambda: _tests(dbt, project, node))
-    except DyetestError as error:
-        raise redact(error, target.secrets()) from None
+    dbt.load()
+    project = dbt.project_as_written()
+    with closing(dbt.connect_overlay()) as db, _originals_attached(db, target):
+        yield DuckDB(db), project, lambda node: _compiled(dbt, project, node)
 
 
 def _find(project: Project, name: str) -> Node:
@@ -63,13 +85,13 @@ def _originals_attached(db: Connection, target: Target) -> Iterator[None]:
             db.execute(f"detach database if exists {quote(catalog)}")
 
 
-def _relation(dbt: Dbt, project: Project, node: Node, db: Connection) -> str:
-    relation = node.origin or str(node.relation or f"(\n{_compiled(dbt, project, node)}\n)")
+def _relation(engine: Engine, node: Node, compiled: _Compile) -> str:
+    relation = node.origin or str(node.relation or f"(\n{compiled(node)}\n) as dataset")
     try:
-        columns_of(db, relation)
-    except duckdb.Error as error:
+        engine.columns(f"select * from {relation}")
+    except QueryError as error:
         way_out = "Load it" if node.kind == "source" else f"Run `dbt build --select +{node.name}`"
-        cause = gist(error).split(" Did you mean")[0]
+        cause = str(error).split(" Did you mean")[0].split(" Verify the spelling")[0]
         raise ConfigError(f"Can't read the {node.kind} {node.name}: {cause} {way_out} first.") from None
     return relation
 
@@ -82,9 +104,9 @@ def _compiled(dbt: Dbt, project: Project, node: Node) -> str:
     return run.sql
 
 
-def _tests(dbt: Dbt, project: Project, node: Node) -> list[CompiledTest]:
+def _tests(project: Project, node: Node, compiled: _Compile) -> list[CompiledTest]:
     return [
-        CompiledTest(test.name, test.rule, _compiled(dbt, project, test))
+        CompiledTest(test.name, test.rule, compiled(test))
         for test in project.in_order(project.children[node.id])
         if test.rule and _is_about(test, node)
     ]

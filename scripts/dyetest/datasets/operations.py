@@ -13,6 +13,7 @@ from typing import Any, TypedDict, Unpack
 import duckdb
 
 from dyetest.datasets.dataset import Dataset
+from dyetest.datasets.engines import DuckDB
 from dyetest.datasets.files import SUFFIXES, read_file
 from dyetest.datasets.profiles import find_drift, read_profile, take_profile
 from dyetest.datasets.results import Anomaly, Drift, Point, Profile, Validation
@@ -93,7 +94,7 @@ def _opened(dataset: StrPath, project: ProjectOptions) -> Iterator[Dataset]:
             config: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": str(scratch / "spill")}
             with duckdb.connect(config=config) as db:
                 db.execute("set enable_progress_bar = false; set TimeZone = 'UTC'")
-                yield Dataset(name, db, read_file(db, file, scratch))
+                yield Dataset(name, DuckDB(db), read_file(db, file, scratch))
         elif file.suffix.lower() in SUFFIXES or file.name != name:
             raise ConfigError(f"There is no file {name}. Name one CSV or Parquet file, or a model, seed or source.")
         else:

@@ -5,41 +5,50 @@ from decimal import Decimal
 from json import detect_encoding
 from math import isfinite
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
 from dyetest.datasets.dataset import Dataset
+from dyetest.datasets.engines import compute
 from dyetest.datasets.macros import package
 from dyetest.datasets.results import ColumnProfile, Drift, Profile
 from dyetest.errors import ConfigError
-from dyetest.sql import family, literal, quote
+from dyetest.sql import family, literal
 
 _FEW_VALUES = 25
+_COLUMNS_A_SCAN = 275
+"""PostgreSQL gives at most 1,664 figures in a row."""
 _FIGURES = ("nulls", "distinct", "min", "max", "mean", "stddev")
 _Figure = tuple[str | None, str, str | None, float | None, float | None, float | None]
 """Column, metric, value, the figure before and now, and the column's standard deviation before."""
 
 
 def take_profile(data: Dataset) -> Profile:
-    types = {quote(name): column_type.lower() for name, column_type in data.columns.items()}
-    rows, *figures = data.query(package().profile_figures(data.relation, types), "take a profile")[0]
-    figures = [_for_json(figure) for figure in figures]
+    types = [(data.quote(name), column_type.lower()) for name, column_type in data.columns.items()]
+    figures: list[Any] = []
+    for first in range(0, len(types), _COLUMNS_A_SCAN):
+        scan = data.macros.profile_figures(data.relation, dict(types[first : first + _COLUMNS_A_SCAN]))
+        rows, *found = data.query(scan, "take a profile")[0]
+        figures += [_for_json(figure) for figure in found]
     columns = []
     for position, (name, column_type) in enumerate(data.columns.items()):
         own = dict(zip(_FIGURES, figures[position * len(_FIGURES) :], strict=False))
         column = ColumnProfile(name=name, type=column_type, **own)
         # Few values in few rows are no categories, and dates move on by themselves.
-        if family(column_type) in ("text", "boolean", "integer") and 0 < column.distinct <= min(_FEW_VALUES, rows / 2):
-            column.values = dict(data.query(package().value_counts(data.relation, quote(name)), "count values"))
+        if _may_be_categories(column) and 0 < column.distinct <= min(_FEW_VALUES, rows / 2):
+            column.values = dict(data.query(data.macros.value_counts(data.relation, data.quote(name)), "count values"))
         columns.append(column)
     return Profile(dataset=data.name, rows=rows, columns=columns)
 
 
+def _may_be_categories(column: ColumnProfile) -> bool:
+    return _kind(column) == "text" or family(column.type.upper()) in ("text", "boolean", "integer")
+
+
 def _for_json(figure: object) -> object:
-    if isinstance(figure, float) and not isfinite(figure):
-        return str(figure)
-    return float(figure) if isinstance(figure, Decimal) else figure
+    figure = float(figure) if isinstance(figure, Decimal) else figure
+    return str(figure) if isinstance(figure, float) and not isfinite(figure) else figure
 
 
 def read_profile(file: Path) -> Profile:
@@ -74,7 +83,7 @@ def find_drift(data: Dataset, baseline: Profile) -> list[Drift]:
             {baseline.rows} as baseline_rows, {current.rows} as observed_rows
         from (values {rows}) as figures (column_name, metric, value, b, o, s)
     )"""
-    for column, metric, value, was, is_now in data.query(package().drift(relation), "compare the profiles"):
+    for column, metric, value, was, is_now in compute(package().drift(relation)):
         label = metric if value is None else f"share of '{value}'"
         kind: Literal["volume", "distribution"] = "volume" if column is None else "distribution"
         found.append(Drift(kind=kind, column=column, metric=label, baseline=was, observed=is_now))

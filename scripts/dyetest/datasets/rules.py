@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from dyetest.datasets.dataset import CompiledTest, Dataset
-from dyetest.datasets.macros import package
 from dyetest.datasets.results import RecordRule, TableRule, Validation
 from dyetest.errors import ConfigError
-from dyetest.sql import find_column, quote
+from dyetest.sql import find_column
 
 # Tests that report the offending values and not the records: the result column that holds them.
 _VALUE_COLUMNS = {"unique": "unique_field", "accepted_values": "value_field", "relationships": "from_field"}
@@ -54,13 +53,13 @@ def check_rules(data: Dataset, conditions: Mapping[str, str]) -> Validation:
 
 
 def _count(data: Dataset, conditions: list[str], doing: str) -> tuple[int, ...]:
-    return data.query(package().count_breaches(data.relation, conditions), doing)[0]
+    return data.query(data.macros.count_breaches(data.relation, conditions), doing)[0]
 
 
 def _own_rule(data: Dataset, name: str, condition: str) -> _Condition | TableRule:
     doing = f"apply the rule '{name}'"
     alone = f"select ({condition}\n) from {data.relation}"
-    if (found := data.query(f"describe {alone}", doing)[0][1]) != "BOOLEAN":
+    if (found := data.describe(alone, doing)[0][1]).lower() != "boolean":
         raise ConfigError(f"The rule '{name}' gives {found}, not true or false. Write a condition, such as amount > 0.")
     # Only an aggregate gives a row where there are none.
     if data.query(f"{alone} where false", doing):
@@ -74,11 +73,13 @@ def _test_rule(data: Dataset, test: CompiledTest) -> _Condition | TableRule:
         # Its result is a column of ones. Unlike our own rules, it lets NULL pass.
         broken = f"not ({rule.arguments.get('column_name', '')} {rule.arguments['expression']})"
         return _Condition(test.name, f"not coalesce(({rule.where or 'true'}) and {broken}, false)")
-    reported = [row[0] for row in data.query(f"describe select * from {result}", doing)]
+    reported = [name for name, _ in data.describe(f"select * from {result}", doing)]
     red = f"failures {rule.warn_if}" + (f" or failures {rule.error_if}" if rule.severity == "error" else "")
-    failed = data.query(f"select {red} from (select {rule.fail_calc} as failures from {result})", doing)[0][0]
+    failed = data.query(f"select {red} from (select {rule.fail_calc} as failures from {result}) as counted", doing)[0][
+        0
+    ]
     if keys := _record_keys(data, test, reported):
-        condition = package().not_reported(result, keys, rule.where)
+        condition = data.macros.not_reported(result, keys, rule.where)
         # A test may report rows that are missing, which no record can be blamed for.
         if not failed or _count(data, [condition], doing)[1]:
             return _Condition(test.name, condition)
@@ -91,8 +92,8 @@ def _record_keys(data: Dataset, test: CompiledTest, reported: list[str]) -> dict
     if _VALUE_COLUMNS.get(generic) in reported:
         return {_VALUE_COLUMNS[generic]: arguments["column_name"]}
     if generic == "not_null" and len(reported) == 1:
-        return {quote(reported[0]): arguments["column_name"]}
+        return {data.quote(reported[0]): arguments["column_name"]}
     if key := arguments.get(_KEY_ARGUMENTS.get(generic, "")):
-        return {quote(theirs): ours for theirs, ours in zip(reported, key, strict=False)}
+        return {data.quote(theirs): ours for theirs, ours in zip(reported, key, strict=False)}
     has_whole_records = all(find_column(dict.fromkeys(reported, ""), name) for name in data.columns)
-    return {quote(name): quote(name) for name in data.columns} if has_whole_records else {}
+    return {data.quote(name): data.quote(name) for name in data.columns} if has_whole_records else {}

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from dyetest.datasets.dataset import Dataset
+from dyetest.datasets.engines import compute
 from dyetest.datasets.macros import package
 from dyetest.datasets.results import Anomaly, Point
 from dyetest.errors import ConfigError, listed
-from dyetest.sql import as_text, literal
+from dyetest.sql import literal
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Series:
 
     @property
     def label(self) -> str:
-        return str(package().step_label("step", self.grain))
+        return str(self.data.macros.step_label("step", self.grain))
 
     @property
     def doing(self) -> str:
@@ -32,14 +33,15 @@ def measure(data: Dataset, period: str, metric: str, by: str | Sequence[str], gr
     column, groups = data.column(period), [data.column(name) for name in ([by] if isinstance(by, str) else by)]
     if not data.query(f"select ({metric}) from {data.relation} where false", f"compute the metric {metric}"):
         raise ConfigError(f"The metric {metric} is no aggregate. Write it like sum({metric}) or count(*).")
-    grain = grain or data.query(package().infer_grain(data.relation, column), f"read the periods in {period}")[0][0]
+    grain = grain or data.query(data.macros.infer_grain(data.relation, column), f"read the periods in {period}")[0][0]
     _check_periods(data, column, grain)
-    return Series(data, metric, grain, package().metric_series(data.relation, column, grain, metric, groups))
+    return Series(data, metric, grain, data.macros.metric_series(data.relation, column, grain, metric, groups))
 
 
 def _check_periods(data: Dataset, column: str, grain: str) -> None:
-    unreadable = f"filter (where {package().to_step(column, grain)} is null)"
-    query = f"select count(*), count(*) {unreadable}, min({as_text(column)}) {unreadable} from {data.relation}"
+    unreadable = f"filter (where {data.macros.to_step(column, grain)} is null)"
+    text = data.macros.to_text(column)
+    query = f"select count(*), count(*) {unreadable}, min({text}) {unreadable} from {data.relation}"
     rows, lost, example = data.query(query, f"read the periods in {column}")[0]
     if not rows:
         raise ConfigError(f"{data.name} has no rows.")
@@ -55,8 +57,8 @@ def find_points(series: Series, start: str | None, end: str | None) -> list[Poin
     if first is not None and last is not None and first > last:
         raise ConfigError(f"The start {start} is after the end {end}. Swap them.")
     query = f"""
-        select group_value, {series.label}, observed from ({series.sql})
-        where step between coalesce({literal(first)}, step) and coalesce({literal(last)}, step)
+        select group_value, {series.label}, observed from ({series.sql}) as series
+        where step between {"step" if first is None else first} and {"step" if last is None else last}
         order by group_value, step
     """
     return [Point(group=row[0], period=row[1], value=row[2]) for row in series.data.query(query, series.doing)]
@@ -68,7 +70,7 @@ def _step_of(series: Series, bound: str | None, is_end: bool) -> int | None:
         return None
     text, length = {7: (bound + "-01", "1 month"), 10: (bound, "1 day")}.get(len(bound), (bound, "1 second"))
     moment = f"try_cast({literal(text)} as timestamp)" + (f" + interval '{length} -1 second'" if is_end else "")
-    step: int | None = series.data.query(f"select {package().to_step(moment, series.grain)}", "read a date")[0][0]
+    step: int | None = compute(f"select {package().to_step(moment, series.grain)}")[0][0]
     if step is None:
         raise ConfigError(f"Can't read '{bound}' as a period. Write it as YYYY-MM or YYYY-MM-DD.")
     return step
@@ -77,7 +79,7 @@ def _step_of(series: Series, bound: str | None, is_end: bool) -> int | None:
 def find_anomalies(series: Series, sensitivity: float) -> list[Anomaly]:
     # A group's newest period comes along if it could not be judged, so that silence is not taken for an all-clear.
     query = f"""
-        with series as ({series.sql}), judged as ({package().judge("series", series.grain, sensitivity)})
+        with series as ({series.sql}), judged as ({series.data.macros.judge("series", series.grain, sensitivity)})
         select group_value, {series.label}, observed, expected_low, expected_high, score, is_anomaly
         from judged
         where is_anomaly or (expected_low is null and step = (select max(step) from series))

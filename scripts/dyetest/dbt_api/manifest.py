@@ -50,10 +50,9 @@ def add_edges(manifest: Any, project: Project) -> None:
 
 def _node(node: Any, catalogs: set[str]) -> Node:
     config, kind = node.config, _KINDS[node.resource_type.value]
-    version = getattr(node, "version", None)
     result = Node(
         id=node.unique_id,
-        name=node.name if version in (None, getattr(node, "latest_version", None)) else f"{node.name}.v{version}",
+        name=name_of(node),
         kind=kind,
         parents=set(node.depends_on_nodes),
         materialized=config.materialized,
@@ -61,7 +60,7 @@ def _node(node: Any, catalogs: set[str]) -> Node:
         contract=kind == "model" and config.contract.enforced,
     )
     if kind == "test":
-        result.rule = _rule(node)
+        result.rule = rule_of(node)
     elif kind != "function" and config.materialized != "ephemeral":
         result.relation = Relation(node.database, node.schema, node.alias)
         if node.database.lower() not in catalogs:
@@ -70,6 +69,11 @@ def _node(node: Any, catalogs: set[str]) -> Node:
         _keep_inside(node)
     result.special = _special(node, result)
     return result
+
+
+def name_of(node: Any) -> str:
+    version = getattr(node, "version", None)
+    return str(node.name) if version in (None, getattr(node, "latest_version", None)) else f"{node.name}.v{version}"
 
 
 def _declaration(node: Any) -> Declaration:
@@ -93,7 +97,7 @@ def _special(node: Any, plain: Node) -> str | None:
     return next((f"the config {key}" for key in ("indexes", "partitioned_by", "sorted_by") if config.get(key)), None)
 
 
-def _rule(node: Any) -> Rule:
+def rule_of(node: Any) -> Rule:
     config, metadata = node.config, getattr(node, "test_metadata", None)
     return Rule(
         severity=config.severity.lower(),

@@ -1,0 +1,130 @@
+"""A project's own warehouse through its dbt adapter, for reading only."""
+
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from dbt.adapters.factory import get_adapter_by_type
+from dbt.cli.main import dbtRunner
+from dbt.compilation import Compiler
+from dbt.exceptions import DbtProfileError
+
+from dyetest.datasets.engines import QueryError, only_reads
+from dyetest.dbt_api.manifest import name_of, rule_of
+from dyetest.errors import BuildError, ConfigError, gist
+from dyetest.options import DbtOptions
+from dyetest.project import Node, Project
+from dyetest.sandbox.target import Target
+
+_KINDS: dict[str, Any] = {"model": "model", "snapshot": "model", "seed": "seed", "test": "test"}
+_FLAGS = "--no-send-anonymous-usage-stats --log-level none --log-level-file none --no-partial-parse --no-write-json"
+
+
+class Reader:
+    def __init__(self, adapter: Any, manifest: Any) -> None:
+        self._adapter, self._manifest = adapter, manifest
+        self.dialect: str = adapter.type()
+
+    def project(self) -> Project:
+        """A node's `origin` is its relation, as this engine spells it."""
+        nodes = [
+            Node(source.unique_id, f"{source.source_name}.{source.name}", "source", set(), origin=source.relation_name)
+            for source in self._manifest.sources.values()
+        ]
+        for own in self._manifest.nodes.values():
+            if kind := _KINDS.get(own.resource_type.value):
+                node = Node(own.unique_id, name_of(own), kind, set(own.depends_on_nodes), origin=own.relation_name)
+                node.rule = rule_of(own) if kind == "test" else None
+                nodes.append(node)
+        return Project(self._adapter.config.project_name, {node.id: node for node in nodes}, set(), False)
+
+    def compiled(self, node: Node) -> str:
+        try:
+            own = self._manifest.nodes[node.id]
+            return str(Compiler(self._adapter.config).compile_node(own, self._manifest, {}, write=False).compiled_code)
+        except Exception as error:  # dbt too turns any exception from a macro into the node's error.
+            raise ConfigError(f"dbt can't compile {node.name}: {_cause(error)}") from None
+
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        with self._cursor(sql) as cursor:
+            return [tuple(row) for row in cursor.fetchall()]
+
+    def columns(self, sql: str) -> list[tuple[str, str]]:
+        with self._cursor(f"select * from ({sql}\n) as described limit 0") as cursor:
+            found = [(name, code) for name, code, *_ in cursor.description]
+        if self.dialect == "postgres":
+            codes = [code for _, code in found]
+            names = dict(self.rows(f"select code, format_type(code, null) from unnest(array{codes}) as code"))
+            return [(name, names[code]) for name, code in found]
+        # A Thrift server says INT_TYPE where a session says int.
+        return [(name, code.lower().removesuffix("_type")) for name, code in found]
+
+    @contextmanager
+    def _cursor(self, sql: str) -> Iterator[Any]:
+        # PySpark logs each error with its Java stack before it raises it.
+        before = logging.root.manager.disable
+        logging.disable(logging.ERROR)
+        try:
+            yield self._adapter.connections.add_query(sql, auto_begin=False)[1]
+        except Exception as error:  # Each driver has errors of its own, and Spark raises some only while fetching.
+            raise QueryError(_cause(error)) from None
+        finally:
+            logging.disable(before)
+
+
+@contextmanager
+def open_reader(options: DbtOptions, target: Target, scratch: Path) -> Iterator[Reader]:
+    dialect = target.rendered["type"]
+    if not find_spec(f"dbt.adapters.{dialect}"):
+        raise ConfigError(f"The target '{target.name}' needs dbt-{dialect}: pip install 'dyetest[{dialect}]'")
+    manifest = _parse(options, target, scratch)
+    adapter = get_adapter_by_type(dialect)
+    adapter.set_macro_resolver(manifest)
+    add_query = adapter.connections.add_query
+
+    def add_reading_query(sql: str, *rest: Any, **named: Any) -> Any:
+        """Macros that a test calls while it compiles pass through here too."""
+        if not only_reads(sql, dialect):
+            raise QueryError("only one statement that reads may run. Write SQL without a semicolon.")
+        # A function in a SELECT can write too.
+        return add_query("set transaction read only; " * (dialect == "postgres") + sql, *rest, **named)
+
+    # Like dbt, work in the project's folder: a Spark session looks for its tables there.
+    with (
+        chdir(options.project_dir),
+        patch.object(adapter.connections, "add_query", add_reading_query),
+        adapter.connection_named("dyetest"),
+    ):
+        reader = Reader(adapter, manifest)
+        try:
+            reader.rows("select 1")
+        except QueryError as error:
+            raise ConfigError(f"Can't reach the target '{target.name}': {error} `dbt debug` tests it.") from None
+        yield reader
+
+
+def _parse(options: DbtOptions, target: Target, scratch: Path) -> Any:
+    outcome = dbtRunner().invoke(
+        [
+            *("parse", *_FLAGS.split(), "--vars", json.dumps(options.vars, default=str)),
+            *("--project-dir", str(options.project_dir), "--profiles-dir", str(options.profiles_dir)),
+            *("--profile", target.profile, "--target", target.name),
+            *("--target-path", str(scratch / "target"), "--log-path", str(scratch / "logs")),
+        ]
+    )
+    if isinstance(outcome.exception, DbtProfileError):
+        raise ConfigError(f"dbt can't use the profile '{target.profile}': {gist(outcome.exception)}")
+    if outcome.exception:
+        raise BuildError(f"dbt can't parse the project: {gist(outcome.exception)}")
+    return outcome.result
+
+
+def _cause(error: Exception) -> str:
+    """Without dbt's headings, and without the plan that Spark adds."""
+    cause = gist(error).split(" SQLSTATE")[0]
+    return cause.replace("Database Error ", "").replace("Runtime Error ", "").rstrip(".") + "."

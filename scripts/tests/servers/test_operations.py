@@ -1,0 +1,143 @@
+"""The five operations on a project's tables give on each engine what they give on DuckDB."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from support import ROOT, TESTS, command
+from throwaway import postgres_query
+
+SALES = """
+select
+    date '2026-03-01' + days.n as day,
+    tills.name as {{ adapter.quote('Till name') }},
+    case when days.n = 20 and tills.name = 'north' then 9000 else 100 + days.n * 7 % 11 end as amount,
+    case when days.n > 0 then days.n % 3 = 0 end as is_busy
+from (values ({{ range(30) | join('), (') }})) as days (n)
+cross join (values ('north'), ('south')) as tills (name)
+"""
+SOURCES = """
+sources:
+  - name: shop
+    schema: "{{ target.schema }}"
+    tables:
+      - name: orders
+        identifier: landed
+        columns: [{name: status, data_tests: [not_null]}]
+"""
+WRITES = "-- {{ ref('customers') }}\n{% do run_query('drop table ' ~ target.schema ~ '.cells') %}select 1"
+# One process for each engine, since Spark takes long to start.
+SCRIPT = """
+import sys, dyetest
+from pydantic_core import to_json
+
+def attempt(operation, *dataset, **arguments):
+    try:
+        return operation(*dataset, project_dir=sys.argv[1], target=sys.argv[2], **arguments)
+    except dyetest.ConfigError as error:
+        return str(error)
+
+series = {"period": "day", "metric": "sum(amount)", "by": "till name"}
+found = {
+    "writes": attempt(dyetest.validate, "customers"),
+    "two_statements": attempt(dyetest.validate, "orders", rules={"odd": "true); select (true"}),
+    "never_built": attempt(dyetest.profile, "never_built"),
+    "no_column": attempt(dyetest.validate, "orders", rules={"odd": "amunt > 0"}),
+    "profile": attempt(dyetest.profile, "sales"),
+    "tests": attempt(dyetest.validate, "orders"),
+    "source": attempt(dyetest.validate, "shop.orders"),
+    "rules": attempt(dyetest.validate, "paid_orders", rules={"big": "amount > 10", "many": "count(*) > 3"}),
+    "drift": attempt(dyetest.monitor, "paid_orders", baseline=attempt(dyetest.profile, "landed")),
+    "trend": attempt(dyetest.trend, "sales", start="2026-03-20", end="2026-03-21", **series),
+    "anomalies": attempt(dyetest.anomalies, "sales", **series),
+}
+print(to_json(found).decode())
+"""
+
+
+def built(folder, target, environment):
+    project = folder / "project"
+    shutil.copytree(TESTS / "projects/tested_orders", project)
+    profiles = (ROOT / "profiles.yml").read_text().replace("\ndyetest:", "\ntested_orders:")
+    schema = (project / "models/schema.yml").read_text()
+    files = {
+        "profiles.yml": profiles,
+        "models/schema.yml": SOURCES + schema[schema.index("models:") :],
+        "models/sales.sql": SALES,
+        "tests/writes.sql": WRITES,
+        # dbt-spark would load an empty cell as the word None.
+        "seeds/cells.csv": (project / "data/orders.csv").read_text().replace(",,", ",-,").replace(",\n", ",0\n"),
+        "models/landed.sql": "select id, customer, nullif(status, '-') as status, nullif(amount, 0) as amount "
+        "from {{ ref('cells') }}",
+        "models/orders.sql": "select * from {{ ref('landed') }}",
+    }
+    for name, text in files.items():
+        (project / name).write_text(text)
+    arguments = ["--target", target, "--exclude", "never_built", "resource_type:test"]
+    done = command("dbt", "build", *arguments, cwd=project, **environment)
+    assert done.returncode == 0, done.stdout
+    return project
+
+
+def operate(folder, target, environment):
+    arguments = [sys.executable, "-c", SCRIPT, built(folder, target, environment), target]
+    done = subprocess.run(arguments, cwd=folder, env=os.environ | environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "Exception" not in done.stderr
+    found = json.loads(done.stdout, parse_float=lambda text: round(float(text), 6))
+    for entry in [*found["profile"]["columns"], *found["anomalies"]]:
+        entry.pop("type", None)
+        entry.pop("detected_at", None)
+    return found
+
+
+@pytest.fixture(scope="module")
+def on_duckdb(tmp_path_factory):
+    found = operate(tmp_path_factory.mktemp("duckdb"), "duckdb", {})
+    assert (found["tests"]["failing_records"], found["source"]["failing_records"]) == (6, 1)
+    assert [(point["group"], point["period"]) for point in found["anomalies"]] == [("north", "2026-03-21")]
+    assert (len(found["trend"]), found["drift"][0]["kind"], found["rules"]["passing_records"]) == (4, "volume", 3)
+    return found
+
+
+@pytest.mark.parametrize("target", ["postgres", "spark"])
+def test_the_operations_agree_with_duckdb_and_only_read(target, on_duckdb, request, tmp_path):
+    found = operate(tmp_path, target, request.getfixturevalue(target))
+    causes = {
+        "writes": "only one statement that reads",
+        "two_statements": "semicolon",
+        "never_built": "dbt build --select +never_built",
+        "no_column": "amunt",
+    }
+    for name, cause in causes.items():
+        assert cause in found[name] and len(found[name]) < 400
+    assert {name: found[name] for name in found.keys() - causes} == {
+        name: on_duckdb[name] for name in on_duckdb.keys() - causes
+    }
+
+
+def test_postgres_with_odd_tables_a_function_that_writes_and_a_wrong_password(postgres, tmp_path):
+    project = built(tmp_path, "postgres", postgres)
+    wide = ", ".join(f"n + {number} as c{number}" for number in range(300))
+    postgres_query(
+        postgres,
+        f"""create table meter.never_built as
+            select '{{}}'::json as document, array[n] as list, 'NaN'::numeric as unknown, {wide}
+            from generate_series(1, 4) as n;
+            create sequence meter.counter""",
+    )
+
+    def dyetest(*arguments, **environment):
+        return command("dyetest", *arguments, "--target", "postgres", cwd=project, **postgres | environment)
+
+    columns = json.loads(dyetest("profile", "never_built", "--json").stdout)["columns"]
+    assert [(column["type"], column["distinct"]) for column in columns[:2]] == [("json", 1), ("integer[]", 4)]
+    assert (columns[2]["mean"], columns[-1]["name"], columns[-1]["mean"]) == (None, "c299", 301.5)
+    refused = dyetest("validate", "orders", "--rule", "counts: nextval('meter.counter') > 0")
+    assert refused.returncode == 2 and "read-only" in refused.stderr
+    locked_out = dyetest("profile", "orders", PGPASSWORD="not-this-one")
+    assert locked_out.returncode == 2 and "Can't reach" in locked_out.stderr and "not-this" not in locked_out.stderr

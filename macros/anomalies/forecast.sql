@@ -93,7 +93,8 @@ remembered as (
             as departure_{{ season }}_{{ cycle }},
         {%- endfor %}
         {%- endfor %}
-        {{ dyetest.gather('trusted', '(' ~ in_order ~ ' rows between 14 preceding and 1 preceding)') }} as trusted_values
+        {{ dyetest.gather('trusted', '(' ~ in_order ~ ' rows between 14 preceding and 1 preceding)') }}
+            as trusted_values
     from screened
 )
 

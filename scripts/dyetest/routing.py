@@ -1,6 +1,6 @@
 """Who receives a finding, and whether they can mend its cause. Owners are dbt's groups."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from dyetest.config import Fault
 from dyetest.errors import ConfigError, unknown
@@ -62,27 +62,23 @@ def _place_of(project: Project, node: Node, lags: dict[str, int]) -> Node | None
 
 def _first_owned_below(project: Project, place: Node) -> list[Node]:
     """The nearest nodes of the nearest owner. Of owners that are equally near, the first by name."""
-    hops = _hops(project, place.id, lambda node: project.children[node])
-    ranks = {node: (count, owner.name) for node, count in hops.items() if (owner := project.nodes[node].owner)}
+    hops = project.lags([place.id])
+    below = [node for node in project.in_order(set(hops)) if node.kind != "test"]
+    ranks = {node.id: (hops[node.id], node.owner.name) for node in below if node.owner}
     first = min(ranks.values(), default=None)
     return [project.nodes[node] for node, rank in ranks.items() if rank == first]
 
 
 def _distance(project: Project, one: str, other: str) -> int | None:
-    """The fewest hops with or against the flow of data. Between two branches, the way may turn."""
-    ways: list[Callable[[str], set[str]]] = [
-        lambda node: project.children[node],
-        lambda node: project.nodes[node].parents,
-        lambda node: project.children[node] | project.nodes[node].parents,
-    ]
-    return next((hops[other] for way in ways if other in (hops := _hops(project, one, way))), None)
-
-
-def _hops(project: Project, start: str, neighbours: Callable[[str], set[str]]) -> dict[str, int]:
-    hops, pending = {start: 0}, [start]
+    """Counted like lag, on the longest path: a lookup that skips stages brings two teams no closer."""
+    for above, below in ((one, other), (other, one)):
+        if below in (lags := project.lags([above])):
+            return lags[below]
+    # Between two branches there is no longest way, so it is the shortest.
+    hops, pending = {one: 0}, [one]
     for node in pending:
-        for found in neighbours(node):
+        for found in project.children[node] | project.nodes[node].parents:
             if found not in hops and project.nodes[found].kind != "test":
                 hops[found] = hops[node] + 1
                 pending.append(found)
-    return hops
+    return hops.get(other)

@@ -14,7 +14,7 @@ GRAPH = [
     Node("staged", "staged", "model", {"raw"}, owner=INTAKE),
     Node("joined", "joined", "model", {"staged"}),
     Node("leads", "leads", "model", {"joined"}, owner=SALES),
-    Node("revenue", "revenue", "model", {"joined"}, owner=FINANCE),
+    Node("revenue", "revenue", "model", {"joined", "raw"}, owner=FINANCE),
     Node("export", "export", "model", {"revenue"}),
     Node("on_raw", "on_raw", "test", {"raw"}),
     Node("on_joined", "on_joined", "test", {"joined"}),

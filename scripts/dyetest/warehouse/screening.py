@@ -52,7 +52,7 @@ def _quarantining_checks(project: WarehouseProject, macros: object) -> list[dict
             if (
                 test in ("satisfies", "has_fields")
                 and meta.get("action") == "quarantine"
-                and body.get("name") != "schema"
+                and body.get("name") not in ("schema", "readable")  # These are the screen's own.
                 and str(meta.get("probation_until") or "") < f"{now():%Y-%m-%d}"
                 and render(config.get("enabled", True), file, **names)
             ):

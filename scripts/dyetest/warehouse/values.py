@@ -122,7 +122,7 @@ class ValueReader:
     def _tidy(self, cells: Cells, unusual: list[str], constants: dict[str, str], result: TypedRows) -> str:
         """Trimmed cells, without empty rows and a closing total."""
         texts = {name: _trimmed(quote(name)) if name in unusual else quote(name) for name in cells.names}
-        texts |= {name: literal(value) for name, value in constants.items()}
+        texts |= {name: _trimmed(literal(value)) for name, value in constants.items()}
         selected = ", ".join(f"{text} as {quote(name)}" for name, text in texts.items())
         label = f"coalesce({', '.join(map(quote, cells.names))})"
         tidy = f"{self.table}_tidy"

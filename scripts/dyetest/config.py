@@ -155,6 +155,8 @@ class Config(Section):
     """The content of dyetest.yml."""
 
     format: int = FORMAT
+    queries: int | None = None
+    """In a plan for a server: how many queries it sends. A run does not read it."""
     suites: Names = []
     ignore: Names = []
     served: Names = []

@@ -20,6 +20,10 @@ class BuildError(DyetestError):
     exit_status = 3
 
 
+class ServerError(DyetestError):
+    """The database server can't be reached, or can't go on. That says nothing about a fault."""
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """Says that there is no such thing, with the near match or else what there is."""
     choices = {choice.lower(): choice for choice in sorted(known)}

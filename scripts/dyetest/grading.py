@@ -99,6 +99,7 @@ class Job:
             select=[select] if isinstance(select, str) else list(select),
             state=Path(state).resolve() if state else None,
             next_batch=options.get("next_batch", False),
+            engine=self.engine,
             only=options.get("only"),
             samples=options.get("samples", True),
             old_faults=gates.faults_of(self.old) if self.old else [],
@@ -122,7 +123,7 @@ def grade(job: Job, laboratory: Laboratory) -> Grading:
     options, request = job.options, job.request
     baseline, plan = laboratory.prepare(request, options.get("strict", False))
     write_plan(job.folder, plan.as_config(request.config))
-    tally, seconds_each = Tally(baseline, schedule(plan, request, job.engine)), job.seconds_each(baseline)
+    tally, seconds_each = Tally(baseline, schedule(plan, request)), job.seconds_each(baseline)
     verified, was_interrupted = 0, False
     disagreements: list[str] = []
     try:

@@ -3,15 +3,15 @@
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from random import Random
-from typing import Any, Literal
+from typing import Any
 
 from dyetest.config import Fault
 from dyetest.engines.baseline import Baseline
 from dyetest.engines.records import Benign, Experiment
-from dyetest.errors import BuildError, ConfigError, listed
+from dyetest.errors import BuildError, ConfigError, DyetestError, listed
 from dyetest.findings import find_gaps
 from dyetest.fixes.proposals import Proposal
 from dyetest.gates import disagreement
@@ -20,6 +20,7 @@ from dyetest.outcomes import judge_fault
 from dyetest.plans import Plan, Request
 from dyetest.pool import Pool, WorkerLost
 from dyetest.results import FaultResult, LeftOut
+from dyetest.sandbox.schemas import IN_USE
 from dyetest.sandbox.scratch import scratch_space
 from dyetest.sql import find_column
 from dyetest.summary import Tally
@@ -27,6 +28,7 @@ from dyetest.summary import Tally
 _MOST_FAULTS_WITH_SAMPLES = 25
 _MOST_ILLUSTRATED = 10
 _MOST_SLOWLY_ILLUSTRATED = 2
+_SECONDS_TO_LEAVE = 600
 
 
 @dataclass(frozen=True)
@@ -36,19 +38,28 @@ class Progress:
     total: int = 0
     fault: FaultResult | None = None
     """The fault that has just finished."""
+    is_notice: bool = False
+    """Whether `step` is no step, but something to tell the user."""
 
 
 class Laboratory:
     def __init__(self, pool: Pool, deadline: float | None, report: Callable[[Progress], None]) -> None:
         self._pool, self._deadline, self._report = pool, deadline, report
+        self.held = ExitStack()
+        """What marks the run as alive on a server."""
 
     def prepare(self, request: Request, strict: bool, plan_only: bool = False) -> tuple[Baseline, Plan]:
         self._report(Progress("Building the clean project"))
         baseline, self._pool.manifest = self._call(0, "build", request)
         _check_gradable(baseline, request, strict)
+        if baseline.server:
+            lease = self._call(0, "lease")
+            self.held.enter_context(lease.held())
+            if lease.is_exclusive:
+                self._pool.keep_one()
         self._report(Progress("Planning"))
         if plan_only:
-            return baseline, self._call(0, "plan", request)
+            return baseline, self._costed(baseline, self._call(0, "plan", request), request)
         helpers = ThreadPoolExecutor(1)
         try:
             planning = helpers.submit(self._plan_beside, baseline, request) if len(self._pool.workers) > 1 else None
@@ -60,7 +71,7 @@ class Laboratory:
         assert plan
         _check_gradable(checked, request, strict)
         _drop_what_lost_its_input(checked, plan)
-        return checked, plan
+        return checked, self._costed(checked, plan, request)
 
     def run(self, tally: Tally, seconds_each: float) -> None:
         total = len(tally.experiments)
@@ -118,6 +129,18 @@ class Laboratory:
         proposals: list[Proposal] = self._pool.revived(0, baseline).call("propose", request, gaps) if gaps else []
         return proposals
 
+    def leave_server(self) -> None:
+        try:
+            self._pool.call_last("leave", self._pool.manifest, seconds=_SECONDS_TO_LEAVE)
+        except (DyetestError, WorkerLost):
+            self._report(Progress("The scratch schemas are still there. The next run drops them.", is_notice=True))
+
+    def _costed(self, baseline: Baseline, plan: Plan, request: Request) -> Plan:
+        if baseline.server:
+            plan.queries = self._call(0, "count_queries", schedule(plan, request))
+            self._report(Progress(f"The plan sends up to about {plan.queries:,} queries to the server", is_notice=True))
+        return plan
+
     def _plan_beside(self, baseline: Baseline, request: Request) -> Any:
         self._call(1, "adopt", baseline, self._pool.manifest)
         return self._call(1, "plan", request)
@@ -141,10 +164,16 @@ def open_laboratory(
 ) -> Iterator[Laboratory]:
     deadline = time.monotonic() + time_limit if time_limit else None
     with scratch_space() as scratch, closing(Pool(options, scratch, jobs)) as pool:
-        yield Laboratory(pool, deadline, report or (lambda progress: None))
+        laboratory = Laboratory(pool, deadline, report or (lambda progress: None))
+        with laboratory.held:
+            try:
+                yield laboratory
+            finally:
+                if (scratch / IN_USE).exists():
+                    laboratory.leave_server()
 
 
-def schedule(plan: Plan, request: Request, engine: Literal["auto", "dbt"]) -> list[Experiment]:
+def schedule(plan: Plan, request: Request) -> list[Experiment]:
     """Benign changes go among the first faults, so that a run that stops early still knows of false alarms."""
     named = [fault.name for fault in request.config.faults]
     sampled = {request.only, *(named if len(named) <= _MOST_FAULTS_WITH_SAMPLES else [])}
@@ -152,7 +181,7 @@ def schedule(plan: Plan, request: Request, engine: Literal["auto", "dbt"]) -> li
     for position, change in enumerate(plan.benign):
         changes.insert(4 * position + 3, change)
     return [
-        Experiment(change, engine, request.samples and (change.name in sampled or bool(request.only)))
+        Experiment(change, request.engine, request.samples and (change.name in sampled or bool(request.only)))
         for change in changes
     ]
 

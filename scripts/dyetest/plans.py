@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from dyetest.config import Config, Fault, Hints
 from dyetest.engines.records import Benign
@@ -19,6 +20,7 @@ class Request:
     select: list[str]
     state: Path | None
     next_batch: bool
+    engine: Literal["auto", "dbt"] = "auto"
     only: str | None = None
     tests_only: bool = False
     """Whether to build only what the suites read, and try every benign change."""
@@ -37,6 +39,8 @@ class Plan:
     benign: list[Benign]
     hints: dict[str, Hints]
     left_out: list[LeftOut]
+    queries: int | None = None
+    """On a server, how many its experiments send."""
 
     def as_config(self, config: Config) -> Config:
-        return config.model_copy(update={"inputs": self.hints, "faults": self.faults})
+        return config.model_copy(update={"inputs": self.hints, "faults": self.faults, "queries": self.queries})

@@ -9,7 +9,8 @@ import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ from dyetest.engines.baseline import Baseline
 from dyetest.engines.records import Experiment, Trial
 from dyetest.errors import BuildError
 from dyetest.options import DbtOptions
+from dyetest.sandbox.schemas import Seat, new_run
+from dyetest.sandbox.target import Limits
 
 _GIGABYTE = 1_000_000_000
 # These would change what dbt selects, or where it writes.
@@ -39,8 +42,21 @@ class WorkerLost(Exception):
         self.timed_out, self.last_words = timed_out, last_words
 
 
+@dataclass(frozen=True)
+class Setup:
+    """What a worker is started with."""
+
+    options: DbtOptions
+    scratch: Path
+    folder: Path
+    """Its own part of the scratch space."""
+    limits: Limits
+    seat: Seat
+
+
 class Worker:
-    def __init__(self, options: DbtOptions, scratch: Path, folder: Path, memory_bytes: int) -> None:
+    def __init__(self, setup: Setup) -> None:
+        folder = setup.folder
         folder.mkdir()
         dropped = {f"{prefix}{name}" for prefix in ("DBT_", "DBT_ENGINE_") for name in _DROPPED_VARIABLES}
         environment = {name: value for name, value in os.environ.items() if name not in dropped}
@@ -48,7 +64,7 @@ class Worker:
         self._log = folder / "worker.log"
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "dyetest.worker", str(scratch)],
+                [sys.executable, "-P", "-m", "dyetest.worker", str(setup.scratch)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -56,21 +72,25 @@ class Worker:
                 # Ctrl-C is for the parent, which saves what it has and then stops the workers.
                 start_new_session=True,
             )
-        self._start: tuple[Any, ...] | None = (options, scratch, folder, memory_bytes)
+        self._start: Setup | None = setup
         self.baseline: Baseline | None = None
+        self.is_called = False
+        """Whether a call has had no answer yet."""
 
     def call(self, method: str, *arguments: Any, deadline: float | None = None) -> Any:
         if start := self._start:
             self._start = None
-            self.call("start", *start, deadline=deadline)
+            self.call("start", start, deadline=deadline)
         assert self._process.stdin and self._process.stdout
         alarm = threading.Timer(deadline - time.monotonic(), self.kill) if deadline else None
         try:
+            self.is_called = True
             if alarm:
                 alarm.start()
             pickle.dump(pickle.dumps((method, arguments)), self._process.stdin)
             self._process.stdin.flush()
             answer = pickle.load(self._process.stdout)
+            self.is_called = False
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             # Only what it said before it read the profile is sure to hold no secret.
             last_words = self._log.read_text(errors="replace").strip().splitlines()[-1:] if method == "start" else []
@@ -100,17 +120,32 @@ class Pool:
     def __init__(self, options: DbtOptions, scratch: Path, jobs: int) -> None:
         self._options, self._scratch = options, scratch
         self._memory_bytes = memory_for(jobs)
-        self._numbers = count()
+        self._run, self._numbers = new_run(), count(1)
         self._lock = threading.Lock()
-        self._closed = False
+        self._closed = self._is_running = False
         self.manifest = b""
-        self.workers = [self._spawn() for _ in range(jobs)]
+        self.workers = [self._spawn(slot) for slot in range(jobs)]
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
             for worker in self.workers:
                 worker.close()
+
+    def keep_one(self) -> None:
+        for worker in self.workers[1:]:
+            worker.close()
+        del self.workers[1:]
+
+    def call_last(self, method: str, *arguments: Any, seconds: float) -> None:
+        """Stops the work at hand, makes one more call, and closes. A worker that may be busy is replaced for it."""
+        with self._lock:
+            is_idle = not (self._closed or self._is_running or self.workers[0].is_called)
+            self._closed = True
+            for worker in self.workers[is_idle:]:
+                worker.close()
+        with closing(self.workers[0] if is_idle else self._spawn(0)) as last:
+            last.call(method, *arguments, deadline=time.monotonic() + seconds)
 
     def prepared(self, slot: int, baseline: Baseline) -> Worker:
         worker = self.workers[slot]
@@ -122,7 +157,7 @@ class Pool:
     def revived(self, slot: int, baseline: Baseline) -> Worker:
         """A worker for one more call, even after the deadline has stopped them all."""
         if self._closed:
-            self.workers[slot] = self._spawn()
+            self.workers[slot] = self._spawn(slot)
         return self.prepared(slot, baseline)
 
     def run_all(
@@ -131,6 +166,7 @@ class Pool:
         """Starts the experiments in order, and yields each one's position and trial as it ends, until the deadline."""
         if self._closed or not experiments:
             return
+        self._is_running = True
         pending = iter(enumerate(experiments))
         finished: queue.Queue[tuple[int, Trial] | BaseException] = queue.Queue()
 
@@ -160,6 +196,7 @@ class Pool:
             yield answer
         for thread in threads:
             thread.join()
+        self._is_running = False
 
     def _run_one(self, slot: int, experiment: Experiment, seconds: float) -> Trial:
         try:
@@ -173,11 +210,13 @@ class Pool:
         with self._lock:
             if not self._closed:
                 self.workers[slot].close()
-                self.workers[slot] = self._spawn()
+                self.workers[slot] = self._spawn(slot)
         return trial
 
-    def _spawn(self) -> Worker:
-        return Worker(self._options, self._scratch, self._scratch / f"worker-{next(self._numbers)}", self._memory_bytes)
+    def _spawn(self, slot: int) -> Worker:
+        seat = Seat(self._run, os.getpid(), slot, next(self._numbers))
+        folder = self._scratch / f"worker-{seat.number}"
+        return Worker(Setup(self._options, self._scratch, folder, Limits(self._memory_bytes, folder / "spill"), seat))
 
 
 def memory_for(jobs: int) -> int:

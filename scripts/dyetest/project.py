@@ -13,9 +13,11 @@ class Relation:
     database: str
     schema: str
     name: str
+    spelt: str = field(default="", compare=False)
+    """On a server, the name as dbt writes it."""
 
     def __str__(self) -> str:
-        return f"{quote(self.database)}.{quote(self.schema)}.{quote(self.name)}"
+        return self.spelt or f"{quote(self.database)}.{quote(self.schema)}.{quote(self.name)}"
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -88,6 +90,8 @@ class Node:
     """None for a node of an installed package, whose files are not the user's to edit."""
     origin: str | None = None
     """For a source outside the database, such as a file: what to select from to copy it in."""
+    stands_for: Relation | None = None
+    """On a server, where `relation` is in a scratch schema: the user's own."""
     special: str | None = None
     """What makes dbt do more with this node than run its SELECT."""
     unsafe: str | None = None

@@ -10,9 +10,10 @@ from dyetest.results import Rows
 _DATABASE_ERROR = re.compile(
     r"\b((?!Runtime|Database)[A-Z][A-Za-z]+(?: [A-Za-z]+){0,2} Error|exit status -?\d+\)(?=:))(?!\w).*", re.S
 )
+_SERVER_ERROR = re.compile(r"\b([A-Z][A-Za-z]+ Error)(?!\w).*", re.S)
 
 
-def redact(answer: Any, secrets: list[str], hide_values: bool = False) -> Any:
+def redact(answer: Any, secrets: list[str], hide_values: bool = False, on_server: bool = False) -> Any:
     """Covers the texts that can be shown: errors, reasons and sample values."""
     if not (secrets or hide_values):
         return answer
@@ -20,7 +21,7 @@ def redact(answer: Any, secrets: list[str], hide_values: bool = False) -> Any:
     def hide(text: str) -> str:
         if hide_values:
             # A database error quotes the value that it choked on.
-            text = _DATABASE_ERROR.sub(r"\1 (details hidden)", text)
+            text = (_SERVER_ERROR if on_server else _DATABASE_ERROR).sub(r"\1 (details hidden)", text)
         for secret in secrets:
             text = text.replace(secret, "*****")
         return text

@@ -25,6 +25,13 @@ _FAMILIES: list[tuple[str, Family]] = [
 ]
 
 
+class QueryError(duckdb.Error):
+    """A server refused a query. It is one of DuckDB's errors, so that the engines catch both alike."""
+
+    def __init__(self, cause: object) -> None:
+        super().__init__(f"Server Error: {cause}")
+
+
 @cache
 def family(column_type: str) -> Family:
     return next((name for pattern, name in _FAMILIES if re.fullmatch(pattern, column_type, re.S)), "other")

@@ -28,17 +28,19 @@ def serve(scratch: Path) -> None:
     from duckdb import OutOfMemoryException
 
     from dyetest.bench import Bench
+    from dyetest.dbt_api.taps import skip_schema_defaults
 
     gc.freeze()
     gc.set_threshold(50_000)
     gc.enable()
+    skip_schema_defaults()
     bench: Bench | None = None
     while True:
         method, arguments = pickle.loads(calls.get())
         answer: Any = None
         try:
             if bench is None:
-                bench = Bench(*arguments)
+                bench = _open_bench(*arguments)
             else:
                 answer = getattr(bench, method)(*arguments)
         except DyetestError as error:
@@ -48,8 +50,17 @@ def serve(scratch: Path) -> None:
             answer = BuildError(f"{str(error).splitlines()[0]}. {way_out}")
         except Exception:
             answer = RuntimeError(f"A worker failed. This is a bug in dyetest.\n{traceback.format_exc()}")
-        pickle.dump(redact(answer, bench.secrets, bench.hides_values) if bench else answer, answers)
+        pickle.dump(redact(answer, bench.secrets, bench.hides_values, bench.is_on_server) if bench else answer, answers)
         answers.flush()
+
+
+def _open_bench(setup: Any) -> Any:
+    from dyetest.dbt_api.profile import read_target
+    from dyetest.engines.duckdb_bench import DuckDBBench
+    from dyetest.servers.bench import ServerBench
+
+    target = read_target(setup.options)
+    return (ServerBench if target.is_server else DuckDBBench)(setup, target)
 
 
 def _listen(source: BinaryIO, calls: queue.Queue[bytes], scratch: Path) -> None:

@@ -5,14 +5,14 @@ from collections import Counter
 from dyetest.checkers.launch import Check, CheckerFailed, Launcher
 from dyetest.config import Checker
 from dyetest.engines.baseline import Baseline
-from dyetest.engines.real_dbt import DbtEngine
+from dyetest.engines.duckdb_dbt import DuckDBEngine
 from dyetest.engines.records import NodeRun, Trial
 from dyetest.errors import ConfigError, unknown
 from dyetest.project import Node, Relation
 from dyetest.results import LeftOut
 
 
-def enrol_checkers(launcher: Launcher, engine: DbtEngine, checkers: list[Checker]) -> None:
+def enrol_checkers(launcher: Launcher, engine: DuckDBEngine, checkers: list[Checker]) -> None:
     """Runs each on the clean database, which tells what its checks are."""
     baseline = engine.baseline
     project, scope = baseline.project, baseline.scope
@@ -49,7 +49,7 @@ def checkers_reached(baseline: Baseline, roots: set[str]) -> list[Checker]:
     return [checker for checker in baseline.checkers if baseline.scope.suites[checker.name] & below]
 
 
-def run_checkers(launcher: Launcher, engine: DbtEngine, roots: set[str], trial: Trial) -> None:
+def run_checkers(launcher: Launcher, engine: DuckDBEngine, roots: set[str], trial: Trial) -> None:
     baseline = engine.baseline
     altered = roots | trial.changed
     for checker in checkers_reached(baseline, roots):

@@ -17,7 +17,8 @@ _PLAIN_MATERIALIZATIONS = ("table", "view", "ephemeral", "incremental", "snapsho
 
 def read_project(manifest: Any, config: Any, target: Target, warnings_are_errors: bool) -> Project:
     """Also points sources that lie outside the copied databases, and external models, into the sandbox."""
-    catalogs = {catalog.lower() for catalog in target.catalogs}
+    # A server has no catalog that is out of reach.
+    catalogs = None if target.is_server else {catalog.lower() for catalog in target.catalogs}
     built = [*manifest.nodes.values(), *getattr(manifest, "functions", {}).values()]
     nodes = [_node(node, catalogs) for node in built if node.resource_type.value in _KINDS and node.config.enabled]
     copied_in: dict[str, Relation] = {}
@@ -48,7 +49,7 @@ def add_edges(manifest: Any, project: Project) -> None:
         known += sorted((parents | through_sources) - set(known))
 
 
-def _node(node: Any, catalogs: set[str]) -> Node:
+def _node(node: Any, catalogs: set[str] | None) -> Node:
     config, kind = node.config, _KINDS[node.resource_type.value]
     result = Node(
         id=node.unique_id,
@@ -62,10 +63,10 @@ def _node(node: Any, catalogs: set[str]) -> Node:
     if kind == "test":
         result.rule = rule_of(node)
     elif kind != "function" and config.materialized != "ephemeral":
-        result.relation = Relation(node.database, node.schema, node.alias)
-        if node.database.lower() not in catalogs:
+        result.relation = _relation(node, node.alias, catalogs)
+        if catalogs and node.database.lower() not in catalogs:
             result.unsafe = f"it is built in '{node.database}', which is not a local DuckDB file of the profile"
-    if config.materialized == "external":
+    if catalogs and config.materialized == "external":
         _keep_inside(node)
     result.special = _special(node, result)
     return result
@@ -74,6 +75,10 @@ def _node(node: Any, catalogs: set[str]) -> Node:
 def name_of(node: Any) -> str:
     version = getattr(node, "version", None)
     return str(node.name) if version in (None, getattr(node, "latest_version", None)) else f"{node.name}.v{version}"
+
+
+def _relation(node: Any, name: str, catalogs: set[str] | None) -> Relation:
+    return Relation(node.database or "", node.schema, name, "" if catalogs else node.relation_name)
 
 
 def _declaration(node: Any) -> Declaration:
@@ -122,12 +127,14 @@ def _keep_inside(node: Any) -> None:
     extra.update(plugin=None, glue_register=False)
 
 
-def _source(source: Any, catalog: str, catalogs: set[str], copied_in: dict[str, Relation]) -> Node:
+def _source(source: Any, catalog: str, catalogs: set[str] | None, copied_in: dict[str, Relation]) -> Node:
     node = Node(source.unique_id, f"{source.source_name}.{source.name}", "source", set())
     settings: Iterable[dict[str, Any]] = [source.meta, source.config._extra, getattr(source.config, "meta", None) or {}]
-    if any("plugin" in setting for setting in settings):
+    if catalogs and any("plugin" in setting for setting in settings):
         node.unsafe = "a dbt-duckdb plugin loads it anew for every model"
-    elif any("external_location" in setting for setting in settings) or str(source.database).lower() not in catalogs:
+    elif catalogs and (
+        any("external_location" in setting for setting in settings) or str(source.database).lower() not in catalogs
+    ):
         # The files stay untouched: the source becomes a table of the sandbox, which a fault can change.
         node.origin = source.relation_name
         table = copied_in.setdefault(node.origin, Relation(catalog, f"dyetest_{source.source_name}", source.name))
@@ -136,7 +143,7 @@ def _source(source: Any, catalog: str, catalogs: set[str], copied_in: dict[str, 
         source.relation_name = str(table)
         for setting in settings:
             setting.pop("external_location", None)
-    node.relation = Relation(source.database, source.schema, source.identifier.strip('"'))
+    node.relation = _relation(source, source.identifier.strip('"`'), catalogs)
     return node
 
 

@@ -20,6 +20,7 @@ from dbt.task.build import BuildTask
 from dbt_common.exceptions import DbtBaseException
 
 from dyetest.dbt_api.manifest import add_edges, read_project
+from dyetest.dbt_api.redirect import into_scratch, note_originals
 from dyetest.dbt_api.saved import load_manifest, save_manifest
 from dyetest.dbt_api.selection import Selections
 from dyetest.dbt_api.taps import Tap, experiment_rules, listening
@@ -28,6 +29,7 @@ from dyetest.errors import BuildError, ConfigError, gist
 from dyetest.options import DbtOptions
 from dyetest.project import Project
 from dyetest.sandbox.guard import Guard
+from dyetest.sandbox.schema_guard import SchemaGuard
 from dyetest.sandbox.target import Target
 from dyetest.sql import Connection, quote
 
@@ -46,7 +48,7 @@ _FLAGS = (
 
 
 class Dbt:
-    def __init__(self, options: DbtOptions, target: Target, folder: Path, guard: Guard) -> None:
+    def __init__(self, options: DbtOptions, target: Target, folder: Path, guard: Guard | SchemaGuard) -> None:
         """`folder` holds the sandbox's profiles.yml, and takes dbt's artifacts."""
         self._target, self._guard = target, guard
         self._arguments = [
@@ -68,6 +70,10 @@ class Dbt:
         self._overlay: Any = None
         self._adapter: Any = None
 
+    @property
+    def is_loaded(self) -> bool:
+        return self._config is not None
+
     def load(self, saved_manifest: bytes = b"") -> None:
         """Parses the project, or takes the manifest that another worker parsed."""
 
@@ -84,13 +90,17 @@ class Dbt:
 
     def selections(self, state: Path | None) -> Selections:
         """Use these before `project`, whose edits would count as `state:modified`."""
-        self._use_adapter()
+        self.adapter()
         return Selections(self._config, self._manifest, state)
 
     def project(self) -> Project:
         flags = get_flags()
         strict = bool(flags.WARN_ERROR or flags.WARN_ERROR_OPTIONS.includes("LogTestResult"))
+        guard = self._guard
+        originals = into_scratch(self._manifest, self._config, guard) if isinstance(guard, SchemaGuard) else None
         project = read_project(self._manifest, self._config, self._target, strict)
+        if originals:
+            note_originals(project, originals)
         project.nests_arguments = bool(getattr(flags, "require_generic_test_arguments_property", False))
         self.saved_manifest = save_manifest(self._manifest)
         return project
@@ -153,7 +163,7 @@ class Dbt:
 
     def render(self, node_id: str, ephemerals: set[str]) -> NodeRun:
         """Compiles one node against the overlay. The record has its ephemeral models' questions too."""
-        adapter = self._use_adapter()
+        adapter = self.adapter()
         DuckDBConnectionManager._ENV = self._overlay
         adapter.cache.clear()
         for node in (self._manifest.nodes[stale] for stale in [node_id, *ephemerals]):
@@ -177,7 +187,7 @@ class Dbt:
         manifest = load_manifest(self.saved_manifest) if self.saved_manifest else None
         return dbtRunner(manifest=manifest).invoke(self._arguments)
 
-    def _use_adapter(self) -> Any:
+    def adapter(self) -> Any:
         if self._adapter is None:
             reset_adapters()
             register_adapter(self._config, get_mp_context())

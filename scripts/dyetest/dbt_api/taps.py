@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 from unittest.mock import patch
@@ -16,17 +16,19 @@ from dbt.task.base import BaseRunner
 from dbt.task.run import RunTask
 from mashumaro.jsonschema import schema as json_schemas
 
+from dyetest.dbt_api.on_server import overheard, skip_node_hooks, skip_project_hooks
 from dyetest.engines.records import NodeRun
 from dyetest.sandbox.guard import Guard
+from dyetest.sandbox.schema_guard import SchemaGuard
 
-_DBT_PACKAGES = ("dbt", "dbt_duckdb")
+_DBT_PACKAGES = ("dbt", "dbt_duckdb", "dbt_postgres")
 _CREATES_A_TABLE = re.compile(r"create\s+table\s+(?:\"[^\"]*\"|[\w.])+\s+as\s+\((.*)\);?", re.S)
 _NAMING_MACROS = ("ref", "source", "generate_schema_name", "generate_alias_name", "generate_database_name")
 
 
 @dataclass
 class Tap:
-    guard: Guard
+    guard: Guard | SchemaGuard
     runs: defaultdict[str, NodeRun] = field(default_factory=lambda: defaultdict(NodeRun))
     node: str = ""
     phase: str = ""
@@ -42,11 +44,15 @@ class Tap:
             self.node, self.phase = before
 
     def hear(self, sql: str) -> str:
-        safe, skipped = self.guard.vet(sql)
-        run = self.runs[self.node]
-        run.skipped += skipped
+        safe, run = sql, self.runs[self.node]
+        if isinstance(self.guard, SchemaGuard):
+            self.guard.check(sql, self.node)
+        else:
+            safe, skipped = self.guard.vet(sql)
+            run.skipped += skipped
         statement = safe.split("*/", 1)[-1].strip() if safe.startswith("/*") else safe.strip()
         if statement.lower().rstrip(";") not in ("", "begin", "commit", "rollback", "select 1"):
+            run.statements += 1
             if self.phase == "render":
                 run.questions.append(statement)
             elif self.phase == "hook":
@@ -84,6 +90,8 @@ def listening(tap: Tap) -> Iterator[None]:
         if tap.phase == "execute":
             if macro.name == "run_hooks":
                 with tap.at(tap.node, "hook"):
+                    if isinstance(tap.guard, SchemaGuard):
+                        return skip_node_hooks(tap.runs[tap.node], generator, *arguments, **named)
                     return call_macro(generator, *arguments, **named)
             if macro.package_name not in _DBT_PACKAGES and macro.name not in _NAMING_MACROS:
                 tap.runs[tap.node].own_macro = tap.runs[tap.node].own_macro or macro.name
@@ -92,6 +100,7 @@ def listening(tap: Tap) -> Iterator[None]:
     with (
         patch.object(DuckDBCursorWrapper, "execute", tapped_execute),
         patch.object(DuckDBCursorWrapper, "sql", tapped_sql, create=True),
+        overheard(tap.guard.adapter, tap.hear) if isinstance(tap.guard, SchemaGuard) else nullcontext(),
         patch.object(Compiler, "_compile_code", tapped_compile),
         patch.object(MacroGenerator, "__call__", tapped_macro),
     ):
@@ -112,6 +121,8 @@ def experiment_rules(tap: Tap, chosen: set[str], after_start_hooks: Callable[[],
 
     def tapped_hooks(task: Any, adapter: Any, hook_type: Any, context: Any) -> Any:
         with tap.at(hook_type.value, "hook"):
+            if isinstance(tap.guard, SchemaGuard):
+                return skip_project_hooks(tap.runs[tap.node], task, adapter, hook_type, context)
             status = run_hooks(task, adapter, hook_type, context)
         if hook_type.value == "on-run-start" and tap.runs["on-run-start"].hooks:
             after_start_hooks()

@@ -17,6 +17,16 @@ _CLOCK = re.compile(r"\b(current_date|current_timestamp|localtimestamp|now\s*\(|
 
 
 @dataclass
+class OnServer:
+    """Where on a server a baseline's relations are."""
+
+    prefix: str
+    """Of the names of their schemas."""
+    dialect: str
+    """sqlglot's name for its SQL."""
+
+
+@dataclass
 class Baseline:
     project: Project
     scope: Scope
@@ -26,6 +36,7 @@ class Baseline:
     seconds: float
     has_plugins: bool = False
     hides_values: bool = False
+    server: OnServer | None = None
     definitions: dict[tuple[str, str, str], Definition] = field(default_factory=dict)
     contents: dict[str, Content] = field(default_factory=dict)
     copies: dict[str, str] = field(default_factory=dict)
@@ -38,6 +49,10 @@ class Baseline:
     checkers: list[Checker] = field(default_factory=list)
     earlier: dict[str, str] = field(default_factory=dict)
     """With --next-batch: where to read an incremental model or snapshot as it was before the newest period."""
+
+    @property
+    def dialect(self) -> str:
+        return self.server.dialect if self.server else "duckdb"
 
     def inputs_of(self, change: Fault | Benign) -> list[Input]:
         names = change.selects if isinstance(change, Benign) else [self.scope.aliases[change.input]]

@@ -96,10 +96,3 @@ def drop_foreign_keys(db: Connection, catalogs: Iterable[str]) -> None:
         db.execute(f"create or replace temp table dyetest_child as select * from {child}")
         replace(db, child, "select * from temp.dyetest_child")
         db.execute("drop table temp.dyetest_child")
-
-
-def only_reads(db: Connection, sql: str) -> bool:
-    try:
-        return all(statement.type.name == "SELECT" for statement in db.extract_statements(sql))
-    except duckdb.Error:
-        return True

@@ -1,6 +1,7 @@
 """Building the project on clean data, and finding out what in it can be relied on."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 import duckdb
@@ -10,12 +11,13 @@ from dyetest.engines import catalog
 from dyetest.engines.baseline import Baseline, run_by_dbt
 from dyetest.engines.content import measure
 from dyetest.engines.csv_sources import guesses_types
+from dyetest.engines.database import Database, DuckDB
 from dyetest.engines.freshness import newest_load
 from dyetest.engines.hidden_edges import hidden_edges
 from dyetest.engines.records import PROJECT_HOOKS, NodeRun
 from dyetest.errors import gist
 from dyetest.faults.rows import Table
-from dyetest.project import Node
+from dyetest.project import Node, Relation
 from dyetest.results import LeftOut
 from dyetest.sandbox.scratch import mirror
 from dyetest.sandbox.site import Site
@@ -27,8 +29,7 @@ _MAX_KEPT_ROWS = 1_000_000
 def build_clean(dbt: Dbt, site: Site, baseline: Baseline) -> None:
     """Builds in `site`, which holds a copy of the user's databases, and fills in the baseline."""
     started = time.monotonic()
-    project, scope, db = baseline.project, baseline.scope, dbt.connect()
-    nodes = project.in_order(scope.nodes)
+    db, nodes = dbt.connect(), baseline.project.in_order(baseline.scope.nodes)
     catalog.drop_foreign_keys(db, baseline.catalogs)
     for node in nodes:
         if node.relation and (node.kind == "seed" or node.keeps_state):
@@ -36,17 +37,37 @@ def build_clean(dbt: Dbt, site: Site, baseline: Baseline) -> None:
     outside = {node.id: node for node in nodes if node.origin}
     problems: dict[str, str] = {}
     _copy_in(db, outside, problems)
+    build_nodes(
+        dbt,
+        baseline,
+        lambda: catalog.definitions(db, baseline.catalogs),
+        lambda relation: catalog.drop(db, relation),
+        lambda: _copy_in(db, outside, problems),
+    )
+    for node_id, problem in problems.items():
+        baseline.runs[node_id] = NodeRun("error", message=problem)
+    baseline.seconds = time.monotonic() - started
+    judge_clean(DuckDB(db), baseline)
+    freeze(dbt, site, baseline)
 
-    def after_start_hooks() -> None:
-        _copy_in(db, outside, problems)
 
+def build_nodes(
+    dbt: Dbt,
+    baseline: Baseline,
+    definitions: Callable[[], dict[tuple[str, str, str], catalog.Definition]],
+    drop: Callable[[Relation], None],
+    after_start_hooks: Callable[[], None] = lambda: None,
+) -> None:
+    """Builds the scope, in an order that also honours the dependencies that dbt does not know of."""
+    project = baseline.project
+    nodes = project.in_order(baseline.scope.nodes)
     chosen = {node.id for node in nodes if run_by_dbt(node)}
     # A source may be a seed's table, and dbt does not know to wait for it.
     may_read_unseen = any(node.kind != "seed" and not node.parents for node in nodes)
     seeds = chosen & project.of_kind("seed") if may_read_unseen else set()
     for step in filter(None, [seeds, chosen - seeds]):
         baseline.runs |= dbt.build(step, after_start_hooks)
-    baseline.definitions = catalog.definitions(db, baseline.catalogs)
+    baseline.definitions = definitions()
     edges = list(hidden_edges(baseline))
     project.link(edges)
     if edges or any(node.kind == "source" and node.parents - seeds for node in nodes):
@@ -56,15 +77,14 @@ def build_clean(dbt: Dbt, site: Site, baseline: Baseline) -> None:
     if again := (late | project.below(late)) & chosen:
         for node in project.in_order(again):
             if node.relation and node.keeps_state:
-                catalog.drop(db, node.relation)
+                drop(node.relation)
         baseline.runs |= dbt.build(again, after_start_hooks)
-    for node_id, problem in problems.items():
-        baseline.runs[node_id] = NodeRun("error", message=problem)
-    baseline.seconds = time.monotonic() - started
+
+
+def judge_clean(db: Database, baseline: Baseline) -> None:
     _judge_freshness(db, baseline)
     leave_out_failures(baseline, baseline.runs, "on clean data")
     _note_hooks(baseline)
-    freeze(dbt, site, baseline)
 
 
 def _copy_in(db: Connection, pending: dict[str, Node], problems: dict[str, str]) -> None:
@@ -81,7 +101,7 @@ def _copy_in(db: Connection, pending: dict[str, Node], problems: dict[str, str])
             problems.pop(node.id, None)
 
 
-def _judge_freshness(db: Connection, baseline: Baseline) -> None:
+def _judge_freshness(db: Database, baseline: Baseline) -> None:
     for node in baseline.project.in_order(baseline.scope.nodes):
         if node.freshness:
             try:
@@ -121,11 +141,10 @@ def leave_out_failures(baseline: Baseline, runs: dict[str, NodeRun], when: str) 
 
 
 def _note_hooks(baseline: Baseline) -> None:
+    why = "no hook runs on a server" if baseline.server else "it reaches outside the sandbox"
     for node_id, run in baseline.runs.items():
         name = node_id if node_id in PROJECT_HOOKS else baseline.project.nodes[node_id].name
-        reasons = [
-            f"skipped, as it reaches outside the sandbox: {statement}" for statement in dict.fromkeys(run.skipped)
-        ]
+        reasons = [f"skipped, as {why}: {statement}" for statement in dict.fromkeys(run.skipped)]
         if node_id in PROJECT_HOOKS and run.status == "error":
             reasons.append(f"it fails on clean data: {run.message}")
         baseline.scope.left_out += [LeftOut(name=name, what="hook", reason=reason) for reason in reasons]

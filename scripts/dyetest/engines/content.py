@@ -1,6 +1,6 @@
 """Telling whether a relation's content changed, in one scan."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -38,12 +38,12 @@ def measure(
     try:
         columns = columns_of(db, source)
         query = _digests(source, tuple(columns.items()), tuple((clean.columns if clean else columns).items()), unstable)
-        rows, digest, exact_digest = db.execute(parsed(query)).fetchall()[0]
+        rows, loose, exact = db.execute(parsed(query)).fetchall()[0]
     except (duckdb.OutOfMemoryException, duckdb.FatalException):
         raise
     except duckdb.Error as error:
         return Content(None, columns, None, None, gist(error))
-    return Content(rows, columns, digest, exact_digest)
+    return Content(rows, columns, loose, exact)
 
 
 @lru_cache(maxsize=4096)
@@ -57,15 +57,13 @@ def _digests(source: str, own: _Pairs, clean: _Pairs, unstable: frozenset[str]) 
     return f"select count(*), sum(dyetest_loose), sum(hash(hash(dyetest_exact, dyetest_position))) from ({numbered})"
 
 
-def unstable_columns(db: Connection, one: str, other: str, columns: Columns) -> frozenset[str]:
-    """The columns to ignore so that two clean builds of a model read alike. Both have the same number of rows."""
+def digest(db: Connection, source: str, columns: Columns, names: Collection[str]) -> int | None:
+    found: int | None = db.execute(f"select sum({_row_hash(columns, names, columns)}) from {source}").fetchall()[0][0]
+    return found
 
-    def agree(names: Collection[str]) -> bool:
-        digest = f"sum({_row_hash(columns, names, columns)})"
-        return bool(
-            db.execute(f"select (select {digest} from {one}) = (select {digest} from {other})").fetchall()[0][0]
-        )
 
+def unstable_columns(columns: Columns, agree: Callable[[Collection[str]], bool]) -> frozenset[str]:
+    """The columns to ignore so that two clean builds of a model, with the same number of rows, `agree`."""
     stable = [name for name in columns if agree([name])]
     if not agree(stable):
         # Such as a row number: the same values, given to other rows.
@@ -104,12 +102,15 @@ def _comparable(value: str, own: str, clean: str | None) -> str:
     """A value that hashes the same whenever a reader would see the same."""
     clean = clean or own
     if family(own) in NUMBERS and family(clean) == "float":
-        # Keeps 31 bits (Veltkamp's split), since the order of a float sum moves the last ones.
-        split = f"cast({value} as double) * 4194305"
-        return f"{split} - ({split} - cast({value} as double))"
+        return without_noise(f"cast({value} as double)")
     if _is_widened(own, clean):
         return f"try_cast({value} as {clean})"
     return _hashable(value, own)
+
+
+def without_noise(double: str) -> str:
+    """Keeps 31 bits (Veltkamp's split), since the order of a float sum moves the last ones."""
+    return f"{double} * 4194305 - ({double} * 4194305 - {double})"
 
 
 def _is_widened(own: str, clean: str) -> bool:

@@ -4,22 +4,24 @@ from typing import Any
 
 import duckdb
 
+from dyetest.engines.database import Database
 from dyetest.engines.records import NodeRun
 from dyetest.errors import gist
 from dyetest.project import Freshness
-from dyetest.sql import Connection, family
+from dyetest.sql import family
 
 
-def newest_load(db: Connection, rule: Freshness) -> Any:
+def newest_load(db: Database, rule: Freshness) -> Any:
     """Seconds since 1970, or None for no rows."""
-    query = f"select typeof(loaded), epoch(try_cast(loaded as timestamptz)) from ({rule.query}\n) as newest (loaded)"
-    own_type, seconds = (db.execute(query).fetchall() or [("TIMESTAMP", None)])[0]
+    newest = db.at_hand(f"({rule.query}\n) as dyetest_rule", "newest_load")
+    query = f"select typeof(loaded), epoch(try_cast(loaded as timestamptz)) from (from {newest}) as newest (loaded)"
+    own_type, seconds = (db.local.execute(query).fetchall() or [("TIMESTAMP", None)])[0]
     if family(own_type) != "timestamp" and seconds is not None:
         raise duckdb.InvalidInputException(f"dbt needs a timestamp for freshness, and this is {own_type}")
     return seconds
 
 
-def judge_freshness(db: Connection, rule: Freshness, clean: float) -> NodeRun:
+def judge_freshness(db: Database, rule: Freshness, clean: float) -> NodeRun:
     try:
         newest = newest_load(db, rule)
     except duckdb.Error as error:

@@ -11,7 +11,7 @@ from sqlglot.optimizer.scope import traverse_scope
 from dyetest.engines.baseline import Baseline
 from dyetest.project import Node
 
-_PART = r'(?:"[^"]+"|\w+)'
+_PART = r'(?:"[^"]+"|`[^`]+`|\w+)'
 _MAYBE_A_TABLE = re.compile(
     rf"\b(?:from|join|describe)\s+((?:{_PART}\s*\.\s*)*{_PART})|,\s*((?:{_PART}\.)+{_PART})", re.I
 )
@@ -40,18 +40,39 @@ def hidden_edges(baseline: Baseline) -> Iterator[tuple[str, str]]:
         unread_views = dict(own_views)
         while texts:
             text = texts.pop()
-            guesses = [_parts(match[1] or match[2]) for match in _MAYBE_A_TABLE.finditer(text)]
+            guesses = _guesses(text)
             texts += [unread_views.pop(name[-1]) for name in guesses if name[-1] in unread_views]
             # Parsing is slow, so it only confirms what the pattern suspects.
             if any(found.id not in known for name in guesses for found in nodes_called(name)):
-                for name in _tables_read(text, guesses):
+                for name in _tables_read(text, guesses, baseline.dialect):
                     yield from ((found.id, node.id) for found in nodes_called(name) if found.id not in known)
         for match in _WRITES_TO.finditer("\n".join(run.hooks)):
             yield from ((node.id, found.id) for found in nodes_called(_parts(match[1])) if found.kind == "source")
 
 
+def bypassing_scratch(baseline: Baseline) -> Iterator[tuple[Node, Node]]:
+    """On a server: each node that names the user's own relation of another, where no fault would reach it."""
+    project = baseline.project
+    roots = {node_id for found in baseline.scope.inputs.values() for node_id in found.ids}
+    named: dict[tuple[str, ...], Node] = {}
+    for node in project.in_order(roots | project.below(roots)):
+        if node.stands_for:
+            named |= {node.stands_for.key[-2:]: node, node.stands_for.key[-1:]: node}
+    for node in project.in_order(baseline.scope.nodes):
+        run = baseline.run_of(node.id)
+        for text in [run.sql, *run.questions]:
+            guesses = _guesses(text)
+            if any(tuple(name[-2:]) in named for name in guesses):
+                names = (tuple(name[-2:]) for name in _tables_read(text, guesses, baseline.dialect))
+                yield from ((node, named[name]) for name in names if name in named)
+
+
+def _guesses(sql: str) -> list[list[str]]:
+    return [_parts(match[1] or match[2]) for match in _MAYBE_A_TABLE.finditer(sql)]
+
+
 def _parts(name: str) -> list[str]:
-    return [part.strip('"').lower() for part in re.findall(_PART, name)]
+    return [part.strip('"`').lower() for part in re.findall(_PART, name)]
 
 
 def _means(name: list[str], key: tuple[str, str, str]) -> bool:
@@ -60,9 +81,9 @@ def _means(name: list[str], key: tuple[str, str, str]) -> bool:
     return name in [[database, schema, table], [schema, table], *in_main]
 
 
-def _tables_read(sql: str, guesses: list[list[str]]) -> list[list[str]]:
+def _tables_read(sql: str, guesses: list[list[str]], dialect: str) -> list[list[str]]:
     try:
-        statements = [statement for statement in sqlglot.parse(sql, dialect="duckdb") if statement]
+        statements = [statement for statement in sqlglot.parse(sql, dialect=dialect) if statement]
         scopes = [scope for statement in statements for scope in traverse_scope(statement)]
     except (SqlglotError, RecursionError):
         return [name for name in guesses if len(name) > 1]

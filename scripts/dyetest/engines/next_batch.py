@@ -4,14 +4,14 @@ from dyetest.dbt_api.session import Dbt
 from dyetest.engines import catalog
 from dyetest.engines.baseline import Baseline
 from dyetest.engines.clean_build import freeze, leave_out_failures
-from dyetest.engines.real_dbt import DbtEngine
+from dyetest.engines.duckdb_dbt import DuckDBEngine
 from dyetest.sandbox.site import Site
 from dyetest.sql import literal
 
 
 def build_in_two_loads(dbt: Dbt, site: Site, baseline: Baseline, newest: dict[str, str]) -> None:
     """`newest` holds the condition for each input's newest period. An input with no period is whole in both loads."""
-    engine = DbtEngine(dbt, site, baseline)
+    engine = DuckDBEngine(dbt, site, baseline)
     whole = {name: f"select * from {baseline.tables[name].source}" for name in baseline.topmost_inputs()}
     earlier = {name: f"{select} where ({newest.get(name, 'false')}) is not true" for name, select in whole.items()}
     with engine.opened() as db:
@@ -21,10 +21,10 @@ def build_in_two_loads(dbt: Dbt, site: Site, baseline: Baseline, newest: dict[st
         stateful = [
             node for node in baseline.project.in_order(models.keys() & baseline.scope.nodes) if node.keeps_state
         ]
-        db.execute(f"attach {literal(site.database(catalog.KEPT))} as dyetest_keeping")
+        db.local.execute(f"attach {literal(site.database(catalog.KEPT))} as dyetest_keeping")
         for number, node in enumerate(stateful):
-            db.execute(f"create table dyetest_keeping.earlier_{number} as select * from {node.relation}")
-        db.execute("detach dyetest_keeping")
+            db.local.execute(f"create table dyetest_keeping.earlier_{number} as select * from {node.relation}")
+        db.local.execute("detach dyetest_keeping")
         second = engine.build(
             db, {name: whole[name] for name in whole if name in baseline.scope.inputs}, from_nothing=False
         )

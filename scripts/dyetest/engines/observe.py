@@ -2,14 +2,14 @@
 
 from dyetest.config import Fault
 from dyetest.engines.baseline import Baseline
-from dyetest.engines.content import measure
 from dyetest.engines.csv_sources import as_read_from_csv
+from dyetest.engines.database import Database
 from dyetest.engines.freshness import judge_freshness
 from dyetest.engines.records import Benign, NodeRun, Trial
 from dyetest.faults.corrupt import corrupt
 from dyetest.faults.rows import ChosenRows
 from dyetest.project import Node
-from dyetest.sql import Connection, count
+from dyetest.sql import Connection
 
 
 def changed_inputs(db: Connection, baseline: Baseline, change: Fault | Benign, trial: Trial) -> dict[str, str]:
@@ -35,7 +35,7 @@ def changed_inputs(db: Connection, baseline: Baseline, change: Fault | Benign, t
 class Observer:
     """Is told of the nodes below the input, parents first."""
 
-    def __init__(self, db: Connection, baseline: Baseline, roots: set[str], trial: Trial) -> None:
+    def __init__(self, db: Database, baseline: Baseline, roots: set[str], trial: Trial) -> None:
         self._db, self._baseline, self._trial = db, baseline, trial
         self._stained = set(roots)
         """Differs from the clean build in any way, if only in row order."""
@@ -44,7 +44,7 @@ class Observer:
         self._unbuilt: set[str] = set()
         for node in baseline.project.in_order(roots):
             if node.is_stored_model:
-                trial.row_counts[node.id] = count(db, str(node.relation))
+                trial.row_counts[node.id] = int(db.fetch(f"select count(*) from {node.relation}")[0][0])
 
     def is_reached(self, node: Node) -> bool:
         return not node.parents.isdisjoint(self._stained)
@@ -82,7 +82,7 @@ class Observer:
 
     def _compare(self, node: Node, run: NodeRun) -> None:
         clean, unstable = self._baseline.contents[node.id], self._baseline.unstable.get(node.id)
-        content = measure(self._db, str(node.relation), clean, unstable or frozenset())
+        content = self._db.measure(str(node.relation), clean, unstable or frozenset())
         self._trial.row_counts[node.id] = content.rows
         if content.error and not clean.error:
             self._trial.note = self._trial.note or f"dbt builds {node.name}, but reading it fails: {content.error}"

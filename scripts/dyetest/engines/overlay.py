@@ -1,37 +1,41 @@
-"""The clean database seen through views, in memory. A fault replaces only the relations that it reaches."""
+"""The clean build seen through views. A fault replaces only the relations that it reaches."""
 
-from dyetest.engines import catalog
-from dyetest.engines.baseline import Baseline
+from abc import ABC, abstractmethod
+
+from dyetest.engines.baseline import Baseline, is_all_rebuilt
+from dyetest.engines.catalog import Definition
+from dyetest.engines.database import Database
 from dyetest.project import Node
-from dyetest.sql import Connection, parsed, quote
-
-_LARGE_ROWS = 1_000_000
+from dyetest.scope import Input
 
 
-class Overlay:
-    def __init__(self, db: Connection, baseline: Baseline) -> None:
-        self._db, self._baseline = db, baseline
+class Overlay(ABC):
+    def __init__(self, db: Database, baseline: Baseline) -> None:
+        self.db, self._baseline = db, baseline
         self._replaced: dict[str, str | None] = {}
         """The nodes that are not clean: `table`, `view`, or None once dropped."""
-        large = {node_id for node_id, content in baseline.contents.items() if (content.rows or 0) > _LARGE_ROWS}
-        self._large = baseline.project.in_order(large)
-        catalog.attach_clean(db, baseline.site, baseline.catalogs)
-        for name in baseline.catalogs:
-            # Brings schemas, views, macros and types, and the tables without their rows.
-            db.execute(f"copy from database {quote('dyetest_clean_' + name)} to {quote(name)} (schema)")
-        for definition in baseline.definitions.values():
-            if not definition.is_view:
-                db.execute(f"drop table {definition.relation}")
-                self._show_clean(definition)
+
+    def make_way_for(self, roots: set[str], reach: list[Node]) -> None:
+        """Makes everything clean that this fault will not replace."""
+        self.restore_all_but([*self._baseline.project.in_order(roots), *reach] if is_all_rebuilt(reach) else [])
+
+    def inject(self, selects: dict[str, str]) -> None:
+        """Each SELECT, by the name of its input, is for the local DuckDB."""
+        for name, select in selects.items():
+            changed = self._baseline.scope.inputs[name]
+            node = self._baseline.project.nodes[min(changed.ids)]
+            self.drop(node)
+            self._inject(changed, select)
+            self._replaced[self._key(node)] = "table"
 
     def drop(self, node: Node) -> None:
         if what := self._replaced.get(self._key(node), "view"):
-            self._db.execute(parsed(f"drop {what} if exists {node.relation}"))
+            self._drop(node, what)
         self._replaced[self._key(node)] = None
 
     def create(self, node: Node, what: str, select: str) -> None:
         self.drop(node)
-        self._db.execute(parsed(f"create {what} {node.relation} as (\n{select}\n)"))
+        self.db.fetch(f"create {what} {node.relation} as (\n{select}\n)")
         self._replaced[self._key(node)] = what
 
     def fill(self, node: Node, select: str) -> None:
@@ -39,9 +43,8 @@ class Overlay:
         definition = self._baseline.definition(node)
         assert definition
         self.drop(node)
-        catalog.define(self._db, definition)
         self._replaced[self._key(node)] = "table"
-        self._db.execute(f"insert into {node.relation} by name (\n{select}\n)")
+        self._fill(node, definition, select)
 
     def restore(self, node: Node) -> None:
         """Makes the node clean again. A view needs its parents clean first."""
@@ -57,20 +60,19 @@ class Overlay:
                 if node.relation and self._key(node) in stale:
                     self.restore(node)
 
-    def free_large_tables(self) -> None:
-        """What the last fault left would otherwise be spilled to disk, only to be dropped there."""
-        for node in self._large:
-            if self._replaced.get(self._key(node)) == "table":
-                self.drop(node)
+    @abstractmethod
+    def _inject(self, changed: Input, select: str) -> None: ...
 
-    def _show_clean(self, definition: catalog.Definition) -> None:
-        if definition.is_view:
-            catalog.define(self._db, definition)
-        else:
-            clean = catalog.clean_name(definition.relation)
-            self._db.execute(parsed(f"create view {definition.relation} as select * from {clean}"))
+    @abstractmethod
+    def _drop(self, node: Node, what: str) -> None: ...
+
+    @abstractmethod
+    def _fill(self, node: Node, definition: Definition, select: str) -> None: ...
+
+    @abstractmethod
+    def _show_clean(self, definition: Definition) -> None: ...
 
     @staticmethod
     def _key(node: Node) -> str:
         # A seed and a source can be one relation.
-        return str(node.relation).lower()
+        return repr(node.relation and node.relation.key)

@@ -1,33 +1,24 @@
-"""The engine that is the truth: dbt builds everything below the changed input, in a private copy of the database."""
+"""The engine that is the truth: dbt builds everything below the changed input, in a site of this worker's own."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
 
-from dyetest.dbt_api.session import Dbt
-from dyetest.engines import catalog
-from dyetest.engines.baseline import Baseline, is_all_rebuilt, run_by_dbt
-from dyetest.engines.content import measure
+from dyetest.engines.baseline import Baseline, run_by_dbt
+from dyetest.engines.database import Database
 from dyetest.engines.observe import Observer, changed_inputs
 from dyetest.engines.records import PROJECT_HOOKS, Experiment, NodeRun, Trial
 from dyetest.engines.samples import take_samples
-from dyetest.project import Node
-from dyetest.sandbox.scratch import mirror
-from dyetest.sandbox.site import Site
-from dyetest.sql import Connection
 
 
-class DbtEngine:
-    def __init__(self, dbt: Dbt, site: Site, baseline: Baseline) -> None:
-        self._dbt, self._site, self.baseline = dbt, site, baseline
-        self._stale: set[str] | None = None
-        """The nodes that differ from the clean build. None where anything might."""
+class DbtEngine(ABC):
+    baseline: Baseline
 
     def run(self, experiment: Experiment) -> Trial:
         baseline, trial = self.baseline, Trial("dbt")
         roots = baseline.roots_of(experiment.change)
         with self.opened() as db:
             with self.clean_attached(db):
-                selects = changed_inputs(db, baseline, experiment.change, trial)
+                selects = changed_inputs(db.local, baseline, experiment.change, trial)
             if not trial.rows:
                 return trial
             runs = self.build(db, selects)
@@ -47,83 +38,17 @@ class DbtEngine:
                     take_samples(db, baseline, roots, trial)
         return trial
 
-    @contextmanager
-    def opened(self) -> Iterator[Connection]:
-        if self._stale is None:
-            mirror(self.baseline.site.root, self._site.root)
-            self._stale = set()
-        try:
-            yield self._dbt.connect()
-        except BaseException:
-            self._stale = None
-            raise
-        finally:
-            self._dbt.disconnect()
+    @abstractmethod
+    def opened(self) -> AbstractContextManager[Database]: ...
 
-    def distrust_site(self) -> None:
-        """Another program has had the database, so the next experiment starts from a fresh copy."""
-        self._stale = None
+    def clean_attached(self, db: Database) -> AbstractContextManager[None]:
+        """While the clean inputs and copies can be read."""
+        return nullcontext()
 
-    def mirror_files(self) -> None:
-        """Makes the working directory clean. The replay engine reads files from it too."""
-        mirror(self.baseline.site.files, self._site.files)
-
-    def clean_attached(self, db: Connection) -> AbstractContextManager[None]:
-        return catalog.clean_attached(db, self.baseline.site, self.baseline.catalogs)
-
-    def build(self, db: Connection, selects: dict[str, str], from_nothing: bool = True) -> dict[str, NodeRun]:
+    @abstractmethod
+    def build(self, db: Database, selects: dict[str, str]) -> dict[str, NodeRun]:
         """Replaces the inputs, and has dbt build and test what is below them."""
-        baseline = self.baseline
-        inputs = [baseline.scope.inputs[name] for name in selects]
-        roots = {node_id for changed in inputs for node_id in changed.ids}
-        reach = baseline.reach(roots)
-        touched = roots | {node.id for node in reach}
 
-        def inject() -> None:
-            with self.clean_attached(db):
-                for changed in inputs:
-                    catalog.replace(db, changed.relation, selects[changed.name])
-
-        def inject_again() -> None:
-            # A hook at the start may be what loads the input.
-            hooks = " ".join(baseline.run_of("on-run-start").hooks).lower()
-            if any(changed.relation.name.lower() in hooks for changed in inputs):
-                inject()
-
-        with self.clean_attached(db):
-            for node in baseline.project.in_order(
-                (self._stale or set()) - (touched if is_all_rebuilt(reach) or not from_nothing else set())
-            ):
-                self._restore(db, node)
-            for node in (node for node in reach if node.keeps_state and from_nothing):
-                self._rewind(db, node)
-        inject()
-        runs = self._dbt.build({node.id for node in reach if run_by_dbt(node)}, inject_again)
-        wrote_elsewhere = any(run.hooks or run.own_macro or _writes(db, run) for run in runs.values())
-        self._stale = None if wrote_elsewhere or any(node.special for node in reach) else touched
-        return runs
-
-    def _restore(self, db: Connection, node: Node) -> None:
-        definition = self.baseline.definition(node)
-        if definition and definition.is_view:
-            catalog.drop(db, definition.relation)
-            catalog.define(db, definition)
-        elif definition:
-            catalog.replace(db, definition.relation, f"select * from {catalog.clean_name(definition.relation)}")
-
-    def _rewind(self, db: Connection, node: Node) -> None:
-        """A snapshot or incremental model would hide a fault behind the clean rows that it already has."""
-        assert node.relation
-        catalog.drop(db, node.relation)
-        definition = self.baseline.definition(node)
-        if definition and node.id in self.baseline.earlier:
-            catalog.define(db, definition)
-            db.execute(f"insert into {node.relation} by name from {self.baseline.earlier[node.id]}")
-
-    def _is_undone(self, db: Connection, roots: set[str]) -> bool:
+    def _is_undone(self, db: Database, roots: set[str]) -> bool:
         node = self.baseline.project.nodes[min(roots)]
-        return measure(db, str(node.relation)).is_exactly(self.baseline.contents[node.id])
-
-
-def _writes(db: Connection, run: NodeRun) -> bool:
-    return not all(catalog.only_reads(db, question) for question in run.questions)
+        return db.measure(str(node.relation)).is_exactly(self.baseline.contents[node.id])

@@ -8,10 +8,9 @@ import duckdb
 
 from dyetest.dbt_api.session import Dbt
 from dyetest.engines.baseline import Baseline
-from dyetest.engines.catalog import only_reads
+from dyetest.engines.database import Database, any_writes
 from dyetest.engines.records import NodeRun
 from dyetest.project import Node
-from dyetest.sql import Connection, parsed
 
 _MAX_RENDERINGS = 64
 # Such a listing would show the overlay's views, and the clean twin of every table.
@@ -34,7 +33,7 @@ class _Rendering:
 
 
 class Renderer:
-    def __init__(self, dbt: Dbt, db: Connection, baseline: Baseline) -> None:
+    def __init__(self, dbt: Dbt, db: Database, baseline: Baseline) -> None:
         """The overlay must be clean now."""
         self._dbt, self._db, self._baseline = dbt, db, baseline
         self._known: dict[str, deque[_Rendering]] = {}
@@ -50,7 +49,7 @@ class Renderer:
         return [question for node_id in asking for question in self._baseline.run_of(node_id).questions]
 
     def writes(self, node: Node) -> bool:
-        return not all(only_reads(self._db, question) for question in self.questions(node))
+        return any_writes(self._db, self.questions(node))
 
     def forget_answers(self) -> None:
         """To be called whenever the database changes."""
@@ -62,9 +61,11 @@ class Renderer:
             if all(self._ask(question) == answer for question, answer in known.answers.items()):
                 return known.run
         run = self._dbt.render(node.id, self._baseline.ephemerals_in(node))
-        if not all(only_reads(self._db, question) for question in run.questions):
+        if any_writes(self._db, run.questions):
             raise NeedsDbt(f"{node.name} writes to the database while it is compiled")
-        if any(lists_relations(question) and not _OWN_CATALOG_ONLY.search(question) for question in run.questions):
+        listings = [text for text in run.questions if lists_relations(text) and not _OWN_CATALOG_ONLY.search(text)]
+        # On a server, dbt builds in the same overlay, and is told the same.
+        if listings and not self._baseline.server:
             raise NeedsDbt(f"{node.name} lists the database's relations while it is compiled")
         self._known[node.id].append(self._remember(run.questions, run))
         return run
@@ -75,8 +76,7 @@ class Renderer:
     def _ask(self, question: str) -> str:
         if question not in self._answers:
             try:
-                result = self._db.execute(parsed(question))
-                self._answers[question] = repr((result.description, result.fetchall()))
+                self._answers[question] = self._db.answer(question)
             except duckdb.Error as error:
                 self._answers[question] = repr(error)
         return self._answers[question]

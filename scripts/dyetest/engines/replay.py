@@ -5,7 +5,7 @@ import re
 import duckdb
 
 from dyetest.dbt_api.session import Dbt
-from dyetest.engines.baseline import Baseline, is_all_rebuilt, run_by_dbt
+from dyetest.engines.baseline import Baseline, run_by_dbt
 from dyetest.engines.observe import Observer, changed_inputs
 from dyetest.engines.overlay import Overlay
 from dyetest.engines.records import PROJECT_HOOKS, Experiment, NodeRun, Trial
@@ -13,10 +13,10 @@ from dyetest.engines.rendering import NeedsDbt, Renderer, lists_relations
 from dyetest.engines.samples import take_samples
 from dyetest.errors import gist
 from dyetest.project import Node, Rule
-from dyetest.sql import Columns, columns_of, parsed
+from dyetest.sql import Columns
 
 _ONLY_DEFINES = re.compile(r"(\s|--[^\n]*\n)*create\s+(or\s+replace\s+)?(macro|function|schema)\b", re.I)
-_ROWID = re.compile(r"\browid\b", re.I)
+_ROWID = re.compile(r"\b(rowid|ctid)\b", re.I)
 
 
 def whole_project_obstacle(baseline: Baseline) -> str | None:
@@ -33,12 +33,11 @@ def whole_project_obstacle(baseline: Baseline) -> str | None:
 
 
 class ReplayEngine:
-    def __init__(self, dbt: Dbt, baseline: Baseline) -> None:
-        self._baseline = baseline
-        self._db = dbt.connect_overlay()
-        self._overlay = Overlay(self._db, baseline)
+    def __init__(self, dbt: Dbt, overlay: Overlay, baseline: Baseline) -> None:
+        self._baseline, self._overlay, self._db = baseline, overlay, overlay.db
+        overlay.restore_all_but([])
         self._renderer = Renderer(dbt, self._db, baseline)
-        self._contracts: dict[str, Columns] = {}
+        self._clean_columns: dict[str, Columns] = {}
         nodes = baseline.project.in_order(baseline.scope.nodes)
         self._obstacles = {node.id: self._obstacle(node) for node in nodes if run_by_dbt(node) and node.kind != "seed"}
 
@@ -47,13 +46,11 @@ class ReplayEngine:
         baseline, trial = self._baseline, Trial("replay")
         roots = baseline.roots_of(experiment.change)
         reach = baseline.reach(roots)
-        self._overlay.restore_all_but([*baseline.project.in_order(roots), *reach] if is_all_rebuilt(reach) else [])
-        self._overlay.free_large_tables()
-        selects = changed_inputs(self._db, baseline, experiment.change, trial)
+        self._overlay.make_way_for(roots, reach)
+        selects = changed_inputs(self._db.local, baseline, experiment.change, trial)
         if not trial.rows:
             return trial
-        for name, select in selects.items():
-            self._overlay.create(baseline.project.nodes[min(baseline.scope.inputs[name].ids)], "table", select)
+        self._overlay.inject(selects)
         self._renderer.forget_answers()
         observer = Observer(self._db, baseline, roots, trial)
         for node in reach:
@@ -85,10 +82,13 @@ class ReplayEngine:
         if reason := next((reason for reason, applies in reasons.items() if applies), None):
             return f"{node.name} {reason}"
         try:
-            self._contracts[node.id] = columns_of(self._db, f"(\n{run.sql}\n)")
+            self._clean_columns[node.id] = self._columns(run.sql)
         except duckdb.Error:
             return f"{node.name} does not run outside dbt"
         return None
+
+    def _columns(self, sql: str) -> Columns:
+        return self._db.columns(f"(\n{sql}\n) as dyetest_node")
 
     def _run_node(self, node: Node) -> NodeRun:
         if obstacle := self._obstacles[node.id]:
@@ -109,7 +109,7 @@ class ReplayEngine:
             return NodeRun("error", message=gist(error))
 
     def _build(self, node: Node, sql: str) -> NodeRun:
-        if node.contract and columns_of(self._db, f"(\n{sql}\n)") != self._contracts[node.id]:
+        if node.contract and self._columns(sql) != self._clean_columns[node.id]:
             raise NeedsDbt(f"{node.name} has a contract, and its columns changed")
         if node.materialized == "snapshot":
             clean = self._baseline.run_of(node.id)
@@ -126,11 +126,10 @@ class ReplayEngine:
         rows = f"{sql}\n" + (f"limit {rule.limit}\n" if rule.limit is not None else "")
         if rule.stores_failures:
             # Storing computes every column, where counting would not.
-            self._db.execute(f"create or replace temp table dyetest_failures as (\n{rows})")
-            rows = "select * from temp.dyetest_failures"
+            rows = f"select * from {self._db.stored(rows)}"
         calc = rule.fail_calc
         query = f"select {calc}, {calc} {rule.warn_if}, {calc} {rule.error_if} from (\n{rows}) dbt_internal_test"
-        match self._db.execute(parsed(query)).fetchall():
+        match self._db.fetch(query):
             case [(int(failures), bool(warns), bool(fails))] if not isinstance(failures, bool):
                 if (fails and rule.severity == "error") or (warns and self._baseline.project.warnings_are_errors):
                     return NodeRun("fail", failures, sql=sql)

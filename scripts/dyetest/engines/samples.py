@@ -5,6 +5,7 @@ from contextlib import suppress
 import duckdb
 
 from dyetest.engines.baseline import Baseline
+from dyetest.engines.database import Database
 from dyetest.engines.records import Trial
 from dyetest.results import Difference, Rows
 from dyetest.sql import NUMBERS, Connection, as_text, columns_of, count, family, quote
@@ -13,20 +14,21 @@ SAMPLE_ROWS = 10
 _MAX_COMPARED_ROWS = 200_000
 
 
-def take_samples(db: Connection, baseline: Baseline, roots: set[str], trial: Trial) -> None:
+def take_samples(db: Database, baseline: Baseline, roots: set[str], trial: Trial) -> None:
     for node in baseline.project.in_order(
         ({min(found.ids) for found in baseline.scope.inputs.values() if found.ids <= roots} | trial.changed)
         & baseline.copies.keys()
     ):
         sizes = baseline.contents[node.id].rows, trial.row_counts.get(node.id)
-        if max(size or 0 for size in sizes) <= _MAX_COMPARED_ROWS:
+        if max(size or 0 for size in sizes) <= min(_MAX_COMPARED_ROWS, db.most_rows):
             with suppress(duckdb.Error):
                 unstable = baseline.unstable.get(node.id, frozenset())
-                trial.differences[node.id] = _difference(db, baseline.copies[node.id], str(node.relation), unstable)
+                clean, faulty = db.at_hand(baseline.copies[node.id], "clean"), db.at_hand(str(node.relation), "faulty")
+                trial.differences[node.id] = _difference(db.local, clean, faulty, unstable)
     for node_id, run in trial.runs.items():
         if run.status in ("warn", "fail") and run.sql:
             with suppress(duckdb.Error):
-                trial.failing_rows[node_id] = _rows(db, f"(\n{run.sql}\n)")
+                trial.failing_rows[node_id] = _rows(db.local, db.at_hand(f"(\n{run.sql}\n) as dyetest_test", "failing"))
 
 
 def _difference(db: Connection, clean: str, faulty: str, unstable: frozenset[str]) -> Difference:

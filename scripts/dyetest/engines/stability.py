@@ -2,11 +2,11 @@
 
 from dyetest.engines.baseline import Baseline
 from dyetest.engines.clean_build import leave_out_failures
-from dyetest.engines.content import measure, unstable_columns
+from dyetest.engines.content import unstable_columns
+from dyetest.engines.database import Database
 from dyetest.engines.real_dbt import DbtEngine
 from dyetest.engines.records import PROJECT_HOOKS
 from dyetest.project import Node
-from dyetest.sql import Connection
 
 
 def check_stability(engine: DbtEngine) -> None:
@@ -27,14 +27,17 @@ def check_stability(engine: DbtEngine) -> None:
                 _compare(db, baseline, node)
 
 
-def _compare(db: Connection, baseline: Baseline, node: Node) -> None:
+def _compare(db: Database, baseline: Baseline, node: Node) -> None:
     first, copy = baseline.contents[node.id], baseline.copies.get(node.id)
-    second = measure(db, str(node.relation), first)
+    second = db.measure(str(node.relation), first)
     if second.reads_like(first):
         return
     baseline.unstable[node.id] = frozenset()
     if copy and (second.rows, second.columns) == (first.rows, first.columns):
-        columns = unstable_columns(db, copy, str(node.relation), first.columns)
+        builds = copy, str(node.relation)
+        columns = unstable_columns(
+            first.columns, lambda names: len({db.digest(build, first.columns, names) for build in builds}) == 1
+        )
         # A view's copy is a second reading of it, which may differ from the first in other ways.
         baseline.unstable[node.id] = columns
-        baseline.contents[node.id] = measure(db, copy, unstable=columns)
+        baseline.contents[node.id] = db.measure(copy, unstable=columns)

@@ -1,6 +1,6 @@
 """The rows that a fault chooses, and the few things that can be done to them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import duckdb
 
@@ -20,6 +20,8 @@ class Table:
     columns: Columns
     is_csv: bool = False
     """Whether its types are guessed from a CSV file."""
+    server_types: Columns = field(default_factory=dict)
+    """For a copy of a server's relation, the types that it has there."""
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,7 @@ def _try(
         options = replace(job.dbt, shadow_dir=scratch / "project")
         with open_laboratory(options, job.jobs, seconds, job.prefixed("Trying tests: ")) as laboratory:
             baseline, plan = laboratory.prepare(request, strict=False)
-            experiments = [replace(one, samples=False) for one in schedule(plan, request, job.engine)]
+            experiments = [replace(one, samples=False) for one in schedule(plan, request)]
             # Benign changes go first: without all of them, nothing is proven.
             tally = Tally(baseline, sorted(experiments, key=lambda one: one.change not in plan.benign))
             laboratory.run(tally, job.seconds_each(baseline))

@@ -22,6 +22,9 @@ def showing_progress(with_misses: bool = True) -> Iterator[Callable[[Progress], 
         task = bar.add_task("Starting dbt", total=None)
 
         def show(progress: Progress) -> None:
+            if progress.is_notice:
+                console.print(progress.step, soft_wrap=True)
+                return
             label = progress.step + (f" {progress.done}/{progress.total}" if progress.total else "")
             if progress.total and not progress.done:
                 bar.reset(task, total=progress.total)

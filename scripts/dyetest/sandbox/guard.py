@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-from sqlglot import Dialect
 from sqlglot.errors import SqlglotError
 from sqlglot.tokens import Token, TokenType  # type: ignore[attr-defined]
 
+from dyetest.sandbox.statements import statements
 from dyetest.sandbox.target import WRITES_A_FILE
 from dyetest.sql import literal
 
@@ -33,7 +33,7 @@ class Guard:
         if not _SUSPECT.search(sql):
             return sql, []
         try:
-            statements = _statements(sql)
+            found = statements(sql, "duckdb")
         except SqlglotError:
             try:
                 duckdb.extract_statements(sql)
@@ -41,7 +41,7 @@ class Guard:
                 return sql, []  # DuckDB runs nothing of what it can't parse, and says why.
             return "select 1", ["a statement that could not be checked"]
         kept, skipped = [], []
-        for tokens in statements:
+        for tokens in found:
             text = sql[tokens[0].start : tokens[-1].end + 1]
             words = [token.text.lower() for token in tokens]
             if words[0] == "attach":
@@ -108,21 +108,6 @@ class Guard:
         if not self._is_watching:
             sys.addaudithook(audit)
         self._is_watching = True
-
-
-def _statements(sql: str) -> list[list[Token]]:
-    statements: list[list[Token]] = [[]]
-    for token in _Tokenizer(dialect="duckdb").tokenize(sql):
-        if token.token_type == TokenType.SEMICOLON:
-            statements.append([])
-        else:
-            statements[-1].append(token)
-    return [tokens for tokens in statements if tokens]
-
-
-class _Tokenizer(Dialect.get_or_raise("duckdb").tokenizer_class):  # type: ignore[misc]
-    # sqlglot would swallow the rest of a statement that it has no grammar for.
-    COMMANDS: frozenset[TokenType] = frozenset()
 
 
 def _direction(tokens: list[Token]) -> int | None:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from dyetest.sandbox.site import Site
 
 WRITES_A_FILE = ("temp_directory", "log_query_path", "profile_output", "profiling_output", "http_logging_output")
 _REMOTE = re.compile(r"[a-z][a-z0-9+_]+:", re.I)
-_SECRET_KEY = re.compile(r"secret|passw|token|key|credential|connection_string", re.I)
+_SECRET_KEY = re.compile(r"secret|passw|^pass$|token|key|credential|connection_string", re.I)
 _SECRET_IN_TEXT = re.compile(r"(?:password|token|secret)=([^\s&;']+)|://[^/:@\s]*:([^@\s]+)@", re.I)
 
 
@@ -20,6 +21,11 @@ _SECRET_IN_TEXT = re.compile(r"(?:password|token|secret)=([^\s&;']+)|://[^/:@\s]
 class Limits:
     memory_bytes: int
     spill: Path
+
+    def as_options(self) -> dict[str, Any]:
+        """For DuckDB. One thread gives the same rows in the same order every time. The workers use the other cores."""
+        sizes = {"threads": 1, "memory_limit": f"{self.memory_bytes}B"}
+        return sizes | {"autoinstall_known_extensions": False, "temp_directory": str(self.spill)}
 
 
 @dataclass
@@ -35,15 +41,26 @@ class Target:
     def check(self) -> None:
         place = f"The target '{self.name}' of the profile '{self.profile}'"
         way_out = "Add a target with `type: duckdb` and a local `path`, and choose it with --target."
-        if self.rendered.get("type") != "duckdb":
-            raise ConfigError(
-                f"{place} uses the adapter {self.rendered.get('type')}; dyetest runs on duckdb. {way_out}"
-            )
+        if self.is_server:
+            if not (self.adapter.isidentifier() and find_spec(f"dbt.adapters.{self.adapter}")):
+                raise ConfigError(
+                    f"{place} uses the adapter {self.adapter}, which is not installed beside dyetest. "
+                    f"Run `pip install dbt-{self.adapter}`, or choose another target with --target."
+                )
+            return
         if _REMOTE.match(self._path) or self.rendered.get("remote") or self.rendered.get("is_ducklake"):
             raise ConfigError(f"{place} is not a local DuckDB file, so dyetest can't work on a copy of it. {way_out}")
         for plugin in self.rendered.get("plugins") or []:
             if plugin.get("module") in ("motherduck", "postgres"):
                 raise ConfigError(f"{place} loads the plugin {plugin['module']}, which writes elsewhere. {way_out}")
+
+    @property
+    def adapter(self) -> str:
+        return str(self.rendered.get("type"))
+
+    @property
+    def is_server(self) -> bool:
+        return self.adapter != "duckdb"
 
     @property
     def _path(self) -> str:
@@ -56,6 +73,8 @@ class Target:
     @property
     def catalogs(self) -> dict[str, Path | None]:
         """The catalogs that a site copies, each with the user's file if there is one."""
+        if self.is_server:
+            return {}
         local = {_alias(entry): str(entry["path"]) for entry in self._attached if _is_local(entry)}
         return {catalog: self._find(path) for catalog, path in ({self.catalog: self._path} | local).items()}
 
@@ -82,8 +101,6 @@ class Target:
             {key: value for key, value in (self.raw.get(part) or {}).items() if key not in WRITES_A_FILE}
             for part in ("settings", "config_options")
         )
-        # One thread gives the same rows in the same order every time. The workers use the other cores.
-        defaults = {"threads": 1, "memory_limit": f"{limits.memory_bytes}B", "autoinstall_known_extensions": False}
         searched = [str(self.project_dir), *filter(None, [settings.get("file_search_path")])]
         copied = [
             {"path": str(site.database(catalog)), "alias": catalog}
@@ -99,9 +116,12 @@ class Target:
             "external_root": root if stays_inside(root) else ".",
             "secrets": [secret | {"persistent": False} for secret in self.raw.get("secrets") or []],
             "settings": settings | {"file_search_path": ",".join(searched)},
-            "config_options": defaults | options | {"temp_directory": str(limits.spill)},
+            "config_options": limits.as_options() | options,
             "module_paths": [str(self.project_dir / path) for path in self.rendered.get("module_paths") or []],
         }
+        return self.profiles_with(output)
+
+    def profiles_with(self, output: dict[str, Any]) -> dict[str, Any]:
         profiles: dict[str, Any] = {self.profile: {"target": self.name, "outputs": {self.name: output}}}
         return profiles | ({"config": self.flags} if self.flags else {})
 

@@ -81,10 +81,10 @@ class Lineage:
                 if parent.relation and parent.id in self._baseline.contents:
                     database, folder, table = parent.relation.key
                     columns = {name.lower(): "unknown" for name in self._baseline.contents[parent.id].columns}
-                    schema.setdefault(database, {}).setdefault(folder, {})[table] = columns
+                    (schema.setdefault(database, {}) if database else schema).setdefault(folder, {})[table] = columns
             if 0 < len(sql) <= _MAX_SQL_LENGTH:
                 try:
-                    tree = sqlglot.parse_one(sql, dialect="duckdb")
+                    tree = sqlglot.parse_one(sql, dialect=self._baseline.dialect)
                     self._scopes[node_id] = build_scope(
                         qualify(tree, schema=schema, dialect="duckdb", validate_qualify_columns=False)
                     )

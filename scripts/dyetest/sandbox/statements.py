@@ -1,0 +1,127 @@
+"""What a statement writes to, told from its tokens: no grammar covers the DDL of every database."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from sqlglot import Dialect
+from sqlglot.tokens import Token, TokenType  # type: ignore[attr-defined]
+
+Name = tuple[str, ...]
+"""In lower case. A schema's name ends in an empty part."""
+
+_QUERIES = ("select", "with", "(", "values", "table", "explain")
+_SHOWS = ("show", "describe", "desc")
+_SESSION = ("begin", "start", "commit", "rollback", "end", "savepoint", "release")
+_CHANGES_ROWS = ("insert", "update", "delete", "merge")
+_DEFINES = ("create", "drop", "alter", "truncate", "comment", "refresh", "analyze")
+_OBJECTS = ("table", "view", "function", "column", "schema", "database", "index")
+_FILLERS = ("if", "not", "exists", "only", "table", "into", "overwrite", "from")
+
+
+@dataclass(frozen=True)
+class Write:
+    name: Name | None
+    """None where there is no telling."""
+    is_temporary: bool = False
+
+
+def statements(sql: str, dialect: str) -> list[list[Token]]:
+    found: list[list[Token]] = [[]]
+    for token in _tokenizer(dialect)(dialect=dialect).tokenize(sql):
+        if token.token_type == TokenType.SEMICOLON:
+            found.append([])
+        else:
+            found[-1].append(token)
+    return [tokens for tokens in found if tokens]
+
+
+@cache
+def _tokenizer(dialect: str) -> Any:
+    # sqlglot would swallow the rest of a statement that it has no grammar for.
+    return type("Tokenizer", (Dialect.get_or_raise(dialect).tokenizer_class,), {"COMMANDS": frozenset()})
+
+
+def writes(tokens: list[Token]) -> Iterator[Write]:
+    statement = _Statement(tokens)
+    first = statement.word(0)
+    if first in _SHOWS or first in ("set", "reset") or (first in _SESSION and len(tokens) <= 2):
+        return
+    if first in _DEFINES:
+        yield from statement.definitions()
+    elif first not in _QUERIES + _CHANGES_ROWS:
+        yield Write(None)
+    yield from statement.row_changes()
+
+
+def name_of(tokens: list[Token]) -> Name | None:
+    """The name, if the tokens are one name and nothing else."""
+    name, end = _Statement(tokens).name(0)
+    return name if end == len(tokens) else None
+
+
+class _Statement:
+    def __init__(self, tokens: list[Token]) -> None:
+        self._tokens = tokens
+
+    def word(self, at: int) -> str:
+        """A keyword or sign. Quoted text is none."""
+        if not 0 <= at < len(self._tokens):
+            return ""
+        token = self._tokens[at]
+        return "'" if "STRING" in token.token_type.name else '"' if _is_quoted(token) else token.text.lower()
+
+    def name(self, at: int) -> tuple[Name | None, int]:
+        """The name that starts here, and where it ends."""
+        parts: list[str] = []
+        while self.word(at) not in ("", "'"):
+            parts += self._tokens[at].text.lower().split(".")
+            if self.word(at + 1) != ".":
+                return tuple(parts), at + 1
+            at += 2
+        return None, at
+
+    def target(self, at: int) -> tuple[Name | None, int]:
+        while self.word(at) in _FILLERS:
+            at += 1
+        return self.name(at)
+
+    def definitions(self) -> Iterator[Write]:
+        words = [self.word(at) for at in range(len(self._tokens))]
+        at = next((at for at, word in enumerate(words[:7]) if word in _OBJECTS), 0)
+        if not at and words[0] not in ("truncate", "analyze"):
+            yield Write(None)
+            return
+        what, is_temporary = words[at], bool({"temp", "temporary"} & set(words[:at]))
+        if (words[0], what) == ("create", "index") and "on" in words:
+            at = words.index("on")
+        while True:
+            name, at = self.target(at + 1)
+            if name and what in ("schema", "database"):
+                name = (*name, "")
+            yield Write(name[:-1] if name and what == "column" else name, is_temporary)
+            if self.word(at) != ",":
+                break
+        if words[at : at + 2] == ["rename", "to"] and len((new := self.name(at + 2)[0]) or ()) > 1:
+            yield Write(new)
+        head = words[at : words.index("select") if "select" in words else None]
+        # A table with a place of its own writes files outside its schema.
+        has_a_place = any(word in ("location", "path") and "'" in head[n + 1 : n + 3] for n, word in enumerate(head))
+        if words[at : at + 2] == ["set", "schema"] or (has_a_place and {"location", "options"} & set(head[:12])):
+            yield Write(None)
+
+    def row_changes(self) -> Iterator[Write]:
+        for at in range(len(self._tokens)):
+            word, after = self.word(at), self.word(at + 1)
+            starts = self.word(at - 1) in ("", "(", ")", "analyze") and after not in ("", "(", ".", ",", ")")
+            if word == "into" or (word, after) in (("insert", "overwrite"), ("delete", "from")):
+                yield Write(self.target(at + 1)[0])
+            elif word in _CHANGES_ROWS and starts and after != "into":
+                name, end = self.target(at + 1)
+                if at == 0 or "set" in map(self.word, range(end, end + 3)):
+                    yield Write(name)
+
+
+def _is_quoted(token: Token) -> bool:
+    return bool(token.token_type == TokenType.IDENTIFIER)

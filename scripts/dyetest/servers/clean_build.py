@@ -1,0 +1,84 @@
+"""Building the project on clean data in a run's clean schemas, and copying its inputs to the local DuckDB."""
+
+import time
+
+import duckdb
+
+from dyetest.dbt_api.session import Dbt
+from dyetest.engines.baseline import Baseline, run_by_dbt
+from dyetest.engines.catalog import KEPT, Definition
+from dyetest.engines.clean_build import build_nodes, judge_clean
+from dyetest.engines.hidden_edges import bypassing_scratch
+from dyetest.engines.records import NodeRun
+from dyetest.errors import ConfigError, gist
+from dyetest.faults.rows import Table
+from dyetest.project import Node
+from dyetest.scope import Input
+from dyetest.servers.overlay import send
+from dyetest.servers.server import Server
+from dyetest.sql import QueryError, columns_of, literal
+
+
+def build_on_server(dbt: Dbt, server: Server, baseline: Baseline) -> None:
+    started = time.monotonic()
+    project, scope = baseline.project, baseline.scope
+    nodes = project.in_order(scope.nodes)
+    present = {node.relation.key: node.relation for node in nodes if node.relation and run_by_dbt(node)}
+    for node in (node for node in nodes if node.kind == "source" and project.children[node.id] & scope.nodes):
+        assert node.relation
+        if node.relation.key not in present and _bring_in(server, baseline, node):
+            present[node.relation.key] = node.relation
+    build_nodes(dbt, baseline, dict, lambda relation: server.drop(relation, "table"))
+    baseline.seconds = time.monotonic() - started
+    for reader, named in list(bypassing_scratch(baseline)):
+        why = f"it names {named.stands_for} without ref() or source(), and would not see a fault there"
+        scope.leave_out(project, {reader.id}, why)
+    judge_clean(server, baseline)
+    for node in project.in_order(scope.nodes):
+        if node.relation and node.relation.key in present:
+            baseline.definitions[node.relation.key] = Definition(present[node.relation.key], False, "")
+            if node.is_stored_model or any(node.id in found.ids for found in scope.inputs.values()):
+                baseline.contents[node.id] = server.measure(str(node.relation))
+    baseline.site.create()
+    server.local.execute(f"attach {literal(baseline.site.database(KEPT))} as {KEPT}")
+    for number, (name, found) in enumerate(list(scope.inputs.items())):
+        try:
+            baseline.tables[name] = _copy_input(server, baseline, found, f"{KEPT}.input_{number}")
+        except (ConfigError, duckdb.Error) as error:
+            scope.drop_input(name, gist(error))
+    server.local.execute(f"detach {KEPT}")
+
+
+def _bring_in(server: Server, baseline: Baseline, source: Node) -> bool:
+    """A source is copied, so that a load during the run changes nothing. A large one is read where it lies."""
+    assert source.relation
+    server.create_schema(source.relation.schema)
+    some = f"(select 1 as one from {source.stands_for} limit {server.most_rows + 1}) as dyetest_rows"
+    try:
+        what = "table" if server.fetch(f"select count(*) from {some}")[0][0] <= server.most_rows else "view"
+        server.fetch(f"create {what} {source.relation} as select * from {source.stands_for}")
+    except QueryError as error:
+        baseline.runs[source.id] = NodeRun("error", message=gist(error))
+    return source.id not in baseline.runs
+
+
+def _copy_input(server: Server, baseline: Baseline, found: Input, copy: str) -> Table:
+    """Raises ConfigError with the reason why no fault can be made in it."""
+    content = baseline.contents.get(min(found.ids))
+    if content is None or content.rows is None:
+        raise ConfigError("its table is absent or can't be read")
+    if content.rows > server.most_rows:
+        raise ConfigError(
+            f"it has {content.rows:,} rows, and on this adapter faults are made in up to {server.most_rows:,}. "
+            "Name a model that holds a part of it under `inputs:`"
+        )
+    types = server.download(str(found.relation), copy)
+    table = Table(copy, found.relation.name, columns_of(server.local, copy), server_types=types)
+    # If the way there and back changed a value, every fault would be blamed for it.
+    echo = server.link.relation(found.relation.schema, "dyetest_echo")
+    send(server, f"select * from {copy}", table, echo)
+    is_faithful = server.measure(str(echo), content).reads_like(content)
+    server.drop(echo, "table")
+    if not is_faithful:
+        raise ConfigError("its values do not come back unchanged from the local copy that faults are made in")
+    return table

@@ -1,0 +1,13 @@
+faults:
+  - {name: repeated, input: raw.orders, kind: duplicate_rows, where: id <= 3}
+  - {name: cents, input: raw.orders, kind: scale, column: amount, factor: 100000, where: id = 120}
+  - {name: halved, input: raw.orders, kind: scale, column: amount, factor: 0.5, where: id = 8}
+  - {name: no_amounts, input: raw.orders, kind: set_null, column: amount}
+  - {name: weight_renamed, input: raw.orders, kind: rename_column, column: weight, to: kilos}
+  - {name: id_as_text, input: raw.orders, kind: retype, column: customer_id, to: varchar}
+  - {name: unread_column, input: raw.orders, kind: set_null, column: channel}
+  - {name: late, input: raw.orders, kind: late_rows, where: id > 90}
+  - {name: lost_customer, input: raw.customers, kind: drop_rows, where: id = 5}
+  - {name: long_name, input: raw.customers, kind: set_default, column: Name, value: "a name of 23 characters", where: id = 2}
+  - {name: padded, input: raw.customers, kind: add_whitespace, column: country}
+  - {name: extras_renamed, input: raw.customers, kind: rename_column, column: extras, to: more, where: id > 6}

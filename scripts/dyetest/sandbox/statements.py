@@ -105,10 +105,13 @@ class _Statement:
                 break
         if words[at : at + 2] == ["rename", "to"] and len((new := self.name(at + 2)[0]) or ()) > 1:
             yield Write(new)
-        head = words[at : words.index("select") if "select" in words else None]
+        head = words[at : next((n for n, word in enumerate(words) if word == "select"), None)]
         # A table with a place of its own writes files outside its schema.
-        has_a_place = any(word in ("location", "path") and "'" in head[n + 1 : n + 3] for n, word in enumerate(head))
-        if words[at : at + 2] == ["set", "schema"] or (has_a_place and {"location", "options"} & set(head[:12])):
+        has_a_place = any(
+            word in ("location", "path") and "'" in [sign for sign in head[n + 1 : n + 3] if sign != "="][:1]
+            for n, word in enumerate(head)
+        )
+        if has_a_place or words[at : at + 2] == ["set", "schema"]:
             yield Write(None)
 
     def row_changes(self) -> Iterator[Write]:

@@ -1,0 +1,178 @@
+"""The harness on PostgreSQL, with a role that may read the sources and create schemas, and nothing else."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import psutil
+import pytest
+
+import dyetest
+from support import BIN, TESTS, by_name, command, faults, files_under, grade, verdicts
+from throwaway import postgres_query
+
+LOST = {"name": "lost", "input": "raw.orders", "kind": "drop_rows", "where": "id = 1"}
+HANGS = {"name": "hangs", "input": "raw.orders", "kind": "flip_sign", "column": "amount", "where": "id = 1"}
+
+
+class Shop:
+    """The fixture project, and a database that holds its sources and what production built from them."""
+
+    def __init__(self, admin, folder):
+        self.admin, self.project, name = admin, folder / "project", admin["PGDATABASE"]
+        shutil.copytree(TESTS / "projects" / "on_a_server", self.project)
+        self.ask((self.project / "setup.sql").read_text(encoding="utf-8"))
+        self.ask(
+            f"""
+            create role reader_of_{name} login password 'hunter2';
+            revoke all on database {name} from public;
+            grant connect, create on database {name} to reader_of_{name};
+            grant usage on schema raw to reader_of_{name};
+            grant select on raw.customers, raw.orders to reader_of_{name};
+            """
+        )
+        self.reader = admin | {"PGUSER": f"reader_of_{name}", "PGPASSWORD": "hunter2"}
+        self.before = self.outside_scratch()
+
+    def ask(self, sql):
+        return postgres_query(self.admin, sql)
+
+    def scratch(self):
+        return {name for (name,) in self.ask("select nspname from pg_namespace where nspname like 'dyetest%'")}
+
+    def outside_scratch(self):
+        """Every schema and relation, with its grants and rows. xmin moves with any write, even of the same value."""
+        own = "nspname not like 'dyetest%' and nspname not like 'pg_%' and nspname <> 'information_schema'"
+        relations = self.ask(
+            "select nspname, relname, relkind, relfilenode, cast(relacl as text), cast(nspacl as text) "
+            f"from pg_namespace as n left join pg_class on relnamespace = n.oid where {own} order by 1, 2"
+        )
+        tables = [f"{schema}.{name}" for schema, name, kind, *_ in relations if kind == "r"]
+        return relations, [self.ask(f"select cast(xmin as text), cast(t as text) from {name} as t") for name in tables]
+
+    def start_hanging(self, scratch, *arguments):
+        """Returns once a fault's query sleeps on the server."""
+        (scratch / "hangs.yml").write_text(json.dumps({"faults": [HANGS]}))
+        process = subprocess.Popen(
+            [BIN / "dyetest", "run", "--config", scratch / "hangs.yml", "--jobs", "1", *arguments],
+            cwd=self.project,
+            env=os.environ | self.reader | {"TMPDIR": str(scratch)},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        while not self.sleepers():
+            assert process.poll() is None
+            time.sleep(0.2)
+        return process
+
+    def sleepers(self):
+        return self.ask(
+            "select pid from pg_stat_activity where wait_event = 'PgSleep' and datname = current_database()"
+        )
+
+
+@pytest.fixture
+def shop(postgres, tmp_path, monkeypatch):
+    shop = Shop(postgres, tmp_path)
+    for name, value in shop.reader.items():
+        monkeypatch.setenv(name, value)
+    return shop
+
+
+def test_a_reader_gets_verdicts_that_dbt_confirms_and_changes_nothing(shop):
+    files = files_under(shop.project)
+    results = grade(shop.project, verify=100, jobs=2)
+    assert (shop.outside_scratch(), shop.scratch(), files_under(shop.project)) == (shop.before, set(), files)
+    assert verdicts(results) == {
+        "repeated": ("caught", "unique_orders_id", 1),
+        "cents": ("caught", "amounts_are_sane", 1),
+        "halved": ("missed", None, None),
+        "no_amounts": ("crashed", "revenue", 2),
+        "weight_renamed": ("missed", None, None),
+        "id_as_text": ("crashed", "customers_exist", 1),
+        "unread_column": ("inert", None, None),
+        "late": ("caught", "source_freshness_raw_orders", 0),
+        "lost_customer": ("caught", "customers_exist", 1),
+        "long_name": ("missed", None, None),
+        "padded": ("not_injected", None, None),
+        "extras_renamed": ("missed", None, None),
+    }
+    assert (results.verified, results.failed_gates) == (11, [])
+    assert [change.name for change in results.benign if change.fired or change.errors] == []
+    found = by_name(results)
+    assert found["long_name"].changed == ["customers", "history"]
+    assert found["halved"].differences["orders"].after.rows == [["8", "9", "5.00", "1.143"]]
+    assert results.unstable["orders"] == ["loaded_at"]
+    assert [(entry.what, entry.name) for entry in results.left_out if entry.what == "hook"] == [
+        ("hook", name) for name in ("on-run-start", "orders", "on-run-end")
+    ]
+
+
+def test_a_superuser_changes_nothing_either(shop):
+    """Here only dyetest stands between the project and its hooks, its fixed schemas and a macro that writes."""
+    done = command("dyetest", "run", "--only", "repeated", "--engine", "dbt", "--json", cwd=shop.project, **shop.admin)
+    assert (shop.outside_scratch(), shop.scratch()) == (shop.before, set())
+    results = json.loads(done.stdout)
+    assert (results["faults"][0]["detector"], results["faults"][0]["engine"]) == ("unique_orders_id", "dbt")
+    reasons = {entry["name"]: entry["reason"] for entry in results["left_out"]}
+    assert "outside the scratch schemas: raw.audit" in reasons["writes_while_compiled"]
+    assert "without ref()" in reasons["reads_by_name"]
+
+
+def test_the_next_run_removes_a_killed_run_but_not_a_live_one(shop, tmp_path):
+    process = shop.start_hanging(tmp_path, "--engine", "dbt")
+    workers, live = psutil.Process(process.pid).children(), shop.scratch()
+    try:
+        dyetest.plan(shop.project, config=faults(LOST))
+        assert shop.scratch() == live != set()
+    finally:
+        for one in [*workers, process]:
+            one.kill()
+        process.wait()
+    assert (shop.outside_scratch(), shop.scratch()) == (shop.before, live)
+    dyetest.plan(shop.project, config=faults(LOST))
+    assert (shop.outside_scratch(), shop.scratch(), shop.sleepers()) == (shop.before, set(), [])
+
+
+def test_ctrl_c_drops_the_schemas(shop, tmp_path):
+    process = shop.start_hanging(tmp_path)
+    process.send_signal(signal.SIGINT)
+    assert (process.wait(), shop.scratch(), shop.sleepers()) == (130, set(), [])
+
+
+def test_a_fault_that_hangs_costs_one_worker(shop):
+    results = grade(shop.project, config=faults(HANGS, LOST), fault_time_limit=8)
+    assert [fault.outcome for fault in results.faults] == ["timeout", "missed"]
+    assert (shop.scratch(), shop.sleepers()) == (set(), [])
+
+
+def test_suggestions_are_in_the_server_s_sql(shop):
+    garbled = {"name": "garbled", "input": "raw.customers", "kind": "garble_encoding", "column": "Name"}
+    suggested = dyetest.suggest(shop.project, config=faults(garbled), max_faults=1, jobs=1)
+    assert [suggestion.catches for suggestion in suggested.results.suggestions] == [["garbled"]]
+    assert '"Name" ~' in suggested.diff
+    assert shop.scratch() == set()
+
+
+def test_a_relation_outside_scratch_is_refused(shop):
+    escape = """{{ config(alias='x"; drop table "raw"."audit', store_failures=true) }} select 1 where false"""
+    (shop.project / "tests" / "escapes.sql").write_text(escape)
+    done = command("dyetest", "run", "-j", "1", cwd=shop.project, **shop.admin)
+    assert (done.returncode, "would write escapes to" in done.stderr) == (2, True), done.stderr
+    assert (shop.outside_scratch(), shop.scratch()) == (shop.before, set())
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("revoke create on database {PGDATABASE} from {PGUSER}", "a role that may create schemas"),
+        ("alter role {PGUSER} password 'another'", "password authentication failed"),
+    ],
+)
+def test_a_role_that_falls_short_is_told_so(shop, change, message):
+    shop.ask(change.format(**shop.reader))
+    done = command("dyetest", "run", "-j", "1", cwd=shop.project)
+    assert (done.returncode, message in done.stderr, "hunter2" in done.stderr) == (2, True, False), done.stderr

@@ -2,11 +2,14 @@
 
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from statistics import median
 
@@ -30,6 +33,15 @@ def seconds(folder: Path, program: str, *arguments: object) -> float:
     return time.monotonic() - started
 
 
+@contextmanager
+def throwaway_postgres() -> Iterator[None]:
+    """Points every command at the server that the tests use."""
+    running_postgres = runpy.run_path(str(Path(__file__).parents[1] / "tests/servers/throwaway.py"))["running_postgres"]
+    with running_postgres() as server:
+        ENVIRONMENT.update(server.new_database(), DBT_TARGET="postgres")
+        yield
+
+
 def standard_warehouse(folder: Path) -> None:
     write_warehouse(folder)
     config = load_config(folder / "dyetest.yml").model_copy(update={"suites": ["standard"]})
@@ -41,9 +53,10 @@ def standard_warehouse(folder: Path) -> None:
 @click.option("--inside", default=".", help="The dbt project's folder within PROJECT, if it uses files around it.")
 @click.option("--faults", default=500, show_default=True)
 @click.option("--builds", default=3, show_default=True, help="How many builds the baseline is the median of.")
-def main(project: Path | None, inside: str, faults: int, builds: int) -> None:
+@click.option("--postgres", is_flag=True, help="Use the target `postgres`, on a server that is thrown away afterwards.")
+def main(project: Path | None, inside: str, faults: int, builds: int, postgres: bool) -> None:
     """Measure a copy of PROJECT, or the meter warehouse with its `standard` suite."""
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, throwaway_postgres() if postgres else nullcontext():
         copy = Path(scratch) / "project"
         build = ["build", "--exclude-resource-type", "unit_test"]
         if project:

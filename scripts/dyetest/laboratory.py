@@ -137,8 +137,8 @@ class Laboratory:
 
     def _costed(self, baseline: Baseline, plan: Plan, request: Request) -> Plan:
         if baseline.server:
-            plan.queries = self._call(0, "count_queries", schedule(plan, request))
-            self._report(Progress(f"The plan sends up to about {plan.queries:,} queries to the server", is_notice=True))
+            plan.queries = self._call(0, "count_queries", schedule(plan, request), _MOST_ILLUSTRATED * request.samples)
+            self._report(Progress(f"A run of this plan sends about {plan.queries:,} queries", is_notice=True))
         return plan
 
     def _plan_beside(self, baseline: Baseline, request: Request) -> Any:

@@ -40,7 +40,7 @@ class Plan:
     hints: dict[str, Hints]
     left_out: list[LeftOut]
     queries: int | None = None
-    """On a server, how many its experiments send."""
+    """On a server, how many a run of it sends."""
 
     def as_config(self, config: Config) -> Config:
         return config.model_copy(update={"inputs": self.hints, "faults": self.faults, "queries": self.queries})

@@ -98,8 +98,8 @@ class ServerBench(Bench):
         except QueryError as error:
             raise ServerError(gist(error)) from None
 
-    def count_queries(self, experiments: list[Experiment]) -> int:
-        return count_queries(self._server, self._baseline, experiments)
+    def count_queries(self, experiments: list[Experiment], illustrated: int) -> int:
+        return count_queries(self._server, self._baseline, experiments, illustrated)
 
     @property
     def _server(self) -> Server:

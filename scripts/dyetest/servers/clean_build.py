@@ -24,11 +24,14 @@ def build_on_server(dbt: Dbt, server: Server, baseline: Baseline) -> None:
     project, scope = baseline.project, baseline.scope
     nodes = project.in_order(scope.nodes)
     present = {node.relation.key: node.relation for node in nodes if node.relation and run_by_dbt(node)}
-    for node in (node for node in nodes if node.kind == "source" and project.children[node.id] & scope.nodes):
+    roots = {node_id for found in scope.inputs.values() for node_id in found.ids}
+    read = [node for node in nodes if project.children[node.id] & scope.nodes or node.id in roots]
+    for node in (node for node in read if node.kind == "source"):
         assert node.relation
         if node.relation.key not in present and _bring_in(server, baseline, node):
             present[node.relation.key] = node.relation
-    build_nodes(dbt, baseline, dict, lambda relation: server.drop(relation, "table"))
+            _drop_inputs_beneath(server, baseline, node)
+    build_nodes(dbt, baseline, lambda: {}, lambda relation: server.drop(relation, "table"))
     baseline.seconds = time.monotonic() - started
     for reader, named in list(bypassing_scratch(baseline)):
         why = f"it names {named.stands_for} without ref() or source(), and would not see a fault there"
@@ -37,7 +40,7 @@ def build_on_server(dbt: Dbt, server: Server, baseline: Baseline) -> None:
     for node in project.in_order(scope.nodes):
         if node.relation and node.relation.key in present:
             baseline.definitions[node.relation.key] = Definition(present[node.relation.key], False, "")
-            if node.is_stored_model or any(node.id in found.ids for found in scope.inputs.values()):
+            if node.is_stored_model or node.id in roots:
                 baseline.contents[node.id] = server.measure(str(node.relation))
     baseline.site.create()
     server.local.execute(f"attach {literal(baseline.site.database(KEPT))} as {KEPT}")
@@ -60,6 +63,16 @@ def _bring_in(server: Server, baseline: Baseline, source: Node) -> bool:
     except QueryError as error:
         baseline.runs[source.id] = NodeRun("error", message=gist(error))
     return source.id not in baseline.runs
+
+
+def _drop_inputs_beneath(server: Server, baseline: Baseline, source: Node) -> None:
+    """A source that is a view goes on reading the user's own tables, and its tests would seem to miss their faults."""
+    assert source.stands_for
+    project, beneath = baseline.project, server.beneath(source.stands_for)
+    read = {node.id for node in project.nodes.values() if node.stands_for and node.stands_for.key[1:] in beneath}
+    for name, found in list(baseline.scope.inputs.items()):
+        if found.ids & (read | project.above(read)):
+            baseline.scope.drop_input(name, f"the source {source.name} is a view on it, which would not show a fault")
 
 
 def _copy_input(server: Server, baseline: Baseline, found: Input, copy: str) -> Table:

@@ -1,4 +1,6 @@
-"""How many queries a plan sends to the server, where each may cost money."""
+"""How many queries a run sends to the server, where each may cost money."""
+
+from dataclasses import replace
 
 from dyetest.engines.baseline import Baseline, run_by_dbt
 from dyetest.engines.records import Experiment
@@ -10,30 +12,39 @@ _TO_RESTORE = 2
 _TO_FETCH = 2
 
 
-def count_queries(server: Server, baseline: Baseline, experiments: list[Experiment]) -> int:
-    """If every change reached all that is below its input. Most stop short of that."""
-    return sum(_queries(server, baseline, experiment) for experiment in experiments)
+def count_queries(server: Server, baseline: Baseline, experiments: list[Experiment], illustrated: int) -> int:
+    """With the two clean builds, and as if every change reached all that is below its input."""
+    nodes = baseline.project.in_order(baseline.scope.nodes)
+    clean = _to_build(baseline, nodes, False, True) + _to_inject(server, baseline, list(baseline.scope.inputs), True)
+    again = [replace(experiment, samples=True) for experiment in experiments if not experiment.samples][:illustrated]
+    return 2 * clean + sum(_to_try(server, baseline, experiment) for experiment in [*experiments, *again])
 
 
-def _queries(server: Server, baseline: Baseline, experiment: Experiment) -> int:
+def _to_try(server: Server, baseline: Baseline, experiment: Experiment) -> int:
     reach = baseline.reach(baseline.roots_of(experiment.change))
+    inputs = [changed.name for changed in baseline.inputs_of(experiment.change)]
     is_replayed = server.can_replay and experiment.engine == "auto" and not any(node.special for node in reach)
-    # A build begins by listing the schemas, and what is in each.
+    to_build = _to_build(baseline, reach, is_replayed, experiment.samples)
+    return _to_inject(server, baseline, inputs, experiment.samples) + to_build
+
+
+def _to_inject(server: Server, baseline: Baseline, inputs: list[str], samples: bool) -> int:
+    # A fault may send every row twice.
+    sizes = (2 * (baseline.contents[min(baseline.scope.inputs[name].ids)].rows or 0) for name in inputs)
+    return sum(2 + _TO_RESTORE + server.statements_to_load(rows) + 2 * _TO_FETCH * samples for rows in sizes)
+
+
+def _to_build(baseline: Baseline, nodes: list[Node], is_replayed: bool, samples: bool) -> int:
+    # dbt begins by listing the schemas, and what is in each.
     total = 0 if is_replayed else 3 + len({schema for _, schema, _ in baseline.definitions})
-    for changed in baseline.inputs_of(experiment.change):
-        rows = baseline.contents[min(changed.ids)].rows or 0
-        total += 2 + _TO_RESTORE + server.statements_to_load(2 * rows) + 2 * _TO_FETCH * experiment.samples
-    for node in reach:
-        total += _to_run(baseline, node, is_replayed)
+    for node in nodes:
+        run = baseline.run_of(node.id)
+        if not run_by_dbt(node):
+            total += _TO_FETCH if node.freshness else 0
+        elif is_replayed:
+            total += 1 + len(run.questions) + 2 * (node.contract or bool(node.rule and node.rule.stores_failures))
+        else:
+            total += run.statements
         if node.is_stored_model:
-            total += _TO_MEASURE + _TO_RESTORE + 2 * _TO_FETCH * experiment.samples
+            total += _TO_MEASURE + _TO_RESTORE + 2 * _TO_FETCH * samples
     return total
-
-
-def _to_run(baseline: Baseline, node: Node, is_replayed: bool) -> int:
-    if not run_by_dbt(node):
-        return _TO_FETCH if node.freshness else 0
-    run = baseline.run_of(node.id)
-    if not is_replayed:
-        return run.statements
-    return 1 + len(run.questions) + 2 * (node.contract or bool(node.rule and node.rule.stores_failures))

@@ -18,6 +18,19 @@ from dyetest.sql import Columns, Connection, QueryError, literal, quote
 
 # A lost connection, a full disk or a shutdown is no verdict on a fault.
 _BREAKDOWNS = ("08", "53", "57P", "58")
+_BENEATH = """
+    with recursive beneath (relation) as (
+        select cast(to_regclass({view}) as oid)
+        union
+        select refobjid from beneath
+        inner join pg_rewrite on ev_class = relation
+        inner join pg_depend on objid = pg_rewrite.oid and refclassid = cast('pg_class' as regclass)
+    )
+    select lower(nspname), lower(relname) from beneath
+    inner join pg_class on pg_class.oid = relation
+    inner join pg_namespace on pg_namespace.oid = relnamespace
+    where relation <> to_regclass({view})
+"""
 
 
 class Postgres(Server):
@@ -32,7 +45,7 @@ class Postgres(Server):
         self._connection.autocommit = True
         self._connection.set_client_encoding("UTF8")
         self._type_names: dict[int, str] = {}
-        self.fetch(f"set synchronous_commit = off; select pg_advisory_lock_shared({lock_key(seat.run)})")
+        self.fetch(f"set synchronous_commit = off; set jit = off; select pg_advisory_lock_shared({lock_key(seat.run)})")
         with suppress(QueryError):  # Since PostgreSQL 14. A query then ends with its worker, and so does the lock.
             self.fetch("set client_connection_check_interval = 500")
         self._end_sessions(seat.application)
@@ -64,6 +77,9 @@ class Postgres(Server):
 
     def statements_to_load(self, rows: int) -> int:
         return 2
+
+    def beneath(self, view: Relation) -> set[tuple[str, str]]:
+        return set(self.fetch(_BENEATH.format(view=literal(view))))
 
     def create_schema(self, name: str) -> None:
         self.fetch(f"create schema if not exists {name}")

@@ -108,6 +108,10 @@ class Server:
                 return
         raise refusal
 
+    def beneath(self, view: Relation) -> set[tuple[str, str]]:
+        """The schema and name of each relation that a view reads, directly or not, where the server tells."""
+        return set()
+
     def create_schema(self, name: str) -> None:
         self.link.create_schema(name)
 

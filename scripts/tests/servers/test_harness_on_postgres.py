@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -11,6 +12,7 @@ import psutil
 import pytest
 
 import dyetest
+from dyetest.config import load_config
 from support import BIN, TESTS, by_name, command, faults, files_under, grade, verdicts
 from throwaway import postgres_query
 
@@ -31,7 +33,7 @@ class Shop:
             revoke all on database {name} from public;
             grant connect, create on database {name} to reader_of_{name};
             grant usage on schema raw to reader_of_{name};
-            grant select on raw.customers, raw.orders to reader_of_{name};
+            grant select on all tables in schema raw to reader_of_{name};
             """
         )
         self.reader = admin | {"PGUSER": f"reader_of_{name}", "PGPASSWORD": "hunter2"}
@@ -111,6 +113,15 @@ def test_a_reader_gets_verdicts_that_dbt_confirms_and_changes_nothing(shop):
     ]
 
 
+def test_the_plan_says_how_many_queries_a_run_sends(shop):
+    shop.ask(f"alter role {shop.reader['PGUSER']} set log_statement = 'all'")
+    log = "select pg_read_file('../log')"
+    before = len(shop.ask(log)[0][0])
+    grade(shop.project, config=faults(), max_faults=30)
+    sent = len(re.findall(r"LOG:  statement: (?!BEGIN|COMMIT|ROLLBACK)", shop.ask(log)[0][0][before:]))
+    assert sent <= load_config(shop.project / "target" / "dyetest" / "plan.yml").queries <= 2 * sent
+
+
 def test_a_superuser_changes_nothing_either(shop):
     """Here only dyetest stands between the project and its hooks, its fixed schemas and a macro that writes."""
     done = command("dyetest", "run", "--only", "repeated", "--engine", "dbt", "--json", cwd=shop.project, **shop.admin)
@@ -120,6 +131,7 @@ def test_a_superuser_changes_nothing_either(shop):
     reasons = {entry["name"]: entry["reason"] for entry in results["left_out"]}
     assert "outside the scratch schemas: raw.audit" in reasons["writes_while_compiled"]
     assert "without ref()" in reasons["reads_by_name"]
+    assert "raw.recent_notes is a view on it" in reasons["raw.audit"]
 
 
 def test_the_next_run_removes_a_killed_run_but_not_a_live_one(shop, tmp_path):

@@ -25,5 +25,6 @@ select
 from generate_series(1, 120) as n;
 
 create table raw.audit as select 'before' as note;
+create view raw.recent_notes as select * from raw.audit;
 create table analytics.orders as select * from raw.orders;
 create table marts.revenue as select 1 as in_production;

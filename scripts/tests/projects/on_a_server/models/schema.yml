@@ -1,6 +1,8 @@
 sources:
   - name: raw
     tables:
+      - name: audit
+      - name: recent_notes
       - name: customers
       - name: orders
         config:

@@ -1,0 +1,3 @@
+select * from {{ source('raw', 'audit') }}
+union all
+select * from {{ source('raw', 'recent_notes') }}

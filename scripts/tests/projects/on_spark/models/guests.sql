@@ -1,0 +1,1 @@
+select id, `guest name` as guest, paid from {{ source('raw', 'visits') }}

@@ -1,0 +1,4 @@
+fixture:
+  target: spark
+  outputs:
+    spark: {type: spark, method: session, host: localhost, schema: analytics}

@@ -1,0 +1,48 @@
+"""The harness on Spark, which stands for every adapter that has no code of its own."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+from dyetest.sandbox.schemas import Seat
+from support import TESTS, command, files_under
+
+IN_A_SESSION = """
+import json, sys
+from pyspark.sql import SparkSession
+spark = SparkSession.builder.enableHiveSupport().getOrCreate()
+print(json.dumps([spark.sql(statement).collect() for statement in sys.argv[1:]][-1]))
+"""
+
+
+def ask(project, environment, *statements):
+    arguments = [sys.executable, "-c", IN_A_SESSION, *statements]
+    done = subprocess.run(arguments, cwd=project, env=os.environ | environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-2000:]
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def test_a_session_with_a_source_a_hook_and_the_schemas_of_other_runs(spark, tmp_path, monkeypatch):
+    project = shutil.copytree(TESTS / "projects" / "on_spark", tmp_path / "project")
+    with subprocess.Popen([sys.executable, "-c", ""]) as ended:
+        dead = Seat("a" * 12, ended.pid, 0, 1)
+    left = [dead.lease, f"{dead.prefix}0"]
+    monkeypatch.setattr("socket.gethostname", lambda: "another machine")
+    elsewhere = Seat("b" * 12, ended.pid, 0, 1)
+    kept = [f"{elsewhere.prefix}0", elsewhere.lease]
+    setup = (project / "setup.sql").read_text(encoding="utf-8").split(";")
+    ask(project, spark, *setup, *(f"create schema {name}" for name in [*left, *kept]))
+    tables = files_under(project / "spark-warehouse")
+
+    (tmp_path / "temporary").mkdir()
+    done = command("dyetest", "run", "--json", "--jobs", "2", cwd=project, TMPDIR=str(tmp_path / "temporary"), **spark)
+    assert done.returncode == 0, done.stderr
+    results = json.loads(done.stdout)
+    assert [fault["outcome"] for fault in results["faults"]] == ["caught", "missed", "inert"]
+    assert results["faults"][0]["differences"]["guests"]["after"]["rows"] == [["2", "${spark.app.name} 50%s", "2.50"]]
+    assert [(entry["what"], entry["name"]) for entry in results["left_out"]] == [("hook", "on-run-end")]
+    assert ask(project, spark, "show schemas") == [[name] for name in ["default", *kept, "raw"]]
+    assert (files_under(project / "spark-warehouse"), list((tmp_path / "temporary").iterdir())) == (tables, [])
+    assert not list(tmp_path.rglob("elsewhere"))

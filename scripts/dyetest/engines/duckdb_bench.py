@@ -8,7 +8,7 @@ from dyetest.checkers.suites import checkers_reached, enrol_checkers, run_checke
 from dyetest.dbt_api.session import Dbt
 from dyetest.engines.baseline import Baseline
 from dyetest.engines.catalog import attach_clean
-from dyetest.engines.clean_build import build_clean
+from dyetest.engines.clean_build import build_clean, freeze
 from dyetest.engines.duckdb_dbt import DuckDBEngine
 from dyetest.engines.duckdb_overlay import DuckDBOverlay
 from dyetest.engines.next_batch import build_in_two_loads
@@ -48,7 +48,8 @@ class DuckDBBench(Bench):
         if request.next_batch and baseline.scope.inputs:
             with self._engine.opened() as db, self._engine.clean_attached(db):
                 newest = newest_periods(db.local, baseline, request.config)
-            build_in_two_loads(self._dbt, self._site, baseline, newest)
+            build_in_two_loads(self._engine, newest)
+            freeze(self._dbt, self._site, baseline)
             self.adopt(baseline, b"")
         enrol_checkers(self._checkers(), self._engine, request.config.checkers)
         return baseline, self._dbt.saved_manifest

@@ -12,7 +12,7 @@ from dyetest.engines.records import NodeRun
 from dyetest.project import Node
 from dyetest.sandbox.scratch import mirror
 from dyetest.sandbox.site import Site
-from dyetest.sql import Connection
+from dyetest.sql import Connection, literal
 
 
 class DuckDBEngine(DbtEngine):
@@ -75,6 +75,12 @@ class DuckDBEngine(DbtEngine):
         wrote_elsewhere = any(run.hooks or run.own_macro or any_writes(db, run.questions) for run in runs.values())
         self._stale = None if wrote_elsewhere or any(node.special for node in reach) else touched
         return runs
+
+    def keep(self, db: Database, node: Node, number: int) -> str:
+        db.local.execute(f"attach {literal(self._site.database(catalog.KEPT))} as dyetest_keeping")
+        db.local.execute(f"create table dyetest_keeping.earlier_{number} as select * from {node.relation}")
+        db.local.execute("detach dyetest_keeping")
+        return f"{catalog.KEPT}.earlier_{number}"
 
     def _restore(self, db: Connection, node: Node) -> None:
         definition = self.baseline.definition(node)

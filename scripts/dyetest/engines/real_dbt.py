@@ -8,6 +8,7 @@ from dyetest.engines.database import Database
 from dyetest.engines.observe import Observer, changed_inputs
 from dyetest.engines.records import PROJECT_HOOKS, Experiment, NodeRun, Trial
 from dyetest.engines.samples import take_samples
+from dyetest.project import Node
 
 
 class DbtEngine(ABC):
@@ -46,8 +47,12 @@ class DbtEngine(ABC):
         return nullcontext()
 
     @abstractmethod
-    def build(self, db: Database, selects: dict[str, str]) -> dict[str, NodeRun]:
+    def build(self, db: Database, selects: dict[str, str], from_nothing: bool = True) -> dict[str, NodeRun]:
         """Replaces the inputs, and has dbt build and test what is below them."""
+
+    @abstractmethod
+    def keep(self, db: Database, node: Node, number: int) -> str:
+        """Copies a model as it is now into the clean build. Returns where to read it."""
 
     def _is_undone(self, db: Database, roots: set[str]) -> bool:
         node = self.baseline.project.nodes[min(roots)]

@@ -10,12 +10,14 @@ from dyetest.bench import Bench
 from dyetest.dbt_api.link import Link
 from dyetest.dbt_api.session import Dbt
 from dyetest.engines.baseline import Baseline, OnServer
-from dyetest.engines.catalog import attach_clean
+from dyetest.engines.catalog import attach_clean, clean_attached
+from dyetest.engines.next_batch import build_in_two_loads
 from dyetest.engines.real_dbt import DbtEngine
 from dyetest.engines.records import Experiment
 from dyetest.engines.rendering import NeedsDbt
 from dyetest.engines.replay import ReplayEngine
-from dyetest.errors import ConfigError, ServerError, gist
+from dyetest.errors import ServerError, gist
+from dyetest.planning import newest_periods
 from dyetest.plans import Request
 from dyetest.pool import Setup
 from dyetest.results import LeftOut
@@ -24,8 +26,9 @@ from dyetest.sandbox.schemas import IN_USE, moved
 from dyetest.sandbox.target import Target
 from dyetest.servers.clean_build import build_on_server
 from dyetest.servers.cost import count_queries
+from dyetest.servers.engine import ServerEngine
 from dyetest.servers.lease import Lease
-from dyetest.servers.overlay import ServerEngine, ServerOverlay, clean_name
+from dyetest.servers.overlay import InPlace, ServerOverlay, in_clean
 from dyetest.servers.server import Server, Spark
 from dyetest.sql import Connection, QueryError
 
@@ -48,8 +51,6 @@ class ServerBench(Bench):
         self._overlay: ServerOverlay | None = None
 
     def build(self, request: Request) -> tuple[Baseline, bytes]:
-        if request.next_batch:
-            raise ConfigError("--next-batch works on DuckDB only. Drop it, to build incremental models from nothing.")
         seat, baseline = self._setup.seat, self._survey(request)
         baseline.server = OnServer(seat.clean_prefix, self._guard.dialect)
         self._note_owners(baseline)
@@ -69,11 +70,17 @@ class ServerBench(Bench):
                 "Use a role that may create schemas in the target's database."
             ) from None
         build_on_server(self._dbt, server, baseline)
+        if request.next_batch and baseline.scope.inputs:
+            with clean_attached(server.local, baseline.site, []):
+                newest = newest_periods(server.local, baseline, request.config)
+                build_in_two_loads(ServerEngine(self._dbt, InPlace(server, baseline), baseline), newest)
+            for node in baseline.project.in_order(baseline.contents.keys() & baseline.scope.nodes):
+                baseline.contents[node.id] = server.measure(str(node.relation))
         manifest = self._dbt.saved_manifest
         self.adopt(baseline, manifest)
         for node in self._baseline.project.in_order(set(baseline.contents)):
             if definition := self._baseline.definition(node):
-                self._baseline.copies[node.id] = clean_name(server, definition)
+                self._baseline.copies[node.id] = in_clean(server, definition.relation)
         return self._baseline, manifest
 
     def adopt(self, baseline: Baseline, manifest: bytes) -> None:

@@ -13,17 +13,19 @@ _TO_FETCH = 2
 
 
 def count_queries(server: Server, baseline: Baseline, experiments: list[Experiment], illustrated: int) -> int:
-    """With the two clean builds, and as if every change reached all that is below its input."""
+    """With the clean builds, and as if every change reached all that is below its input."""
     nodes = baseline.project.in_order(baseline.scope.nodes)
     clean = _to_build(baseline, nodes, False, True) + _to_inject(server, baseline, list(baseline.scope.inputs), True)
     again = [replace(experiment, samples=True) for experiment in experiments if not experiment.samples][:illustrated]
-    return 2 * clean + sum(_to_try(server, baseline, experiment) for experiment in [*experiments, *again])
+    clean_builds = 4 if baseline.earlier else 2
+    return clean_builds * clean + sum(_to_try(server, baseline, experiment) for experiment in [*experiments, *again])
 
 
 def _to_try(server: Server, baseline: Baseline, experiment: Experiment) -> int:
     reach = baseline.reach(baseline.roots_of(experiment.change))
     inputs = [changed.name for changed in baseline.inputs_of(experiment.change)]
-    is_replayed = server.can_replay and experiment.engine == "auto" and not any(node.special for node in reach)
+    needs_dbt = experiment.engine == "dbt" or any(node.special or node.id in baseline.earlier for node in reach)
+    is_replayed = server.can_replay and not needs_dbt
     to_build = _to_build(baseline, reach, is_replayed, experiment.samples)
     return _to_inject(server, baseline, inputs, experiment.samples) + to_build
 

@@ -1,15 +1,8 @@
 """The overlay on a server: a worker's own schemas, whose views show the clean ones. Both engines work in it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from dyetest.dbt_api.session import Dbt
-from dyetest.engines.baseline import Baseline, run_by_dbt
+from dyetest.engines.baseline import Baseline
 from dyetest.engines.catalog import Definition
-from dyetest.engines.database import Database
 from dyetest.engines.overlay import Overlay
-from dyetest.engines.real_dbt import DbtEngine
-from dyetest.engines.records import NodeRun
 from dyetest.errors import ConfigError, gist
 from dyetest.faults.rows import Table
 from dyetest.project import Node, Relation
@@ -22,54 +15,51 @@ from dyetest.sql import QueryError
 class ServerOverlay(Overlay):
     def __init__(self, server: Server, baseline: Baseline) -> None:
         super().__init__(server, baseline)
-        self._server = server
+        self.server = server
         present = [node for node in baseline.project.nodes.values() if baseline.definition(node)]
         self._replaced = {self._key(node): None for node in present}
         for schema in sorted({f"{server.seat.prefix}0", *(key[1] for key in baseline.definitions)}):
             server.create_schema(schema)
 
     def hand_over(self, node: Node) -> None:
-        """dbt is about to build the node from nothing."""
+        """dbt is about to build the node: from nothing, or with --next-batch on top of the earlier periods."""
+        assert node.relation
         self.drop(node)
         self._replaced[self._key(node)] = "view" if node.materialized == "view" else "table"
+        if earlier := self._baseline.earlier.get(node.id):
+            self.server.copy(in_clean(self.server, earlier), node.relation)
 
     def _inject(self, changed: Input, select: str) -> None:
-        send(self._server, select, self._baseline.tables[changed.name], changed.relation)
+        send(self.server, select, self._baseline.tables[changed.name], changed.relation)
 
     def _drop(self, node: Node, what: str) -> None:
         assert node.relation
-        self._server.drop(node.relation, what)
+        self.server.drop(node.relation, what)
 
     def _fill(self, node: Node, definition: Definition, select: str) -> None:
-        names = ", ".join(map(self._server.quote, self._baseline.contents[node.id].columns))
-        self.db.fetch(f"create table {node.relation} (like {clean_name(self._server, definition)} including all)")
+        names = ", ".join(map(self.server.quote, self._baseline.contents[node.id].columns))
+        self.db.fetch(f"create table {node.relation} (like {in_clean(self.server, definition.relation)} including all)")
         self.db.fetch(f"insert into {node.relation} ({names}) select {names} from (\n{select}\n) as dyetest_model")
 
     def _show_clean(self, definition: Definition) -> None:
-        self.db.fetch(f"create view {definition.relation} as select * from {clean_name(self._server, definition)}")
+        self.db.fetch(
+            f"create view {definition.relation} as select * from {in_clean(self.server, definition.relation)}"
+        )
 
 
-class ServerEngine(DbtEngine):
-    def __init__(self, dbt: Dbt, overlay: ServerOverlay, baseline: Baseline) -> None:
-        self._dbt, self._overlay, self.baseline = dbt, overlay, baseline
+class InPlace(ServerOverlay):
+    """For building in the clean schemas themselves, where there is nothing to go back to."""
 
-    @contextmanager
-    def opened(self) -> Iterator[Database]:
-        yield self._overlay.db
+    def __init__(self, server: Server, baseline: Baseline) -> None:
+        Overlay.__init__(self, server, baseline)
+        self.server = server
 
-    def build(self, db: Database, selects: dict[str, str]) -> dict[str, NodeRun]:
-        roots = {node_id for name in selects for node_id in self.baseline.scope.inputs[name].ids}
-        reach = self.baseline.reach(roots)
-        self._overlay.make_way_for(roots, reach)
-        self._overlay.inject(selects)
-        built = [node for node in reach if run_by_dbt(node)]
-        for node in (node for node in built if node.relation):
-            self._overlay.hand_over(node)
-        return self._dbt.build({node.id for node in built})
+    def make_way_for(self, roots: set[str], reach: list[Node]) -> None:
+        pass
 
 
-def clean_name(server: Server, definition: Definition) -> str:
-    return str(definition.relation).replace(server.seat.prefix, server.seat.clean_prefix)
+def in_clean(server: Server, relation: Relation | str) -> str:
+    return str(relation).replace(server.seat.prefix, server.seat.clean_prefix)
 
 
 def send(server: Server, select: str, clean: Table, relation: Relation) -> None:

@@ -75,6 +75,9 @@ class Postgres(Server):
         with self._cursor() as cursor, file.open("rb") as lines:
             cursor.copy_expert(f"copy {relation} from stdin (format csv)", lines, 1 << 20)
 
+    def copy(self, table: str, new: Relation) -> None:
+        self.fetch(f"create table {new} (like {table} including all); insert into {new} select * from {table}")
+
     def statements_to_load(self, rows: int) -> int:
         return 2
 

@@ -94,6 +94,9 @@ class Server:
             )
             self.fetch(f"insert into {relation} values ({'), ('.join(tuples)})")
 
+    def copy(self, table: str, new: Relation) -> None:
+        self.fetch(f"create table {new} as select * from {table}")
+
     def statements_to_load(self, rows: int) -> int:
         return 2 + rows // ROWS_IN_ONE_INSERT
 

@@ -13,10 +13,12 @@ import pytest
 
 import dyetest
 from dyetest.config import load_config
+from dyetest.faults.kinds import BENIGN_CHANGES
 from support import BIN, TESTS, by_name, command, faults, files_under, grade, verdicts
 from throwaway import postgres_query
 
 LOST = {"name": "lost", "input": "raw.orders", "kind": "drop_rows", "where": "id = 1"}
+NO_BENIGN = {"raw.orders": {"skip_benign": BENIGN_CHANGES}}
 HANGS = {"name": "hangs", "input": "raw.orders", "kind": "flip_sign", "column": "amount", "where": "id = 1"}
 
 
@@ -113,6 +115,15 @@ def test_a_reader_gets_verdicts_that_dbt_confirms_and_changes_nothing(shop):
     ]
 
 
+def test_the_next_batch_lands_on_clean_earlier_ones(shop):
+    # dbt adds to an incremental model through a temporary table.
+    shop.ask("grant temporary on database {PGDATABASE} to {PGUSER}".format(**shop.reader))
+    old, new = ({**LOST, "name": name, "where": where} for name, where in {"old": "id = 1", "new": "id = 120"}.items())
+    found = by_name(grade(shop.project, config=faults(old, new, inputs=NO_BENIGN), next_batch=True))
+    assert (found["old"].outcome, found["new"].changed) == ("inert", ["orders", "revenue"])
+    assert (shop.outside_scratch(), shop.scratch()) == (shop.before, set())
+
+
 def test_the_plan_says_how_many_queries_a_run_sends(shop):
     shop.ask(f"alter role {shop.reader['PGUSER']} set log_statement = 'all'")
     log = "select pg_read_file('../log')"
@@ -156,7 +167,7 @@ def test_ctrl_c_drops_the_schemas(shop, tmp_path):
 
 
 def test_a_fault_that_hangs_costs_one_worker(shop):
-    results = grade(shop.project, config=faults(HANGS, LOST), fault_time_limit=8)
+    results = grade(shop.project, config=faults(HANGS, LOST, inputs=NO_BENIGN), fault_time_limit=8)
     assert [fault.outcome for fault in results.faults] == ["timeout", "missed"]
     assert (shop.scratch(), shop.sleepers()) == (set(), [])
 

@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 import pytest
 
+from dyetest.faults.kinds import BENIGN_CHANGES
 from support import grade, warehouse
 from test_lag_table import (  # noqa: F401
     SIX,
@@ -14,15 +15,15 @@ from test_lag_table import (  # noqa: F401
     test_the_lag_table_is_the_reference,
 )
 
-NO_BENIGN = {"skip_benign": ["new_period", "retention", "new_entity", "new_column", "row_order"]}
-
 
 @pytest.fixture(scope="module", params=["postgres-replay", "postgres-dbt", "spark-dbt"])
 def six(request, tmp_path_factory):
     target, engine = request.param.split("-")
     environment = request.getfixturevalue("postgres_server" if target == "postgres" else "spark")
     project = warehouse(tmp_path_factory.mktemp("six"))
-    inputs = {name: hints.model_copy(update=NO_BENIGN) for name, hints in SIX.inputs.items()}
+    inputs = {
+        name: hints.model_copy(update={"skip_benign": list(BENIGN_CHANGES)}) for name, hints in SIX.inputs.items()
+    }
     config = SIX.model_copy(update={"suites": ["standard", "flawed"], "inputs": inputs})
     with patch.dict(os.environ, environment.new_database() if target == "postgres" else environment):
         results = grade(

@@ -74,6 +74,8 @@ def test_an_empty_table_fails(failures):
         ("bad_fresh", [("south", "2026-03-29")]),
         ("bad_format", [("999", "2026-03-12")]),
         ("north_format", []),
+        ("north_columns", []),
+        ("wrapping_counter", [("00405", "2026-03-25")]),
         ("bad_missing", [("default number", "2026-03-19"), ("default text", "2026-03-15"), ("null", "2026-03-14")]),
         (
             "bad_mix",

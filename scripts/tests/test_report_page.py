@@ -5,7 +5,7 @@ import pytest
 from dyetest.findings import find_gaps
 from dyetest.gates import load_results
 from dyetest.reports.html import report_page
-from dyetest.results import ModelSummary, Suggestion
+from dyetest.results import ModelSummary, Routing, Suggestion
 from screenshot import chromium, open_browser
 from support import TESTS, needs
 
@@ -51,6 +51,20 @@ def test_filter_and_choose_a_fault(show):
     boxes = page.locator("#graph g.stained text:first-of-type").all_text_contents()
     assert (boxes[0], boxes[-1], len(boxes)) == ("▼ meter_readings", "● fct_region_summary", 5)
     assert page.locator("#graph text.noticed").all_text_contents() == ["✓ distribution"]
+
+
+def test_who_hears_of_a_fault(show):
+    results = six()
+    results.unowned_checks = ["distribution"]
+    for fault in results.faults:
+        fault.definition["repair_at"] = "meter_readings"
+        fault.suites["standard"].routing = Routing(recipient="reporting", distance=5, authority=False, access=None)
+        fault.suites["flawed"].routing = Routing(recipient=None, distance=None, authority=False, access=False)
+    page = show(results)
+    detail = page.inner_text("#fault-detail")
+    assert "reporting, 5 hops from the repair at meter_readings. Owns it: no. Can read it: unknown." in detail
+    assert "flawed: Nobody hears of it." in detail
+    assert page.inner_text("#audit-table").split()[-3:] == ["the", "owner", "distribution"]
 
 
 def test_rows_before_and_after(show):

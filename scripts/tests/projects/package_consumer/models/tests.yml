@@ -103,6 +103,22 @@ models:
       - dyetest.change_anomalies:
           name: most_counters
           arguments: {<<: *counter, min_share: 0.5}
+      - dyetest.change_anomalies:
+          name: wrapping_counter
+          arguments:
+            <<: *counter
+            never: fall
+            wraps_at: 3000
+            provisional: day = '2026-03-24' and till <> '00405'
+            within: region
+            min_share: 0.05
+      - dyetest.satisfies:
+          name: sampled_rule
+          arguments: {condition: amount >= 0, sample_fraction: 0.5}
+      - dyetest.has_columns:
+          name: north_columns
+          arguments: {columns: {day: date, till: text, amount: number}}
+          config: {where: region = 'north'}
       - dyetest.column_anomalies:
           name: north_format
           arguments: {<<: *format}

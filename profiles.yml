@@ -39,5 +39,6 @@ dyetest:
       server_side_parameters:
         spark.sql.session.timeZone: UTC
         spark.sql.legacy.createHiveTableByDefault: "false"
-        # A session has no time limit.
-        spark.sql.thriftServer.queryTimeout: "{{ env_var('DYETEST_STATEMENT_SECONDS', '300') }}"
+        # A Thrift server takes settings only with this prefix. A session has no time limit.
+        set:hiveconf:spark.sql.session.timeZone: UTC
+        set:hiveconf:spark.sql.thriftServer.queryTimeout: "{{ env_var('DYETEST_STATEMENT_SECONDS', '300') }}"

@@ -6,7 +6,8 @@
         {%- set columns = adapter.get_column_schema_from_query('select * from ' ~ relation ~ ' limit 0')
             if relation is string or relation.is_cte else adapter.get_columns_in_relation(relation) -%}
         {%- for column in columns -%}
-            {%- do types.update({column.name | lower: column.dtype | lower}) -%}
+            {#- Spark's Thrift server says int_type for int. -#}
+            {%- do types.update({column.name | lower: (column.dtype | lower).removesuffix('_type')}) -%}
         {%- endfor -%}
     {%- endif -%}
     {{ return(types) }}

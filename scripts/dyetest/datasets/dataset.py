@@ -7,7 +7,7 @@ from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
-from dyetest.datasets.engines import Engine, QueryError
+from dyetest.datasets.engines import Engine, EngineError
 from dyetest.datasets.macros import package
 from dyetest.errors import ConfigError, unknown
 from dyetest.project import Rule
@@ -59,5 +59,5 @@ class Dataset:
     def _explained(self, doing: str) -> Iterator[None]:
         try:
             yield
-        except QueryError as error:
+        except EngineError as error:
             raise ConfigError(f"Can't {doing} on {self.name}: {error}") from None

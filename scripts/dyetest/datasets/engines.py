@@ -1,6 +1,5 @@
 """What an operation needs of the engine that holds its dataset."""
 
-from itertools import pairwise
 from typing import Any, Protocol
 
 import duckdb
@@ -11,11 +10,8 @@ from dyetest.sql import Connection, columns_of
 SERVERS = ("postgres", "spark")
 """The adapters besides DuckDB for which the macros are written."""
 
-_READING = ("select", "with", "(", "values", "show", "describe", "begin", "commit", "rollback")
-_WRITING = [("insert", "into"), ("insert", "overwrite"), ("merge", "into"), ("delete", "from"), (")", "update")]
 
-
-class QueryError(Exception):
+class EngineError(Exception):
     """The engine's complaint, on one line."""
 
 
@@ -39,34 +35,21 @@ class DuckDB:
             self._check(sql)
             return self._db.execute(sql).fetchall()
         except duckdb.Error as error:
-            raise QueryError(gist(error).split(" Candidate functions")[0]) from None
+            raise EngineError(gist(error).split(" Candidate functions")[0]) from None
 
     def columns(self, sql: str) -> list[tuple[str, str]]:
         try:
             self._check(sql)
             return list(columns_of(self._db, f"({sql}\n)").items())
         except duckdb.Error as error:
-            raise QueryError(gist(error).split(" Candidate functions")[0]) from None
+            raise EngineError(gist(error).split(" Candidate functions")[0]) from None
 
     def _check(self, sql: str) -> None:
         if [statement.type.name for statement in self._db.extract_statements(sql)] != ["SELECT"]:
-            raise QueryError("write one SQL expression, without a semicolon.")
+            raise EngineError("write one SQL expression, without a semicolon.")
 
 
 def compute(sql: str) -> list[tuple[Any, ...]]:
     """For a query that reads no dataset."""
     with duckdb.connect() as db:
         return db.execute(sql).fetchall()
-
-
-def only_reads(sql: str, dialect: str) -> bool:
-    """Whether this is one statement, and a query. Spark has no way to open a table read-only."""
-    from sqlglot import TokenError, TokenType, tokenize
-
-    try:
-        tokens = tokenize(sql.strip().removesuffix(";"), dialect)
-    except TokenError as error:
-        raise QueryError("a quote or a comment is not closed.") from error
-    texts = (TokenType.STRING, TokenType.IDENTIFIER, TokenType.BYTE_STRING, TokenType.HEREDOC_STRING)
-    words = ["" if token.token_type in texts else token.text.lower() for token in tokens]
-    return bool(words) and words[0] in _READING and ";" not in words and not set(pairwise(words)) & set(_WRITING)

@@ -5,8 +5,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from dyetest.datasets.dataset import CompiledTest, Dataset
-from dyetest.datasets.engines import SERVERS, DuckDB, Engine, QueryError
-from dyetest.dbt_api.profile import find_target
+from dyetest.datasets.engines import SERVERS, DuckDB, Engine, EngineError
+from dyetest.dbt_api.profile import read_target
 from dyetest.dbt_api.reader import open_reader
 from dyetest.dbt_api.session import Dbt
 from dyetest.errors import ConfigError, DyetestError, unknown
@@ -25,15 +25,14 @@ _Compile = Callable[[Node], str]
 
 @contextmanager
 def open_node(name: str, options: DbtOptions, scratch: Path) -> Iterator[Dataset]:
-    target = find_target(options)
-    adapter = target.rendered.get("type")
-    if adapter != "duckdb" and adapter not in SERVERS:
+    target = read_target(options)
+    if target.is_server and target.adapter not in SERVERS:
         raise ConfigError(
-            f"The target '{target.name}' uses the adapter {adapter}, and this command runs on duckdb, postgres and "
-            "spark. Choose another with --target, or name a CSV or Parquet file."
+            f"The target '{target.name}' uses the adapter {target.adapter}, and this command runs on duckdb, "
+            "postgres and spark. Choose another with --target, or name a CSV or Parquet file."
         )
     try:
-        with (_in_duckdb if adapter == "duckdb" else _on_server)(options, target, scratch) as opened:
+        with (_on_server if target.is_server else _in_duckdb)(options, target, scratch) as opened:
             engine, project, compiled = opened
             node = _find(project, name)
             relation = _relation(engine, node, compiled)
@@ -45,12 +44,11 @@ def open_node(name: str, options: DbtOptions, scratch: Path) -> Iterator[Dataset
 @contextmanager
 def _on_server(options: DbtOptions, target: Target, scratch: Path) -> Iterator[tuple[Engine, Project, _Compile]]:
     with open_reader(options, target, scratch) as reader:
-        yield reader, reader.project(), reader.compiled
+        yield reader, reader.project, reader.compiled
 
 
 @contextmanager
 def _in_duckdb(options: DbtOptions, target: Target, scratch: Path) -> Iterator[tuple[Engine, Project, _Compile]]:
-    target.check()
     profiles = target.profiles_at(Site(scratch / "site"), Limits(memory_for(jobs=1), scratch / "spill"))
     (scratch / "profiles.yml").write_text(dump_yaml(profiles), encoding="utf-8")
     dbt = Dbt(options, target, scratch, Guard(scratch, options.project_dir))
@@ -89,7 +87,7 @@ def _relation(engine: Engine, node: Node, compiled: _Compile) -> str:
     relation = node.origin or str(node.relation or f"(\n{compiled(node)}\n) as dataset")
     try:
         engine.columns(f"select * from {relation}")
-    except QueryError as error:
+    except EngineError as error:
         way_out = "Load it" if node.kind == "source" else f"Run `dbt build --select +{node.name}`"
         cause = str(error).split(" Did you mean")[0].split(" Verify the spelling")[0]
         raise ConfigError(f"Can't read the {node.kind} {node.name}: {cause} {way_out} first.") from None

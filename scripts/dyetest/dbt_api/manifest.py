@@ -53,7 +53,7 @@ def _node(node: Any, catalogs: set[str] | None) -> Node:
     config, kind = node.config, _KINDS[node.resource_type.value]
     result = Node(
         id=node.unique_id,
-        name=name_of(node),
+        name=_name(node),
         kind=kind,
         parents=set(node.depends_on_nodes),
         materialized=config.materialized,
@@ -61,7 +61,7 @@ def _node(node: Any, catalogs: set[str] | None) -> Node:
         contract=kind == "model" and config.contract.enforced,
     )
     if kind == "test":
-        result.rule = rule_of(node)
+        result.rule = _rule(node)
     elif kind != "function" and config.materialized != "ephemeral":
         result.relation = _relation(node, node.alias, catalogs)
         if catalogs and node.database.lower() not in catalogs:
@@ -72,7 +72,7 @@ def _node(node: Any, catalogs: set[str] | None) -> Node:
     return result
 
 
-def name_of(node: Any) -> str:
+def _name(node: Any) -> str:
     version = getattr(node, "version", None)
     return str(node.name) if version in (None, getattr(node, "latest_version", None)) else f"{node.name}.v{version}"
 
@@ -102,7 +102,7 @@ def _special(node: Any, plain: Node) -> str | None:
     return next((f"the config {key}" for key in ("indexes", "partitioned_by", "sorted_by") if config.get(key)), None)
 
 
-def rule_of(node: Any) -> Rule:
+def _rule(node: Any) -> Rule:
     config, metadata = node.config, getattr(node, "test_metadata", None)
     return Rule(
         severity=config.severity.lower(),

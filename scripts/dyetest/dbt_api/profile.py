@@ -15,13 +15,6 @@ from dyetest.sandbox.target import Target
 
 
 def read_target(options: DbtOptions) -> Target:
-    target = find_target(options)
-    target.check()
-    return target
-
-
-def find_target(options: DbtOptions) -> Target:
-    """Whether or not the harness can run on it."""
     set_invocation_context(os.environ)
     file = options.profiles_dir / "profiles.yml"
     renderer = ProfileRenderer(options.vars)
@@ -43,7 +36,9 @@ def find_target(options: DbtOptions) -> Target:
         _, rendered = Profile.render_profile(profiles[name], name, chosen, renderer)
     except DbtBaseException as error:
         raise ConfigError(f"{file}: {gist(error)}") from None
-    return Target(name, chosen, outputs[chosen], rendered, profiles.get("config"), options.project_dir)
+    target = Target(name, chosen, outputs[chosen], rendered, profiles.get("config"), options.project_dir)
+    target.check()
+    return target
 
 
 def _read(options: DbtOptions) -> dict[str, Any]:

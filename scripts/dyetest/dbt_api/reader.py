@@ -4,7 +4,6 @@ import json
 import logging
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -14,34 +13,23 @@ from dbt.cli.main import dbtRunner
 from dbt.compilation import Compiler
 from dbt.exceptions import DbtProfileError
 
-from dyetest.datasets.engines import QueryError, only_reads
-from dyetest.dbt_api.manifest import name_of, rule_of
+from dyetest.datasets.engines import EngineError
+from dyetest.dbt_api.manifest import read_project
 from dyetest.errors import BuildError, ConfigError, gist
 from dyetest.options import DbtOptions
-from dyetest.project import Node, Project
+from dyetest.project import Node
+from dyetest.sandbox.schema_guard import only_reads
+from dyetest.sandbox.statements import statements
 from dyetest.sandbox.target import Target
 
-_KINDS: dict[str, Any] = {"model": "model", "snapshot": "model", "seed": "seed", "test": "test"}
 _FLAGS = "--no-send-anonymous-usage-stats --log-level none --log-level-file none --no-partial-parse --no-write-json"
 
 
 class Reader:
-    def __init__(self, adapter: Any, manifest: Any) -> None:
+    def __init__(self, adapter: Any, manifest: Any, target: Target) -> None:
         self._adapter, self._manifest = adapter, manifest
-        self.dialect: str = adapter.type()
-
-    def project(self) -> Project:
-        """A node's `origin` is its relation, as this engine spells it."""
-        nodes = [
-            Node(source.unique_id, f"{source.source_name}.{source.name}", "source", set(), origin=source.relation_name)
-            for source in self._manifest.sources.values()
-        ]
-        for own in self._manifest.nodes.values():
-            if kind := _KINDS.get(own.resource_type.value):
-                node = Node(own.unique_id, name_of(own), kind, set(own.depends_on_nodes), origin=own.relation_name)
-                node.rule = rule_of(own) if kind == "test" else None
-                nodes.append(node)
-        return Project(self._adapter.config.project_name, {node.id: node for node in nodes}, set(), False)
+        self.dialect = target.adapter
+        self.project = read_project(manifest, adapter.config, target, False)
 
     def compiled(self, node: Node) -> str:
         try:
@@ -72,16 +60,14 @@ class Reader:
         try:
             yield self._adapter.connections.add_query(sql, auto_begin=False)[1]
         except Exception as error:  # Each driver has errors of its own, and Spark raises some only while fetching.
-            raise QueryError(_cause(error)) from None
+            raise EngineError(_cause(error)) from None
         finally:
             logging.disable(before)
 
 
 @contextmanager
 def open_reader(options: DbtOptions, target: Target, scratch: Path) -> Iterator[Reader]:
-    dialect = target.rendered["type"]
-    if not find_spec(f"dbt.adapters.{dialect}"):
-        raise ConfigError(f"The target '{target.name}' needs dbt-{dialect}: pip install 'dyetest[{dialect}]'")
+    dialect = target.adapter
     manifest = _parse(options, target, scratch)
     adapter = get_adapter_by_type(dialect)
     adapter.set_macro_resolver(manifest)
@@ -89,8 +75,8 @@ def open_reader(options: DbtOptions, target: Target, scratch: Path) -> Iterator[
 
     def add_reading_query(sql: str, *rest: Any, **named: Any) -> Any:
         """Macros that a test calls while it compiles pass through here too."""
-        if not only_reads(sql, dialect):
-            raise QueryError("only one statement that reads may run. Write SQL without a semicolon.")
+        if not only_reads(sql, dialect) or len(statements(sql, dialect)) != 1:
+            raise EngineError("only one statement that reads may run. Look for a semicolon or an open quote.")
         # A function in a SELECT can write too.
         return add_query("set transaction read only; " * (dialect == "postgres") + sql, *rest, **named)
 
@@ -100,10 +86,10 @@ def open_reader(options: DbtOptions, target: Target, scratch: Path) -> Iterator[
         patch.object(adapter.connections, "add_query", add_reading_query),
         adapter.connection_named("dyetest"),
     ):
-        reader = Reader(adapter, manifest)
+        reader = Reader(adapter, manifest, target)
         try:
             reader.rows("select 1")
-        except QueryError as error:
+        except EngineError as error:
             raise ConfigError(f"Can't reach the target '{target.name}': {error} `dbt debug` tests it.") from None
         yield reader
 

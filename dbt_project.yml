@@ -6,6 +6,8 @@ require-dbt-version: [">=1.10.0", "<2.0.0"]
 flags:
   send_anonymous_usage_stats: false
   require_generic_test_arguments_property: true
+  # A test of several stages waits until all of them are selected.
+  indirect_selection: buildable
 
 clean-targets: [target]
 
@@ -48,21 +50,24 @@ vars:
   row_count_tolerance: 0.05
   distribution_tolerance: 0.25
 
+on-run-start: "{{ config(enabled=dyetest.keeps_ledger()) }}{{ dyetest.on_run_start() }}"
+on-run-end: "{{ config(enabled=dyetest.keeps_ledger()) }}{{ dyetest.on_run_end(results) }}"
+
 # A project that installs this one as a package gets the generic tests and macros, and no warehouse.
+# It gets the ledger if it sets the var dyetest_ledger.
 models:
   dyetest:
     meter:
       +enabled: "{{ (target.profile_name == 'dyetest') | as_bool }}"
       +materialized: table
-      # Spark's own tables can't delete rows, so there these are built whole.
-      stg_readings_screened: &heavy_stage
-        +materialized: "{{ 'incremental' if var('meter_source', 'sample') == 'landing' and target.type != 'spark' else 'table' }}"
-        +incremental_strategy: append
-      int_readings_deduped: *heavy_stage
-      fct_consumption: *heavy_stage
+      +schema: "{{ ('dyetest_recheck' if var('dyetest_recheck', none) else none) | as_native }}"
+    quality:
+      +materialized: view
+      +schema: dyetest
+      +tags: [bookkeeping]
 
 data_tests:
   dyetest:
     meter:
       +enabled: "{{ (target.profile_name == 'dyetest') | as_bool }}"
-      +store_failures: "{{ (var('meter_source', 'sample') == 'landing' and not var('dyetest_sandbox', false)) | as_bool }}"
+      +store_failures: "{{ (not var('dyetest_sandbox', false) and not var('dyetest_recheck', none)) | as_bool }}"

@@ -17,7 +17,7 @@
             test.name ~ ' has the action ' ~ action ~ ', which needs `severity: ' ~ needed ~ '` in its config.'
         ) }}
     {%- endif -%}
-    {%- set is_of_the_source = test.attached_node == 'model.dyetest.meter_readings' -%}
+    {%- set is_of_the_source = test.get('attached_node') == 'model.dyetest.meter_readings' -%}
     {%- if action == 'quarantine' and not is_of_the_source and 'dataset' not in test.config.meta -%}
         {{ exceptions.raise_compiler_error(
             test.name ~ ' has the action quarantine, which only a check of meter_readings can have. Choose alert or halt.'
@@ -38,7 +38,6 @@
 {% endmacro %}
 
 
-{% macro action_today(test) %}
-    {%- set is_on_probation = (dyetest.probation_until(test) or '') >= run_started_at.strftime('%Y-%m-%d') -%}
-    {{ return('alert' if is_on_probation else dyetest.action_of(test)) }}
+{% macro is_on_probation(test) %}
+    {{ return((dyetest.probation_until(test) or '') >= run_started_at.strftime('%Y-%m-%d')) }}
 {% endmacro %}

@@ -4,6 +4,19 @@ month was built from. A stage forgets the months whose fingerprint is no longer 
 it lacks. So it needs no watermark, and catches up after any number of halted or killed builds.
 #}
 
+{% macro heavy_stage() %}
+    {{ return('incremental' if dyetest.reads_landing() and adapter.dispatch('can_delete', 'dyetest')() else 'table') }}
+{% endmacro %}
+
+{% macro default__can_delete() %}
+    {{ return(true) }}
+{% endmacro %}
+
+{% macro spark__can_delete() %}
+    {{ return(false) }}
+{% endmacro %}
+
+
 {# The parent's months, each with a fingerprint of itself and of the `months_before` it. #}
 {% macro periods_of(parent, months_before=0) %}
     select

@@ -61,7 +61,8 @@
     {%- set nodes = graph.nodes.values() | list if execute and dyetest.reads_landing() else [] -%}
     {%- set tests = nodes | selectattr('attached_node', 'eq', 'model.dyetest.meter_readings') -%}
     {%- for test in tests | sort(attribute='name') -%}
-        {%- if test.name not in ['schema', 'readable'] and dyetest.action_today(test) == 'quarantine' -%}
+        {%- set quarantines = dyetest.action_of(test) == 'quarantine' and not dyetest.is_on_probation(test) -%}
+        {%- if quarantines and test.name not in ['schema', 'readable'] -%}
             {%- set arguments = {} -%}
             {%- for name, value in test.test_metadata.kwargs.items() if name != 'model' -%}
                 {%- do arguments.update({name: render(value) if value is string else value}) -%}

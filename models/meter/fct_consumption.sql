@@ -1,4 +1,8 @@
-{{ config(pre_hook="{{ forget_outdated_periods(ref('int_readings_deduped'), months_before=2) }}") }}
+{{ config(
+    materialized=heavy_stage(),
+    incremental_strategy='append',
+    pre_hook="{{ forget_outdated_periods(ref('int_readings_deduped'), months_before=2) }}"
+) }}
 
 {%- set deduped = ref('int_readings_deduped') %}
 

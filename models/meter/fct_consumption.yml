@@ -3,6 +3,8 @@ models:
     description: >
       Stage 3, consumption. One row per subscriber and period that has a reading in that month
       and in the calendar month before.
+    config:
+      meta: {tier: 2, partition: period, watermark: period}
     columns:
       - name: consumption
         description: This month's index minus the index of the month before, summed over the subscriber's meters.

@@ -1,6 +1,8 @@
 models:
   - name: fct_region_summary
     description: Stage 4, summary. One row per region, period and unit that has any consumption row.
+    config:
+      meta: {tier: 2, partition: period, watermark: period}
 
     data_tests:
       - metric_anomalies:

@@ -1,4 +1,8 @@
-{{ config(pre_hook="{{ forget_outdated_periods(ref('stg_readings_screened')) }}") }}
+{{ config(
+    materialized=heavy_stage(),
+    incremental_strategy='append',
+    pre_hook="{{ forget_outdated_periods(ref('stg_readings_screened')) }}"
+) }}
 
 with screened as (
     select * from {{ ref('stg_readings_screened') }}

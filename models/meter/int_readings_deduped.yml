@@ -3,7 +3,9 @@ models:
     description: >
       Stage 2, dedupe. One row per subscriber and period (and meter, where it has several): the month's last read,
       from the latest delivery that has it.
-    config: {group: pipeline}
+    config:
+      group: pipeline
+      meta: {tier: 2, partition: period, watermark: period}
     columns:
       - name: opening_index
         description: Where a meter with an id started this month, if that was read too.

@@ -5,14 +5,11 @@ with arrived as (
     {{ arrived_readings() }}
 ),
 
-files as (
-    {{ loaded_files() }}
-),
-
 judged as (
     select
         delivery,
         coalesce({{ to_text('period') }}, '') as period,
+        {{ to_number('index') }} as index,
         {{ rejected_for() }} is null as is_good,
         {{ row_hash(content + stamps) }} as row_hash
     from arrived
@@ -24,16 +21,27 @@ parts as (
         period,
         count(*) as row_count,
         count(case when not is_good then 1 end) as rejected_rows,
+        sum(index) as index_total,
         sum(case when is_good then row_hash else 0 end) as checksum
     from judged
     group by delivery, period
+),
+
+withdrawn as (
+    {%- if rechecked() %}
+    select delivery from parts
+    where delivery not in ({{ rechecked().deliveries | map('int') | join(', ') }})
+    {%- else %}
+    select files.delivery from ({{ loaded_files() }}) as files
+    where files.is_withdrawn
+    {%- endif %}
 ),
 
 with_status as (
     select
         *,
         case
-            when delivery in (select files.delivery from files where files.is_withdrawn) then 'withdrawn'
+            when delivery in (select withdrawn.delivery from withdrawn) then 'withdrawn'
             when
                 {{ on_landing('true', 'false') }}
                 and sum(rejected_rows) over whole
@@ -51,6 +59,7 @@ select
     status,
     row_count,
     rejected_rows,
+    index_total,
     cast(sum(case when status = 'accepted' then checksum else 0 end) over (partition by period) as bigint)
         as fingerprint
 from with_status

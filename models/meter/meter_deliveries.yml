@@ -1,6 +1,8 @@
 models:
   - name: meter_deliveries
     description: Above the source. One row per delivery and period that it has rows for.
+    config:
+      meta: {ledger: false}
     columns:
       - name: period
         description: Empty for the rows that have none.
@@ -11,3 +13,5 @@ models:
 
   - name: meter_replacements
     description: Above the source. One row per landed reading for which a later delivery has an accepted one.
+    config:
+      meta: {ledger: false}

@@ -43,7 +43,7 @@ left join replacements
 
 {% else %}
 
-{% do waits_for(['approved_summary', 'expected_partitions']) %}
+{% do waits_for(['approved_summary', 'expected_partitions', 'meter_deliveries']) %}
 {{ arrived_readings() }}
 
 {% endif %}

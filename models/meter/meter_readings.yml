@@ -2,7 +2,8 @@ models:
   - name: meter_readings
     description: Stage 0, source. One row per reading as it arrived, uncleaned, with its delivery. None is withdrawn.
     config:
-      meta: {partition: period, watermark: period}
+      # A month, and two weeks for the file to come.
+      meta: {tier: 2, partition: period, watermark: period, staleness_minutes: 64800}
     columns:
       - name: period
         description: The month of the reading, as YYYY-MM.

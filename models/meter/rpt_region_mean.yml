@@ -4,7 +4,7 @@ models:
     config:
       group: reporting
       contract: {enforced: true}
-      meta: {tier: 1}
+      meta: {tier: 1, staleness_minutes: 64800}
     columns:
       - {name: region, data_type: string}
       - name: mean_consumption

@@ -4,7 +4,7 @@ models:
     config:
       group: reporting
       contract: {enforced: true}
-      meta: {tier: 1, partition: period}
+      meta: {tier: 1, partition: period, watermark: period, staleness_minutes: 64800}
     columns:
       - {name: region, data_type: string}
       - {name: period, data_type: string}

@@ -1,7 +1,9 @@
 models:
   - name: stg_readings_quarantined
     description: Beside the screen. One row per arrived reading that it rejects, as it came, until a good one replaces it.
-    config: {group: pipeline}
+    config:
+      group: pipeline
+      meta: {ledger: false}
     columns:
       - name: check_name
         description: The first check that the row fails.

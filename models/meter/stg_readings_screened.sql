@@ -1,4 +1,8 @@
-{{ config(pre_hook="{{ forget_outdated_periods(ref('meter_readings')) }}") }}
+{{ config(
+    materialized=heavy_stage(),
+    incremental_strategy='append',
+    pre_hook="{{ forget_outdated_periods(ref('meter_readings')) }}"
+) }}
 
 with readings as (
     select * from {{ ref('meter_readings') }}

@@ -1,7 +1,9 @@
 models:
   - name: stg_readings_screened
     description: Stage 1, screen. One row per arrived reading whose required fields are present and readable.
-    config: {group: pipeline}
+    config:
+      group: pipeline
+      meta: {tier: 2, partition: period, watermark: period}
 
 unit_tests:
   - name: screen_keeps_only_usable_readings

@@ -24,6 +24,8 @@ from dyetest.sandbox.schema_guard import SchemaGuard
 _DBT_PACKAGES = ("dbt", "dbt_duckdb", "dbt_postgres")
 _CREATES_A_TABLE = re.compile(r"create\s+table\s+(?:\"[^\"]*\"|[\w.])+\s+as\s+\((.*)\);?", re.S)
 _NAMING_MACROS = ("ref", "source", "generate_schema_name", "generate_alias_name", "generate_database_name")
+_STANDS_ASIDE = "macro.dyetest.default__get_test_sql"
+"""In a sandbox it only calls dbt's own."""
 
 
 @dataclass
@@ -93,7 +95,8 @@ def listening(tap: Tap) -> Iterator[None]:
                     if isinstance(tap.guard, SchemaGuard):
                         return skip_node_hooks(tap.runs[tap.node], generator, *arguments, **named)
                     return call_macro(generator, *arguments, **named)
-            if macro.package_name not in _DBT_PACKAGES and macro.name not in _NAMING_MACROS:
+            is_own = macro.package_name not in _DBT_PACKAGES and macro.unique_id != _STANDS_ASIDE
+            if is_own and macro.name not in _NAMING_MACROS:
                 tap.runs[tap.node].own_macro = tap.runs[tap.node].own_macro or macro.name
         return call_macro(generator, *arguments, **named)
 

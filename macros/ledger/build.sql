@@ -1,0 +1,110 @@
+{# What one build did, as plain rows. #}
+
+{% macro read_build(results) %}
+    {%- set build = {'datasets': {}, 'checks': {}, 'children': dyetest.children_by_id()} -%}
+    {%- set ran = {} -%}
+    {%- for result in results -%}
+        {%- do ran.update({result.node.unique_id: result}) -%}
+    {%- endfor -%}
+    {%- for node in graph.nodes.values() if node.resource_type != 'test' and dyetest.is_dataset(node) -%}
+        {%- do build.datasets.update({node.unique_id: dyetest.dataset_row(node, ran, build.children)}) -%}
+    {%- endfor -%}
+    {%- for test in graph.nodes.values() if test.resource_type == 'test' -%}
+        {%- set node = dyetest.dataset_of(test) -%}
+        {%- if node and node.unique_id not in build.datasets -%}
+            {%- do build.datasets.update({node.unique_id: dyetest.dataset_row(node, ran, build.children)}) -%}
+        {%- endif -%}
+        {%- if node -%}
+            {%- set check = dyetest.check_row(test, build.datasets[node.unique_id], ran.get(test.unique_id)) -%}
+            {%- do build.datasets[node.unique_id].statuses.append(check.dbt_status) -%}
+            {%- do build.checks.setdefault(check.assertion_id, check) -%}
+        {%- endif -%}
+    {%- endfor -%}
+    {{ return(build) }}
+{% endmacro %}
+
+
+{% macro dataset_row(node, ran, children) %}
+    {%- set meta, result = dyetest.meta_of(node), none if dyetest.rechecked() else ran.get(node.unique_id) -%}
+    {{ return({
+        'node': node,
+        'dataset_id': node.unique_id,
+        'name': node.source_name ~ '.' ~ node.name if node.resource_type == 'source' else node.name,
+        'relation_name': node.relation_name,
+        'tier': dyetest.one_of('The tier of ' ~ node.name, meta.get('tier', 3), [1, 2, 3]),
+        'owner_team': node.config.get('group'),
+        'recipient': dyetest.recipient_at(node, children) if graph.groups else none,
+        'staleness_limit_minutes': meta.get('staleness_minutes'),
+        'partition': meta.get('partition'),
+        'dbt_status': result.status.value if result else none,
+        'message': result.message if result else none,
+        'statuses': [],
+    }) }}
+{% endmacro %}
+
+
+{% macro check_row(test, dataset, result) %}
+    {%- set id, expression = dyetest.assertion_id(test, dataset.node), dyetest.expression_of(test) -%}
+    {%- set generic, until = test.get('test_metadata') or {}, dyetest.probation_until(test) -%}
+    {%- set arguments = generic.get('kwargs', {}) -%}
+    {%- set fraction = render(arguments.get('sample_fraction', 1) | string) | float -%}
+    {%- set status = result.status.value if result else none -%}
+    {%- set passed = 'pass' if fraction == 1 else 'sample_pass' -%}
+    {{ return({
+        'test': test,
+        'result': result,
+        'assertion_id': id,
+        'name': test.name,
+        'dataset_id': dataset.dataset_id,
+        'type': generic.get('name', 'singular'),
+        'dimension': test.config.meta.get('dimension'),
+        'action': dyetest.action_of(test),
+        'owner': test.config.get('group') or dataset.recipient,
+        'status': 'probation' if dyetest.is_on_probation(test) else 'active',
+        'assertion_version_id': dyetest.assertion_version_id(id, expression),
+        'expression_hash': local_md5(expression),
+        'expression': expression,
+        'probation_ends_at': until ~ ' 23:59:59' if until else none,
+        'quarantine_ends_at': run_started_at.replace(tzinfo=none)
+            + modules.datetime.timedelta(days=test.config.meta.get('quarantine_days', 30)),
+        'dbt_status': status,
+        'outcome': {'pass': passed, 'warn': 'fail', 'fail': 'fail', 'error': 'error'}.get(status),
+        'failing_rows': result.failures if result else none,
+        'sample_fraction': fraction,
+        'message': result.message if status == 'error' else none,
+    }) }}
+{% endmacro %}
+
+
+{# The build as temporary views, which the SQL of the other files reads. #}
+{% macro stage_build(build) %}
+    {%- set datasets, checks = build.datasets.values() | list, build.checks.values() | list -%}
+    {%- set partitions, failures, anomalies = dyetest.measure_datasets(datasets), [], [] -%}
+    {%- for check in checks if check.outcome == 'fail' -%}
+        {%- set found = dyetest.read_failures(check, build.datasets[check.dataset_id].partition) -%}
+        {%- do failures.extend(found.failures) -%}
+        {%- do anomalies.extend(found.anomalies) -%}
+    {%- endfor -%}
+    {%- do dyetest.stage('dyetest_datasets', {
+        'dataset_id': 'string', 'name': 'string', 'relation_name': 'string', 'tier': 'bigint', 'owner_team': 'string',
+        'recipient': 'string', 'staleness_limit_minutes': 'bigint', 'dbt_status': 'string', 'message': 'string',
+        'fingerprint': 'string', 'row_count': 'bigint', 'watermark': 'string', 'deliveries': 'string',
+        'landed': 'string', 'may_have_changed': 'boolean', 'is_promoted': 'boolean',
+    }, datasets) -%}
+    {%- do dyetest.stage('dyetest_checks', {
+        'assertion_id': 'string', 'name': 'string', 'dataset_id': 'string', 'type': 'string', 'dimension': 'string',
+        'action': 'string', 'owner': 'string', 'status': 'string', 'assertion_version_id': 'string',
+        'expression_hash': 'string', 'expression': 'string', 'probation_ends_at': 'timestamp',
+        'quarantine_ends_at': 'timestamp', 'outcome': 'string', 'failing_rows': 'bigint', 'sample_fraction': 'double',
+        'message': 'string',
+    }, checks) -%}
+    {%- do dyetest.stage('dyetest_partitions', {'dataset_id': 'string', 'partition_key': 'string'}, partitions) -%}
+    {%- do dyetest.stage('dyetest_failures', {
+        'assertion_id': 'string', 'period': 'string', 'partition_key': 'string', 'delivery': 'bigint',
+        'delivery_rows': 'bigint', 'row_count': 'bigint', 'example': 'string',
+    }, failures) -%}
+    {%- do dyetest.stage('dyetest_anomalies', {
+        'assertion_id': 'string', 'period': 'string', 'group_value': 'string', 'metric': 'string', 'observed': 'double',
+        'expected_low': 'double', 'expected_high': 'double', 'score': 'double',
+    }, anomalies) -%}
+{% endmacro %}

@@ -1,0 +1,59 @@
+{# Where dbt calls the ledger. #}
+
+{% macro keeps_ledger() %}
+    {{ return(var('dyetest_ledger', target.profile_name == 'dyetest') and not var('dyetest_sandbox', false)) }}
+{% endmacro %}
+
+
+{# Hooks are also rendered by commands that build nothing, and --empty builds tables that say nothing of the data. #}
+{% macro is_real_build() %}
+    {%- set builds = flags.WHICH in ['build', 'run', 'test', 'seed', 'snapshot', 'retry', 'clone'] -%}
+    {{ return(execute and builds and dyetest.keeps_ledger()) }}
+{% endmacro %}
+
+
+{% macro on_run_start() %}
+    {%- if dyetest.is_real_build() -%}
+        {%- do dyetest.open_ledger() -%}
+    {%- endif -%}
+{% endmacro %}
+
+
+{#
+One transaction. Each step also only reads what the steps before it wrote, and adds nothing twice, so that an engine
+without transactions is left with a ledger that the next build completes.
+#}
+{% macro on_run_end(results) %}
+    {%- if dyetest.is_real_build() and not invocation_args_dict.get('empty') and not invocation_args_dict.get('sample') -%}
+        {%- set build = dyetest.read_build(results) -%}
+        {%- do dyetest.begin_ledger() -%}
+        {%- do dyetest.stage_build(build) -%}
+        {%- do dyetest.record_datasets() -%}
+        {%- do dyetest.record_assertions() -%}
+        {%- do dyetest.record_versions() -%}
+        {%- do dyetest.record_verdicts() -%}
+        {%- do dyetest.record_baselines(build) -%}
+        {%- do dyetest.record_quarantine() -%}
+        {%- do dyetest.record_debt() -%}
+        {%- do dyetest.record_states() -%}
+        {%- do dyetest.record_windows() -%}
+        {%- do dyetest.record_marks(build.children) -%}
+        {%- do dyetest.record_events() -%}
+        {%- do adapter.commit() -%}
+    {%- endif -%}
+{% endmacro %}
+
+
+{# dbt's hook for the query that judges a test. A check on probation, or one that is overridden, only warns. #}
+{% macro default__get_test_sql(main_sql, fail_calc, warn_if, error_if, limit) -%}
+    {%- if not var('dyetest_sandbox', false) -%}
+        {%- set test = graph.nodes[model.unique_id] -%}
+        {%- if test.package_name == 'dyetest' -%}
+            {%- do dyetest.check_action(test) -%}
+        {%- endif -%}
+        {%- if test.config.severity | lower == 'error' and (dyetest.is_on_probation(test) or dyetest.is_overridden(test)) -%}
+            {%- set warn_if, error_if = warn_if ~ ' or ' ~ fail_calc ~ ' ' ~ error_if, 'is null and false' -%}
+        {%- endif -%}
+    {%- endif -%}
+    {{ dbt.default__get_test_sql(main_sql, fail_calc, warn_if, error_if, limit) }}
+{%- endmacro %}

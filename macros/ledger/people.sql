@@ -1,0 +1,81 @@
+{# What people do with the ledger through `dbt run-operation`, and what they must say for it. #}
+
+{% macro find_check(name) %}
+    {%- set found = [] -%}
+    {%- for test in graph.nodes.values() if test.resource_type == 'test' and name in [test.name, test.unique_id] -%}
+        {%- do found.append(test) -%}
+    {%- endfor -%}
+    {%- if found | length > 1 -%}
+        {{ exceptions.raise_compiler_error('Several checks have that name. Choose from: ' ~ found | join(', ', 'unique_id')) }}
+    {%- elif not found -%}
+        {{ exceptions.raise_compiler_error(
+            "Unknown check '" ~ name ~ "'. `dbt ls --resource-type test` lists them." if name else 'Name the `check`.'
+        ) }}
+    {%- elif not dyetest.dataset_of(found[0]) -%}
+        {{ exceptions.raise_compiler_error(name ~ ' reads no dataset that the ledger knows, so it has no verdicts.') }}
+    {%- endif -%}
+    {{ return(found[0]) }}
+{% endmacro %}
+
+
+{# Who acts, once they have said why. #}
+{% macro signed(by, reason) %}
+    {%- set who = (by or env_var('USER', '') or env_var('USERNAME', '')) | string | trim -%}
+    {%- if reason is not string or not reason | trim -%}
+        {{ exceptions.raise_compiler_error('Say why: `reason` must be a text. Put it in quotes if it has a colon or a brace.') }}
+    {%- elif not who -%}
+        {{ exceptions.raise_compiler_error('Say who you are, with `by`.') }}
+    {%- endif -%}
+    {{ return(who) }}
+{% endmacro %}
+
+
+{# dbt run-operation dyetest.clear_mark --args '{dataset: NAME, reason: TEXT, by: WHO, check: NAME}' #}
+{% macro clear_mark(dataset=none, reason=none, by=none, check=none) %}
+    {%- set by = dyetest.signed(by, reason) -%}
+    {%- set names = dyetest.as_list(dataset) -%}
+    {%- if not names -%}
+        {{ exceptions.raise_compiler_error('Name the `dataset`, or a list of them.') }}
+    {%- endif -%}
+    {%- do dyetest.open_ledger() -%}
+    {%- do dyetest.begin_ledger() -%}
+    {%- set rows -%}
+        select
+            mark.mark_id, mark.window_id, mark.assertion_id, mark.dataset_id, mark.hops, mark.marked_at,
+            {{ dyetest.this_run() }} as cleared_at,
+            {{ dyetest.quoted(by) }} as cleared_by,
+            {{ dyetest.quoted(reason) }} as cleared_because,
+            dataset.name
+        from {{ dyetest.ledger('suspect_mark') }} as mark
+        inner join {{ dyetest.ledger('dataset') }} as dataset on mark.dataset_id = dataset.dataset_id
+        inner join {{ dyetest.ledger('assertion') }} as checks on mark.assertion_id = checks.assertion_id
+        where
+            mark.cleared_at is null
+            and dataset.name in ({% for name in names %}{{ dyetest.quoted(name) }}{{ ', ' if not loop.last }}{% endfor %})
+            and {{ 'checks.name = ' ~ dyetest.quoted(check) if check else 'true' }}
+    {%- endset -%}
+    {%- set marked = dyetest.fetch(rows) | map(attribute='name') | list -%}
+    {%- for name in names if name not in marked -%}
+        {{ exceptions.raise_compiler_error(
+            name ~ ' has no such mark to clear, and nothing was changed. `dyetest status` lists the marks.'
+        ) }}
+    {%- endfor -%}
+    {%- do dyetest.write_to('suspect_mark', 'upsert', rows) -%}
+    {%- do adapter.commit() -%}
+    {%- do log('Marks cleared: %d.' % marked | length, info=true) -%}
+{% endmacro %}
+
+
+{# For `dyetest status`: the rows of each view of findings. #}
+{% macro ledger_findings(views) %}
+    {%- do dyetest.ledger_table('dataset') -%}
+    {%- set findings = {} -%}
+    {%- for view in views -%}
+        {%- set node = graph.nodes['model.dyetest.' ~ view] -%}
+        {%- if not adapter.get_relation(node.database, node.schema, node.alias) -%}
+            {{ exceptions.raise_compiler_error('The ledger has no view ' ~ view ~ ' yet. Run `dbt build` first.') }}
+        {%- endif -%}
+        {%- do findings.update({view: dyetest.fetch('select * from ' ~ node.relation_name)}) -%}
+    {%- endfor -%}
+    {{ return(findings) }}
+{% endmacro %}

@@ -1,0 +1,103 @@
+{# Since when data was wrong, and what was built from it meanwhile. #}
+
+{# Rows in quarantine reached nobody, and late data is not wrong data, so neither opens a window. #}
+{% macro record_windows() %}
+    {%- set rows -%}
+        with first_failures as (
+            select version_id, assertion_id, min(judged_at) as judged_at
+            from {{ dyetest.ledger('verdict') }}
+            where outcome = 'fail'
+            group by version_id, assertion_id
+        ),
+
+        judged as (
+            select
+                standing.assertion_id,
+                versions.dataset_id,
+                versions.version_id,
+                versions.version_number,
+                standing.outcome = 'fail' as has_failed,
+                first_failures.judged_at,
+                count(case when standing.outcome <> 'fail' then 1 end) over (
+                    partition by standing.assertion_id order by versions.version_number
+                ) as passes
+            from {{ dyetest.standing_verdicts(dyetest.ledger('verdict')) }} as standing
+            inner join {{ dyetest.ledger('dataset_version') }} as versions on standing.version_id = versions.version_id
+            inner join {{ dyetest.ledger('assertion') }} as checks on standing.assertion_id = checks.assertion_id
+            left join first_failures
+                on standing.version_id = first_failures.version_id and standing.assertion_id = first_failures.assertion_id
+            where
+                standing.outcome <> 'error'
+                and checks.action <> 'quarantine'
+                and checks.dimension is distinct from 'timeliness'
+        ),
+
+        -- A window is named after the version in which it was discovered, which a recheck does not move.
+        runs as (
+            select
+                *,
+                min(version_number) over (partition by assertion_id, passes) as first_number,
+                row_number() over (partition by assertion_id, passes order by judged_at, version_number) as discovery
+            from judged
+            where has_failed
+        )
+
+        select
+            runs.assertion_id || '@' || {{ dyetest.to_text('runs.version_number') }} as window_id,
+            runs.assertion_id,
+            runs.dataset_id,
+            runs.dataset_id || '@' || {{ dyetest.to_text('runs.first_number') }} as first_failing_version_id,
+            mended.version_id as first_passing_version_id,
+            runs.judged_at as discovered_at
+        from runs
+        left join judged as mended
+            on runs.assertion_id = mended.assertion_id and runs.passes + 1 = mended.passes and not mended.has_failed
+        where runs.discovery = 1
+    {%- endset -%}
+    {%- do dyetest.write_to('corruption_window', 'replace', rows) -%}
+{% endmacro %}
+
+
+{# Hops count the longest path, as lags do. #}
+{% macro record_marks(children) %}
+    {%- set paths = {} -%}
+    {%- for origin in dyetest.fetch('select distinct dataset_id from ' ~ dyetest.ledger('corruption_window')) -%}
+        {%- for generation in dyetest.generations_below(origin.dataset_id, children) -%}
+            {%- set hops = loop.index -%}
+            {%- for id in generation -%}
+                {%- do paths.update({(origin.dataset_id, id): {'origin': origin.dataset_id, 'reached': id, 'hops': hops}}) -%}
+            {%- endfor -%}
+        {%- endfor -%}
+    {%- endfor -%}
+    {%- set rows -%}
+        with paths as (
+            {{ dyetest.rows_as_select({'origin': 'string', 'reached': 'string', 'hops': 'bigint'}, paths.values() | list) }}
+        ),
+
+        builds as (
+            select dataset_id, committed_at as built_at from {{ dyetest.ledger('dataset_version') }}
+            union
+            select dataset_id, built_at from {{ dyetest.ledger('dataset') }}
+        )
+
+        select distinct
+            md5(windows.window_id || paths.reached) as mark_id,
+            windows.window_id,
+            windows.assertion_id,
+            paths.reached as dataset_id,
+            paths.hops,
+            {{ dyetest.this_run() }} as marked_at,
+            null as cleared_at,
+            null as cleared_by,
+            null as cleared_because
+        from {{ dyetest.ledger('corruption_window') }} as windows
+        inner join {{ dyetest.ledger('dataset_version') }} as failing on windows.first_failing_version_id = failing.version_id
+        left join {{ dyetest.ledger('dataset_version') }} as passing on windows.first_passing_version_id = passing.version_id
+        inner join paths on windows.dataset_id = paths.origin
+        inner join builds on paths.reached = builds.dataset_id
+        where builds.built_at >= failing.committed_at and coalesce(builds.built_at < passing.committed_at, true)
+    {%- endset -%}
+    {%- if paths -%}
+        {%- do dyetest.write_to('suspect_mark', 'append', rows) -%}
+    {%- endif -%}
+{% endmacro %}

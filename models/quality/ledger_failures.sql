@@ -1,0 +1,18 @@
+{{ config(enabled=dyetest.keeps_ledger()) }}
+
+-- The checks that did not pass in full on their dataset's latest version.
+select
+    checks.name as check_name,
+    dataset.name as dataset,
+    latest.version_number as version,
+    verdict.outcome,
+    verdict.failing_rows,
+    verdict.sample_fraction,
+    case when checks.status = 'probation' then 'alert' else checks.action end as action,
+    checks.owner
+from {{ dyetest.standing_verdicts(source('dyetest', 'verdict')) }} as verdict
+inner join {{ dyetest.latest_versions(source('dyetest', 'dataset_version')) }} as latest
+    on verdict.version_id = latest.version_id
+inner join {{ source('dyetest', 'assertion') }} as checks on verdict.assertion_id = checks.assertion_id
+inner join {{ source('dyetest', 'dataset') }} as dataset on checks.dataset_id = dataset.dataset_id
+where verdict.outcome <> 'pass' and checks.status <> 'retired'

@@ -46,8 +46,7 @@
 {% macro check_row(test, dataset, result) %}
     {%- set id, expression = dyetest.assertion_id(test, dataset.node), dyetest.expression_of(test) -%}
     {%- set generic, until = test.get('test_metadata') or {}, dyetest.probation_until(test) -%}
-    {%- set arguments = generic.get('kwargs', {}) -%}
-    {%- set fraction = render(arguments.get('sample_fraction', 1) | string) | float -%}
+    {%- set fraction = dyetest.sample_fraction_of(test) -%}
     {%- set status = result.status.value if result else none -%}
     {%- set passed = 'pass' if fraction == 1 else 'sample_pass' -%}
     {{ return({

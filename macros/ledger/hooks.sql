@@ -28,7 +28,7 @@ without transactions is left with a ledger that the next build completes.
         {%- set build = dyetest.read_build(results) -%}
         {%- do dyetest.begin_ledger() -%}
         {%- do dyetest.stage_build(build) -%}
-        {%- do dyetest.record_datasets() -%}
+        {%- do dyetest.record_datasets() if not dyetest.rechecked() -%}
         {%- do dyetest.record_assertions() -%}
         {%- do dyetest.record_versions() -%}
         {%- do dyetest.record_verdicts() -%}

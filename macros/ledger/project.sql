@@ -51,6 +51,12 @@
 {% endmacro %}
 
 
+{% macro sample_fraction_of(test) %}
+    {%- set given = (test.get('test_metadata') or {}).get('kwargs', {}).get('sample_fraction', 1) -%}
+    {{ return(render(given) | float(1) if given is string else given) }}
+{% endmacro %}
+
+
 {% macro assertion_version_id(assertion_id, expression) %}
     {{ return(assertion_id ~ '@' ~ local_md5(expression)[:12]) }}
 {% endmacro %}

@@ -6,12 +6,13 @@
 
 
 {% macro ledger_table(name) %}
-    {%- set declared = graph.sources.get('source.dyetest.dyetest.' ~ name)
-        or graph.sources.get('source.dyetest.dyetest_log.' ~ name) -%}
-    {%- if not declared -%}
-        {{ exceptions.raise_compiler_error('This project keeps no ledger. Set the var dyetest_ledger to true, and build.') }}
-    {%- endif -%}
-    {{ return(declared) }}
+    {%- for source in ['dyetest', 'dyetest_log', 'dyetest_archive'] -%}
+        {%- set id = 'source.dyetest.%s.%s' % (source, name) -%}
+        {%- if id in graph.sources -%}
+            {{ return(graph.sources[id]) }}
+        {%- endif -%}
+    {%- endfor -%}
+    {{ exceptions.raise_compiler_error('This project keeps no ledger. Set the var dyetest_ledger to true.') }}
 {% endmacro %}
 
 

@@ -68,7 +68,13 @@
         {%- set landed = dyetest.landed(totals | selectattr('delivery', 'in', deliveries) | list) -%}
         {%- do version.update({'deliveries': deliveries, 'is_intact': version.landed == landed}) -%}
     {%- endfor -%}
-    {{ return({'test': test.fqn | join('.'), 'dataset': dataset.name, 'versions': versions}) }}
+    {{ return({
+        'name': test.name,
+        'test': test.fqn | join('.'),
+        'is_sampled': dyetest.sample_fraction_of(test) < 1,
+        'dataset': dataset.name,
+        'versions': versions,
+    }) }}
 {% endmacro %}
 
 

@@ -11,6 +11,7 @@ import click
 
 from dyetest.datasets.commands import COMMANDS
 from dyetest.errors import DyetestError
+from dyetest.ledger import commands as ledger
 from dyetest.warehouse import commands as warehouse
 
 Command = Callable[..., Any]
@@ -116,7 +117,7 @@ def main() -> None:
 
 
 main.add_command(warehouse.init)
-for operation in (*COMMANDS, *warehouse.COMMANDS):
+for operation in (*COMMANDS, *warehouse.COMMANDS, *ledger.COMMANDS):
     dbt_options(operation)
     main.add_command(operation)
 

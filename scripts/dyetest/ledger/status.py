@@ -1,0 +1,78 @@
+"""`dyetest status`: the ledger's views of findings."""
+
+from datetime import datetime
+from decimal import Decimal
+from itertools import groupby
+from typing import Any
+
+from dyetest.dbt_api.commands import DbtCommands
+from dyetest.errors import listed
+from dyetest.reports.screen import Screen
+
+Rows = list[dict[str, Any]]
+
+_SECTIONS = {
+    "failures": "Checks that did not pass in full",
+    "stale_datasets": "Stale datasets",
+    "open_windows": "Open corruption windows",
+    "quarantine": "In quarantine",
+    "overrides": "Overrides",
+    "debt": "Debt",
+    "marks": "Suspect marks",
+}
+_HEADINGS = {"check_name": "check", "owner_team": "owner", "row_count": "rows", "staleness_limit_minutes": "limit"}
+
+
+def status(dbt: DbtCommands) -> dict[str, Rows]:
+    found = dbt.call("ledger_findings", views=[f"ledger_{name}" for name in ("states", *_SECTIONS)])
+    return {
+        view.removeprefix("ledger_"): sorted(rows, key=lambda row: [_shown(*cell) for cell in row.items()])
+        for view, rows in found.items()
+    }
+
+
+def show_status(found: dict[str, Rows]) -> None:
+    screen = Screen()
+    screen.heading("Datasets")
+    screen.table(
+        ["dataset", "tier", "owner", "version", "state", "last good", "partitions"],
+        sorted(
+            (_dataset_row(list(rows)) for _, rows in groupby(found["states"], lambda row: row["dataset"])),
+            key=lambda row: (row[1], row[0]),
+        ),
+    )
+    for name, title in _SECTIONS.items():
+        if rows := found[name]:
+            screen.heading(title)
+            header = [_HEADINGS.get(column, column).replace("_", " ") for column in rows[0]]
+            screen.table(header, ([_shown(*cell) for cell in row.items()] for row in rows))
+    if empty := [title.lower() for name, title in _SECTIONS.items() if not found[name]]:
+        screen.line("")
+        screen.line(f"None of these: {', '.join(empty)}.")
+    if found["marks"]:
+        screen.line("To clear a mark: dbt run-operation dyetest.clear_mark --args '{dataset: NAME, reason: WHY}'")
+
+
+def _dataset_row(rows: Rows) -> list[Any]:
+    whole = next(row for row in rows if row["partition_key"] == "(all)")
+    by_state: dict[str, list[str]] = {}
+    for row in rows:
+        if row is not whole:
+            by_state.setdefault(row["state"], []).append(row["partition_key"])
+    partitions = "; ".join(
+        f"{len(keys)} {state}" if state == "good" or len(keys) == len(rows) - 1 else f"{state}: {listed(keys[::-1], 3)}"
+        for state, keys in sorted(by_state.items(), key=lambda item: item[0] == "good")
+    )
+    owner = _shown("owner", whole["owner_team"])
+    facts = [whole["version"], whole["state"], whole["last_good_version"]]
+    return [whole["dataset"], whole["tier"], owner, *facts, partitions]
+
+
+def _shown(column: str, value: object) -> str:
+    if value is None:
+        return "nobody" if column.startswith("owner") else ""
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M}"
+    if column in ("share_of_batch", "sample_fraction") and isinstance(value, Decimal | float | int):
+        return f"{value:.1%}".replace(".0%", "%")
+    return str(value)

@@ -10,7 +10,7 @@
     {%- set selects = [] -%}
     {%- for verdict in dyetest.fetch(lacking) -%}
         {%- set check = build.checks[verdict.assertion_id] -%}
-        {%- if check.test.package_name == 'dyetest' or check.test.test_metadata.namespace == 'dyetest' -%}
+        {%- if dyetest.is_our_test(check.test) -%}
             {%- do selects.append(dyetest.baseline_of(check, build.datasets[check.dataset_id], verdict.standing_id)) -%}
         {%- endif -%}
     {%- endfor -%}

@@ -81,6 +81,7 @@
     {%- set partitions, failures, anomalies = dyetest.measure_datasets(datasets), [], [] -%}
     {%- for check in checks if check.outcome == 'fail' -%}
         {%- set found = dyetest.read_failures(check, build.datasets[check.dataset_id].partition) -%}
+        {%- do check.update({'message': dyetest.gist_of(found.failures)}) -%}
         {%- do failures.extend(found.failures) -%}
         {%- do anomalies.extend(found.anomalies) -%}
     {%- endfor -%}

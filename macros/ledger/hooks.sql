@@ -5,7 +5,7 @@
 {% endmacro %}
 
 
-{# Hooks are also rendered by commands that build nothing, and --empty builds tables that say nothing of the data. #}
+{# Hooks are also rendered by commands that build nothing. #}
 {% macro is_real_build() %}
     {%- set builds = flags.WHICH in ['build', 'run', 'test', 'seed', 'snapshot', 'retry', 'clone'] -%}
     {{ return(execute and builds and dyetest.keeps_ledger()) }}
@@ -24,7 +24,9 @@ One transaction. Each step also only reads what the steps before it wrote, and a
 without transactions is left with a ledger that the next build completes.
 #}
 {% macro on_run_end(results) %}
-    {%- if dyetest.is_real_build() and not invocation_args_dict.get('empty') and not invocation_args_dict.get('sample') -%}
+    {#- Tables that were built with --empty or --sample say nothing of the data. -#}
+    {%- set is_partial = invocation_args_dict.get('empty') or invocation_args_dict.get('sample') -%}
+    {%- if dyetest.is_real_build() and not is_partial -%}
         {%- set build = dyetest.read_build(results) -%}
         {%- do dyetest.begin_ledger() -%}
         {%- do dyetest.stage_build(build) -%}
@@ -40,7 +42,20 @@ without transactions is left with a ledger that the next build completes.
         {%- do dyetest.record_marks(build.children) -%}
         {%- do dyetest.record_events() -%}
         {%- do adapter.commit() -%}
+        {%- do dyetest.announce(build) -%}
     {%- endif -%}
+{% endmacro %}
+
+
+{# dbt says only how many rows failed. #}
+{% macro announce(build) %}
+    {%- for check in build.checks.values() if check.outcome == 'fail' -%}
+        {%- set is_let_through = check.action == 'halt' and check.dbt_status == 'warn' -%}
+        {%- do log('%s (%s, for %s)%s' % (
+            check.name, 'let through' if is_let_through else check.action, check.owner or 'nobody',
+            ': ' ~ check.message if check.message else ''
+        ), info=true) -%}
+    {%- endfor -%}
 {% endmacro %}
 
 
@@ -51,7 +66,8 @@ without transactions is left with a ledger that the next build completes.
         {%- if test.package_name == 'dyetest' -%}
             {%- do dyetest.check_action(test) -%}
         {%- endif -%}
-        {%- if test.config.severity | lower == 'error' and (dyetest.is_on_probation(test) or dyetest.is_overridden(test)) -%}
+        {%- set can_halt = test.config.severity | lower == 'error' -%}
+        {%- if can_halt and (dyetest.is_on_probation(test) or dyetest.is_overridden(test)) -%}
             {%- set warn_if, error_if = warn_if ~ ' or ' ~ fail_calc ~ ' ' ~ error_if, 'is null and false' -%}
         {%- endif -%}
     {%- endif -%}

@@ -33,9 +33,8 @@
 {# dbt run-operation dyetest.clear_mark --args '{dataset: NAME, reason: TEXT, by: WHO, check: NAME}' #}
 {% macro clear_mark(dataset=none, reason=none, by=none, check=none) %}
     {%- set by = dyetest.signed(by, reason) -%}
-    {%- set names = dyetest.as_list(dataset) -%}
-    {%- if not names -%}
-        {{ exceptions.raise_compiler_error('Name the `dataset`, or a list of them.') }}
+    {%- if not (dataset or check) -%}
+        {{ exceptions.raise_compiler_error('Name the marked `dataset`, the `check` that marked it, or both.') }}
     {%- endif -%}
     {%- do dyetest.open_ledger() -%}
     {%- do dyetest.begin_ledger() -%}
@@ -44,22 +43,19 @@
             mark.mark_id, mark.window_id, mark.assertion_id, mark.dataset_id, mark.hops, mark.marked_at,
             {{ dyetest.this_run() }} as cleared_at,
             {{ dyetest.quoted(by) }} as cleared_by,
-            {{ dyetest.quoted(reason) }} as cleared_because,
-            dataset.name
+            {{ dyetest.quoted(reason) }} as cleared_because
         from {{ dyetest.ledger('suspect_mark') }} as mark
         inner join {{ dyetest.ledger('dataset') }} as dataset on mark.dataset_id = dataset.dataset_id
         inner join {{ dyetest.ledger('assertion') }} as checks on mark.assertion_id = checks.assertion_id
         where
             mark.cleared_at is null
-            and dataset.name in ({% for name in names %}{{ dyetest.quoted(name) }}{{ ', ' if not loop.last }}{% endfor %})
+            and {{ 'dataset.name = ' ~ dyetest.quoted(dataset) if dataset else 'true' }}
             and {{ 'checks.name = ' ~ dyetest.quoted(check) if check else 'true' }}
     {%- endset -%}
-    {%- set marked = dyetest.fetch(rows) | map(attribute='name') | list -%}
-    {%- for name in names if name not in marked -%}
-        {{ exceptions.raise_compiler_error(
-            name ~ ' has no such mark to clear, and nothing was changed. `dyetest status` lists the marks.'
-        ) }}
-    {%- endfor -%}
+    {%- set marked = dyetest.fetch(rows) -%}
+    {%- if not marked -%}
+        {{ exceptions.raise_compiler_error('There is no such mark to clear. `dyetest status` lists the marks.') }}
+    {%- endif -%}
     {%- do dyetest.write_to('suspect_mark', 'upsert', rows) -%}
     {%- do adapter.commit() -%}
     {%- do log('Marks cleared: %d.' % marked | length, info=true) -%}

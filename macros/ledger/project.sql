@@ -51,6 +51,11 @@
 {% endmacro %}
 
 
+{% macro is_our_test(test) %}
+    {{ return('dyetest' in [test.package_name, (test.get('test_metadata') or {}).get('namespace')]) }}
+{% endmacro %}
+
+
 {% macro sample_fraction_of(test) %}
     {%- set given = (test.get('test_metadata') or {}).get('kwargs', {}).get('sample_fraction', 1) -%}
     {{ return(render(given) | float(1) if given is string else given) }}

@@ -1,6 +1,8 @@
 {# The state of each dataset's partitions, which follows from the verdicts that stand. #}
 {% macro record_states() %}
-    {%- set states = ['good', 'sampled', 'unchecked', 'suspect', 'quarantined', 'late', 'overridden', 'broken'] -%}
+    {%- set states = [
+        'good', 'stale', 'sampled', 'unchecked', 'suspect', 'quarantined', 'late', 'overridden', 'broken'
+    ] -%}
     {%- set rows -%}
         with versions as (
             select
@@ -34,9 +36,8 @@
                     when standing.outcome = 'sample_pass' then {{ states.index('sampled') }}
                     when standing.outcome = 'error' then {{ states.index('broken') }}
                     when standing.is_overridden then {{ states.index('overridden') }}
-                    when
-                        standing.dimension = 'timeliness'
-                        or (standing.dimension = 'completeness' and failed.partition_key <> '(all)')
+                    when standing.dimension = 'timeliness' then {{ states.index('stale') }}
+                    when standing.dimension = 'completeness' and failed.partition_key <> '(all)'
                         then {{ states.index('late') }}
                     when standing.action = 'alert' or standing.status = 'probation' then {{ states.index('suspect') }}
                     when standing.action = 'quarantine' then {{ states.index('quarantined') }}
@@ -70,7 +71,7 @@
             where versions.version_number = versions.last_number
         ),
 
-        -- A doubt about the whole table is one about each partition, but a table that is late is right as far as it goes.
+        -- A doubt about the whole table is one about each partition, but a stale table is right as far as it goes.
         history as (
             select
                 partitions.dataset_id,
@@ -85,7 +86,7 @@
                     versions.version_id = doubts.version_id
                     and (
                         partitions.partition_key in ('(all)', doubts.partition_key)
-                        or (doubts.partition_key = '(all)' and doubts.doubt <> {{ states.index('late') }})
+                        or (doubts.partition_key = '(all)' and doubts.doubt <> {{ states.index('stale') }})
                     )
             group by partitions.dataset_id, partitions.partition_key, versions.version_number, versions.last_number
         ),
@@ -96,7 +97,7 @@
                 partition_key,
                 max(last_number) as last_number,
                 max(case when version_number = last_number then doubt end) as doubt,
-                max(case when doubt = 0 then version_number end) as last_good_number
+                max(case when doubt <= {{ states.index('stale') }} then version_number end) as last_good_number
             from history
             group by dataset_id, partition_key
         )

@@ -1,6 +1,6 @@
 {# Since when data was wrong, and what was built from it meanwhile. #}
 
-{# Rows in quarantine reached nobody, and late data is not wrong data, so neither opens a window. #}
+{# Rows in quarantine reached nobody, and a table that is stale or not yet filled is not wrong: none opens a window. #}
 {% macro record_windows() %}
     {%- set rows -%}
         with first_failures as (
@@ -30,6 +30,7 @@
                 standing.outcome <> 'error'
                 and checks.action <> 'quarantine'
                 and checks.dimension is distinct from 'timeliness'
+                and not (versions.version_number = 1 and versions.row_count = 0)
         ),
 
         -- A window is named after the version in which it was discovered, which a recheck does not move.
@@ -65,7 +66,8 @@
         {%- for generation in dyetest.generations_below(origin.dataset_id, children) -%}
             {%- set hops = loop.index -%}
             {%- for id in generation -%}
-                {%- do paths.update({(origin.dataset_id, id): {'origin': origin.dataset_id, 'reached': id, 'hops': hops}}) -%}
+                {%- set path = {'origin': origin.dataset_id, 'reached': id, 'hops': hops} -%}
+                {%- do paths.update({(origin.dataset_id, id): path}) -%}
             {%- endfor -%}
         {%- endfor -%}
     {%- endfor -%}

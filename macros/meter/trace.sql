@@ -2,8 +2,8 @@
 
 {# A reading's key in the lineage, at the source and at the screen. #}
 {% macro reading_id() -%}
-    {%- set parts = ['subscriber', 'period'] + dyetest.on_landing(['meter_id', 'read_date', 'delivery', 'source_line'], []) -%}
-    concat_ws('/'{% for part in parts %}, {{ dyetest.to_text(part) }}{% endfor %})
+    {%- set stamps = dyetest.on_landing(['meter_id', 'read_date', 'delivery', 'source_line'], []) -%}
+    concat_ws('/'{% for part in ['subscriber', 'period'] + stamps %}, {{ dyetest.to_text(part) }}{% endfor %})
 {%- endmacro %}
 
 

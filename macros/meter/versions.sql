@@ -62,9 +62,9 @@
     {%- set totals = dyetest.delivery_totals() -%}
     {%- set versions = dyetest.fetch('select * from %s where dataset_id = %s order by version_number desc' % (
         dyetest.ledger('dataset_version'), dyetest.quoted(dataset.unique_id)
-    )) -%}
+    )) | selectattr('deliveries') | list -%}
     {%- for version in versions -%}
-        {%- set deliveries = (version.deliveries or '').split(',') | select | map('int') | list -%}
+        {%- set deliveries = version.deliveries.split(',') | map('int') | list -%}
         {%- set landed = dyetest.landed(totals | selectattr('delivery', 'in', deliveries) | list) -%}
         {%- do version.update({'deliveries': deliveries, 'is_intact': version.landed == landed}) -%}
     {%- endfor -%}

@@ -1,5 +1,5 @@
 {{ config(materialized='view', tags=['bookkeeping']) }}
--- noqa: disable=aliasing.expression,layout.select_targets
+-- noqa: disable=aliasing.expression,aliasing.unique.column,layout.select_targets
 
 with screened as {{ inlined() }} (
     select

@@ -70,6 +70,7 @@ sources:
           - {name: supersedes, data_type: string}
           - {name: outcome, data_type: string, description: "pass, sample_pass, fail or error."}
           - {name: failing_rows, data_type: bigint}
+          - {name: message, data_type: string, description: "The gist of what failed, or the error."}
           - {name: retroactive, data_type: boolean}
           - {name: sample_fraction, data_type: double}
           - {name: judged_at, data_type: timestamp}

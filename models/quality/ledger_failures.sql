@@ -8,6 +8,7 @@ select
     verdict.outcome,
     verdict.failing_rows,
     verdict.sample_fraction,
+    verdict.message,
     case when checks.status = 'probation' then 'alert' else checks.action end as action,
     checks.owner
 from {{ dyetest.standing_verdicts(source('dyetest', 'verdict')) }} as verdict

@@ -1,7 +1,7 @@
 {{ config(
     enabled=target.profile_name == 'dyetest' and reads_landing(),
     severity='warn',
-    meta={'action': 'alert', 'dimension': 'validity', 'dataset': 'meter_readings'}
+    meta={'action': 'quarantine', 'dimension': 'validity', 'dataset': 'meter_readings'}
 ) }}
 
 -- Names the required columns that a file lacked, for as long as its rows wait to be sent again.
@@ -9,10 +9,9 @@ with files as (
     {{ loaded_files() }}
 )
 
-select
-    source_file,
-    'missing column ' || missing_columns as problem
+select distinct
+    readings.period,
+    files.source_file || ' has no column ' || files.missing_columns as problem
 from files
-where
-    missing_columns is not null
-    and delivery in (select readings.delivery from {{ ref('meter_readings') }} as readings where readings.is_current)
+inner join {{ ref('meter_readings') }} as readings on files.delivery = readings.delivery
+where files.missing_columns is not null and readings.is_current

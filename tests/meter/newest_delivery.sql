@@ -11,12 +11,11 @@ with deliveries as (
 select
     delivery as quarantined_delivery,
     source_file,
+    source_line,
     period,
-    reason,
-    count(*) as row_count
+    reason
 from {{ ref('quarantine') }}
 where
     check_name <> 'counter_falls'
     and delivery = (select max(deliveries.delivery) from deliveries)
     and delivery in (select deliveries.delivery from deliveries where deliveries.status = 'quarantined')
-group by delivery, source_file, period, reason

@@ -1,4 +1,4 @@
-"""`dyetest recheck`: each earlier version is built again in a schema aside, and the ledger records what a check says."""
+"""`dyetest recheck`: each earlier version is built again aside, and the ledger records what a check says."""
 
 import tempfile
 from collections.abc import Iterator, Sequence

@@ -20,7 +20,13 @@ _SECTIONS = {
     "debt": "Debt",
     "marks": "Suspect marks",
 }
-_HEADINGS = {"check_name": "check", "owner_team": "owner", "row_count": "rows", "staleness_limit_minutes": "limit"}
+_HEADINGS = {
+    "check_name": "check",
+    "owner_team": "owner",
+    "row_count": "rows",
+    "sample_fraction": "judged",
+    "staleness_limit_minutes": "limit",
+}
 
 
 def status(dbt: DbtCommands) -> dict[str, Rows]:
@@ -42,7 +48,7 @@ def show_status(found: dict[str, Rows]) -> None:
         ),
     )
     for name, title in _SECTIONS.items():
-        if rows := found[name]:
+        if rows := _by_check(found[name]) if name == "marks" else found[name]:
             screen.heading(title)
             header = [_HEADINGS.get(column, column).replace("_", " ") for column in rows[0]]
             screen.table(header, ([_shown(*cell) for cell in row.items()] for row in rows))
@@ -50,7 +56,7 @@ def show_status(found: dict[str, Rows]) -> None:
         screen.line("")
         screen.line(f"None of these: {', '.join(empty)}.")
     if found["marks"]:
-        screen.line("To clear a mark: dbt run-operation dyetest.clear_mark --args '{dataset: NAME, reason: WHY}'")
+        screen.line("To clear them: dbt run-operation dyetest.clear_mark --args '{check: NAME, reason: WHY}'")
 
 
 def _dataset_row(rows: Rows) -> list[Any]:
@@ -66,6 +72,18 @@ def _dataset_row(rows: Rows) -> list[Any]:
     owner = _shown("owner", whole["owner_team"])
     facts = [whole["version"], whole["state"], whole["last_good_version"]]
     return [whole["dataset"], whole["tier"], owner, *facts, partitions]
+
+
+def _by_check(marks: Rows) -> Rows:
+    """One line for all that a check marked at one time."""
+    lines: dict[tuple[str, datetime, int], list[str]] = {}
+    for mark in sorted(marks, key=lambda mark: (mark["marked_at"], mark["check_name"], mark["hops"])):
+        key = mark["check_name"], mark["marked_at"], mark["age_days"]
+        lines.setdefault(key, []).append(f"{mark['dataset']} ({mark['hops']})")
+    return [
+        {"check_name": check, "marked_at": time, "age_days": age, "datasets (hops)": ", ".join(datasets)}
+        for (check, time, age), datasets in lines.items()
+    ]
 
 
 def _shown(column: str, value: object) -> str:

@@ -48,6 +48,7 @@ def _turn_to_landing(folder: Path) -> None:
 
     _rewrite(folder / "dbt_project.yml", r"^  meter_source: sample$", "  meter_source: landing")
     _rewrite(folder / "dyetest.yml", r"^suites: .*", "suites: [hardened]")
+    _rewrite(folder / "dyetest.yml", r"^served: .*", "served: [rpt_region_mean, rpt_region_month]")
     _rewrite(folder / "dyetest.yml", r"^\nfaults:\n(?:(?: .*)?\n)*", _EXAMPLES)
     # Named in full, so that no DBT_ variable can point this at another database.
     project = WarehouseProject(DbtOptions(folder, folder, profile=None, target="duckdb", vars={}))

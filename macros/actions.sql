@@ -26,18 +26,25 @@
 {% endmacro %}
 
 
-{# The last day on which the check can only alert, as YYYY-MM-DD, or none. #}
-{% macro probation_until(test) %}
-    {%- set day = test.config.meta.get('probation_until') -%}
-    {%- if day and not modules.re.fullmatch('[0-9]{4}-(0[1-9]|1[0-2])-[0-3][0-9]', day | string) -%}
-        {{ exceptions.raise_compiler_error(
-            'The probation_until of ' ~ test.name ~ " is '" ~ day ~ "'. Write it as YYYY-MM-DD."
-        ) }}
+{# Until when the check can only alert, counted from when the ledger first saw it in this form. None without probation. #}
+{% macro probation_end(test) %}
+    {%- set days = test.config.meta.get('probation_days') -%}
+    {%- set dataset = dyetest.dataset_of(test) if days and dyetest.keeps_ledger() -%}
+    {%- if not dataset -%}
+        {{ return(none) }}
     {%- endif -%}
-    {{ return(day | string if day else none) }}
+    {%- set table, published = dyetest.ledger_table('assertion_version'), [] -%}
+    {%- if adapter.get_relation(table.database, table.schema, table.identifier) -%}
+        {%- set published = dyetest.fetch('select published_at from %s where assertion_version_id = %s' % (
+            table.relation_name, dyetest.quoted(dyetest.assertion_version_id(test, dataset))
+        )) | map(attribute='published_at') | list -%}
+    {%- endif -%}
+    {%- set length = modules.datetime.timedelta(days=dyetest.above_zero('probation_days', days)) -%}
+    {{ return((published + [run_started_at])[0].replace(tzinfo=none) + length) }}
 {% endmacro %}
 
 
 {% macro is_on_probation(test) %}
-    {{ return((dyetest.probation_until(test) or '') >= run_started_at.strftime('%Y-%m-%d')) }}
+    {%- set end = dyetest.probation_end(test) -%}
+    {{ return(end is not none and end > run_started_at.replace(tzinfo=none)) }}
 {% endmacro %}

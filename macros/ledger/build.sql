@@ -44,15 +44,14 @@
 
 
 {% macro check_row(test, dataset, result) %}
-    {%- set id, expression = dyetest.assertion_id(test, dataset.node), dyetest.expression_of(test) -%}
-    {%- set generic, until = test.get('test_metadata') or {}, dyetest.probation_until(test) -%}
+    {%- set generic, expression = test.get('test_metadata') or {}, dyetest.expression_of(test) -%}
     {%- set fraction = dyetest.sample_fraction_of(test) -%}
     {%- set status = result.status.value if result else none -%}
     {%- set passed = 'pass' if fraction == 1 else 'sample_pass' -%}
     {{ return({
         'test': test,
         'result': result,
-        'assertion_id': id,
+        'assertion_id': dyetest.assertion_id(test, dataset.node),
         'name': test.name,
         'dataset_id': dataset.dataset_id,
         'type': generic.get('name', 'singular'),
@@ -60,10 +59,10 @@
         'action': dyetest.action_of(test),
         'owner': test.config.get('group') or dataset.recipient,
         'status': 'probation' if dyetest.is_on_probation(test) else 'active',
-        'assertion_version_id': dyetest.assertion_version_id(id, expression),
+        'assertion_version_id': dyetest.assertion_version_id(test, dataset.node),
         'expression_hash': local_md5(expression),
         'expression': expression,
-        'probation_ends_at': until ~ ' 23:59:59' if until else none,
+        'probation_ends_at': dyetest.probation_end(test),
         'quarantine_ends_at': run_started_at.replace(tzinfo=none)
             + modules.datetime.timedelta(days=test.config.meta.get('quarantine_days', 30)),
         'dbt_status': status,

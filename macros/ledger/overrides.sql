@@ -28,7 +28,7 @@
     {%- if not dataset -%}
         {{ return(false) }}
     {%- endif -%}
-    {%- set rule = dyetest.assertion_version_id(dyetest.assertion_id(test, dataset), dyetest.expression_of(test)) -%}
+    {%- set rule = dyetest.assertion_version_id(test, dataset) -%}
     {%- set covered -%}
         select versions.fingerprint
         from {{ dyetest.ledger('verdict') }} as verdict
@@ -59,9 +59,10 @@
         from {{ dyetest.standing_verdicts(dyetest.ledger('verdict')) }} as verdict
         inner join {{ dyetest.latest_versions(dyetest.ledger('dataset_version')) }} as latest
             on verdict.version_id = latest.version_id
-        where verdict.outcome = 'fail' and verdict.assertion_version_id = {{ dyetest.quoted(
-            dyetest.assertion_version_id(dyetest.assertion_id(test, dyetest.dataset_of(test)), dyetest.expression_of(test))
-        ) }}
+        where
+            verdict.outcome = 'fail'
+            and verdict.assertion_version_id
+            = {{ dyetest.quoted(dyetest.assertion_version_id(test, dyetest.dataset_of(test))) }}
     {%- endset -%}
     {%- set verdicts = dyetest.fetch(failing) -%}
     {%- if not verdicts or test.config.severity | lower != 'error' -%}

@@ -62,8 +62,8 @@
 {% endmacro %}
 
 
-{% macro assertion_version_id(assertion_id, expression) %}
-    {{ return(assertion_id ~ '@' ~ local_md5(expression)[:12]) }}
+{% macro assertion_version_id(test, dataset) %}
+    {{ return(dyetest.assertion_id(test, dataset) ~ '@' ~ local_md5(dyetest.expression_of(test))[:12]) }}
 {% endmacro %}
 
 

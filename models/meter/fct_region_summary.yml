@@ -7,7 +7,8 @@ models:
     data_tests:
       - metric_anomalies:
           name: consumption_level
-          arguments: {period: period, grain: month, by: [region, unit], metrics: [sum(consumption)]}
+          # One month of readings gives no consumption yet.
+          arguments: {period: period, grain: month, by: [region, unit], metrics: [sum(consumption)], allow_empty: true}
           config:
             severity: warn
             tags: [hardened]

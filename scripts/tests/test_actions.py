@@ -9,11 +9,11 @@ from support import warehouse as sample_warehouse
 SERVED = {"model.dyetest.rpt_region_mean", "model.dyetest.rpt_region_month"}
 CHECKS = {
     "no_hotels": "condition: type <> 'hotel'}, config: {severity: warn, meta: {action: quarantine, quarantine_days: 0}",
-    "on_trial": "condition: region <> 'bati'}, config: {meta: {action: quarantine, probation_until: 2999-01-01}",
+    "on_trial": "condition: region <> 'bati'}, config: {meta: {action: quarantine, probation_days: 7}",
     "spot_check": "condition: index > 0, sample_fraction: 0.25}, config: {meta: {action: halt}",
     "half_seen": "condition: index < 0, sample_fraction: 0.5}, config: {severity: warn",
     "muddled": "condition: index > 0}, config: {severity: error, tags: [apart], meta: {action: alert}",
-    "endless": "condition: (select count(*) from range(1e13::bigint) where range % 7 = 9) = 0}, config: {tags: [apart]",
+    "endless": "condition: (select count(*) from range(1e13::bigint) where hash(range) = 1) = 0}, config: {tags: [apart]",
 }
 
 

@@ -49,8 +49,8 @@ def test_rejections_come_from_the_projects_own_checks(landing):
       - satisfies:
           name: {}
           arguments: {{condition: "index < {{{{ var('expected_rows') }}}}"}}
-          config: {{severity: warn, where: "region = '{}'", meta: {{action: quarantine, probation_until: {}}}}}"""
-    checks = check.format("small", "bati", "2020-01-01") + check.format("new", "dogu", "2999-01-01")
+          config: {{severity: warn, where: "region = '{}'", meta: {{action: quarantine, probation_days: {}}}}}"""
+    checks = check.format("small", "bati", 0) + check.format("new", "dogu", 7)
     landing.edit("models/meter/meter_readings.yml", "\n    data_tests:", "\n    data_tests:" + checks)
     rows = "C,2026-07,,1,m3\nD,2026-07,bati,x,m3\nE,2026-07,bati,9999,m3\nF,2026-07,dogu,9999,m3\n"
     assert landing.run("load", landing.file(JULY + rows)).output.splitlines() == [

@@ -1,5 +1,7 @@
 {# Fails on each period in which an aggregate, for the table or for a group or entity, is outside its learnt range. #}
-{% test metric_anomalies(model, period, grain, metrics, by=none, sensitivity=1, latest=none, accepted=none) %}
+{% test metric_anomalies(
+    model, period, grain, metrics, by=none, sensitivity=1, latest=none, accepted=none, allow_empty=false
+) %}
 
 with series as (
     {{ dyetest.metric_series(model, period, grain, metrics, by) }}
@@ -14,6 +16,6 @@ anomalies as (
     where is_anomaly
 )
 
-{{ dyetest.findings('anomalies', 'series', grain, latest, accepted) }}
+{{ dyetest.findings('anomalies', 'series', grain, latest, accepted, allow_empty) }}
 
 {% endtest %}

@@ -8,8 +8,8 @@ import jinja2
 
 from dyetest.datasets.macros import package
 from dyetest.errors import ConfigError
+from dyetest.sql import quote
 from dyetest.warehouse.database import Database
-from dyetest.warehouse.landing import now
 from dyetest.warehouse.project import WarehouseProject, read_dbt_yaml, render
 
 
@@ -25,7 +25,7 @@ def rejections(db: Database, project: WarehouseProject, numbers: list[int]) -> d
     """For each delivery, why rows are rejected, the commonest reason first."""
     try:
         macros = package(project.options.project_dir, db.engine)
-        checks = _quarantining_checks(project, macros)
+        checks = _quarantining_checks(db, project, macros)
         check, reason = (macros.rejection(part, project.var("meter_contract"), checks) for part in ("check", "reason"))
     except (jinja2.TemplateError, AttributeError, TypeError) as error:
         raise ConfigError(f"The macro `rejection` can't be rendered without dbt: {error}") from None
@@ -41,7 +41,7 @@ def rejections(db: Database, project: WarehouseProject, numbers: list[int]) -> d
     return found
 
 
-def _quarantining_checks(project: WarehouseProject, macros: object) -> list[dict[str, Any]]:
+def _quarantining_checks(db: Database, project: WarehouseProject, macros: object) -> list[dict[str, Any]]:
     file = project.options.project_dir / "models" / "meter" / "meter_readings.yml"
     names = {"dyetest": macros, "var": project.var, "target": SimpleNamespace(**project.target)}
     checks = []
@@ -53,13 +53,21 @@ def _quarantining_checks(project: WarehouseProject, macros: object) -> list[dict
                 test in ("satisfies", "has_fields")
                 and meta.get("action") == "quarantine"
                 and body.get("name") not in ("schema", "readable")  # These are the screen's own.
-                and str(meta.get("probation_until") or "") < f"{now():%Y-%m-%d}"
+                and (not meta.get("probation_days") or body.get("name") in _past_probation(db))
                 and render(config.get("enabled", True), file, **names)
             ):
                 check = {"name": body.get("name", test), "test": test, "arguments": body.get("arguments") or {}}
                 checks.append(render(check | {"where": config.get("where")}, file, **names))
     # In the build's order, since a row is rejected by the first check that it fails.
     return sorted(checks, key=lambda check: check["name"].lower())
+
+
+def _past_probation(db: Database) -> set[str]:
+    """As of the last build."""
+    schema = f"{db.schema}_dyetest"
+    if not db.columns(schema, "assertion"):
+        return set()
+    return {name for (name,) in db.query(f"select name from {quote(schema)}.assertion where status = 'active'")}
 
 
 def _tests(model: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:

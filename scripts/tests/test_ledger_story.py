@@ -1,0 +1,8 @@
+"""A corruption from its unseen start to its correction, and an override from its grant to its end."""
+
+from builds import Warehouse
+from ledger_story import tell_the_story
+
+
+def test_the_whole_story(tmp_path):
+    tell_the_story(Warehouse.new(tmp_path))

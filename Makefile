@@ -2,14 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 export DO_NOT_TRACK := 1
 
-.PHONY: demo test test-servers lint checkers
+.PHONY: demo test test-slow test-servers lint checkers
 
 demo: .venv/installed
 	$(BIN)/dbt build --quiet --exclude-resource-type test unit_test
 	$(BIN)/dyetest run
 
 test: lint
-	$(BIN)/pytest -n auto --dist loadfile
+	$(BIN)/pytest -n auto --dist loadfile -m 'not slow'
+
+test-slow: .venv/installed
+	$(BIN)/pytest -n auto --dist loadfile -m slow
 
 # On a throw-away PostgreSQL and a local Spark session. Needs PostgreSQL's server programs and Java.
 test-servers: .venv/installed-servers

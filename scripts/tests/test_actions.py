@@ -13,7 +13,7 @@ CHECKS = {
     "spot_check": "condition: index > 0, sample_fraction: 0.25}, config: {meta: {action: halt}",
     "half_seen": "condition: index < 0, sample_fraction: 0.5}, config: {severity: warn",
     "muddled": "condition: index > 0}, config: {severity: error, tags: [apart], meta: {action: alert}",
-    "endless": "condition: (select count(*) from range(1e13::bigint) where hash(range) = 1) = 0}, config: {tags: [apart]",
+    "endless": "condition: (select count(*) from range(1e13::int8) where hash(range) = 1) = 0}, config: {tags: [apart]",
 }
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from dyetest.errors import ConfigError
 from dyetest.faults.rows import Table
 from dyetest.servers.types import UNBOUNDED, carried_position, carrier, local_type, server_type
-from dyetest.sql import Columns, Connection, columns_of, count, literal, quote
+from dyetest.sql import NUMBERS, Columns, Connection, columns_of, count, family, literal, quote
 
 _LAYOUT = (
     "auto_detect = false, header = false, delim = ',', quote = '\"', escape = '\"', new_line = '\\n', "
@@ -50,6 +50,8 @@ def types_to_send(db: Connection, source: str, clean: Table, dialect: str) -> Co
             types[name] = list(clean.server_types.values())[position]
         elif own and local == clean.columns[name] and _fits(db, source, name, own):
             types[name] = own
+        elif own == "numeric" and family(local) in NUMBERS:
+            types[name] = own  # It holds any number.
         else:
             types[name] = server_type(local, dialect)
     return types

@@ -36,7 +36,6 @@ _BENEATH = """
 class Postgres(Server):
     most_rows = 2_000_000
     can_replay = True
-    _cascade = " cascade"
 
     def __init__(self, link: Link, seat: Seat, dialect: str, local: Connection) -> None:
         super().__init__(link, seat, dialect, local)

@@ -26,11 +26,11 @@ ROWS_IN_ONE_INSERT = 2500
 class Server:
     most_rows = 100_000
     can_replay = False
-    _cascade = ""
 
     def __init__(self, link: Link, seat: Seat, dialect: str, local: Connection) -> None:
         self.link, self.seat, self.dialect, self.local = link, seat, dialect, local
         self._text_type = server_type("VARCHAR", dialect)
+        self._cascade = " cascade" if dialect in ("postgres", "redshift") else ""
         self._lease = ""
 
     def fetch(self, sql: str) -> list[tuple[Any, ...]]:

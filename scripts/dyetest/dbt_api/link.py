@@ -81,5 +81,14 @@ class Link:
             raise QueryError(error) from None
 
 
+def is_breakdown(error: BaseException) -> bool:
+    """A lost connection, a full disk or a shutdown is no verdict on a fault."""
+    if hasattr(error, "pgcode"):
+        # psycopg2 has no code for an error that did not come from the server.
+        code = error.pgcode or "08" * (type(error).__name__ in ("OperationalError", "InterfaceError", "DatabaseError"))
+        return str(code).startswith(("08", "53100", "53300", "57P", "58"))
+    return isinstance(error, FailedToConnectError) or bool(error.__cause__ and is_breakdown(error.__cause__))
+
+
 def unreachable(error: Exception) -> ServerError:
     return ServerError(f"The server can't be used: {gist(error)} `dbt debug` checks the connection.")

@@ -7,12 +7,11 @@ from typing import Any
 from unittest.mock import patch
 
 from dbt.adapters.base.connections import BaseConnectionManager
-from dbt.adapters.exceptions import FailedToConnectError
 from dbt.adapters.factory import get_adapter_class_by_name
 from dbt.artifacts.schemas.results import RunStatus
 from dbt_common.exceptions import DbtRuntimeError
 
-from dyetest.dbt_api.link import unreachable
+from dyetest.dbt_api.link import is_breakdown, unreachable
 from dyetest.engines.records import NodeRun
 from dyetest.sandbox.schema_guard import OutsideScratch
 
@@ -22,7 +21,7 @@ def overheard(adapter: str, hear: Callable[[str], str]) -> Iterator[None]:
     """An adapter sends SQL through either of two methods, one of which may call the other."""
     manager = get_adapter_class_by_name(adapter).ConnectionManager
     is_sending = False
-    refusals: list[Exception] = []
+    breakdowns: list[Exception] = []
 
     def tapped(send: Any) -> Any:
         def tapped_send(connections: Any, sql: str, *arguments: Any, **named: Any) -> Any:
@@ -36,8 +35,9 @@ def overheard(adapter: str, hear: Callable[[str], str]) -> Iterator[None]:
             is_sending = True
             try:
                 return send(connections, sql, *arguments, **named)
-            except FailedToConnectError as error:
-                refusals.append(error)
+            except Exception as error:
+                if is_breakdown(error):
+                    breakdowns.append(error)
                 raise
             finally:
                 is_sending = False
@@ -49,8 +49,8 @@ def overheard(adapter: str, hear: Callable[[str], str]) -> Iterator[None]:
             patches.enter_context(patch.object(manager, method, tapped(getattr(manager, method))))
         yield
     # dbt makes it the node's error, which would be blamed on the fault.
-    if refusals:
-        raise unreachable(refusals[0])
+    if breakdowns:
+        raise unreachable(breakdowns[0])
 
 
 def skip_node_hooks(run: NodeRun, macro: Any, hooks: list[Any], inside_transaction: bool = True) -> str:

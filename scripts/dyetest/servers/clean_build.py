@@ -40,7 +40,7 @@ def build_on_server(dbt: Dbt, server: Server, baseline: Baseline) -> None:
     for node in project.in_order(scope.nodes):
         if node.relation and node.relation.key in present:
             baseline.definitions[node.relation.key] = Definition(present[node.relation.key], False, "")
-            if node.is_stored_model or node.id in roots:
+            if node.is_stored_model or any(node.id in found.ids for found in scope.inputs.values()):
                 baseline.contents[node.id] = server.measure(str(node.relation))
     baseline.site.create()
     server.local.execute(f"attach {literal(baseline.site.database(KEPT))} as {KEPT}")
@@ -58,11 +58,21 @@ def _bring_in(server: Server, baseline: Baseline, source: Node) -> bool:
     server.create_schema(source.relation.schema)
     some = f"(select 1 as one from {source.stands_for} limit {server.most_rows + 1}) as dyetest_rows"
     try:
-        what = "table" if server.fetch(f"select count(*) from {some}")[0][0] <= server.most_rows else "view"
-        server.fetch(f"create {what} {source.relation} as select * from {source.stands_for}")
+        is_large = server.fetch(f"select count(*) from {some}")[0][0] > server.most_rows
+        server.fetch(f"create {'view' if is_large else 'table'} {source.relation} as select * from {source.stands_for}")
     except QueryError as error:
         baseline.runs[source.id] = NodeRun("error", message=gist(error))
-    return source.id not in baseline.runs
+        return False
+    if is_large and (name := baseline.scope.aliases[source.name]) in baseline.scope.inputs:
+        baseline.scope.drop_input(name, _too_large(server))
+    return True
+
+
+def _too_large(server: Server) -> str:
+    return (
+        f"it has more than {server.most_rows:,} rows, the most that faults are made in on this adapter. "
+        "Under `inputs:`, name a model that holds a part of it"
+    )
 
 
 def _drop_inputs_beneath(server: Server, baseline: Baseline, source: Node) -> None:
@@ -81,10 +91,7 @@ def _copy_input(server: Server, baseline: Baseline, found: Input, copy: str) -> 
     if content is None or content.rows is None:
         raise ConfigError("its table is absent or can't be read")
     if content.rows > server.most_rows:
-        raise ConfigError(
-            f"it has {content.rows:,} rows, and on this adapter faults are made in up to {server.most_rows:,}. "
-            "Name a model that holds a part of it under `inputs:`"
-        )
+        raise ConfigError(_too_large(server))
     types = server.download(str(found.relation), copy)
     table = Table(copy, found.relation.name, columns_of(server.local, copy), server_types=types)
     # If the way there and back changed a value, every fault would be blamed for it.

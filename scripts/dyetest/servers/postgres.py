@@ -9,15 +9,13 @@ from typing import Any
 
 import psycopg2
 
-from dyetest.dbt_api.link import Link, unreachable
+from dyetest.dbt_api.link import Link, is_breakdown, unreachable
 from dyetest.project import Relation
 from dyetest.sandbox.schemas import Seat
 from dyetest.servers.lease import Lease, PostgresLease, lock_key
 from dyetest.servers.server import Server
 from dyetest.sql import Columns, Connection, QueryError, literal, quote
 
-# A lost connection, a full disk or a shutdown is no verdict on a fault.
-_BREAKDOWNS = ("08", "53", "57P", "58")
 _BENEATH = """
     with recursive beneath (relation) as (
         select cast(to_regclass({view}) as oid)
@@ -144,7 +142,7 @@ class Postgres(Server):
             with self._connection.cursor() as cursor:
                 yield cursor
         except psycopg2.Error as error:
-            if self._connection.closed or (error.pgcode or "").startswith(_BREAKDOWNS):
+            if self._connection.closed or is_breakdown(error):
                 raise unreachable(error) from None
             raise QueryError(error) from None
 

@@ -135,6 +135,10 @@ def test_the_plan_says_how_many_queries_a_run_sends(shop):
 
 def test_a_superuser_changes_nothing_either(shop):
     """Here only dyetest stands between the project and its hooks, its fixed schemas and a macro that writes."""
+    shop.ask("create or replace view raw.recent_notes as select note from raw.audit, generate_series(0, 2000000)")
+    (shop.project / "models" / "notes.sql").write_text(
+        "select note from {{ source('raw', 'audit') }} where exists (select from {{ source('raw', 'recent_notes') }})"
+    )
     done = command("dyetest", "run", "--only", "repeated", "--engine", "dbt", "--json", cwd=shop.project, **shop.admin)
     assert (shop.outside_scratch(), shop.scratch()) == (shop.before, set())
     results = json.loads(done.stdout)
@@ -143,6 +147,7 @@ def test_a_superuser_changes_nothing_either(shop):
     assert "outside the scratch schemas: raw.audit" in reasons["writes_while_compiled"]
     assert "without ref()" in reasons["reads_by_name"]
     assert "raw.recent_notes is a view on it" in reasons["raw.audit"]
+    assert "more than 2,000,000 rows" in reasons["raw.recent_notes"]
 
 
 def test_the_next_run_removes_a_killed_run_but_not_a_live_one(shop, tmp_path):
@@ -164,6 +169,12 @@ def test_ctrl_c_drops_the_schemas(shop, tmp_path):
     process = shop.start_hanging(tmp_path)
     process.send_signal(signal.SIGINT)
     assert (process.wait(), shop.scratch(), shop.sleepers()) == (130, set(), [])
+
+
+def test_a_lost_connection_is_no_verdict(shop, tmp_path):
+    process = shop.start_hanging(tmp_path, "--engine", "dbt")
+    shop.ask(f"select pg_terminate_backend({shop.sleepers()[0][0]})")
+    assert (process.wait(), shop.scratch()) == (2, set())
 
 
 def test_a_fault_that_hangs_costs_one_worker(shop):

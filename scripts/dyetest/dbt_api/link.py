@@ -26,7 +26,9 @@ class Link:
 
     def columns(self, select: str) -> Columns:
         with self._connected() as adapter:
-            return {column.name: column.dtype for column in adapter.get_column_schema_from_query(select)}
+            columns = adapter.get_column_schema_from_query(select)
+        # A Thrift server says INT_TYPE for INT.
+        return {column.name: column.dtype.removesuffix("_TYPE") for column in columns}
 
     def schemas(self) -> list[str]:
         with self._connected() as adapter:

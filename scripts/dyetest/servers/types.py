@@ -28,7 +28,7 @@ _LOCAL_TYPES = {
 
 def local_type(own: str) -> str | None:
     """None for a type that DuckDB has no twin of."""
-    own = own.lower().removesuffix("_type")
+    own = own.lower()
     if sized := re.fullmatch(r"(?:numeric|decimal|number)\((\d+), ?(\d+)\)", own):
         digits, decimals = map(int, sized.groups())
         return f"DECIMAL({digits},{decimals})" if decimals <= digits <= 38 else UNBOUNDED
@@ -50,7 +50,7 @@ def server_type(local: str, dialect: str) -> str:
         raise ConfigError(f"a column of the type {local} can't be sent to the server.")
     if family(local) == "text" or local == '"NULL"':
         local = "TEXT"
-    elif local.startswith("U") and family(local) == "integer" or local == "HUGEINT":  # noqa: RUF021
+    elif family(local) == "integer" and local.startswith(("U", "HUGE")):
         local = "DECIMAL(38,0)"
     elif local.startswith("TIMESTAMP_"):
         local = "TIMESTAMP"

@@ -30,6 +30,11 @@ class Link:
         # A Thrift server says INT_TYPE for INT.
         return {column.name: column.dtype.removesuffix("_TYPE") for column in columns}
 
+    def declared_types(self, relation: Relation) -> Columns:
+        with self._connected() as adapter:
+            columns = adapter.get_columns_in_relation(self._relation(relation.schema, relation.name))
+        return {column.name: column.data_type for column in columns}
+
     def schemas(self) -> list[str]:
         with self._connected() as adapter:
             return [str(name) for name in adapter.list_schemas(adapter.config.credentials.database)]

@@ -92,7 +92,8 @@ def _copy_input(server: Server, baseline: Baseline, found: Input, copy: str) -> 
         raise ConfigError("its table is absent or can't be read")
     if content.rows > server.most_rows:
         raise ConfigError(_too_large(server))
-    types = server.download(str(found.relation), copy)
+    types = server.declared_types(found.relation)
+    server.download(str(found.relation), types, copy)
     table = Table(copy, found.relation.name, columns_of(server.local, copy), server_types=types)
     # If the way there and back changed a value, every fault would be blamed for it.
     echo = server.link.relation(found.relation.schema, "dyetest_echo")

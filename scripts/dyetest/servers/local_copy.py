@@ -48,9 +48,8 @@ def types_to_send(db: Connection, source: str, clean: Table, dialect: str) -> Co
         own = clean.server_types.get(name)
         if (position := carried_position(local)) is not None:
             types[name] = list(clean.server_types.values())[position]
-        elif own and local_type(own) == UNBOUNDED:
-            # PostgreSQL's holds any number. Elsewhere the driver has only kept the size to itself.
-            types[name] = own if dialect == "postgres" and family(local) in NUMBERS else server_type(local, dialect)
+        elif (own, dialect) == ("numeric", "postgres") and family(local) in NUMBERS:
+            types[name] = "numeric"  # It holds any number.
         elif own and local == clean.columns[name] and _fits(db, source, name, own):
             types[name] = own
         else:

@@ -62,6 +62,9 @@ class Postgres(Server):
             cursor.execute(f"select * from {source} limit 0")
             return {column.name: self._type_of(column) for column in cursor.description}
 
+    def declared_types(self, relation: Relation) -> Columns:
+        return self.columns(str(relation))
+
     def quote(self, name: str) -> str:
         return quote(name)
 

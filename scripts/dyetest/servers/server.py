@@ -69,24 +69,27 @@ class Server:
         return str(table)
 
     def at_hand(self, source: str, name: str) -> str:
-        self.download(source, f"temp.dyetest_{name}")
+        self.download(source, self.columns(source), f"temp.dyetest_{name}")
         return f"temp.dyetest_{name}"
 
-    def download(self, source: str, table: str) -> Columns:
-        """Copies up to `most_rows` rows into a local table. Returns their types on the server."""
-        types = self.columns(source)
+    def declared_types(self, relation: Relation) -> Columns:
+        """As CREATE TABLE takes them. A driver has names of its own, and may leave out the size."""
+        declared = self.link.declared_types(relation)
+        return {name: declared.get(name, own) for name, own in self.columns(str(relation)).items()}
+
+    def download(self, source: str, types: Columns, table: str) -> None:
+        """Copies up to `most_rows` rows into a local table."""
         texts = ", ".join(f"{self._as_text(self.quote(name))} as c{n}" for n, name in enumerate(types))
         file = Path(tempfile.gettempdir()) / "download.csv"
         # The first column keeps a row of one NULL from being an empty line.
         self._save(f"select 'r' as r, {texts} from {source} limit {self.most_rows}", file)
         read_texts(self.local, file, types, table)
-        return types
 
     def load(self, relation: Relation, types: Columns, texts: str) -> None:
         """Creates a table from a local SELECT of its values as text."""
         self._create(relation, types)
         rows = self.local.execute(texts).fetchall()
-        forms = ["{}" if own == self._text_type else f"cast({{}} as {own})" for own in types.values()]
+        forms = ["{}" if local_type(own) == "VARCHAR" else f"cast({{}} as {own})" for own in types.values()]
         for start in range(0, len(rows), ROWS_IN_ONE_INSERT):
             tuples = (
                 ", ".join(form.format(self._literal(value)) for form, value in zip(forms, row, strict=True))

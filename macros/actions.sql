@@ -26,7 +26,7 @@
 {% endmacro %}
 
 
-{# Until when the check can only alert, counted from when the ledger first saw it in this form. None without probation. #}
+{# Until when the check can only alert, counted from when the ledger first saw it in this form. Or none. #}
 {% macro probation_end(test) %}
     {%- set days = test.config.meta.get('probation_days') -%}
     {%- set dataset = dyetest.dataset_of(test) if days and dyetest.keeps_ledger() -%}

@@ -63,8 +63,9 @@
 {% macro default__begin_ledger() %}
 {% endmacro %}
 
+{# After its first commit on a connection, dbt-postgres opens no transaction by itself. #}
 {% macro postgres__begin_ledger() %}
-    {%- do dyetest.run('lock table ' ~ dyetest.ledger('dataset') ~ ' in exclusive mode') -%}
+    {%- do dyetest.run('begin; lock table ' ~ dyetest.ledger('dataset') ~ ' in exclusive mode') -%}
 {% endmacro %}
 
 

@@ -13,6 +13,7 @@ models:
       - name: is_correction
         description: It takes back part of an estimate that was too high.
 
+# Expected numbers have four decimals, since on PostgreSQL dbt compares them as text.
 unit_tests:
   - name: only_the_calendar_month_before_counts
     model: fct_consumption
@@ -34,9 +35,9 @@ unit_tests:
           a year apart,2026-01,40,m3
     expect:
       rows:
-        - {subscriber: gap, period: 2026-06, consumption: 10}
-        - {subscriber: gap, period: 2026-09, consumption: 25}
-        - {subscriber: new year, period: 2027-01, consumption: 12}
+        - {subscriber: gap, period: 2026-06, consumption: "10.0000"}
+        - {subscriber: gap, period: 2026-09, consumption: "25.0000"}
+        - {subscriber: new year, period: 2027-01, consumption: "12.0000"}
 
   - name: real_meters
     model: fct_consumption
@@ -71,13 +72,13 @@ unit_tests:
       format: csv
       rows: |
         subscriber,period,consumption,unit,is_correction
-        replaced,2026-07,16,m3,false
-        id since July,2026-07,5,m3,false
-        rolls over,2026-07,25,m3,false
-        estimated,2026-06,50,m3,false
-        estimated,2026-07,-10,m3,true
-        estimated past zero,2026-07,-20,m3,true
-        litres,2026-07,0.5,m3,false
+        replaced,2026-07,16.0000,m3,false
+        id since July,2026-07,5.0000,m3,false
+        rolls over,2026-07,25.0000,m3,false
+        estimated,2026-06,50.0000,m3,false
+        estimated,2026-07,-10.0000,m3,true
+        estimated past zero,2026-07,-20.0000,m3,true
+        litres,2026-07,0.5000,m3,false
 
   - name: a_fall_is_held_back_and_later_months_recover
     model: fct_consumption
@@ -99,6 +100,6 @@ unit_tests:
           behind its last actual,2026-08,12,m3,actual
     expect:
       rows:
-        - {subscriber: restarted, period: 2026-08, consumption: 8}
-        - {subscriber: misread, period: 2026-09, consumption: 11}
-        - {subscriber: behind its last actual, period: 2026-07, consumption: 50}
+        - {subscriber: restarted, period: 2026-08, consumption: "8.0000"}
+        - {subscriber: misread, period: 2026-09, consumption: "11.0000"}
+        - {subscriber: behind its last actual, period: 2026-07, consumption: "50.0000"}

@@ -5,6 +5,7 @@ models:
       group: pipeline
       meta: {tier: 2, partition: period, watermark: period}
 
+# Expected numbers have four decimals, since on PostgreSQL dbt compares them as text.
 unit_tests:
   - name: screen_keeps_only_usable_readings
     model: stg_readings_screened
@@ -25,4 +26,4 @@ unit_tests:
           ) as readings (subscriber, period, region, index)
     expect:
       rows:
-        - {subscriber: text, index: 120.5}
+        - {subscriber: text, index: "120.5000"}

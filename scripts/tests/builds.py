@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 import duckdb
 
@@ -22,6 +23,7 @@ STAGES = [
     "rpt_region_month",
     "quarantine",
 ]
+CAMBRIDGE_MEANS = [("electricity", Decimal("6764779.24")), ("gas", Decimal("956357.08"))]
 WITHOUT_LEDGER = {"dyetest_ledger": False}
 
 

@@ -2,11 +2,10 @@
 
 import random
 import shutil
-from decimal import Decimal
 
 import pytest
 
-from builds import JULY, SAMPLE, STAGES, WITHOUT_LEDGER, Warehouse, failed
+from builds import CAMBRIDGE_MEANS, JULY, SAMPLE, STAGES, WITHOUT_LEDGER, Warehouse, failed
 from deliveries import Landing
 from dyetest.warehouse.landing import withdraw
 from dyetest.warehouse.loading import load
@@ -15,7 +14,6 @@ from support import real_data, reference
 SUMMARY = sorted(
     ((row["region"], row["period"], int(row["consumption"])) for row in reference("summary.csv")), key=repr
 )
-CAMBRIDGE_MEANS = [("electricity", Decimal("6764779.24")), ("gas", Decimal("956357.08"))]
 
 
 @pytest.fixture(scope="module")

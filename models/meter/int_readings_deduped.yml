@@ -10,7 +10,6 @@ models:
       - name: opening_index
         description: Where a meter with an id started this month, if that was read too.
 
-# Expected numbers have four decimals, since on PostgreSQL dbt compares them as text.
 unit_tests:
   - name: a_correction_replaces_what_it_corrects
     model: int_readings_deduped
@@ -24,8 +23,8 @@ unit_tests:
           - {subscriber: A, period: 2026-07, index: 130, delivery: 2}
     expect:
       rows:
-        - {period: 2026-06, index: "100.0000", delivery: 1}
-        - {period: 2026-07, index: "130.0000", delivery: 2}
+        - {period: 2026-06, index: 100, delivery: 1}
+        - {period: 2026-07, index: 130, delivery: 2}
 
   - name: the_last_read_of_each_meter_stands
     model: int_readings_deduped
@@ -40,6 +39,6 @@ unit_tests:
           - {subscriber: replaced, period: 2026-07, meter_id: new, read_date: 2026-07-31, index: 12}
     expect:
       rows:
-        - {subscriber: read twice, index: "131.0000", opening_index: null}
-        - {subscriber: replaced, index: "55210.0000", opening_index: null}
-        - {subscriber: replaced, index: "12.0000", opening_index: "0.0000"}
+        - {subscriber: read twice, index: 131, opening_index: null}
+        - {subscriber: replaced, index: 55210, opening_index: null}
+        - {subscriber: replaced, index: 12, opening_index: 0}

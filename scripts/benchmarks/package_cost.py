@@ -24,7 +24,7 @@ FIGURES = ", ".join(f"count({name}), count(distinct {name}), min({name}), max({n
 
 def dbt_seconds(project: Path, *arguments: str) -> dict[str, float]:
     """What each node took, which leaves out dbt's own start."""
-    variables = "{meter_source: landing, as_of: 2027-01-15}"
+    variables = "{meter_source: landing, as_of: 2027-01-15, dyetest_ledger: false}"
     command = [str(Path(sys.executable).with_name("dbt")), *arguments, "--quiet", "--vars", variables]
     subprocess.run(command, cwd=project, env=os.environ | {"DO_NOT_TRACK": "1"}, check=True)
     results = json.loads((project / "target/run_results.json").read_text())["results"]
@@ -49,7 +49,7 @@ def time_hardened(project: Path, rows: int, repeats: int) -> None:
     tests: dict[str, float] = {}
 
     def build() -> float:
-        seconds = dbt_seconds(project, "run", "--select", "meter_readings", *STAGES.split())
+        seconds = dbt_seconds(project, "run", "--select", "+rpt_region_mean")
         return sum(seconds[stage] for stage in STAGES.split())
 
     def test() -> float:

@@ -63,19 +63,14 @@ def main(project: Path | None, inside: str, faults: int, builds: int, postgres: 
             shutil.copytree(project, copy, symlinks=True)
         else:
             standard_warehouse(copy)
-            build += [
-                "--indirect-selection",
-                "empty",
-                "-s",
-                "resource_type:model",
-                "resource_type:seed",
-                "tag:standard",
-            ]
+            # As the harness builds it: no ledger, no stored failures and no bookkeeping.
+            build += ["--vars", "{dyetest_sandbox: true}", "--exclude", "tag:bookkeeping", "--indirect-selection"]
+            build += ["empty", "-s", "resource_type:model", "resource_type:seed", "tag:standard"]
         folder = copy / inside
         sweep = seconds(folder, "dyetest", "run", "--sweep", "--max-faults", faults)
         results = json.loads((folder / "target" / "dyetest" / "results.json").read_text())
         # This also leaves dbt its parse cache, so the baseline is the faster kind of build.
-        seconds(folder, "dbt", "seed")
+        seconds(folder, "dbt", *(["seed"] if project else build))
         baseline = median(seconds(folder, "dbt", *build) for _ in range(builds))
     count, replayed = len(results["faults"]), sum(fault["engine"] == "replay" for fault in results["faults"])
     click.echo(f"dbt build {baseline:.1f} s; {count} faults ({replayed} replayed) in {sweep:.1f} s")

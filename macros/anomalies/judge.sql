@@ -5,7 +5,7 @@ Gives every period of `series` (see `forecast`), with a NULL range where there i
 {% macro judge(series, grain, sensitivity=1, outages=true) %}
 {%- set sensitivity = dyetest.above_zero('sensitivity', sensitivity) %}
 {%- set seasons = dyetest.calendar(grain).seasons %}
-{%- set long_season = ', by_long_season' if seasons | length > 1 else '' %}
+{%- set long_season = 'by_long_season' if seasons | length > 1 else 'null' %}
 
 with forecasts as (
     {{ dyetest.forecast(series, grain, outages) }}
@@ -48,12 +48,12 @@ centred as (
         least_seen,
         seldom_absent and lag(observed) over (partition by group_value, metric order by step) is not null as is_due,
         case
-            when is_seasonal and by_season is not null then least(by_season{{ long_season }})
-            else least(by_last, by_level, by_useful_season{{ long_season }})
+            when is_seasonal and by_season is not null then least(by_season, {{ long_season }})
+            else least(by_last, by_level, by_useful_season, {{ long_season }})
         end as lowest,
         case
-            when is_seasonal and by_season is not null then greatest(by_season{{ long_season }})
-            else greatest(by_last, by_level, by_useful_season{{ long_season }})
+            when is_seasonal and by_season is not null then greatest(by_season, {{ long_season }})
+            else greatest(by_last, by_level, by_useful_season, {{ long_season }})
         end as highest,
         case
             when is_seasonal then {{ dyetest.quantile('seasonal_errors', 0.5) }}

@@ -37,7 +37,7 @@
         'staleness_limit_minutes': meta.get('staleness_minutes'),
         'partition': meta.get('partition'),
         'dbt_status': result.status.value if result else none,
-        'message': result.message if result else none,
+        'message': dyetest.error_of(result),
         'statuses': [],
     }) }}
 {% endmacro %}
@@ -69,8 +69,13 @@
         'outcome': {'pass': passed, 'warn': 'fail', 'fail': 'fail', 'error': 'error'}.get(status),
         'failing_rows': result.failures if result else none,
         'sample_fraction': fraction,
-        'message': result.message if status == 'error' else none,
+        'message': dyetest.error_of(result),
     }) }}
+{% endmacro %}
+
+
+{% macro error_of(result) %}
+    {{ return((result.message or '').split()[:80] | join(' ') if result and result.status == 'error' else none) }}
 {% endmacro %}
 
 

@@ -12,8 +12,16 @@
         ),
 
         checks as (
-            select * from {{ dyetest.ledger('assertion') }}
-            where status <> 'retired'
+            select
+                assertion.*,
+                published.published_at
+            from {{ dyetest.ledger('assertion') }} as assertion
+            inner join (
+                select assertion_id, min(published_at) as published_at
+                from {{ dyetest.ledger('assertion_version') }}
+                group by assertion_id
+            ) as published on assertion.assertion_id = published.assertion_id
+            where assertion.status <> 'retired'
         ),
 
         standing as (
@@ -48,13 +56,13 @@
             where standing.outcome <> 'pass'
             union all
             select
-                version_id,
+                versions.version_id,
                 '(all)' as partition_key,
                 {{ states.index('unchecked') }} as doubt
             from versions
-            where
-                dataset_id in (select checks.dataset_id from checks)
-                and version_id not in (select standing.version_id from standing)
+            inner join checks on versions.dataset_id = checks.dataset_id
+            left join standing on versions.version_id = standing.version_id and checks.assertion_id = standing.assertion_id
+            where standing.verdict_id is null and checks.action = 'halt' and checks.published_at <= versions.committed_at
         ),
 
         partitions as (

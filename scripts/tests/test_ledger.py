@@ -119,15 +119,15 @@ def test_a_changed_rule_supersedes_its_verdict_and_a_halt_at_the_summary_holds(s
 
 def test_a_late_month_differs_from_a_broken_table(sample):
     sample.query("delete from sample_readings where period = '2026-07' and region = 'kuzey'")
-    source = ("--select", "meter_deliveries", "meter_readings", "partition_period", "--indirect-selection", "empty")
+    source = ("--select", "meter_deliveries", "meter_readings")
     states = ("ledger_states", "distinct state", "dataset = 'meter_readings' and partition_key ")
-    assert failed(sample.build(*source)) == ["partition_period"]
+    assert failed(sample.build_halting(*source)) == ["partition_period"]
     assert [sample.ledger(*states[:2], f"{states[2]} {which} '2026-07'") for which in "=>"] == [
         [("late",)],
         [("good",)],
     ]
     sample.query("delete from sample_readings where subscriber > 'A100'")
-    assert failed(sample.build(*source[:3], "row_count", *source[4:])) == ["row_count"]
+    assert "row_count" in failed(sample.build_halting(*source))
     assert sample.ledger(*states[:2], states[2] + "is not null") == [("broken",)]
 
 

@@ -17,9 +17,9 @@
 {%- endmacro %}
 
 
-{# Whether a counter that wraps at `size` has passed zero. More than a quarter turn is no likely step. #}
+{# Whether a counter that wraps at `size` passed zero. A dropped digit would look like more than a tenth of a turn. #}
 {% macro rolls_over(before, after, size) -%}
-    ({{ after }} < {{ before }} and {{ after }} - {{ before }} + {{ size }} between 0 and {{ size }} / 4)
+    ({{ after }} < {{ before }} and {{ after }} - {{ before }} + {{ size }} between 0 and {{ size }} / 10)
 {%- endmacro %}
 
 

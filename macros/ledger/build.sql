@@ -29,13 +29,13 @@
     {{ return({
         'node': node,
         'dataset_id': node.unique_id,
-        'name': node.source_name ~ '.' ~ node.name if node.resource_type == 'source' else node.name,
+        'name': [node.get('source_name'), node.name, 'v%s' % node.version if node.get('version')] | select | join('.'),
         'relation_name': node.relation_name,
-        'tier': dyetest.one_of('The tier of ' ~ node.name, meta.get('tier', 3), [1, 2, 3]),
+        'tier': meta.tier if meta.get('tier') | string in ['1', '2'] else 3,
         'owner_team': node.config.get('group'),
         'recipient': dyetest.recipient_at(node, children) if graph.groups else none,
-        'staleness_limit_minutes': meta.get('staleness_minutes'),
-        'partition': meta.get('partition'),
+        'staleness_limit_minutes': meta.get('staleness_minutes') | int(none),
+        'partition': meta.get('partition') if dyetest.rechecked() else none,
         'dbt_status': result.status.value if result else none,
         'message': dyetest.error_of(result),
         'statuses': [],
@@ -64,13 +64,26 @@
         'expression': expression,
         'probation_ends_at': dyetest.probation_end(test),
         'quarantine_ends_at': run_started_at.replace(tzinfo=none)
-            + modules.datetime.timedelta(days=test.config.meta.get('quarantine_days', 30)),
+            + modules.datetime.timedelta(days=test.config.meta.get('quarantine_days') | float(30)),
         'dbt_status': status,
+        'action_taken': dyetest.action_taken(test, status),
         'outcome': {'pass': passed, 'warn': 'fail', 'fail': 'fail', 'error': 'error'}.get(status),
         'failing_rows': result.failures if result else none,
         'sample_fraction': fraction,
         'message': dyetest.error_of(result),
     }) }}
+{% endmacro %}
+
+
+{# A halting check only alerts below its thresholds, or on probation. One that is overridden still says halt. #}
+{% macro action_taken(test, status) %}
+    {%- set action = dyetest.action_of(test) -%}
+    {%- if status not in ['warn', 'fail'] -%}
+        {{ return('halt' if status == 'error' else none) }}
+    {%- elif action == 'quarantine' and not dyetest.is_on_probation(test) -%}
+        {{ return(action) }}
+    {%- endif -%}
+    {{ return('halt' if status == 'fail' or (action == 'halt' and dyetest.is_overridden(test)) else 'alert') }}
 {% endmacro %}
 
 
@@ -100,7 +113,7 @@
         'action': 'string', 'owner': 'string', 'status': 'string', 'assertion_version_id': 'string',
         'expression_hash': 'string', 'expression': 'string', 'probation_ends_at': 'timestamp',
         'quarantine_ends_at': 'timestamp', 'outcome': 'string', 'failing_rows': 'bigint', 'sample_fraction': 'double',
-        'message': 'string',
+        'action_taken': 'string', 'message': 'string',
     }, checks) -%}
     {%- do dyetest.stage('dyetest_partitions', {'dataset_id': 'string', 'partition_key': 'string'}, partitions) -%}
     {%- do dyetest.stage('dyetest_failures', {

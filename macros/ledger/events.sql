@@ -39,11 +39,7 @@ build does not report an old anomaly again. After the check has passed, the same
                 findings.kind,
                 checks.name as check_name,
                 datasets.name as dataset,
-                case
-                    when findings.kind = 'error' then 'halt'
-                    when checks.status = 'probation' then 'alert'
-                    else checks.action
-                end as action,
+                checks.action_taken as action,
                 findings.period, findings.group_value, findings.metric,
                 findings.observed, findings.expected_low, findings.expected_high, findings.score, findings.message,
                 checks.owner

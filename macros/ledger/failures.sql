@@ -29,7 +29,8 @@
         'problem': dyetest.to_text('problem'),
         'reason': dyetest.to_text('reason'),
         'unreadable': "'unreadable ' || unreadable",
-        'expected_low': 'metric',
+        'expected_low': "metric || ' (' || group_value || ')'",
+        'occurrences': dyetest.to_text(adapter.quote(columns[0])) ~ " || ' occurs more than once'",
     } if dyetest.is_our_test(check.test) else {} -%}
     {%- set counts -%}
         select
@@ -44,7 +45,9 @@
     {%- endset -%}
     {%- set failures, sizes = dyetest.fetch(counts), dyetest.delivery_sizes() if is_delivered else {} -%}
     {%- for failure in failures -%}
-        {%- set is_placed = is_partitioned and failure.period and check.dimension != 'timeliness' -%}
+        {#- Under a limit, other partitions may fail unseen. -#}
+        {%- set is_complete = not check.test.config.get('limit') -%}
+        {%- set is_placed = is_partitioned and is_complete and failure.period and check.dimension != 'timeliness' -%}
         {%- do failure.update({
             'partition_key': failure.period if is_placed else '(none)' if is_delivered else '(all)',
             'delivery_rows': sizes.get(failure.delivery),

@@ -37,9 +37,9 @@ without transactions is left with a ledger that the next build completes.
         {%- do dyetest.record_baselines(build) -%}
         {%- do dyetest.record_quarantine() -%}
         {%- do dyetest.record_debt() -%}
-        {%- do dyetest.record_states() -%}
         {%- do dyetest.record_windows() -%}
         {%- do dyetest.record_marks(build.children) -%}
+        {%- do dyetest.record_states() -%}
         {%- do dyetest.record_events() -%}
         {%- do adapter.commit() -%}
         {%- do dyetest.announce(build) -%}
@@ -49,14 +49,22 @@ without transactions is left with a ledger that the next build completes.
 
 {# dbt says only how many rows failed. #}
 {% macro announce(build) %}
-    {%- for check in build.checks.values() if check.outcome == 'fail' -%}
-        {%- set is_let_through = check.action == 'halt' and check.dbt_status == 'warn' -%}
+    {%- for check in build.checks.values() if check.action_taken -%}
+        {%- set is_let_through = check.action_taken == 'halt' and check.dbt_status == 'warn' -%}
         {%- do log('%s (%s, for %s)%s' % (
-            check.name, 'let through' if is_let_through else check.action, check.owner or 'nobody',
+            check.name, 'overridden' if is_let_through else check.action_taken, check.owner or 'nobody',
             ': ' ~ check.message if check.message else ''
         ), info=true) -%}
+        {%- if check.status == 'probation' and check.dbt_status == 'fail' -%}
+            {%- do log('Its probation has no effect here. ' ~ dyetest.how_to_hook_tests(), info=true) -%}
+        {%- endif -%}
     {%- endfor -%}
 {% endmacro %}
+
+
+{% macro how_to_hook_tests() -%}
+    Add to dbt_project.yml: dispatch: [{macro_namespace: dbt, search_order: [{{ project_name }}, dyetest, dbt]}]
+{%- endmacro %}
 
 
 {# dbt's hook for the query that judges a test. A check on probation, or one that is overridden, only warns. #}

@@ -86,6 +86,7 @@
             coalesce(standing.revision, 0) as standing_revision,
             standing.verdict_id is null
             or standing.outcome <> checks.outcome
+            or standing.action_taken is distinct from checks.action_taken
             or standing.failing_rows is distinct from checks.failing_rows
             or standing.assertion_version_id <> checks.assertion_version_id as is_news
         from dyetest_checks as checks

@@ -6,8 +6,9 @@
     {%- for dataset in datasets if not dyetest.rechecked() -%}
         {%- set is_built = dataset.dbt_status == 'success' -%}
         {%- set was_read = dataset.statuses | select('in', ['pass', 'warn', 'fail']) | list -%}
-        {#- A view that broke its test may break a count too, and the ledger with it. -#}
-        {%- set may_break = dataset.node.config.get('materialized') == 'view' and 'error' in dataset.statuses -%}
+        {#- A view that no test has read may break when it is counted, and the ledger with it. -#}
+        {%- set is_proven = dataset.node.package_name == 'dyetest' and 'error' not in dataset.statuses -%}
+        {%- set may_break = dataset.node.config.get('materialized') == 'view' and not is_proven -%}
         {%- if was_read or (is_built and not may_break) -%}
             {%- do dataset.update(dyetest.version_of(dataset.node, deliveries)) -%}
             {%- set has_failed = 'fail' in dataset.statuses or 'error' in dataset.statuses -%}
@@ -15,6 +16,7 @@
                 'may_have_changed': is_built or not dataset.deliveries,
                 'is_promoted': not has_failed and (is_built or was_read | length == dataset.statuses | length),
             }) -%}
+            {%- do dataset.update({'partition': dyetest.named_column(dataset.node, 'partition')}) -%}
             {%- if dataset.partition -%}
                 {%- set keys = 'select distinct %s as dataset_id, %s as partition_key from %s' % (
                     dyetest.quoted(dataset.dataset_id), dyetest.to_text(dataset.partition), dataset.relation_name
@@ -27,9 +29,21 @@
 {% endmacro %}
 
 
+{# The column that a key of the node's meta names. A project may use the same key for something else. #}
+{% macro named_column(node, key) %}
+    {%- set name = dyetest.meta_of(node).get(key) -%}
+    {%- set is_ours = node.package_name == 'dyetest' -%}
+    {%- if name and not is_ours and name | lower not in dyetest.column_types(node.relation_name) -%}
+        {%- do log('The ledger ignores meta.%s of %s, which is not one of its columns.' % (key, node.name), true) -%}
+        {{ return(none) }}
+    {%- endif -%}
+    {{ return(name) }}
+{% endmacro %}
+
+
 {# In the meter warehouse a version is a set of live deliveries. Elsewhere it is a row count and a watermark. #}
 {% macro version_of(node, deliveries) %}
-    {%- set column = dyetest.meta_of(node).get('watermark') or node.get('loaded_at_field') -%}
+    {%- set column = dyetest.named_column(node, 'watermark') or node.get('loaded_at_field') -%}
     {%- set facts = dyetest.fetch('select count(*) as row_count, %s as watermark from %s' % (
         dyetest.to_text('max(' ~ column ~ ')' if column else 'null'), node.relation_name
     ))[0] -%}

@@ -47,10 +47,7 @@
     {%- set test, by = dyetest.find_check(check), dyetest.signed(by, reason) -%}
     {%- set expiry = run_started_at + modules.datetime.timedelta(hours=dyetest.above_zero('hours', hours)) -%}
     {%- if adapter.dispatch('get_test_sql', 'dbt').macro.package_name != 'dyetest' -%}
-        {{ exceptions.raise_compiler_error(
-            'An override would have no effect here. Add to dbt_project.yml: '
-            ~ 'dispatch: [{macro_namespace: dbt, search_order: [' ~ project_name ~ ', dyetest, dbt]}]'
-        ) }}
+        {{ exceptions.raise_compiler_error('An override would have no effect here. ' ~ dyetest.how_to_hook_tests()) }}
     {%- endif -%}
     {%- do dyetest.open_ledger() -%}
     {%- do dyetest.begin_ledger() -%}
@@ -60,7 +57,7 @@
         inner join {{ dyetest.latest_versions(dyetest.ledger('dataset_version')) }} as latest
             on verdict.version_id = latest.version_id
         where
-            verdict.outcome = 'fail'
+            verdict.outcome = 'fail' and verdict.action_taken <> 'alert'
             and verdict.assertion_version_id
             = {{ dyetest.quoted(dyetest.assertion_version_id(test, dyetest.dataset_of(test))) }}
     {%- endset -%}

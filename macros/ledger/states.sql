@@ -27,8 +27,6 @@
         standing as (
             select
                 verdict.*,
-                checks.action,
-                checks.status,
                 checks.dimension,
                 verdict.verdict_id in ({{ dyetest.overridden_verdicts() }}) as is_overridden
             from {{ dyetest.standing_verdicts(dyetest.ledger('verdict')) }} as verdict
@@ -47,8 +45,8 @@
                     when standing.dimension = 'timeliness' then {{ states.index('stale') }}
                     when standing.dimension = 'completeness' and failed.partition_key <> '(all)'
                         then {{ states.index('late') }}
-                    when standing.action = 'alert' or standing.status = 'probation' then {{ states.index('suspect') }}
-                    when standing.action = 'quarantine' then {{ states.index('quarantined') }}
+                    when standing.action_taken = 'alert' then {{ states.index('suspect') }}
+                    when standing.action_taken = 'quarantine' then {{ states.index('quarantined') }}
                     else {{ states.index('broken') }}
                 end as doubt
             from standing
@@ -63,6 +61,18 @@
             inner join checks on versions.dataset_id = checks.dataset_id
             left join standing on versions.version_id = standing.version_id and checks.assertion_id = standing.assertion_id
             where standing.verdict_id is null and checks.action = 'halt' and checks.published_at <= versions.committed_at
+            union all
+            -- What was built from data that a halting check fails is not good, whatever its own checks say.
+            select
+                versions.version_id,
+                '(all)' as partition_key,
+                {{ states.index('suspect') }} as doubt
+            from {{ dyetest.ledger('suspect_mark') }} as marks
+            inner join {{ dyetest.window_spans() }} as spans on marks.window_id = spans.window_id
+            inner join standing
+                on spans.assertion_id = standing.assertion_id and spans.first_failing_version_id = standing.version_id
+            inner join versions on marks.dataset_id = versions.dataset_id
+            where standing.action_taken = 'halt' and {{ dyetest.is_inside('versions.committed_at') }}
         ),
 
         partitions as (

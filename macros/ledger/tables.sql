@@ -21,6 +21,12 @@
 {% endmacro %}
 
 
+{# For the views. `dbt build --empty` would make them read no rows, and so report that all is well. #}
+{% macro ledger_source(name) %}
+    {{ return(source('dyetest', name).render()) }}
+{% endmacro %}
+
+
 {% macro ledger_type(type) %}
     {{ return({'string': dbt.type_string(), 'double': dyetest.type_double()}.get(type, type)) }}
 {% endmacro %}

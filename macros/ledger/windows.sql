@@ -41,22 +41,53 @@
                 row_number() over (partition by assertion_id, passes order by judged_at, version_number) as discovery
             from judged
             where has_failed
+        ),
+
+        found as (
+            select
+                runs.assertion_id || '@' || {{ dyetest.to_text('runs.version_number') }} as window_id,
+                runs.assertion_id,
+                runs.dataset_id,
+                runs.dataset_id || '@' || {{ dyetest.to_text('runs.first_number') }} as first_failing_version_id,
+                mended.version_id as first_passing_version_id,
+                runs.judged_at as discovered_at
+            from runs
+            left join judged as mended
+                on runs.assertion_id = mended.assertion_id and runs.passes + 1 = mended.passes and not mended.has_failed
+            where runs.discovery = 1
         )
 
+        select * from found
+        union all
+        -- Rows that are mended in place, or a rule that is loosened, make the failing version itself pass.
         select
-            runs.assertion_id || '@' || {{ dyetest.to_text('runs.version_number') }} as window_id,
-            runs.assertion_id,
-            runs.dataset_id,
-            runs.dataset_id || '@' || {{ dyetest.to_text('runs.first_number') }} as first_failing_version_id,
-            mended.version_id as first_passing_version_id,
-            runs.judged_at as discovered_at
-        from runs
-        left join judged as mended
-            on runs.assertion_id = mended.assertion_id and runs.passes + 1 = mended.passes and not mended.has_failed
-        where runs.discovery = 1
+            known.window_id, known.assertion_id, known.dataset_id, known.first_failing_version_id,
+            known.first_failing_version_id as first_passing_version_id, known.discovered_at
+        from {{ dyetest.ledger('corruption_window') }} as known
+        inner join judged
+            on known.assertion_id = judged.assertion_id and known.first_failing_version_id = judged.version_id
+        where not judged.has_failed and known.window_id not in (select found.window_id from found)
     {%- endset -%}
     {%- do dyetest.write_to('corruption_window', 'replace', rows) -%}
 {% endmacro %}
+
+
+{% macro window_spans() -%}
+    (
+        select
+            windows.*,
+            failing.committed_at as opened_at,
+            passing.committed_at as closed_at
+        from {{ dyetest.ledger('corruption_window') }} as windows
+        inner join {{ dyetest.ledger('dataset_version') }} as failing on windows.first_failing_version_id = failing.version_id
+        left join {{ dyetest.ledger('dataset_version') }} as passing on windows.first_passing_version_id = passing.version_id
+    )
+{%- endmacro %}
+
+
+{% macro is_inside(time) -%}
+    {{ time }} >= spans.opened_at and coalesce({{ time }} < spans.closed_at, true)
+{%- endmacro %}
 
 
 {# Hops count the longest path, as lags do. #}
@@ -83,21 +114,19 @@
         )
 
         select distinct
-            md5(windows.window_id || paths.reached) as mark_id,
-            windows.window_id,
-            windows.assertion_id,
+            md5(spans.window_id || paths.reached) as mark_id,
+            spans.window_id,
+            spans.assertion_id,
             paths.reached as dataset_id,
             paths.hops,
             {{ dyetest.this_run() }} as marked_at,
             null as cleared_at,
             null as cleared_by,
             null as cleared_because
-        from {{ dyetest.ledger('corruption_window') }} as windows
-        inner join {{ dyetest.ledger('dataset_version') }} as failing on windows.first_failing_version_id = failing.version_id
-        left join {{ dyetest.ledger('dataset_version') }} as passing on windows.first_passing_version_id = passing.version_id
-        inner join paths on windows.dataset_id = paths.origin
+        from {{ dyetest.window_spans() }} as spans
+        inner join paths on spans.dataset_id = paths.origin
         inner join builds on paths.reached = builds.dataset_id
-        where builds.built_at >= failing.committed_at and coalesce(builds.built_at < passing.committed_at, true)
+        where {{ dyetest.is_inside('builds.built_at') }}
     {%- endset -%}
     {%- if paths -%}
         {%- do dyetest.write_to('suspect_mark', 'append', rows) -%}

@@ -15,6 +15,9 @@
         ('readable', 'index is not a number', dyetest.to_number('index') ~ ' is null'),
         ('readable', 'period is not a month (YYYY-MM)', 'not ' ~ dyetest.is_month('period')),
     ]) -%}
+    {%- if is_landing -%}
+        {%- do rules.append(('readable', 'index is negative', dyetest.to_number('index') ~ ' < 0')) -%}
+    {%- endif -%}
     {%- for check in checks -%}
         {%- do rules.append(dyetest.rule_of(check)) -%}
     {%- endfor -%}

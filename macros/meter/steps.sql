@@ -7,7 +7,7 @@ with the `problem` that leaves this unknown. After a gap, the last available rea
         *,
         case
             when has_fallen then 'the index fell with no explanation'
-            when follows_a_misreading then 'the reading of the month before is in quarantine'
+            when follows_a_misreading then 'the reading of the month before was too low'
             when index_before is null then 'the meter has no reading in the month before'
         end as problem,
         case
@@ -20,31 +20,50 @@ with the `problem` that leaves this unknown. After a gap, the last available rea
             this_month.*,
             month_before.index as index_before,
             month_before.meter_id as meter_id_before,
+            month_before.meters_in_use as meters_before,
             {{ dyetest.rise('month_before', 'this_month') }} as rise,
             {%- if dyetest.reads_landing() %}
-            -- An estimate may have been too high, but no reading takes a meter back behind an actual one.
+            -- An estimate may have been too high, but not tenfold, and no meter goes back behind an actual read.
             {{ dyetest.rise('month_before', 'this_month') }} < 0 and (
-                not month_before.is_estimated
-                or ({{ dyetest.rise('two_before', 'this_month') }} < 0 and not two_before.is_estimated)
+                not month_before.is_estimated or earlier.index is not null or 10 * this_month.index < month_before.index
             ) as has_fallen,
-            -- A meter that stays low has restarted, and counts on from there. One that is back up was misread.
-            {{ dyetest.rise('two_before', 'month_before') }} < 0 and not two_before.is_estimated
-            and this_month.index >= two_before.index as follows_a_misreading
+            earlier.index is not null as follows_a_misreading
             {%- else %}
             false as has_fallen,
             false as follows_a_misreading
             {%- endif %}
         from ({{ dyetest.in_base_units(readings) }}) as this_month
-        {%- for name in ['month_before', 'two_before'] if dyetest.reads_landing() or name == 'month_before' %}
-        left join ({{ dyetest.in_base_units(history) }}) as {{ name }}
+        left join ({{ dyetest.in_base_units(history) }}) as month_before
+            on {{ dyetest.is_same_meter('month_before') }} and this_month.month_number = month_before.month_number + 1
+        {%- if dyetest.reads_landing() %}
+        -- An earlier actual read that contradicts the step: the meter was below it and is back, or has fallen behind it.
+        left join ({{ dyetest.in_base_units(history) }}) as earlier
             on
-                this_month.subscriber = {{ name }}.subscriber
-                and this_month.month_number = {{ name }}.month_number + {{ loop.index }}
-                and this_month.unit = {{ name }}.unit
-                and coalesce(this_month.meter_id = {{ name }}.meter_id, true)
-        {%- endfor %}
+                {{ dyetest.is_same_meter('earlier') }}
+                and this_month.month_number - earlier.month_number between 2 and {{ dyetest.months_remembered() }}
+                and not earlier.is_estimated
+                and case
+                    when this_month.index >= earlier.index then month_before.index < earlier.index
+                    else
+                        month_before.is_estimated
+                        and this_month.index < month_before.index
+                        and {{ dyetest.rise('earlier', 'this_month') }} < 0
+                end
+        {%- endif %}
     ) as paired
 {% endmacro %}
+
+
+{% macro months_remembered() %}
+    {{ return(6) }}
+{% endmacro %}
+
+
+{% macro is_same_meter(other) -%}
+    this_month.subscriber = {{ other }}.subscriber
+    and this_month.unit = {{ other }}.unit
+    and coalesce(this_month.meter_id = {{ other }}.meter_id, true)
+{%- endmacro %}
 
 
 {# How far the register turned between two readings: past zero if it is about there, and backwards after an estimate. #}
@@ -65,6 +84,7 @@ with the `problem` that leaves this unknown. After a gap, the last available rea
         period,
         region,
         meter_id,
+        meters_in_use,
         delivery,
         source_file,
         source_line,
@@ -79,10 +99,10 @@ with the `problem` that leaves this unknown. After a gap, the last available rea
 
 
 {#
-Whether a subscriber's steps in one month add up to its use: each is known, one began in the month before, and several
-meters can be told apart.
+Whether a subscriber's steps in one month add up to its use: each is known, the meters of the month before are all
+there, and several meters can be told apart.
 #}
 {% macro is_measured() -%}
-    count(used) = count(*) and count(index_before) > 0
+    count(used) = count(*) and count(index_before) >= greatest(1, max(meters_before))
     and (count(*) = 1 or (count(meter_id) = count(*) and count(index_before) = count(meter_id_before)))
 {%- endmacro %}

@@ -1,13 +1,13 @@
 {{ config(
     materialized=heavy_stage(),
     incremental_strategy='append',
-    pre_hook="{{ forget_outdated_periods(ref('int_readings_deduped'), months_before=2) }}"
+    pre_hook="{{ forget_outdated_periods(ref('int_readings_deduped'), months_remembered()) }}"
 ) }}
 
 {%- set deduped = ref('int_readings_deduped') %}
 
 with periods as (
-    {{ periods_of(deduped, months_before=2) }}
+    {{ periods_of(deduped, months_remembered()) }}
 ),
 
 due as (
@@ -24,7 +24,7 @@ history as {{ inlined() }} (
     select * from {{ deduped }}
     where period in (
         select periods.period from periods
-        inner join due on due.month_number - periods.month_number in (1, 2)
+        inner join due on due.month_number - periods.month_number between 1 and {{ months_remembered() }}
     )
 ),
 

@@ -57,8 +57,8 @@ unit_tests:
           id since July,2026-07,15,m3,only,,,
           rolls over,2026-06,99990,m3,,,5,
           rolls over,2026-07,15,m3,,,5,
-          far from rolling,2026-06,55206,m3,,,5,
-          far from rolling,2026-07,12,m3,,,5,
+          dropped digit,2026-06,85010,m3,,,5,
+          dropped digit,2026-07,8502,m3,,,5,
           estimated,2026-05,100,m3,,,,actual
           estimated,2026-06,150,m3,,,,estimated
           estimated,2026-07,140,m3,,,,actual
@@ -97,9 +97,18 @@ unit_tests:
           misread,2026-09,55241,m3,
           behind its last actual,2026-06,100,m3,actual
           behind its last actual,2026-07,150,m3,estimated
-          behind its last actual,2026-08,12,m3,actual
+          behind its last actual,2026-08,160,m3,estimated
+          behind its last actual,2026-09,90,m3,actual
+          far below its estimate,2026-06,55206,m3,estimated
+          far below its estimate,2026-07,12,m3,actual
+          zero for not read,2026-05,55196,m3,
+          zero for not read,2026-07,0,m3,
+          zero for not read,2026-08,0,m3,
+          zero for not read,2026-09,55226,m3,
     expect:
       rows:
         - {subscriber: restarted, period: 2026-08, consumption: "8.0000"}
         - {subscriber: misread, period: 2026-09, consumption: "11.0000"}
         - {subscriber: behind its last actual, period: 2026-07, consumption: "50.0000"}
+        - {subscriber: behind its last actual, period: 2026-08, consumption: "10.0000"}
+        - {subscriber: zero for not read, period: 2026-08, consumption: "0.0000"}

@@ -16,11 +16,19 @@ ranked as (
         row_number() over (
             partition by subscriber, period, meter_id
             order by
-                read_date desc nulls last, delivery desc nulls last,
+                meter_id is not null and index = 0 asc, read_date desc nulls last, delivery desc nulls last,
                 index desc, region asc, unit asc, type asc nulls last, source_line desc
         ) as recency,
         min(index) over (partition by subscriber, period, meter_id) as lowest_index
     from screened
+),
+
+last_reads as (
+    select
+        *,
+        case when meter_id is not null and (lowest_index < index or index = 0) then lowest_index end as opening_index
+    from ranked
+    where recency = 1
 )
 
 select
@@ -35,9 +43,9 @@ select
     meter_id,
     digits,
     read_type,
-    case when meter_id is not null and (lowest_index < index or index = 0) then lowest_index end as opening_index,
+    opening_index,
+    count(case when opening_index is null then 1 end) over (partition by subscriber, period) as meters_in_use,
     source_file,
     source_line,
     fingerprint
-from ranked
-where recency = 1
+from last_reads

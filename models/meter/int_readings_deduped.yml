@@ -9,6 +9,8 @@ models:
     columns:
       - name: opening_index
         description: Where a meter with an id started this month, if that was read too.
+      - name: meters_in_use
+        description: How many of the subscriber's meters are due next month. One that starts takes another's place.
 
 unit_tests:
   - name: a_correction_replaces_what_it_corrects

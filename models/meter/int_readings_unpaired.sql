@@ -39,7 +39,7 @@ select
     steps.source_file,
     steps.source_line,
     {{ dbt.bool_or('coalesce(steps.has_fallen, false)') }} as has_fallen,
-    coalesce(min(steps.problem), 'another meter of the subscriber is not measured, or has no id') as reason
+    coalesce(min(steps.problem), 'another meter of the subscriber is not read, or has no id') as reason
 from steps
 inner join unmeasured
     on

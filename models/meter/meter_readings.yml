@@ -96,7 +96,7 @@ models:
             tags: [hardened]
             meta: {action: halt, dimension: validity}
 
-      # One meter may be replaced. Most of the meters in a delivery's month can't be.
+      # One meter may be replaced. Most of a month's meters can't be, and not one may be read in litres.
       - change_anomalies:
           name: counters_together
           arguments:
@@ -108,10 +108,9 @@ models:
               factor: "{{ dyetest.unit_factor() }}"
               wraps_at: "{{ dyetest.on_landing(dyetest.register_size()) }}"
               provisional: "{{ dyetest.on_landing(dyetest.is_estimate(), none) }}"
-            never: [fall, leap]
+            never: [fall, leap, thousandfold]
             min_share: 0.5
             min_rows: 3
-            within: delivery
             allow_empty: true
           config:
             tags: [hardened]

@@ -22,7 +22,7 @@ accepted as {{ inlined() }} (
     where delivery in (select live.delivery from live where live.status = 'accepted') and {{ rejected_for() }} is null
 ),
 
--- Reads of other days, or of another meter, stand beside each other.
+-- Reads of other days or of another meter stand beside each other, and so does a new meter's undated zero.
 sent_again as (
     select earlier.*
     from arrived as earlier
@@ -31,7 +31,11 @@ sent_again as (
             earlier.subscriber = later.subscriber
             and earlier.period = later.period
             and earlier.delivery < later.delivery
-            and coalesce(earlier.read_date = later.read_date, true)
+            and coalesce(
+                earlier.read_date = later.read_date,
+                later.meter_id is null or ({{ to_number('earlier.index') }} = 0) = ({{ to_number('later.index') }} = 0),
+                true
+            )
             and coalesce(earlier.meter_id = later.meter_id, true)
     where
         earlier.period in (select resent.period from resent)

@@ -69,6 +69,7 @@ sources:
           - {name: revision, data_type: bigint, description: "The highest of a data version and a check is the one that stands."}
           - {name: supersedes, data_type: string}
           - {name: outcome, data_type: string, description: "pass, sample_pass, fail or error."}
+          - {name: action_taken, data_type: string, description: "What the failure did: alert, quarantine or halt."}
           - {name: failing_rows, data_type: bigint}
           - {name: message, data_type: string, description: "The gist of what failed, or the error."}
           - {name: retroactive, data_type: boolean}

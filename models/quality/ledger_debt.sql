@@ -7,5 +7,5 @@ select
     owner,
     opened_at,
     {{ dyetest.days_since('opened_at') }} as age_days
-from {{ source('dyetest', 'debt_item') }}
+from {{ ledger_source('debt_item') }}
 where closed_at is null

@@ -9,11 +9,11 @@ select
     verdict.failing_rows,
     verdict.sample_fraction,
     verdict.message,
-    case when checks.status = 'probation' then 'alert' else checks.action end as action,
+    verdict.action_taken as action,
     checks.owner
-from {{ dyetest.standing_verdicts(source('dyetest', 'verdict')) }} as verdict
-inner join {{ dyetest.latest_versions(source('dyetest', 'dataset_version')) }} as latest
+from {{ dyetest.standing_verdicts(ledger_source('verdict')) }} as verdict
+inner join {{ dyetest.latest_versions(ledger_source('dataset_version')) }} as latest
     on verdict.version_id = latest.version_id
-inner join {{ source('dyetest', 'assertion') }} as checks on verdict.assertion_id = checks.assertion_id
-inner join {{ source('dyetest', 'dataset') }} as dataset on checks.dataset_id = dataset.dataset_id
+inner join {{ ledger_source('assertion') }} as checks on verdict.assertion_id = checks.assertion_id
+inner join {{ ledger_source('dataset') }} as dataset on checks.dataset_id = dataset.dataset_id
 where verdict.outcome <> 'pass' and checks.status <> 'retired'

@@ -8,7 +8,7 @@ select
     marks.marked_at,
     {{ dyetest.days_since('marks.marked_at') }} as age_days,
     dataset.owner_team
-from {{ source('dyetest', 'suspect_mark') }} as marks
-inner join {{ source('dyetest', 'dataset') }} as dataset on marks.dataset_id = dataset.dataset_id
-inner join {{ source('dyetest', 'assertion') }} as checks on marks.assertion_id = checks.assertion_id
+from {{ ledger_source('suspect_mark') }} as marks
+inner join {{ ledger_source('dataset') }} as dataset on marks.dataset_id = dataset.dataset_id
+inner join {{ ledger_source('assertion') }} as checks on marks.assertion_id = checks.assertion_id
 where marks.cleared_at is null

@@ -8,6 +8,6 @@ select
     batches.share_of_batch,
     batches.expires_at,
     checks.owner
-from {{ source('dyetest', 'quarantine_batch') }} as batches
-inner join {{ source('dyetest', 'assertion') }} as checks on batches.assertion_id = checks.assertion_id
+from {{ ledger_source('quarantine_batch') }} as batches
+inner join {{ ledger_source('assertion') }} as checks on batches.assertion_id = checks.assertion_id
 where batches.released_at is null

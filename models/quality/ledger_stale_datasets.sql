@@ -5,7 +5,7 @@ with promoted as (
     select
         dataset_id,
         coalesce(max(case when is_promoted then committed_at end), min(committed_at)) as unchanged_since
-    from {{ source('dyetest', 'dataset_version') }}
+    from {{ ledger_source('dataset_version') }}
     group by dataset_id
 )
 
@@ -15,7 +15,7 @@ select
     cast(floor({{ dyetest.minutes_since('promoted.unchanged_since') }}) as bigint) as age_minutes,
     dataset.staleness_limit_minutes,
     dataset.owner_team
-from {{ source('dyetest', 'dataset') }} as dataset
+from {{ ledger_source('dataset') }} as dataset
 inner join promoted on dataset.dataset_id = promoted.dataset_id
 where
     not dataset.is_retired

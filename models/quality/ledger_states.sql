@@ -9,7 +9,7 @@ select
     last_good.version_number as last_good_version,
     dataset.tier,
     dataset.owner_team
-from {{ source('dyetest', 'dataset_state') }} as states
-inner join {{ source('dyetest', 'dataset') }} as dataset on states.dataset_id = dataset.dataset_id
-left join {{ source('dyetest', 'dataset_version') }} as latest on states.version_id = latest.version_id
-left join {{ source('dyetest', 'dataset_version') }} as last_good on states.last_good_version_id = last_good.version_id
+from {{ ledger_source('dataset_state') }} as states
+inner join {{ ledger_source('dataset') }} as dataset on states.dataset_id = dataset.dataset_id
+left join {{ ledger_source('dataset_version') }} as latest on states.version_id = latest.version_id
+left join {{ ledger_source('dataset_version') }} as last_good on states.last_good_version_id = last_good.version_id

@@ -62,6 +62,9 @@ def tell_the_story(warehouse):
         ("broken", 1),
     ]
 
+    served = states(status, "rpt_region_mean")["(all)"]
+    assert (served["state"], served["last_good_version"]) == ("suspect", 1)
+
     warehouse.deliver("july_again.csv", f"from {SAMPLE} where {JULY}")
     assert build() == {}
     window = "first_failing_version_id, first_passing_version_id"

@@ -40,7 +40,6 @@ def test_late_readings_then_litres_then_a_correction(warehouse):
     covered = warehouse.table("rpt_region_month", "distinct period", "share_covered < 1")
     assert covered == [("2026-07",), ("2026-08",)]
 
-    # A fifth of the month, and all of their delivery.
     warehouse.deliver("late_litres.csv", f"select * replace (index * 1000 as index) from {SAMPLE} where {late}")
     assert failed(warehouse.build_halting()) == ["counters_together"]
     warehouse.deliver("late.csv", f"from {SAMPLE} where {late}")
@@ -53,6 +52,9 @@ def test_late_readings_then_litres_then_a_correction(warehouse):
     assert failed(warehouse.build_halting()) == ["counters_together"]
     # A correction that is rejected must not uncover the litres.
     warehouse.deliver("renamed.csv", f"select * rename (index as index_value) from {SAMPLE} where {JULY}")
+    assert failed(warehouse.build_halting()) == ["counters_together"]
+    # Nor must one that leaves a single meter out.
+    warehouse.deliver("most.csv", f"from {SAMPLE} where {JULY} and subscriber <> 'A117'")
     assert failed(warehouse.build_halting()) == ["counters_together"]
     assert {name: warehouse.table(name) for name in STAGES} == before
 
@@ -115,13 +117,18 @@ def test_real_meters(warehouse):
         "L,units,2026-06-30,1,m3,,,\nL,units,2026-07-31,1500,L,,,\n"
         "kWh,units,2026-06-30,10,kWh,,,\nkWh,units,2026-07-31,17,kWh,,,\n"
         "fall,fall,2026-06-30,55206,m3,,,\nfall,fall,2026-07-31,12,m3,,,\nfall,fall,2026-08-31,20,m3,,,\n"
+        "pair,pair,2026-06-30,110,m3,A,,\npair,pair,2026-06-30,600,m3,B,,\npair,pair,2026-07-31,120,m3,A,,\n"
+        "order,order,2026-06-30,100,m3,old,,\norder,order,2026-07-31,12,m3,new,,\n"
     )
     warehouse.load(header + "twice,twice,2026-07-10,110,m3,,,\n", "later.csv")
+    work_order = "order,2026-07,order,104,m3,old\norder,2026-07,order,0,m3,new\n"
+    warehouse.load("subscriber,period,region,index,unit,meter_id\n" + work_order, "order.csv")
     assert failed(warehouse.build()) == []
     assert warehouse.table("rpt_region_month", "region, period, cast(consumption as double), unit") == [
         ("fall", "2026-08", 8, "m3"),
         ("guess", "2026-06", 50, "m3"),
         ("guess", "2026-07", -10, "m3"),
+        ("order", "2026-07", 16, "m3"),
         ("roll", "2026-07", 25, "m3"),
         ("swap", "2026-07", 16, "m3"),
         ("swap", "2026-08", 18, "m3"),

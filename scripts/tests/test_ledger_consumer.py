@@ -27,4 +27,15 @@ def test_a_consumers_own_tests_get_verdicts_owners_and_overrides(tmp_path, monke
     assert dbt.build()[check][0] == "warn"
     assert query(database, "from revenue") == [(20,)]
     # One row of revenue is the same version as before, and was built from the failing orders all the same.
-    assert {mark["dataset"]: mark["hops"] for mark in status(dbt)["marks"]} == {"stg_orders": 1, "revenue": 2}
+    found = status(dbt)
+    marks = {mark["dataset"]: mark["hops"] for mark in found["marks"] if mark["check_name"] == check}
+    assert marks == {"stg_orders": 1, "revenue": 2, "unreadable": 3}
+    assert {one["check_name"]: one["action"] for one in found["failures"]} == {check: "halt", "modest": "alert"}
+
+    dbt.build("--empty", "--select", "package:dyetest")
+    assert status(dbt)["marks"] == found["marks"]
+
+    query(database, "update orders set id = 2 where day = '2026-03-02'")
+    assert dbt.build()[check][0] == "pass"
+    windows = "select first_passing_version_id from main_dyetest.corruption_window where dataset_id like 's%'"
+    assert query(database, windows) == [("source.shop.till.orders@2",)]

@@ -1,23 +1,24 @@
 {#
 Fails on each value that did what `never` lists, compared with the same entity's value before it:
 
-  fall   it is lower, which a counter can't be
-  leap   it is a hundred times as large, or it rose ten times as fast as it ever did
-  stall  it is the same, and never was before
+  fall          it is lower, which a counter can't be
+  leap          it is a hundred times as large, or it rose ten times as fast as it ever did
+  stall         it is the same, and never was before
+  thousandfold  it is 500 times its highest before (at least 10), as in a unit a thousand times smaller
 
-With `min_share`, only periods count in which more than that share of the values did so, and at least `min_rows`. The
-share is taken `within` each value of a column, if one is named. Three arguments are SQL on the row: the `factor` that
-brings its value to a common unit, the value that the counter `wraps_at`, and whether it is `provisional`, so that the
-next may be lower.
+With `min_share`, only periods count in which more than that share of the values did so, and at least `min_rows`. One
+thousandfold value is always enough. Three arguments are SQL on the row: the `factor` that brings its value to a common
+unit, the value that the counter `wraps_at`, and whether it is `provisional`, so that the next may be lower.
 #}
 {% test change_anomalies(
     model, column_name, period, grain, never, by=none, min_share=0, latest=none, accepted=none,
-    min_rows=1, within=none, factor=1, wraps_at=none, provisional=none, allow_empty=false
+    min_rows=1, factor=1, wraps_at=none, provisional=none, allow_empty=false
 ) %}
 
 {%- set rules = {
     'fall': 'observed < previous and not coalesce(may_fall or ' ~ dyetest.rolls_over('previous', 'observed', 'size') ~ ', false)',
     'leap': 'observed > leap_limit',
+    'thousandfold': 'highest >= 10 and observed >= 500 * highest',
     'stall': 'observed = previous and earlier_changes >= 2 and least_change > 0',
 } %}
 
@@ -27,8 +28,7 @@ with arrived as (
         {{ dyetest.to_step(dyetest.required('period', period), grain) }} as step,
         {{ dyetest.try_as(column_name, dyetest.type_double()) }} * ({{ factor }}) as observed,
         {{ dyetest.to_double(wraps_at or 'null') }} * ({{ factor }}) as size,
-        {{ provisional or 'false' }} as is_provisional,
-        {{ within or 1 }} as lot
+        {{ provisional or 'false' }} as is_provisional
     from {{ model }}
 ),
 
@@ -50,6 +50,7 @@ paired as (
 learnt as (
     select
         *,
+        {{ 'max(observed) over earlier' if 'thousandfold' in never else 'null' }} as highest,
         count(elapsed) over earlier as earlier_changes,
         min(abs(observed - previous) / elapsed) over earlier as least_change,
         max((observed - previous) / elapsed) over earlier as greatest_rise
@@ -74,7 +75,7 @@ changes as (
     select
         *,
         case
-            {%- for change in dyetest.as_list(dyetest.required('never', never)) %}
+            {%- for change in dyetest.as_list(dyetest.required('never', never)) | sort(reverse=true) %}
             when {{ rules[dyetest.one_of('never', change, rules | list)] }} then '{{ change }}'
             {%- endfor %}
         end as change
@@ -85,13 +86,12 @@ steps as (
     select distinct step from readable
 ),
 
-lots as (
+compared as (
     select
         step,
-        lot,
         count(*) as row_count
     from changes
-    group by step, lot
+    group by step
 ),
 
 wrong as (
@@ -103,8 +103,8 @@ wrong as (
         previous as expected_low,
         leap_limit as expected_high,
         null as score,
-        lot,
-        count(*) over (partition by step, lot) as wrong_rows
+        change,
+        count(*) over (partition by step) as wrong_rows
     from changes
     where change is not null
 ),
@@ -113,12 +113,13 @@ widespread as (
     select wrong.*
     from wrong
     {%- if min_share %}
-    inner join lots on wrong.step = lots.step and wrong.lot is not distinct from lots.lot
+    inner join compared on wrong.step = compared.step
     {%- endif %}
     where
-        wrong.wrong_rows >= {{ dyetest.above_zero('min_rows', min_rows) }}
+        wrong.change = 'thousandfold'
+        or wrong.wrong_rows >= {{ dyetest.above_zero('min_rows', min_rows) }}
         {%- if min_share %}
-        and wrong.wrong_rows > {{ dyetest.share('min_share', min_share) }} * lots.row_count
+        and wrong.wrong_rows > {{ dyetest.share('min_share', min_share) }} * compared.row_count
         {%- endif %}
 )
 

@@ -11,7 +11,13 @@ sources:
 
 models:
   - name: revenue
-    config: {group: finance}
+    # Keys that the project used for something else before it had a ledger.
+    config: {group: finance, meta: {tier: gold, partition: daily}}
+    data_tests:
+      - dyetest.satisfies:
+          name: modest
+          arguments: {condition: total < 15}
+          config: {error_if: "> 5"}
 
 groups:
   - name: finance

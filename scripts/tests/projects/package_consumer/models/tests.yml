@@ -110,7 +110,6 @@ models:
             never: fall
             wraps_at: 3000
             provisional: day = '2026-03-24' and till <> '00405'
-            within: region
             min_share: 0.05
       - dyetest.satisfies:
           name: sampled_rule

@@ -1,0 +1,2 @@
+select * from {{ ref('revenue') }}
+where cast('x' || total as integer) > 0

@@ -4,7 +4,10 @@ ignore: bookkeeping
 served: [rpt_region_mean]
 
 inputs:
-  meter_readings: {key: [subscriber, period], period: period, entity: subscriber}
+  meter_readings:
+    key: [subscriber, period]
+    period: period
+    entity: subscriber
 
 faults:
   - name: late_arrival

@@ -59,6 +59,7 @@ class Hints(Section):
     references: dict[str, str] | None = None
     """Column to `input.column`."""
     skip_benign: Names | None = None
+    skip_columns: Texts | None = None
 
     @model_validator(mode="after")
     def _known_changes(self) -> Self:

@@ -31,9 +31,10 @@ class Accident:
 def accidents(roles: Roles) -> Iterator[Accident]:
     yield from _to_rows(roles)
     anywhere = places_for(roles)
-    for column in roles.columns.values():
+    for column in (column for column in roles.columns.values() if column.name not in roles.skip_columns):
         for kind, arguments, bites, variant in _to_values(roles, column):
-            yield Accident(kind, anywhere, column.name, arguments, bites, variant, variant == "for_null")
+            if arguments.get("other") not in roles.skip_columns:
+                yield Accident(kind, anywhere, column.name, arguments, bites, variant, variant == "for_null")
         yield from _to_schema(roles, column)
 
 

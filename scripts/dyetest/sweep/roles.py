@@ -34,6 +34,7 @@ class Roles:
     measures: list[str] = field(default_factory=list)
     references: dict[str, Origin] = field(default_factory=dict)
     skip_benign: list[str] = field(default_factory=list)
+    skip_columns: list[str] = field(default_factory=list)
     tested_unique: set[str] = field(default_factory=set)
 
     @property
@@ -57,6 +58,7 @@ class Roles:
             "categories": self.categories,
         }
         hints |= {"measures": self.measures, "references": references, "skip_benign": self.skip_benign}
+        hints |= {"skip_columns": self.skip_columns}
         return Hints.model_validate({role: value for role, value in hints.items() if value})
 
 
@@ -70,6 +72,7 @@ def infer_roles(db: Connection, baseline: Baseline, config: Config) -> dict[str,
         hints = hinted.get(name, Hints())
         tested = [columns for owner, columns in tested_keys if owner == name]
         roles.skip_benign = hints.skip_benign or []
+        roles.skip_columns = _spelt(roles, "skip_columns", hints.skip_columns or [])
         roles.tested_unique = {columns[0] for columns in tested if len(columns) == 1}
         roles.period = _period(db, roles, hints, _loaded_at(baseline, name))
         roles.key = _spelt(roles, "key", hints.key) if hints.key is not None else _key(db, roles, tested)
@@ -197,6 +200,7 @@ def _is_named_after(column: str, parent: Roles) -> bool:
 
 def _sort_the_rest(roles: Roles, hints: Hints, listed: set[str]) -> None:
     taken = {*roles.key, roles.entity, *roles.references, roles.period and roles.period.column.name}
+    taken |= {*roles.skip_columns}
     free = [c for c in roles.columns.values() if c.name not in taken and c.filled and not c.is_time]
     measures = _spelt(roles, "measures", hints.measures or [])
 

@@ -10,7 +10,11 @@ from dyetest.package_files import project_files
 
 _PARTS = ("dbt_project.yml", "profiles.yml", "selectors.yml", "dyetest.yml", "macros", "models", "seeds", "tests")
 _IGNORED = "target/\nlogs/\n*.duckdb\n*.duckdb.wal\nmetastore_db/\nspark-warehouse/\nderby.log\n"
-_EXAMPLES = """
+_EXAMPLES = """\
+    # No producer sends these.
+    skip_columns: [delivery, source_file, source_line, run_id, loaded_at, unreadable,
+      fingerprint, is_accepted, is_current]
+
 # How your files differ from the contract in dbt_project.yml.
 # load:
 #   columns: {subscriber: Account, index: [Reading, Register]}

@@ -56,7 +56,7 @@ def test_rejections_come_from_the_projects_own_checks(landing):
     assert landing.run("load", landing.file(JULY + rows)).output.splitlines() == [
         "readings.csv: delivery 1, 6 rows read, 3 accepted, 3 rejected.",
         "  1 row: region is missing (check schema, first on line 4)",
-        "  1 row: index can't be read (check readable, first on line 5)",
+        "  1 row: index can't be read (check readable, first on line 5: 'x')",
         "  1 row: not true: index < 2400 (check small, first on line 6)",
     ]
 

@@ -4,7 +4,7 @@ import csv
 import json
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
@@ -14,11 +14,13 @@ from dyetest.datasets.csv_layout import DELIMITERS, SAMPLE_LINES, open_bytes, wr
 from dyetest.datasets.files import exact_path
 from dyetest.errors import ConfigError, gist
 from dyetest.sql import Connection, columns_of, count, family, literal, quote
+from dyetest.warehouse.decoding import is_unicode, recode
 from dyetest.warehouse.headings import Headings
 
 MAX_BYTES = 2_000_000_000
 MAX_LINE_BYTES = 1_000_000
 MAX_PARQUET_ROWS = 50_000_000
+_USUAL_MARK = {",": "point", ";": "comma"}
 
 Rows = Iterable[tuple[int, Sequence[str]]]
 
@@ -28,8 +30,10 @@ class Cells:
     relation: str
     """Has `source_line`, and a text column for each of the names."""
     names: list[str]
-    prefers_point: bool
-    """Whether the format itself says that 1.234 is a little over one."""
+    usual_mark: str | None
+    """The decimal mark that the format itself speaks for."""
+    has_exact_numbers: bool = False
+    """Whether 1.2E+05 is a program's way to write 120000, and not what a narrow cell showed."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,8 @@ class CellReader:
     scratch: Path
     headings: Headings
     sheet: str | None
+    encoding: str | None
+    notes: list[str] = field(default_factory=list)
 
     def read(self, file: Path) -> Cells:
         try:
@@ -54,7 +60,7 @@ class CellReader:
                 from dyetest.warehouse.workbooks import sheet_rows
 
                 with sheet_rows(file, self.headings, self.sheet) as (header, rows):
-                    return self._store(header, rows, prefers_point=False)
+                    return self._store(header, rows, None)
             lines = _count_lines(file)
             if start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith((b"{", b"[{", b"[\n", b"[\r")):
                 return self._json_lines(self._as_utf8(file))
@@ -65,6 +71,10 @@ class CellReader:
             raise ConfigError(f"It is damaged ({gist(error)}). Export it again.") from None
 
     def _as_utf8(self, file: Path) -> Path:
+        if not is_unicode(file):
+            file = recode(file, self.encoding or "Windows-1252", self.scratch / "recoded")
+            if not self.encoding:
+                self.notes.append("Read as Windows-1252. If letters are wrong, withdraw it and load with --encoding.")
         write_as_utf8(file, self.scratch / "text")
         return self.scratch / "text"
 
@@ -82,13 +92,13 @@ class CellReader:
             text = rf"nullif(regexp_replace({text}, '\.0$', ''), 'nan')" if family(kind) == "float" else text
             texts.append(f"{text} as {quote(name)}")
         self.db.execute(f"create temp table {self.table} as select {', '.join(texts)} from {source}")
-        return Cells(f"(select rowid + 1 as source_line, * from {self.table})", names, True)
+        return Cells(f"(select rowid + 1 as source_line, * from {self.table})", names, "point", has_exact_numbers=True)
 
     def _json_lines(self, text: Path) -> Cells:
         header = list({key: None for _, record in _json_records(text) for key in record})
         self.headings.header_among([header])
         rows = ((line, [_json_text(record.get(key)) for key in header]) for line, record in _json_records(text))
-        return self._store(header, rows, prefers_point=True)
+        return replace(self._store(header, rows, "point"), has_exact_numbers=True)
 
     def _find_header(self, text: Path) -> tuple[str, int, list[str]]:
         """The delimiter, the line on which the header ends, and its headings."""
@@ -114,14 +124,15 @@ class CellReader:
             return None
         if count(self.db, self.table) != lines - skipped:
             return None
-        return Cells(f"(select rowid + {skipped + 1} as source_line, * from {self.table})", names, delimiter == ",")
+        numbered = f"(select rowid + {skipped + 1} as source_line, * from {self.table})"
+        return Cells(numbered, names, _USUAL_MARK.get(delimiter))
 
     def _any_csv(self, text: Path) -> Cells:
         delimiter, skipped, header = self._find_header(text)
         rows = _csv_rows(text, delimiter, skipped, len(header))
-        return self._store(header, rows, prefers_point=delimiter == ",")
+        return self._store(header, rows, _USUAL_MARK.get(delimiter))
 
-    def _store(self, header: Sequence[str], rows: Rows, prefers_point: bool) -> Cells:
+    def _store(self, header: Sequence[str], rows: Rows, usual_mark: str | None) -> Cells:
         names = self.headings.columns(header)
         copy = self.scratch / "cells.csv"
         with copy.open("w", encoding="utf-8", errors="replace", newline="") as file:
@@ -134,7 +145,7 @@ class CellReader:
                     )
                 writer.writerow([line, *row[: len(names)], *[""] * (len(names) - len(row))])
         self._read_csv(copy, {"source_line": "bigint"} | dict.fromkeys(names, "varchar"), r"new_line = '\r\n'")
-        return Cells(self.table, names, prefers_point)
+        return Cells(self.table, names, usual_mark)
 
     def _read_csv(self, file: Path, types: dict[str, str], options: str) -> None:
         columns = ", ".join(f"{literal(name)}: '{kind}'" for name, kind in types.items())

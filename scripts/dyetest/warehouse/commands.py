@@ -30,6 +30,7 @@ def init(folder: Path, empty: bool) -> None:
 @click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, where 1,234 is in doubt.")
 @click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="Where 03/04/2026 is in doubt.")
 @click.option("--sheet", metavar="NAME", help="The sheet to read, if a workbook has readings on several.")
+@click.option("--encoding", metavar="NAME", help="Of text that is not UTF-8 or UTF-16, such as windows-1254.")
 @click.option("--again", is_flag=True, help="Load even what was loaded or withdrawn before.")
 @_json_option
 def load(
@@ -37,6 +38,7 @@ def load(
     decimal: str | None,
     dates: str | None,
     sheet: str | None,
+    encoding: str | None,
     again: bool,
     as_json: bool,
     **place: Any,
@@ -44,7 +46,9 @@ def load(
     """Add files of readings to the landing table: CSV, TSV, xlsx, Parquet or JSON Lines."""
     from dyetest.warehouse import loading, views
 
-    result = loading.load(dbt_options(**place), files, decimal=decimal, dates=dates, sheet=sheet, again=again)
+    result = loading.load(
+        dbt_options(**place), files, decimal=decimal, dates=dates, sheet=sheet, encoding=encoding, again=again
+    )
     print_json(result) if as_json else views.say(views.load_lines(result))
 
 

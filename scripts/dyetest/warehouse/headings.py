@@ -10,6 +10,9 @@ from dyetest.warehouse.contract import RESERVED, Contract
 from dyetest.warehouse.settings import LoadSettings
 
 MAX_COLUMNS = 200
+_SYNONYMS = {"reading": "read", "dials": "digits"}
+_SYNONYMS |= dict.fromkeys(("no", "nr", "num", "number", "serial"), "id")
+_SYNONYMS |= dict.fromkeys(("status", "kind", "method"), "type")
 
 
 def snake_case(heading: str) -> str:
@@ -83,3 +86,14 @@ def likely_names(missing: list[str], new: list[str]) -> dict[str, str | None]:
         return next(iter(alike), new[0] if len(missing) == len(new) == 1 else None)
 
     return {name: likely(name) for name in missing}
+
+
+def near_names(absent: list[str], new: list[str]) -> dict[str, str]:
+    """The optional columns that a file seems to have under another name. Unlike a required one, it may lack them."""
+
+    def words(name: str) -> str:
+        return " ".join(sorted({_SYNONYMS.get(word, word) for word in name.split("_")} - {"of"}))
+
+    # A lone `status` or `number` could be that of anything.
+    spelled = {words(name): name for name in new if words(name) not in ("type", "id")}
+    return {name: spelled[near] for name in absent for near in get_close_matches(words(name), spelled, 1, 0.85)}

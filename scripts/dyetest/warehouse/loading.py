@@ -16,9 +16,11 @@ from dyetest.warehouse import landing
 from dyetest.warehouse.cells import CellReader
 from dyetest.warehouse.contract import Contract, read_contract
 from dyetest.warehouse.database import Database, open_database
-from dyetest.warehouse.headings import Headings, likely_names
+from dyetest.warehouse.decoding import check_encoding
+from dyetest.warehouse.headings import Headings, likely_names, near_names
+from dyetest.warehouse.overlaps import MAX_ROWS_FOR_REPEATS, Overlaps, Repeats, Replaced
 from dyetest.warehouse.project import WarehouseProject
-from dyetest.warehouse.screening import Rejection, rejections
+from dyetest.warehouse.screening import Rejection, rejections, rule
 from dyetest.warehouse.settings import LoadSettings, read_settings
 from dyetest.warehouse.values import TypedRows, ValueReader
 
@@ -34,9 +36,13 @@ class LoadedFile:
     rejected: int | None = None
     rejections: list[Rejection] = field(default_factory=list)
     quarantined_whole: bool = False
+    replaces: Replaced | None = None
+    repeats: Repeats | None = None
     missing_columns: dict[str, str | None] = field(default_factory=dict)
     """Each with the new column that may be it."""
     new_columns: list[str] = field(default_factory=list)
+    near_columns: dict[str, str] = field(default_factory=dict)
+    """Optional columns of the contract, each with the new column that may be it."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -61,20 +67,27 @@ def load(
     decimal: str | None = None,
     dates: str | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     again: bool = False,
 ) -> Load:
     """Lands each file as a delivery, or none of them."""
     project = WarehouseProject(options)
     contract = read_contract(project)
-    flags = {name: value for name, value in {"decimal": decimal, "dates": dates, "sheet": sheet}.items() if value}
+    given = {"decimal": decimal, "dates": dates, "sheet": sheet, "encoding": encoding}
+    flags = {name: value for name, value in given.items() if value}
     settings = LoadSettings.model_validate(read_settings(project).load.model_dump() | flags)
     headings = Headings(contract, settings)
+    if settings.encoding:
+        check_encoding(settings.encoding)
+    locks = [file for file in map(Path, files) if file.name.startswith("~$")]
     with open_database(project) as db, tempfile.TemporaryDirectory(prefix="dyetest-") as scratch:
         db.local.execute(f"set temp_directory = {literal(Path(scratch) / 'spill')}; set enable_progress_bar = false")
         staged = []
-        for number, file in enumerate(map(Path, files)):
+        for number, file in enumerate(file for file in map(Path, files) if file not in locks):
             try:
-                reader = CellReader(db.local, f"file_{number}", Path(scratch), headings, settings.sheet)
+                reader = CellReader(
+                    db.local, f"file_{number}", Path(scratch), headings, settings.sheet, settings.encoding
+                )
                 staged.append(_stage(file, reader, contract, settings))
             except ConfigError as error:
                 raise ConfigError(f"{file}: {error} Nothing was loaded.") from None
@@ -83,6 +96,7 @@ def load(
             for one in staged:
                 _land(db, contract, one, result.run_id, loaded_at, again)
         _judge(db, project, result)
+    result.notes += [f"{file.name}: skipped. It is the lock file of a workbook that Excel has open." for file in locks]
     if project.var("meter_source", "sample") != "landing":
         result.notes.append(
             "The build reads the sample, and will not read what you load. "
@@ -103,8 +117,12 @@ def _stage(file: Path, reader: CellReader, contract: Contract, settings: LoadSet
     with file.open("rb") as raw:
         file_digest = hashlib.file_digest(raw, "sha256")
     file_digest.update(repr((cells.names, sorted(constants.items()), rows.choices, settings.sheet)).encode())
+    file_digest.update((settings.encoding or "").encode())
     name = file.name.encode(errors="replace").decode()
-    report = LoadedFile(name, count, missing_columns=likely_names(missing, new), new_columns=new, notes=rows.notes)
+    report = LoadedFile(name, count, missing_columns=likely_names(missing, new), new_columns=new)
+    report.notes = reader.notes + rows.notes
+    absent = [name for name in contract.types if name not in (*cells.names, *filled, *missing)]
+    report.near_columns = near_names(absent, [name for name in new if name not in report.missing_columns.values()])
     return _Staged(report, rows, (file_digest.hexdigest(), rows_digest))
 
 
@@ -147,13 +165,20 @@ def _land(db: Database, contract: Contract, staged: _Staged, run_id: str, loaded
 
 def _judge(db: Database, project: WarehouseProject, result: Load) -> None:
     loaded = [one for one in result.files if one.status == "loaded"]
+    if not loaded:
+        return
+    share = float(project.var("quarantine_share", 0.5))
     try:
-        found = rejections(db, project, [one.delivery for one in loaded]) if loaded else {}
+        check, reason = rule(db, project)
+        found = rejections(db, check, reason, [one.delivery for one in loaded])
+        overlaps = Overlaps(db, reason, share)
+        for one in loaded:
+            one.rejections = found[one.delivery]
+            one.rejected = sum(rejection.rows for rejection in one.rejections)
+            one.accepted = one.read - one.rejected
+            one.quarantined_whole = one.rejected > share * one.read
+            if not one.quarantined_whole:
+                one.replaces = overlaps.replaced(one.delivery)
+                one.repeats = overlaps.repeats(one.delivery) if one.read < MAX_ROWS_FOR_REPEATS else None
     except DyetestError as error:
         result.notes.append(f"The rows are loaded, but only `dbt build` can tell which are rejected. {error}")
-        return
-    for one in loaded:
-        one.rejections = found[one.delivery]
-        one.rejected = sum(rejection.rows for rejection in one.rejections)
-        one.accepted = one.read - one.rejected
-        one.quarantined_whole = one.rejected > float(project.var("quarantine_share", 0.5)) * one.read

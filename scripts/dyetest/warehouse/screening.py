@@ -1,5 +1,6 @@
 """What the build will make of a delivery, asked of the project's own rule: the macro `rejection`."""
 
+import json
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -19,25 +20,34 @@ class Rejection:
     reason: str
     rows: int
     first_line: int
+    first_value: str | None = None
+    """What stood there, if it could not be read."""
 
 
-def rejections(db: Database, project: WarehouseProject, numbers: list[int]) -> dict[int, list[Rejection]]:
-    """For each delivery, why rows are rejected, the commonest reason first."""
+def rule(db: Database, project: WarehouseProject) -> tuple[str, str]:
+    """SQL for the check that rejects a row, and for the reason. Both are NULL for a good row."""
     try:
         macros = package(project.options.project_dir, db.engine)
         checks = _quarantining_checks(db, project, macros)
         check, reason = (macros.rejection(part, project.var("meter_contract"), checks) for part in ("check", "reason"))
     except (jinja2.TemplateError, AttributeError, TypeError) as error:
         raise ConfigError(f"The macro `rejection` can't be rendered without dbt: {error}") from None
+    return check, reason
+
+
+def rejections(db: Database, check: str, reason: str, numbers: list[int]) -> dict[int, list[Rejection]]:
+    """For each delivery, why rows are rejected, the commonest reason first."""
     found: dict[int, list[Rejection]] = {number: [] for number in numbers}
-    for number, *why in db.query(f"""
+    for number, name, why, rows, line in db.query(f"""
         select delivery, {check}, {reason}, count(*), min(source_line)
         from landing.meter_readings
         where delivery between {min(numbers)} and {max(numbers)} and ({reason}) is not null
         group by 1, 2, 3
         order by 4 desc, 5
     """):
-        found[number].append(Rejection(*why))
+        first = f"select unreadable from landing.meter_readings where delivery = {number} and source_line = {line}"
+        unreadable = json.loads(db.query(first)[0][0] or "{}") if name == "readable" else {}
+        found[number].append(Rejection(name, why, rows, line, unreadable.get(why.partition(" ")[0])))
     return found
 
 

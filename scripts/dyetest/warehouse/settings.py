@@ -17,6 +17,7 @@ class LoadSettings(Section):
     decimal: Literal["point", "comma"] | None = None
     dates: Literal["day-first", "month-first"] | None = None
     sheet: Name | None = None
+    encoding: Name | None = None
 
 
 class ReceiverSettings(Section):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import click
 
+from dyetest.errors import listed
 from dyetest.reports.text import counted, printable
 from dyetest.warehouse.events import Notified
 from dyetest.warehouse.landing import Delivery
@@ -25,12 +26,31 @@ def load_lines(result: Load) -> Iterator[str]:
             verdict = "" if one.rejected is None else f", {one.accepted:,} accepted, {one.rejected:,} rejected"
             yield f"{one.file}: delivery {one.delivery}, {counted(one.read, 'row')} read{verdict}."
             yield from (f"  {line}" for line in _details(one))
+    yield from _disagreements(result.files)
     yield from result.notes
+
+
+def _disagreements(files: list[LoadedFile]) -> Iterator[str]:
+    """With inbox/*, the order is the shell's, and says nothing about which file is right."""
+    new = {one.delivery: one.file for one in files if one.status == "loaded"}
+    for one in files:
+        if one.replaces and (losers := [new[number] for number in one.replaces.deliveries if number in new]):
+            yield f"{one.file} wins over {listed(losers)} only because it came later in this command."
+            yield "  They disagree. If the wrong one won, load the right file once more by itself, with --again."
 
 
 def _details(one: LoadedFile) -> Iterator[str]:
     for why in one.rejections:
-        yield f"{counted(why.rows, 'row')}: {why.reason} (check {why.check}, first on line {why.first_line})"
+        value = "" if why.first_value is None else f": '{why.first_value[:40]}'"
+        yield f"{counted(why.rows, 'row')}: {why.reason} (check {why.check}, first on line {why.first_line}{value})"
+    if old := one.replaces:
+        earlier = f"{'deliveries' if old.deliveries[1:] else 'delivery'} {listed(map(str, old.deliveries))}"
+        yield f"Replaces {counted(old.readings, 'reading')} of {listed(old.periods)} from {earlier} with another index."
+        yield f"If that is no correction, take it back: dyetest withdraw {one.delivery} --reason '...'"
+    if one.repeats:
+        lines = " and ".join(map(str, one.repeats.first_lines))
+        yield f"{counted(one.repeats.rows, 'row')} with the same reading as an earlier line (first: lines {lines})."
+        yield "`dbt build` will halt at the check uniqueness. Keep one line of each, and load the file again."
     for name, likely in one.missing_columns.items():
         if likely:
             yield f"The column {name} is missing. Is it now called {likely}? Then add to dyetest.yml, and load again:"
@@ -40,6 +60,10 @@ def _details(one: LoadedFile) -> Iterator[str]:
             yield f"  load: {{columns: {{{name}: HEADING}}}}  or  load: {{constants: {{{name}: VALUE}}}}"
     if one.new_columns:
         yield f"Not in the contract, and kept as text: {', '.join(one.new_columns)}."
+    if one.near_columns:
+        mapping = ", ".join(f"{name}: {near}" for name, near in one.near_columns.items())
+        yield f"If the file has {', '.join(one.near_columns)} under another name, add to dyetest.yml, and load again:"
+        yield f"  load: {{columns: {{{mapping}}}}}"
     yield from one.notes
     if one.quarantined_whole:
         yield "So many rows are rejected that the whole delivery goes to quarantine, and `dbt build` will fail."

@@ -112,3 +112,7 @@ def test_another_encoding(landing):
         assert "already loaded as delivery 2" in said(landing, text.encode(encoding))
     for wrong, problem in {"turkish": "no encoding 'turkish'", "ascii": "not text in ascii"}.items():
         assert problem in said(landing, text.encode("cp1254"), "--encoding", wrong)
+
+
+def test_a_negative_index_is_rejected(landing):
+    assert "index is negative (check readable, first on line 5)" in said(landing, JUNE + "D,2026-06,x,-1,m3\n")

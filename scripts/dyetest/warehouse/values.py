@@ -143,6 +143,9 @@ class ValueReader:
 
         def is_unusual(name: str) -> bool:
             kind, values = self._kind(name), f"from (select {quote(name)} as v from {cells.relation})"
+            if name in ("region", "type", "unit", "read_type"):
+                # Few values on many rows. The list keeps DuckDB from filtering before it groups.
+                values = f"from (select unnest(list(v)) as v from (select distinct v {values}))"
             if kind == "text":
                 # Most values are ruled out without a pattern, which would take four times as long.
                 ends = " or ".join(f"suffix(v, chr({code}))" for code in (9, 10, 13, 32))
@@ -164,12 +167,14 @@ class ValueReader:
         texts = {name: _trimmed(quote(name)) if name in unusual else quote(name) for name in cells.names}
         texts |= {name: _trimmed(literal(value)) for name, value in constants.items()}
         selected = ", ".join(f"{text} as {quote(name)}" for name, text in texts.items())
-        label = f"coalesce({', '.join(map(quote, cells.names))})"
-        tidy = f"{self.table}_tidy"
-        self.db.execute(f"""
-            create temp {"table" if unusual else "view"} {tidy} as
-            from (select source_line, {selected} from {cells.relation}) where {label} is not null
-        """)
+        is_empty = " and ".join(f"{quote(name)} is null" for name in cells.names)
+        tidy = cells.relation
+        if unusual or self.db.execute(f"select 1 from {tidy} where {is_empty} limit 1").fetchall():
+            tidy = f"{self.table}_tidy"
+            self.db.execute(f"""
+                create temp table {tidy} as
+                from (select source_line, {selected} from {cells.relation}) where not ({is_empty})
+            """)
         return without_total(self.db, tidy, cells.names, self.contract.required, result.notes)
 
     def _read_both_ways(self, tidy: str, name: str, table: str, is_exact: bool) -> None:

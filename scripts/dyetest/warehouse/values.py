@@ -143,9 +143,6 @@ class ValueReader:
 
         def is_unusual(name: str) -> bool:
             kind, values = self._kind(name), f"from (select {quote(name)} as v from {cells.relation})"
-            if name in ("region", "type", "unit", "read_type"):
-                # Few values on many rows. The list keeps DuckDB from filtering before it groups.
-                values = f"from (select unnest(list(v)) as v from (select distinct v {values}))"
             if kind == "text":
                 # Most values are ruled out without a pattern, which would take four times as long.
                 ends = " or ".join(f"suffix(v, chr({code}))" for code in (9, 10, 13, 32))

@@ -12,7 +12,7 @@ from support import by_name, command, faults, fixture_project, grade, warehouse
 
 @pytest.fixture(scope="module")
 def meters(tmp_path_factory):
-    config = faults(suites=["standard"], inputs={"meter_readings": {}})
+    config = faults(suites=["standard"], ignore="bookkeeping", inputs={"meter_readings": {}})
     return grade(warehouse(tmp_path_factory.mktemp("meters")), config=config, max_faults=500)
 
 
@@ -98,7 +98,10 @@ def test_the_plan_follows_the_seed_and_is_a_config(shop, tmp_path):
     (tmp_path / "plan.yml").write_text(printed.stdout)
     planned = [fault.definition() for fault in load_config(tmp_path / "plan.yml").faults]
     assert planned == [fault.definition for fault in shop[1].faults[:30]]
-    other = dyetest.plan(shop[0], max_faults=30, seed=1)
+    spared = next(fault for fault in planned if "column" in fault)
+    config = faults(inputs={spared["input"]: {"skip_columns": spared["column"]}})
+    other = dyetest.plan(shop[0], max_faults=200, seed=1, config=config)
+    assert (spared["input"], spared["column"]) not in {(fault.input, fault.column) for fault in other.faults}
     samples = {fault["where"] for fault in planned if "md5" in fault.get("where", "")}
     assert samples and samples.isdisjoint(fault.where for fault in other.faults)
 

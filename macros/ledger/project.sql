@@ -41,9 +41,10 @@
 {% macro expression_of(test) %}
     {%- set generic = test.get('test_metadata') -%}
     {%- set parts = [generic.name ~ tojson(generic.kwargs, sort_keys=true) if generic else test.raw_code] -%}
-    {%- for key in ['where', 'limit', 'fail_calc', 'warn_if', 'error_if', 'severity'] -%}
-        {%- do parts.append(key ~ ': ' ~ test.config.get(key) | lower) -%}
+    {%- for key in ['where', 'limit', 'fail_calc', 'warn_if', 'error_if'] -%}
+        {%- do parts.append(key ~ ': ' ~ test.config.get(key)) -%}
     {%- endfor -%}
+    {%- do parts.append('severity: ' ~ test.config.severity | lower) -%}
     {%- for name in modules.re.findall('var[(]\\s*\\\\?[\'"](\\w+)', parts[0]) | unique -%}
         {%- do parts.append(name ~ ' = ' ~ var(name, none)) -%}
     {%- endfor -%}

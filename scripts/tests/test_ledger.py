@@ -4,11 +4,12 @@ import json
 import subprocess
 
 import pytest
+import yaml
 
 from builds import Warehouse, failed
 from dyetest import ConfigError
 from dyetest.ledger.trace import trace_back, trace_forward
-from support import BIN, ROOT, reference, warehouse
+from support import BIN, ROOT, TESTS, reference, warehouse
 
 TABLES = [
     "dataset",
@@ -35,6 +36,20 @@ def sample(tmp_path_factory):
 
 def judgements(built):
     return {name: built.ledger(name) for name in TABLES if name != "dataset"}
+
+
+def test_the_tables_are_those_of_format_1():
+    """Rows are written by position, so any other columns need a new format and a migration."""
+    sources = [yaml.safe_load(file.read_text())["sources"][0] for file in ROOT.glob("models/quality/*.yml")]
+    declared = {
+        table["name"]: ", ".join(f"{column['name']} {column['data_type']}" for column in table["columns"])
+        for source in sources
+        for table in source["tables"]
+    }
+    assert declared == json.loads((TESTS / "formats/ledger-1.json").read_text())
+    assert [[table["name"] for table in source["tables"]] for source in sources if source["name"] == "dyetest"] == [
+        TABLES
+    ]
 
 
 def test_every_check_has_a_verdict_and_an_owner(sample):

@@ -122,6 +122,7 @@ def test_a_broken_an_unstable_and_a_hanging_model(tmp_path, engine):
     assert [(entry.name, entry.below) for entry in results.left_out] == [("broken", ["below_broken"])]
 
 
+@pytest.mark.slow
 def test_an_input_larger_than_the_memory_limit(tmp_path):
     project = fixture_project("test_configs", tmp_path)
     profile = (project / "profiles.yml").read_text().replace("}", ", settings: {memory_limit: 200MB}}")

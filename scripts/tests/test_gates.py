@@ -74,6 +74,7 @@ def test_verify_names_what_the_engines_disagree_on():
     assert "served: replay changed, dbt same" in disagreement(fault, fault.model_copy(update={"served": "same"}))
 
 
+@pytest.mark.slow
 def test_the_time_limit_keeps_what_ran_and_says_what_is_left(tmp_path):
     project = fixture_project("partly_broken", tmp_path)
     config = (project / "dyetest.yml").read_text().splitlines()

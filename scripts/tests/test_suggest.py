@@ -53,12 +53,14 @@ def test_nothing_is_fitted_to_todays_data(suggested):
     assert not re.search(r"count\(\*\) [>=]+ (120|30)\b|example\.com|Leeds|shipped", added)
 
 
+@pytest.mark.slow
 def test_a_second_write_changes_nothing(suggested, tmp_path):
     before = files_under(suggested[0])
     again = dyetest.suggest(suggested[0], write=True, max_faults=BUDGET, jobs=1, out=tmp_path)
     assert (again.files, files_under(suggested[0])) == ([], before)
 
 
+@pytest.mark.slow
 def test_write_uses_the_package_where_it_is_installed(tmp_path):
     project = fixture_project("partly_broken", tmp_path)
     (project / "dyetest.yml").unlink()

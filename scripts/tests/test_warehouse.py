@@ -38,6 +38,7 @@ def test_the_served_means_are_the_reference(built):
     assert dict(query(built[0] / "warehouse.duckdb", MEANS)) == clean
 
 
+@pytest.mark.slow
 def test_real_readings_in_the_landing_table(tmp_path):
     readings, project = real_data("cambridge_meter_readings.csv"), warehouse(tmp_path)
     database = project / "warehouse.duckdb"

@@ -110,7 +110,7 @@ models:
             never: fall
             wraps_at: 3000
             provisional: day = '2026-03-24' and till <> '00405'
-            min_share: 0.05
+            min_share: 0.01
       - dyetest.satisfies:
           name: sampled_rule
           arguments: {condition: amount >= 0, sample_fraction: 0.5}

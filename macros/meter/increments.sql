@@ -51,10 +51,16 @@ it lacks. So it needs no watermark, and catches up after any number of halted or
 {% endmacro %}
 
 
-{# The condition on `period` for the parent's rows that this stage has yet to build. #}
-{% macro is_due(parent) -%}
+{# The condition for the months that this stage has yet to build. A list lets the engine skip the others. #}
+{% macro is_due(parent, months_before=0) -%}
     {%- if is_incremental() -%}
-        period in (select distinct period from {{ parent }} except select distinct period from {{ this }})
+        {%- set due -%}
+            select period, fingerprint from ({{ dyetest.periods_of(parent, months_before) }}) as periods
+            where month_number is not null
+            except
+            select distinct period, fingerprint from {{ this }}
+        {%- endset -%}
+        period in ('{{ run_query(due).columns[0].values() | sort | join("', '") }}')
     {%- else -%}
         true
     {%- endif -%}

@@ -12,7 +12,7 @@ with periods as (
 
 due as (
     select * from periods
-    where {{ is_due('periods') }}
+    where {{ is_due(deduped, months_remembered()) }}
 ),
 
 readings as (

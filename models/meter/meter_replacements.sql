@@ -16,6 +16,15 @@ candidates as (
         or period in (select resent.period from live as resent group by resent.period having count(*) > 1)
 ),
 
+later_parts as (
+    select
+        delivery as part_delivery,
+        sum(rejected_rows) as part_rejected_rows
+    from live
+    where status = 'accepted' and delivery > (select min(candidates.delivery) from candidates)
+    group by delivery
+),
+
 arrived as {{ inlined() }} (
     {{ arrived_readings() }}
 ),
@@ -28,11 +37,11 @@ earlier as {{ inlined() }} (
 ),
 
 later as {{ inlined() }} (
-    select * from arrived
-    where
-        delivery > (select min(candidates.delivery) from candidates)
-        and delivery in (select live.delivery from live where live.status = 'accepted')
-        and {{ rejected_for() }} is null
+    select arrived.*
+    from arrived
+    inner join later_parts on arrived.delivery = later_parts.part_delivery
+    -- The CASE keeps the rule from being applied before the join, to every row.
+    where case when later_parts.part_rejected_rows = 0 then true else {{ rejected_for() }} is null end
 ),
 
 -- Reads of other days or of another meter stand beside each other, and so does a new meter's undated zero.

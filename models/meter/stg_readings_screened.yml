@@ -13,6 +13,7 @@ unit_tests:
       macros: {is_incremental: false}
       vars: {meter_source: sample}
     given:
+      - {input: ref('meter_deliveries'), rows: []}
       - input: ref('meter_readings')
         format: sql
         rows: |

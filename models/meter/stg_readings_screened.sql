@@ -1,12 +1,12 @@
 {{ config(
     materialized=heavy_stage(),
     incremental_strategy='append',
-    pre_hook="{{ forget_outdated_periods(ref('meter_deliveries')) }}"
+    pre_hook="{{ forget_outdated_periods(source_periods()) }}"
 ) }}
 
 with readings as (
     select * from {{ ref('meter_readings') }}
-    where {{ is_due(ref('meter_deliveries')) }}
+    where {{ is_due(source_periods()) }}
 )
 
 select

@@ -61,7 +61,7 @@ models:
       +enabled: "{{ (target.profile_name == 'dyetest') | as_bool }}"
       +materialized: table
       +schema: "{{ ('dyetest_recheck' if var('dyetest_recheck', none) else none) | as_native }}"
-    quality:
+    ledger:
       +materialized: view
       +schema: dyetest
       +tags: [bookkeeping]

@@ -1,4 +1,4 @@
-{# The ledger's tables, as models/quality/ declares them. #}
+{# The ledger's tables, as models/ledger/ declares them. #}
 
 {% macro ledger_format() %}
     {{ return(1) }}

@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 import duckdb
 
-from dyetest.sql import literal
-from dyetest.warehouse.scaffold import write_warehouse
+from dyetest.common.sql import literal
+from dyetest.meter.scaffold import write_project
 from increment import timed
 from readings import write_readings
 from speed import ENVIRONMENT, seconds
@@ -31,7 +31,7 @@ def main(rows: int, targets: tuple[str, ...]) -> None:
     click.echo(f"{rows:,} readings, {os.cpu_count()} cores")
     with tempfile.TemporaryDirectory() as scratch:
         folder, took = Path(scratch), {}
-        write_warehouse(folder, empty=True)
+        write_project(folder, empty=True)
         write_readings(folder / "readings.parquet", rows)
         file = literal(folder / "readings.parquet")
         for target in targets:

@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 import duckdb
 
-from dyetest.sql import literal
-from dyetest.warehouse.scaffold import write_warehouse
+from dyetest.common.sql import literal
+from dyetest.meter.scaffold import write_project
 from readings import readings_sql
 from speed import seconds
 
@@ -31,7 +31,7 @@ def main(rows: int, months: int, checks: bool) -> None:
     click.echo(f"{rows:,} readings in {months} months, DuckDB {duckdb.__version__}, {os.cpu_count()} cores")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        write_warehouse(folder, empty=True)
+        write_project(folder, empty=True)
         with duckdb.connect(folder / "readings.duckdb") as db:
             db.execute(f"create table readings as {readings_sql(rows // months * (months + 1), months=months + 1)}")
             files = []

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from dyetest.warehouse.scaffold import write_warehouse
+from dyetest.meter.scaffold import write_project
 from package_cost import compare
 from speed import seconds
 
@@ -15,7 +15,7 @@ from speed import seconds
 def main(repeats: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for kept in ("true", "false"):
-            write_warehouse(Path(scratch) / kept)
+            write_project(Path(scratch) / kept)
 
         def build(kept: str, is_first: bool) -> float:
             if is_first:

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 import duckdb
 
-from dyetest.warehouse.scaffold import write_warehouse
+from dyetest.meter.scaffold import write_project
 from package_cost import compare, process_seconds
 from readings import write_readings
 
@@ -30,7 +30,7 @@ def main(rows: int, repeats: int) -> None:
 
         def load() -> float:
             shutil.rmtree(project, ignore_errors=True)
-            write_warehouse(project, empty=True)
+            write_project(project, empty=True)
             place = ["--project-dir", str(project), "--profiles-dir", str(project), "--target", "duckdb"]
             return process_seconds("-m", "dyetest", "load", str(file), *place)
 

@@ -13,8 +13,8 @@ from statistics import median
 import click
 import duckdb
 
-from dyetest.sql import literal
-from dyetest.warehouse.scaffold import write_warehouse
+from dyetest.common.sql import literal
+from dyetest.meter.scaffold import write_project
 from readings import write_readings
 
 STAGES = "stg_readings_screened int_readings_deduped fct_consumption fct_region_summary rpt_region_mean"
@@ -44,7 +44,7 @@ def compare(what: str, repeats: int, ours: Callable[[], float], reference: Calla
 
 
 def time_hardened(project: Path, rows: int, repeats: int) -> None:
-    write_warehouse(project)
+    write_project(project)
     write_readings(project / "warehouse.duckdb", rows)
     tests: dict[str, float] = {}
 

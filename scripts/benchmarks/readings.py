@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 import duckdb
 
-from dyetest.sql import literal
+from dyetest.common.sql import literal
 
 REGIONS = ["bati", "dogu", "guney", "kuzey", "merkez"]
 

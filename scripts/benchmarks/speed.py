@@ -15,9 +15,9 @@ from statistics import median
 
 import click
 
-from dyetest.config import load_config
-from dyetest.warehouse.scaffold import write_warehouse
-from dyetest.yaml_files import dump_yaml
+from dyetest.common.yaml_files import dump_yaml
+from dyetest.harness.model.config import load_config
+from dyetest.meter.scaffold import write_project
 
 BIN = Path(sys.executable).parent
 ENVIRONMENT = os.environ | {"DO_NOT_TRACK": "1"}
@@ -43,7 +43,7 @@ def throwaway_postgres() -> Iterator[None]:
 
 
 def standard_warehouse(folder: Path) -> None:
-    write_warehouse(folder)
+    write_project(folder)
     config = load_config(folder / "dyetest.yml").model_copy(update={"suites": ["standard"]})
     (folder / "dyetest.yml").write_text(dump_yaml(config.as_written()))
 

@@ -7,13 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dyetest.api import Interrupted, Suggested, plan, run, suggest
-    from dyetest.config import Config, Fault
+    from dyetest.api import Interrupted, plan, run, suggest
+    from dyetest.common.errors import BuildError, ConfigError, DyetestError
     from dyetest.datasets.operations import anomalies, monitor, profile, trend, validate
     from dyetest.datasets.results import Anomaly, Drift, Point, Profile, Validation
-    from dyetest.errors import BuildError, ConfigError, DyetestError
-    from dyetest.laboratory import Progress
-    from dyetest.results import FaultResult, Results
+    from dyetest.harness.model.config import Config, Fault
+    from dyetest.harness.model.plans import Progress
+    from dyetest.harness.model.results import FaultResult, Results, Suggested
 
 __all__ = [
     "Anomaly",
@@ -43,13 +43,13 @@ __all__ = [
 
 # Imported on first use, so that `dyetest --help` is instant.
 _HOMES = {
-    "api": ["Interrupted", "Suggested", "plan", "run", "suggest"],
-    "config": ["Config", "Fault"],
+    "api": ["Interrupted", "plan", "run", "suggest"],
+    "common.errors": ["BuildError", "ConfigError", "DyetestError"],
     "datasets.operations": ["anomalies", "monitor", "profile", "trend", "validate"],
     "datasets.results": ["Anomaly", "Drift", "Point", "Profile", "Validation"],
-    "errors": ["BuildError", "ConfigError", "DyetestError"],
-    "laboratory": ["Progress"],
-    "results": ["FaultResult", "Results"],
+    "harness.model.config": ["Config", "Fault"],
+    "harness.model.plans": ["Progress"],
+    "harness.model.results": ["FaultResult", "Results", "Suggested"],
 }
 
 

@@ -1,15 +1,15 @@
 """The harness as functions. The command line is a thin layer on these."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Unpack, cast
 
-from dyetest.config import ALL_TESTS, Config
-from dyetest.grading import Grading, Job, PlanOptions, RunOptions, grade
-from dyetest.laboratory import open_laboratory
-from dyetest.options import StrPath
-from dyetest.reports.files import prepare_folder, write_results
-from dyetest.results import Results
+from dyetest.common.options import StrPath
+from dyetest.harness.model.config import ALL_TESTS, Config
+from dyetest.harness.model.results import Results, Suggested
+from dyetest.harness.reports.files import prepare_folder, write_results
+from dyetest.harness.runner.grading import Grading, Job, PlanOptions, RunOptions, grade
+from dyetest.harness.runner.runner import open_runner
 
 # A suggestion can only close a gap that was found, so `suggest` looks much further than a first try does.
 _FAULTS_TO_SUGGEST_FROM = 1000
@@ -23,14 +23,6 @@ class Interrupted(KeyboardInterrupt):
         self.results = results
 
 
-@dataclass(frozen=True)
-class Suggested:
-    results: Results
-    """The project as it was, with `suggestions` and `uncaught` filled in."""
-    diff: str
-    files: list[str]
-
-
 def run(project_dir: StrPath | None = None, **options: Unpack[RunOptions]) -> Results:
     """Injects faults into a sandbox copy of a dbt project, and reports what its tests noticed.
 
@@ -39,33 +31,33 @@ def run(project_dir: StrPath | None = None, **options: Unpack[RunOptions]) -> Re
     """
     job = Job(project_dir, options)
     prepare_folder(job.folder)
-    with open_laboratory(job.dbt, job.jobs, options.get("time_limit"), options.get("on_progress")) as laboratory:
+    with open_runner(job.dbt, job.jobs, options.get("time_limit"), options.get("on_progress")) as runner:
         # Saved before the clean-up, which a second Ctrl-C may cut short.
-        return _saved(job, grade(job, laboratory))
+        return _saved(job, grade(job, runner))
 
 
 def plan(project_dir: StrPath | None = None, **options: Unpack[PlanOptions]) -> Config:
     """The faults that `run` would inject with the same options, as a Config that `run` accepts."""
     job = Job(project_dir, cast(RunOptions, options))
-    with open_laboratory(job.dbt, 1, None, options.get("on_progress")) as laboratory:
-        _, planned = laboratory.prepare(job.request, strict=False, plan_only=True)
+    with open_runner(job.dbt, 1, None, options.get("on_progress")) as runner:
+        _, planned = runner.prepare(job.request, strict=False, plan_only=True)
     return planned.as_config(job.request.config)
 
 
 def suggest(project_dir: StrPath | None = None, *, write: bool = False, **options: Unpack[RunOptions]) -> Suggested:
     """Sweeps, and tries tests against the missed and late faults. With `write`, adds those that work to the project."""
-    from dyetest.fixes.trial import find_gaps_to_close, suggest_tests
+    from dyetest.harness.suggest.trial import find_gaps_to_close, suggest_tests
 
     started, limit = time.monotonic(), options.get("time_limit")
     job = Job(project_dir, {**options, "sweep": True}, _FAULTS_TO_SUGGEST_FROM)
     suites = list(dict.fromkeys([*job.request.config.suites[:1], ALL_TESTS]))
     job.request = replace(job.request, config=job.request.config.model_copy(update={"suites": suites}))
     prepare_folder(job.folder)
-    with open_laboratory(job.dbt, job.jobs, limit and limit / 2, options.get("on_progress")) as laboratory:
-        grading = grade(job, laboratory)
+    with open_runner(job.dbt, job.jobs, limit and limit / 2, options.get("on_progress")) as runner:
+        grading = grade(job, runner)
         _saved(job, grading)
         gaps = find_gaps_to_close(job, grading)
-        proposals = laboratory.propose(grading.baseline, job.request, gaps.faults)
+        proposals = runner.propose(grading.baseline, job.request, gaps.faults)
     changes = suggest_tests(job, grading, gaps, proposals, limit and max(limit - (time.monotonic() - started), 1))
     if write:
         changes.write()

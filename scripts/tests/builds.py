@@ -7,8 +7,8 @@ from decimal import Decimal
 import duckdb
 
 from deliveries import Landing
-from dyetest.dbt_api.commands import DbtCommands
-from dyetest.warehouse.loading import load
+from dyetest.dbt.commands import DbtCommands
+from dyetest.meter.load.loading import load
 from support import ROOT
 
 SAMPLE = f"read_csv('{ROOT / 'seeds/sample_readings.csv'}')"
@@ -65,7 +65,7 @@ class Warehouse(Landing):
         return self.build("--exclude", "config.severity:warn", *arguments)
 
     def add_check(self, text, before="      - is_number_column:"):
-        self.edit("models/meter/meter_readings.yml", before, f"      - {text}\n{before}")
+        self.edit("models/meter/staging/meter_readings.yml", before, f"      - {text}\n{before}")
         self._dbt = None
 
     def table(self, name, columns="*", where="true"):

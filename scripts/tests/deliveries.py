@@ -7,11 +7,11 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from dyetest.cli import main
-from dyetest.options import dbt_options
-from dyetest.warehouse.database import open_database
-from dyetest.warehouse.loading import load
-from dyetest.warehouse.project import WarehouseProject
-from dyetest.warehouse.scaffold import write_warehouse
+from dyetest.common.options import dbt_options
+from dyetest.meter.database import open_database
+from dyetest.meter.load.loading import load
+from dyetest.meter.project import MeterProject
+from dyetest.meter.scaffold import write_project
 
 HEADER = "subscriber,period,region,index,unit\n"
 
@@ -23,12 +23,12 @@ class Landing:
 
     @classmethod
     def new(cls, folder, target="duckdb"):
-        write_warehouse(folder, empty=True)
+        write_project(folder, empty=True)
         return cls(folder, target)
 
     def emptied(self, blank):
         """Starts again from a blank warehouse's data and settings, and keeps the macros, which are slow to render."""
-        for name in ("warehouse.duckdb", "dyetest.yml", "dbt_project.yml", "models/meter/meter_readings.yml"):
+        for name in ("warehouse.duckdb", "dyetest.yml", "dbt_project.yml", "models/meter/staging/meter_readings.yml"):
             shutil.copyfile(blank.folder / name, self.folder / name)
         return self
 
@@ -48,7 +48,7 @@ class Landing:
         return CliRunner().invoke(main, [str(word) for word in (*arguments, *place)], catch_exceptions=False)
 
     def query(self, sql):
-        with open_database(WarehouseProject(self.options)) as db:
+        with open_database(MeterProject(self.options)) as db:
             return db.query(sql)
 
     def rows(self, columns):

@@ -14,7 +14,7 @@ import duckdb
 import pytest
 
 import dyetest
-from dyetest.warehouse.scaffold import write_warehouse
+from dyetest.meter.scaffold import write_project
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parents[1]
@@ -22,7 +22,7 @@ BIN = Path(sys.executable).parent
 
 
 def warehouse(folder):
-    write_warehouse(folder / "warehouse")
+    write_project(folder / "warehouse")
     return folder / "warehouse"
 
 

@@ -1,1 +1,1 @@
-"""Five operations on any dataset: profile, validate, monitor, trend and anomalies."""
+"""`profile`, `validate`, `monitor`, `trend` and `anomalies`, on a file or a node of a dbt project."""

@@ -7,11 +7,11 @@ from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
+from dyetest.common.errors import ConfigError, unknown
+from dyetest.common.sql import Columns, find_column, quote
 from dyetest.datasets.engines import Engine, EngineError
-from dyetest.datasets.macros import package
-from dyetest.errors import ConfigError, unknown
-from dyetest.project import Rule
-from dyetest.sql import Columns, find_column, quote
+from dyetest.dbt.graph import Rule
+from dyetest.dbt.macros import package
 
 
 @dataclass(frozen=True)

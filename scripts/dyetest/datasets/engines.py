@@ -4,8 +4,8 @@ from typing import Any, Protocol
 
 import duckdb
 
-from dyetest.errors import gist
-from dyetest.sql import Connection, columns_of
+from dyetest.common.errors import gist
+from dyetest.common.sql import Connection, columns_of
 
 SERVERS = ("postgres", "spark")
 """The adapters besides DuckDB for which the macros are written."""

@@ -4,21 +4,22 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from dyetest.common.errors import ConfigError, DyetestError, unknown
+from dyetest.common.machine import memory_for
+from dyetest.common.options import DbtOptions
+from dyetest.common.sql import Connection, quote
+from dyetest.common.yaml_files import dump_yaml
 from dyetest.datasets.dataset import CompiledTest, Dataset
 from dyetest.datasets.engines import SERVERS, DuckDB, Engine, EngineError
-from dyetest.dbt_api.profile import read_target
-from dyetest.dbt_api.reader import open_reader
-from dyetest.dbt_api.session import Dbt
-from dyetest.errors import ConfigError, DyetestError, unknown
-from dyetest.options import DbtOptions
-from dyetest.pool import memory_for
-from dyetest.project import Node, Project
-from dyetest.redact import redact
-from dyetest.sandbox.guard import Guard
-from dyetest.sandbox.site import Site, attach_read_only
-from dyetest.sandbox.target import Limits, Target
-from dyetest.sql import Connection, quote
-from dyetest.yaml_files import dump_yaml
+from dyetest.dbt.graph import Node, Project
+from dyetest.dbt.profile import read_target
+from dyetest.dbt.reader import open_reader
+from dyetest.dbt.target import Limits, Target
+from dyetest.harness.driver.warm_dbt import Dbt
+from dyetest.harness.model.baseline import SandboxDir
+from dyetest.harness.runner.redact import redact
+from dyetest.harness.sandbox.copies import attach_read_only
+from dyetest.harness.sandbox.file_guard import FileGuard
 
 _Compile = Callable[[Node], str]
 
@@ -49,9 +50,9 @@ def _on_server(options: DbtOptions, target: Target, scratch: Path) -> Iterator[t
 
 @contextmanager
 def _in_duckdb(options: DbtOptions, target: Target, scratch: Path) -> Iterator[tuple[Engine, Project, _Compile]]:
-    profiles = target.profiles_at(Site(scratch / "site"), Limits(memory_for(jobs=1), scratch / "spill"))
+    profiles = target.profiles_at(SandboxDir(scratch / "sandbox"), Limits(memory_for(jobs=1), scratch / "spill"))
     (scratch / "profiles.yml").write_text(dump_yaml(profiles), encoding="utf-8")
-    dbt = Dbt(options, target, scratch, Guard(scratch, options.project_dir))
+    dbt = Dbt(options, target, scratch, FileGuard(scratch, options.project_dir))
     dbt.load()
     project = dbt.project_as_written()
     with closing(dbt.connect_overlay()) as db, _originals_attached(db, target):

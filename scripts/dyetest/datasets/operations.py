@@ -12,16 +12,16 @@ from typing import Any, TypedDict, Unpack
 
 import duckdb
 
+from dyetest.common.errors import ConfigError
+from dyetest.common.options import StrPath, dbt_options
+from dyetest.common.scratch import scratch_space
 from dyetest.datasets.dataset import Dataset
 from dyetest.datasets.engines import DuckDB
-from dyetest.datasets.files import SUFFIXES, read_file
 from dyetest.datasets.profiles import find_drift, read_profile, take_profile
 from dyetest.datasets.results import Anomaly, Drift, Point, Profile, Validation
 from dyetest.datasets.rules import check_rules
 from dyetest.datasets.series import find_anomalies, find_points, measure
-from dyetest.errors import ConfigError
-from dyetest.options import StrPath, dbt_options
-from dyetest.sandbox.scratch import scratch_space
+from dyetest.files.dataset_files import SUFFIXES, read_file
 
 
 class ProjectOptions(TypedDict, total=False):

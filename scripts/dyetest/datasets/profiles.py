@@ -9,12 +9,12 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
+from dyetest.common.errors import ConfigError
+from dyetest.common.sql import family, literal
 from dyetest.datasets.dataset import Dataset
 from dyetest.datasets.engines import compute
-from dyetest.datasets.macros import package
 from dyetest.datasets.results import ColumnProfile, Drift, Profile
-from dyetest.errors import ConfigError
-from dyetest.sql import family, literal
+from dyetest.dbt.macros import package
 
 _FEW_VALUES = 25
 _COLUMNS_A_SCAN = 275

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from dyetest.common.errors import ConfigError
+from dyetest.common.sql import find_column
 from dyetest.datasets.dataset import CompiledTest, Dataset
 from dyetest.datasets.results import RecordRule, TableRule, Validation
-from dyetest.errors import ConfigError
-from dyetest.sql import find_column
 
 # Tests that report the offending values and not the records: the result column that holds them.
 _VALUE_COLUMNS = {"unique": "unique_field", "accepted_values": "value_field", "relationships": "from_field"}

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from dyetest.common.errors import ConfigError, listed
+from dyetest.common.sql import literal
 from dyetest.datasets.dataset import Dataset
 from dyetest.datasets.engines import compute
-from dyetest.datasets.macros import package
 from dyetest.datasets.results import Anomaly, Point
-from dyetest.errors import ConfigError, listed
-from dyetest.sql import literal
+from dyetest.dbt.macros import package
 
 
 @dataclass(frozen=True)

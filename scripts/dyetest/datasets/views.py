@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from math import isfinite
 
+from dyetest.common.screen import Screen
+from dyetest.common.text import counted
 from dyetest.datasets.results import Anomaly, Drift, Point, Profile, Validation
-from dyetest.reports.screen import Screen
-from dyetest.reports.text import counted
 
 _BAR_WIDTH = 40
 

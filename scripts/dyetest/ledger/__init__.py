@@ -1,1 +1,1 @@
-"""The commands that read the ledger and the lineage. Their SQL is in macros/ledger/ and macros/meter/."""
+"""`dyetest status`: what the ledger says now."""

@@ -5,9 +5,9 @@ from decimal import Decimal
 from itertools import groupby
 from typing import Any
 
-from dyetest.dbt_api.commands import DbtCommands
-from dyetest.errors import listed
-from dyetest.reports.screen import Screen
+from dyetest.common.errors import listed
+from dyetest.common.screen import Screen
+from dyetest.dbt.commands import DbtCommands
 
 Rows = list[dict[str, Any]]
 

@@ -4,10 +4,10 @@ import json
 import sys
 from pathlib import Path
 
-from dyetest.dbt_api.commands import DbtCommands
-from dyetest.ledger.recheck import recheck
+from dyetest.common.options import dbt_options
+from dyetest.dbt.commands import DbtCommands
 from dyetest.ledger.status import status
-from dyetest.options import dbt_options
+from dyetest.meter.recheck import recheck
 
 LITRES = """
     select subscriber, period, region, type, index * 1000, unit, 2 from landing.meter_readings where period = '2022-12'
@@ -25,7 +25,7 @@ def months(project, readings, reason):
     def served():
         return dbt.call("fetch", sql="select region, mean_consumption from meter.rpt_region_mean order by region")
 
-    halting = ("--exclude", "config.severity:warn", "resource_type:unit_test", "path:models/quality")
+    halting = ("--exclude", "config.severity:warn", "resource_type:unit_test", "path:models/ledger")
     dbt.call("run", sql="create schema landing")
     dbt.call("run", sql=f"create table landing.meter_readings as select *, 1 as delivery from parquet.`{readings}`")
     seen["first"], seen["means"] = build(), served()

@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 import dyetest
-from dyetest.config import load_config
-from dyetest.faults.kinds import BENIGN_CHANGES
+from dyetest.harness.model.config import load_config
+from dyetest.harness.model.kinds import BENIGN_CHANGES
 from support import BIN, TESTS, by_name, command, faults, files_under, grade, heed_ctrl_c, verdicts
 from throwaway import postgres_query
 

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 
-from dyetest.sandbox.schemas import Seat
+from dyetest.harness.sandbox.schemas import WorkerId
 from support import TESTS, command, files_under
 
 IN_A_SESSION = """
@@ -27,10 +27,10 @@ def ask(project, environment, *statements):
 def test_a_session_with_a_source_a_hook_and_the_schemas_of_other_runs(spark, tmp_path, monkeypatch):
     project = shutil.copytree(TESTS / "projects" / "on_spark", tmp_path / "project")
     with subprocess.Popen([sys.executable, "-c", ""]) as ended:
-        dead = Seat("a" * 12, ended.pid, 0, 1)
+        dead = WorkerId("a" * 12, ended.pid, 0, 1)
     left = [dead.lease, f"{dead.prefix}0"]
     monkeypatch.setattr("socket.gethostname", lambda: "another machine")
-    elsewhere = Seat("b" * 12, ended.pid, 0, 1)
+    elsewhere = WorkerId("b" * 12, ended.pid, 0, 1)
     kept = [f"{elsewhere.prefix}0", elsewhere.lease]
     setup = (project / "setup.sql").read_text(encoding="utf-8").split(";")
     ask(project, spark, *setup, *(f"create schema {name}" for name in [*left, *kept]))

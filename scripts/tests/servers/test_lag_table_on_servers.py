@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 import pytest
 
-from dyetest.faults.kinds import BENIGN_CHANGES
+from dyetest.harness.model.kinds import BENIGN_CHANGES
 from support import grade, warehouse
 from test_lag_table import (  # noqa: F401
     SIX,

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from deliveries import HEADER, Landing
-from dyetest.warehouse.database import DatabaseError
-from dyetest.warehouse.landing import deliveries
-from dyetest.warehouse.loading import load
+from dyetest.meter.database import DatabaseError
+from dyetest.meter.load.landing import deliveries
+from dyetest.meter.load.loading import load
 
 JULY = HEADER + "A,2026-07,bati,10,m3\n"
 AWKWARD = (

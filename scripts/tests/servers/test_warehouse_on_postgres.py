@@ -3,9 +3,9 @@
 import pytest
 
 from builds import CAMBRIDGE_MEANS, Warehouse
-from dyetest.ledger.retention import retain
-from dyetest.ledger.trace import trace_back, trace_forward
-from dyetest.warehouse.loading import load
+from dyetest.meter.load.loading import load
+from dyetest.meter.retention import retain
+from dyetest.meter.trace import trace_back, trace_forward
 from ledger_story import tell_the_story
 from support import command, real_data, warehouse
 

@@ -1,0 +1,113 @@
+"""The warehouse on the command line. What is slow to import is imported when a command runs."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dyetest.common.json_output import json_option, print_json
+from dyetest.common.options import dbt_options
+from dyetest.common.text import say
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--empty", is_flag=True, help="For your own readings: no sample, and an empty landing table.")
+def init(folder: Path, empty: bool) -> None:
+    """Write the meter warehouse, a dbt project to try dyetest on or to run on your own readings."""
+    from dyetest.meter.scaffold import write_project
+
+    write_project(folder, empty=empty)
+    steps = ["dyetest load FILE", "dbt build"] if empty else ["dbt build", "dyetest run"]
+    click.echo("\n  ".join(["Wrote the meter warehouse. Next:\n", f"cd {shlex.quote(str(folder))}", *steps]))
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, where 1,234 is in doubt.")
+@click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="Where 03/04/2026 is in doubt.")
+@click.option("--sheet", metavar="NAME", help="The sheet to read, if a workbook has readings on several.")
+@click.option("--encoding", metavar="NAME", help="Of text that is not UTF-8 or UTF-16, such as windows-1254.")
+@click.option("--again", is_flag=True, help="Load even what was loaded or withdrawn before.")
+@json_option
+def load(
+    files: tuple[str, ...],
+    decimal: str | None,
+    dates: str | None,
+    sheet: str | None,
+    encoding: str | None,
+    again: bool,
+    as_json: bool,
+    **place: Any,
+) -> None:
+    """Add files of readings to the landing table: CSV, TSV, xlsx, Parquet or JSON Lines."""
+    from dyetest.meter import views
+    from dyetest.meter.load import loading
+
+    result = loading.load(
+        dbt_options(**place), files, decimal=decimal, dates=dates, sheet=sheet, encoding=encoding, again=again
+    )
+    print_json(result) if as_json else say(views.load_lines(result))
+
+
+@click.command()
+@json_option
+def deliveries(as_json: bool, **place: Any) -> None:
+    """List what has been loaded and withdrawn."""
+    from dyetest.meter import views
+    from dyetest.meter.load import landing
+
+    found = landing.deliveries(dbt_options(**place))
+    print_json(found) if as_json else say(views.delivery_lines(found))
+
+
+@click.command()
+@click.argument("delivery")
+@click.option("--reason", metavar="TEXT", required=True, help="Why. It is kept with the delivery.")
+@json_option
+def withdraw(delivery: str, reason: str, as_json: bool, **place: Any) -> None:
+    """Take back a delivery, by its number or its file's name. Its rows are kept."""
+    from dyetest.meter.load import landing
+
+    one = landing.withdraw(dbt_options(**place), delivery, reason)
+    done = f"Withdrew delivery {one.delivery}, {one.source_file}. The next `dbt build` takes it out of the results."
+    print_json(one) if as_json else say([done])
+
+
+@click.command()
+@click.argument("file", required=False, type=click.Path(path_type=Path))
+@json_option
+def export(file: Path | None, as_json: bool, **place: Any) -> None:
+    """Write the served totals of each region and month to a .csv or .xlsx FILE, or print them as CSV."""
+    from dyetest.common.text import counted
+    from dyetest.meter import export
+
+    rows = export.published(dbt_options(**place))
+    if file:
+        export.write(rows, file)
+        say([f"Wrote {counted(len(rows), 'row')} to {file}."], err=True)
+    if as_json:
+        click.echo(json.dumps(rows, indent=2, default=float))
+    elif not file:
+        click.echo(export.as_csv(rows), nl=False)
+
+
+@click.command()
+@click.option(
+    "--to", metavar="ADDRESS", multiple=True, help="A .jsonl file or a URL, in place of dyetest.yml's. Repeatable."
+)
+@json_option
+def notify(to: tuple[str, ...], as_json: bool, **place: Any) -> None:
+    """Deliver new failures and anomalies to files, webhooks, Slack or mail."""
+    from dyetest.meter import views
+    from dyetest.meter.notify import events
+
+    results = events.notify(dbt_options(**place), to)
+    print_json(results) if as_json else say(map(views.notified_line, results))
+    if failed := [result for result in results if result.problem]:
+        raise SystemExit(2 if any(result.waiting is None for result in failed) else 1)
+
+
+COMMANDS = (load, deliveries, withdraw, export, notify)

@@ -1,0 +1,36 @@
+"""The flags that many commands share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from dyetest.cli import ledger as ledger
+
+Command = Callable[..., Any]
+
+
+def _vars(context: click.Context, parameter: click.Parameter, text: str | None) -> dict[str, Any]:
+    from dyetest.common.yaml_files import parse_yaml
+
+    parsed = parse_yaml(text, "--vars", as_dbt=True) if text else {}
+    if not isinstance(parsed, dict):
+        raise click.BadParameter("write a YAML mapping, as for dbt: '{name: value}'.")
+    return parsed
+
+
+def options(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+project_options = options(
+    click.option("--project-dir", metavar="DIR", help="The dbt project. Default: the one you are in."),
+    click.option("--profiles-dir", metavar="DIR", help="The folder with profiles.yml. Default: as dbt finds it."),
+    click.option("--target", "-t", metavar="NAME", help="The profile's target."),
+    click.option("--vars", metavar="YAML", callback=_vars, help="Variables for dbt."),
+)

@@ -1,0 +1,91 @@
+"""Reading text and YAML as people save them, and writing YAML."""
+
+import codecs
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml as pyyaml
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.resolver import VersionedResolver
+
+from dyetest.common.errors import ConfigError, gist
+
+MAX_YAML_BYTES = 2_000_000
+
+
+class _AllText(VersionedResolver):
+    """Keeps `00417`, `1.10` and `2026-07-01` as typed. What must be a number is converted where it is validated."""
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        tag = super().resolve(kind, value, implicit)
+        return self.DEFAULT_SCALAR_TAG if str(tag).endswith(("int", "float", "bool", "timestamp", "value")) else tag
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """UTF-8, UTF-16 with its byte order mark, or Windows-1252."""
+    try:
+        with path.open("rb") as file:
+            raw = file.read(max_bytes + 1)
+    except OSError as error:
+        raise ConfigError(f"Can't read {path}: {error.strerror}.") from None
+    if len(raw) > max_bytes:
+        raise ConfigError(f"{path} is larger than the limit of {max_bytes // 1_000_000} MB. Is it the right file?")
+    for encoding in (
+        ["utf-16"] if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else ["utf-8-sig", "cp1252"]
+    ):
+        try:
+            text = raw.decode(encoding)
+        except UnicodeError:
+            continue
+        if "\0" not in text:
+            return text.replace("\r\n", "\n").replace("\r", "\n")
+    raise ConfigError(f"{path} is not a text file. Save it as UTF-8.")
+
+
+def read_yaml(path: Path) -> Any:
+    return parse_yaml(read_text(path, MAX_YAML_BYTES), str(path))
+
+
+def parse_yaml(text: str, origin: str, as_dbt: bool = False) -> Any:
+    yaml = YAML(typ="safe", pure=True) if as_dbt else YAML()
+    if as_dbt:
+        yaml.version = (1, 1)  # Where `no` and `off` are false.
+    else:
+        yaml.Resolver = _AllText
+    try:
+        return yaml.load(text)
+    except MarkedYAMLError as error:
+        line = (error.problem_mark or error.context_mark).line
+        indent = "".join(text.split("\n")[line : line + 1])
+        way_out = (
+            "Check the indentation, and put quotes around a value that holds ': ' or starts with a quote or brace."
+        )
+        if "\t" in indent:
+            way_out = "Indent with plain spaces."
+        elif "\xa0" in text:
+            way_out = f"Line {text[: text.index(chr(0xA0))].count(chr(10)) + 1} has a no-break space. Use plain spaces."
+        elif "duplicate key" in str(error.problem):
+            way_out = "Keep one of the two."
+        raise ConfigError(f"{origin}, line {line + 1}: not valid YAML ({gist(error.problem)}). {way_out}") from None
+    except (YAMLError, ValueError, RecursionError) as error:
+        raise ConfigError(f"{origin}: not valid YAML ({gist(error)}).") from None
+
+
+def line_of(data: Any, place: Sequence[Any]) -> int:
+    """The line of the deepest step of a path that exists in the loaded YAML."""
+    line = 0
+    for step in place:
+        try:
+            line = data.lc.data[step][0]
+            data = data[step]
+        except (AttributeError, LookupError, TypeError):
+            break
+    return line + 1
+
+
+def dump_yaml(data: Any) -> str:
+    # PyYAML, because a plan of 500 faults takes ruamel half a second.
+    dumper = getattr(pyyaml, "CSafeDumper", pyyaml.SafeDumper)
+    return pyyaml.dump(data, Dumper=dumper, sort_keys=False, allow_unicode=True, width=100_000)

@@ -1,0 +1,1 @@
+"""One interface to a database, and one file for each database."""

@@ -1,0 +1,38 @@
+"""Calling dbt in this process: silent, without usage statistics, and where the options say."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from dbt.cli.main import dbtRunner
+from dbt.exceptions import DbtProfileError
+
+from dyetest.common.errors import BuildError, ConfigError, gist
+from dyetest.common.options import DbtOptions
+from dyetest.dbt.saved import load_manifest
+
+_SILENT = "--no-send-anonymous-usage-stats --log-level none --log-level-file none --no-write-json"
+
+
+def invoke(command: list[str], options: DbtOptions, folder: Path | None, saved_manifest: bytes = b"") -> Any:
+    """dbt's artifacts go to `folder`, or else to the project's own places."""
+    given = {
+        "--project-dir": options.shadow_dir or options.project_dir,
+        "--profiles-dir": options.profiles_dir,
+        "--profile": options.profile,
+        "--target": options.target,
+        "--vars": json.dumps(options.vars, default=str),
+        "--target-path": folder and folder / "target",
+        "--log-path": folder and folder / "logs",
+    }
+    flags = [str(part) for flag, value in given.items() if value for part in (flag, value)]
+    # Compiling changes a manifest, so each invocation gets a fresh one.
+    manifest = load_manifest(saved_manifest) if saved_manifest else None
+    return dbtRunner(manifest=manifest).invoke([*command, *_SILENT.split(), *flags])
+
+
+def check_parsed(outcome: Any, profile: str) -> None:
+    if isinstance(outcome.exception, DbtProfileError):
+        raise ConfigError(f"dbt can't use the profile '{profile}': {gist(outcome.exception)}")
+    if outcome.exception:
+        raise BuildError(f"dbt can't parse the project: {gist(outcome.exception)}")

@@ -1,0 +1,78 @@
+"""Renders the dbt package's macros for an engine, so that the operations run the same SQL as the tests.
+
+Starting dbt takes seconds and needs a project that has installed the package. The macros use so little of dbt that
+plain Jinja can stand in for it.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, NoReturn
+
+import jinja2
+from jinja2.runtime import Macro
+
+from dyetest.common.errors import ConfigError
+from dyetest.common.package_files import project_files
+
+
+class _Returned(Exception):
+    """How dbt's `return()` leaves a macro."""
+
+
+def _return(value: object) -> NoReturn:
+    raise _Returned(value)
+
+
+def _refuse(message: str) -> NoReturn:
+    raise ConfigError(message)
+
+
+def _callable(macro: Macro) -> Callable[..., Any]:
+    def call(*args: object, **kwargs: object) -> Any:
+        try:
+            return macro(*args, **kwargs)
+        except _Returned as returned:
+            return returned.args[0]
+
+    return call
+
+
+class _Macros(SimpleNamespace):
+    """Compiles a file when one of its macros is first used. A project's other files may need the real dbt."""
+
+    def __init__(self, folder: Path, environment: jinja2.Environment) -> None:
+        texts = (path.read_text(encoding="utf-8-sig", errors="replace") for path in sorted(folder.rglob("*.sql")))
+        self._texts = {name: text for text in texts for name in re.findall(r"{%-?\s*macro\s+(\w+)", text)}
+        self._environment = environment
+
+    def __getattr__(self, wanted: str) -> Any:
+        for name, value in vars(self._environment.from_string(self._texts.get(wanted, "")).module).items():
+            if isinstance(value, Macro):
+                setattr(self, name, _callable(value))
+        return object.__getattribute__(self, wanted)
+
+
+@cache
+def package(project: Path | None = None, engine: str = "duckdb") -> SimpleNamespace:
+    """The macros by name, as `dyetest.name` reaches them in dbt. With a project, its own copy of them."""
+    environment = jinja2.Environment(extensions=["jinja2.ext.do"], undefined=jinja2.StrictUndefined)
+    macros = _Macros((project or project_files()) / "macros", environment)
+    text = "string" if engine == "spark" else "text"
+
+    def dispatch(name: str, _package: str) -> Any:
+        return getattr(macros, f"{engine}__{name}", None) or getattr(macros, f"default__{name}")
+
+    environment.globals.update(
+        {
+            "dyetest": macros,
+            "return": _return,
+            "adapter": SimpleNamespace(dispatch=dispatch),
+            "exceptions": SimpleNamespace(raise_compiler_error=_refuse),
+            "modules": SimpleNamespace(re=re),
+            "dbt": SimpleNamespace(type_string=lambda: text, escape_single_quotes=lambda s: s.replace("'", "''")),
+        }
+    )
+    return macros

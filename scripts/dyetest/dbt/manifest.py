@@ -1,0 +1,177 @@
+"""dbt's manifest as a Project, and the edits that make it safe to build in a sandbox."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+from typing import Any
+
+from dbt.clients.jinja import get_rendered
+
+from dyetest.common.sql import Relation
+from dyetest.dbt.graph import Declaration, Freshness, Node, Project, Rule
+from dyetest.dbt.groups import assign_owners
+from dyetest.dbt.target import Target, stays_inside
+
+_KINDS: dict[str, Any] = {"model": "model", "snapshot": "model", "seed": "seed", "test": "test", "function": "function"}
+_PLAIN_MATERIALIZATIONS = ("table", "view", "ephemeral", "incremental", "snapshot", "test", "seed")
+
+
+def read_project(manifest: Any, config: Any, target: Target, warnings_are_errors: bool) -> Project:
+    """Also points sources that lie outside the copied databases, and external models, into the sandbox."""
+    # A server has no catalog that is out of reach.
+    catalogs = None if target.is_server else {catalog.lower() for catalog in target.catalogs}
+    built = [*manifest.nodes.values(), *getattr(manifest, "functions", {}).values()]
+    nodes = [_node(node, catalogs) for node in built if node.resource_type.value in _KINDS and node.config.enabled]
+    copied_in: dict[str, Relation] = {}
+    for source in manifest.sources.values():
+        nodes.append(_source(source, target.catalog, catalogs, copied_in))
+        if freshness := _freshness(source, nodes[-1]):
+            nodes.append(freshness)
+    _make_names_unique(nodes)
+    assign_owners(nodes, manifest, config.project_name)
+    for node in nodes:
+        own = manifest.nodes.get(node.id) or manifest.sources.get(node.id)
+        if node.relation and own.package_name == config.project_name and not getattr(own, "version", None):
+            node.declaration = _declaration(own)
+    exposed = {parent for exposure in manifest.exposures.values() for parent in exposure.depends_on.nodes}
+    packages, macro_folder = (
+        {macro.package_name for macro in manifest.macros.values()},
+        [*config.macro_paths, "macros"][0],
+    )
+    return Project(config.project_name, {n.id: n for n in nodes}, exposed, warnings_are_errors, packages, macro_folder)
+
+
+def add_edges(manifest: Any, project: Project) -> None:
+    """Tells dbt of the edges that we found, so that it builds in the same order and skips the same nodes."""
+    for node_id in project.of_kind("model", "test") & manifest.nodes.keys():
+        parents = project.nodes[node_id].parents
+        through_sources = project.above(parent for parent in parents if project.nodes[parent].kind == "source")
+        known = manifest.nodes[node_id].depends_on.nodes
+        known += sorted((parents | through_sources) - set(known))
+
+
+def _node(node: Any, catalogs: set[str] | None) -> Node:
+    config, kind = node.config, _KINDS[node.resource_type.value]
+    result = Node(
+        id=node.unique_id,
+        name=_name(node),
+        kind=kind,
+        parents=set(node.depends_on_nodes),
+        materialized=config.materialized,
+        python=getattr(node, "language", "sql") == "python",
+        contract=kind == "model" and config.contract.enforced,
+    )
+    if kind == "test":
+        result.rule = _rule(node)
+    elif kind != "function" and config.materialized != "ephemeral":
+        result.relation = _relation(node, node.alias, catalogs)
+        if catalogs and node.database.lower() not in catalogs:
+            result.unsafe = f"it is built in '{node.database}', which is not a local DuckDB file of the profile"
+    if catalogs and config.materialized == "external":
+        _keep_inside(node)
+    result.special = _special(node, result)
+    return result
+
+
+def _name(node: Any) -> str:
+    version = getattr(node, "version", None)
+    return str(node.name) if version in (None, getattr(node, "latest_version", None)) else f"{node.name}.v{version}"
+
+
+def _relation(node: Any, name: str, catalogs: set[str] | None) -> Relation:
+    return Relation(node.database or "", node.schema, name, "" if catalogs else node.relation_name)
+
+
+def _declaration(node: Any) -> Declaration:
+    section = f"{node.resource_type.value}s"
+    if section == "sources":
+        return Declaration(section, (node.source_name, node.name), node.original_file_path)
+    beside = str(PurePosixPath(node.original_file_path).with_name(f"_{section}.yml"))
+    return Declaration(section, (node.name,), node.patch_path.split("://")[-1] if node.patch_path else beside)
+
+
+def _special(node: Any, plain: Node) -> str | None:
+    config = node.config
+    if plain.python:
+        return "a Python model"
+    if plain.kind != "function" and config.materialized not in _PLAIN_MATERIALIZATIONS:
+        return f"the materialization {config.materialized}"
+    if config.get("incremental_strategy") == "microbatch":
+        return "a microbatch model"
+    if plain.contract and any(rule.type.value == "foreign_key" for rule in node.all_constraints):
+        return "a foreign key"
+    return next((f"the config {key}" for key in ("indexes", "partitioned_by", "sorted_by") if config.get(key)), None)
+
+
+def _rule(node: Any) -> Rule:
+    config, metadata = node.config, getattr(node, "test_metadata", None)
+    return Rule(
+        severity=config.severity.lower(),
+        fail_calc=config.fail_calc,
+        warn_if=config.warn_if,
+        error_if=config.error_if,
+        limit=config.limit,
+        stores_failures=bool(node.should_store_failures) and config.store_failures_as != "view",
+        generic=metadata.name if metadata else None,
+        subject=getattr(node, "attached_node", None),
+        arguments=dict(metadata.kwargs) if metadata else {},
+        tags=tuple(node.tags),
+        where=config.where,
+    )
+
+
+def _keep_inside(node: Any) -> None:
+    extra = node.config._extra
+    location = str(extra.get("location") or "")
+    if location and ("{" in location or not stays_inside(location)):
+        extra["location"] = node.unique_id + "".join(PurePosixPath(location.rsplit("}", 1)[-1]).suffixes)
+    extra.update(plugin=None, glue_register=False)
+
+
+def _source(source: Any, catalog: str, catalogs: set[str] | None, copied_in: dict[str, Relation]) -> Node:
+    node = Node(source.unique_id, f"{source.source_name}.{source.name}", "source", set())
+    settings: Iterable[dict[str, Any]] = [source.meta, source.config._extra, getattr(source.config, "meta", None) or {}]
+    if catalogs and any("plugin" in setting for setting in settings):
+        node.unsafe = "a dbt-duckdb plugin loads it anew for every model"
+    elif catalogs and (
+        any("external_location" in setting for setting in settings) or str(source.database).lower() not in catalogs
+    ):
+        # The files stay untouched: the source becomes a table of the sandbox, which a fault can change.
+        node.origin = source.relation_name
+        table = copied_in.setdefault(node.origin, Relation(catalog, f"dyetest_{source.source_name}", source.name))
+        source.database, source.schema, source.identifier = table.database, table.schema, table.name
+        source.quoting.database = source.quoting.schema = source.quoting.identifier = True
+        source.relation_name = str(table)
+        for setting in settings:
+            setting.pop("external_location", None)
+    node.relation = _relation(source, source.identifier.strip('"`'), catalogs)
+    return node
+
+
+def _freshness(source: Any, node: Node) -> Node | None:
+    rule = source.freshness
+    own_query = getattr(source, "loaded_at_query", None)
+    if not rule or not (source.loaded_at_field or own_query):
+        return None
+    if own_query:
+        try:
+            query = get_rendered(own_query, {"this": str(node.relation)})
+        except Exception:  # It calls macros. Without a verdict of dbt's to compare, leaving it out is the safe side.
+            query = "select error('its loaded_at_query calls macros')"
+    else:
+        query = f"select max({source.loaded_at_field}) from {node.relation} where {rule.filter or 'true'}"
+    warn_after, error_after = (_seconds(limit) for limit in (rule.warn_after, rule.error_after))
+    test = Node(f"freshness.{node.id}", f"source_freshness_{source.source_name}_{source.name}", "test", {node.id})
+    test.freshness = Freshness(query, warn_after, error_after)
+    return test
+
+
+def _seconds(limit: Any) -> float | None:
+    return limit.count * {"minute": 60, "hour": 3600, "day": 86400}[limit.period.value] if limit else None
+
+
+def _make_names_unique(nodes: list[Node]) -> None:
+    uses = Counter((node.kind == "test", node.name) for node in nodes)
+    for node in nodes:
+        if uses[node.kind == "test", node.name] > 1:
+            node.name = node.id.split(".", 1)[1]

@@ -1,1 +1,0 @@
-"""Every use of dbt's Python internals."""

@@ -1,0 +1,1 @@
+"""The one reader of CSV, xlsx, JSON Lines and Parquet."""

@@ -1,0 +1,218 @@
+"""A file of any format as a table of text cells, each row with the line that it stood on."""
+
+import csv
+import json
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+
+import duckdb
+
+from dyetest.common.errors import ConfigError, gist
+from dyetest.common.sql import Connection, columns_of, count, family, literal, quote
+from dyetest.files.csv_layout import DELIMITERS, SAMPLE_LINES, open_bytes, write_as_utf8
+from dyetest.files.dataset_files import exact_path
+from dyetest.files.decoding import is_unicode, recode
+from dyetest.meter.load.headings import Headings
+
+MAX_BYTES = 2_000_000_000
+MAX_LINE_BYTES = 1_000_000
+MAX_PARQUET_ROWS = 50_000_000
+_USUAL_MARK = {",": "point", ";": "comma"}
+
+Rows = Iterable[tuple[int, Sequence[str]]]
+
+
+@dataclass(frozen=True)
+class Cells:
+    relation: str
+    """Has `source_line`, and a text column for each of the names."""
+    names: list[str]
+    usual_mark: str | None
+    """The decimal mark that the format itself speaks for."""
+    has_exact_numbers: bool = False
+    """Whether 1.2E+05 is a program's way to write 120000, and not what a narrow cell showed."""
+
+
+@dataclass(frozen=True)
+class CellReader:
+    db: Connection
+    table: str
+    scratch: Path
+    headings: Headings
+    sheet: str | None
+    encoding: str | None
+    notes: list[str] = field(default_factory=list)
+
+    def read(self, file: Path) -> Cells:
+        try:
+            if file.stat().st_size > MAX_BYTES:
+                raise _too_large()
+            if not file.is_file():
+                raise ConfigError("It is a folder or a pipe. Name files, as in readings/*.csv.")
+            with open_bytes(file) as raw:
+                start = raw.read(4096)
+            if start.startswith(b"PAR1"):
+                return self._parquet(file)
+            if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+                from dyetest.files.workbooks import sheet_rows
+
+                with sheet_rows(file, self.headings, self.sheet) as (header, rows):
+                    return self._store(header, rows, None)
+            lines = _count_lines(file)
+            if start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith((b"{", b"[{", b"[\n", b"[\r")):
+                return self._json_lines(self._as_utf8(file))
+            return self._regular_csv(file, lines) or self._any_csv(self._as_utf8(file))
+        except OSError as error:
+            raise ConfigError(f"It can't be read: {error.strerror or error}.") from None
+        except (EOFError, zlib.error, csv.Error, UnicodeError, duckdb.Error) as error:
+            raise ConfigError(f"It is damaged ({gist(error)}). Export it again.") from None
+
+    def _as_utf8(self, file: Path) -> Path:
+        if not is_unicode(file):
+            file = recode(file, self.encoding or "Windows-1252", self.scratch / "recoded")
+            if not self.encoding:
+                self.notes.append("Read as Windows-1252. If letters are wrong, withdraw it and load with --encoding.")
+        write_as_utf8(file, self.scratch / "text")
+        return self.scratch / "text"
+
+    def _parquet(self, file: Path) -> Cells:
+        source = f"read_parquet({exact_path(file)}, hive_partitioning = false)"
+        if count(self.db, source) > MAX_PARQUET_ROWS:
+            raise ConfigError(f"It has more than the limit of {MAX_PARQUET_ROWS:,} rows. Split it.")
+        types = columns_of(self.db, source)
+        self.headings.header_among([list(types)])
+        names = self.headings.columns(list(types))
+        texts = []
+        for (heading, kind), name in zip(types.items(), names, strict=True):
+            text = f"cast({quote(heading)} as varchar)"
+            # Data frames turn whole numbers into floats as soon as one is missing, and NULL into NaN.
+            text = rf"nullif(regexp_replace({text}, '\.0$', ''), 'nan')" if family(kind) == "float" else text
+            texts.append(f"{text} as {quote(name)}")
+        self.db.execute(f"create temp table {self.table} as select {', '.join(texts)} from {source}")
+        return Cells(f"(select rowid + 1 as source_line, * from {self.table})", names, "point", has_exact_numbers=True)
+
+    def _json_lines(self, text: Path) -> Cells:
+        header = list({key: None for _, record in _json_records(text) for key in record})
+        self.headings.header_among([header])
+        rows = ((line, [_json_text(record.get(key)) for key in header]) for line, record in _json_records(text))
+        return replace(self._store(header, rows, "point"), has_exact_numbers=True)
+
+    def _find_header(self, text: Path) -> tuple[str, int, list[str]]:
+        """The delimiter, the line on which the header ends, and its headings."""
+        with text.open(encoding="utf-8-sig") as file:
+            lines = list(islice(file, SAMPLE_LINES))
+        found = []
+        for delimiter in DELIMITERS:
+            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+            try:
+                found += [(delimiter, reader.line_num, row) for row in reader]
+            except csv.Error:
+                continue
+        return found[self.headings.header_among([row for _, _, row in found])]
+
+    def _regular_csv(self, file: Path, lines: int) -> Cells | None:
+        """The quick way, all in DuckDB, for UTF-8 with one row on each line. None for any other file."""
+        try:
+            delimiter, skipped, header = self._find_header(file)
+            names = self.headings.columns(header)
+            options = f"skip = {skipped}, delim = {literal(delimiter)}"
+            self._read_csv(file, dict.fromkeys(names, "varchar"), options)
+        except (UnicodeError, ConfigError, duckdb.Error):
+            return None
+        if count(self.db, self.table) != lines - skipped:
+            return None
+        numbered = f"(select rowid + {skipped + 1} as source_line, * from {self.table})"
+        return Cells(numbered, names, _USUAL_MARK.get(delimiter))
+
+    def _any_csv(self, text: Path) -> Cells:
+        delimiter, skipped, header = self._find_header(text)
+        rows = _csv_rows(text, delimiter, skipped, len(header))
+        return self._store(header, rows, _USUAL_MARK.get(delimiter))
+
+    def _store(self, header: Sequence[str], rows: Rows, usual_mark: str | None) -> Cells:
+        names = self.headings.columns(header)
+        copy = self.scratch / "cells.csv"
+        with copy.open("w", encoding="utf-8", errors="replace", newline="") as file:
+            writer = csv.writer(file)
+            for line, row in rows:
+                if len(row) > len(names) and "".join(row[len(names) :]).strip():
+                    raise ConfigError(
+                        f"Line {line} has {len(row)} values under {len(names)} headings. "
+                        "Give each column a heading, and put quotes around a value that holds the delimiter."
+                    )
+                writer.writerow([line, *row[: len(names)], *[""] * (len(names) - len(row))])
+        self._read_csv(copy, {"source_line": "bigint"} | dict.fromkeys(names, "varchar"), r"new_line = '\r\n'")
+        return Cells(self.table, names, usual_mark)
+
+    def _read_csv(self, file: Path, types: dict[str, str], options: str) -> None:
+        columns = ", ".join(f"{literal(name)}: '{kind}'" for name, kind in types.items())
+        self.db.execute(f"""
+            create or replace temp table {self.table} as
+            from read_csv(
+                {exact_path(file)}, auto_detect = false, header = false, hive_partitioning = false,
+                quote = '"', escape = '"', columns = {{{columns}}}, {options}
+            )
+        """)
+
+
+def _too_large() -> ConfigError:
+    return ConfigError(f"It holds more than the limit of {MAX_BYTES / 1e9:g} GB. Split it.")
+
+
+def _count_lines(file: Path) -> int:
+    """Up to the last that is not empty. Also holds the file to the limits, since a gzipped one hides its size."""
+    size = breaks = trailing = 0
+    with open_bytes(file) as raw:
+        while chunk := raw.read(MAX_LINE_BYTES):
+            size += len(chunk)
+            if size > MAX_BYTES:
+                raise _too_large()
+            if len(chunk) == MAX_LINE_BYTES and b"\n" not in chunk and b"\r" not in chunk:
+                raise ConfigError("It has a line longer than the limit of 1 MB. Is it the right file?")
+            breaks += chunk.count(b"\n")
+            trailing = chunk.count(b"\n", len(chunk.rstrip(b"\r\n")))
+    return breaks - trailing + 1
+
+
+def _csv_rows(text: Path, delimiter: str, skipped: int, width: int) -> Iterator[tuple[int, list[str]]]:
+    with text.open(encoding="utf-8") as file:
+        # The extra line shows an open quote, which would swallow it along with every row after it.
+        lines = (line for part in (islice(file, skipped, None), ["\n", "\n"]) for line in part)
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        line, start, row = skipped + 1, 0, list[str]()
+        try:
+            for row in reader:
+                start, line = line, skipped + reader.line_num + 1
+                if line > start + 1 and any(_holds_a_row(cell, delimiter, width) for cell in row):
+                    break
+                if row:
+                    yield start, row
+        except csv.Error:
+            start, row = line, [""]
+        if row:
+            raise ConfigError(f"A quote that opens on line {start} swallows the rows after it. Close or remove it.")
+
+
+def _holds_a_row(cell: str, delimiter: str, width: int) -> bool:
+    """Unlike prose, rows have no space after their delimiters."""
+    return "\n" in cell and cell.count(delimiter) - cell.count(delimiter + " ") >= width - 1
+
+
+def _json_records(text: Path) -> Iterator[tuple[int, dict[str, object]]]:
+    decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None)
+    with text.open(encoding="utf-8") as file:
+        for number, line in enumerate(file, 1):
+            try:
+                record = decoder.decode(line) if line.strip() else {}
+            except (ValueError, RecursionError):
+                record = None
+            if not isinstance(record, dict):
+                raise ConfigError(f"Line {number} is not a JSON object. JSON Lines has one whole object on each line.")
+            yield number, record
+
+
+def _json_text(value: object) -> str:
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

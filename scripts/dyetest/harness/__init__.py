@@ -1,0 +1,1 @@
+"""Grades a dbt project's tests by injecting faults into a sandbox. It knows nothing about meters."""

@@ -1,0 +1,1 @@
+"""Running in a private copy of the user's DuckDB files."""

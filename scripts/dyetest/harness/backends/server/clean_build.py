@@ -1,0 +1,104 @@
+"""Building the project on clean data in a run's clean schemas, and copying its inputs to the local DuckDB."""
+
+import time
+
+import duckdb
+
+from dyetest.common.errors import ConfigError, gist
+from dyetest.common.sql import QueryError, columns_of, literal
+from dyetest.databases.server import Server
+from dyetest.dbt.graph import Node
+from dyetest.harness.backends.duckdb.catalog import KEPT
+from dyetest.harness.backends.server.overlay import send
+from dyetest.harness.driver.warm_dbt import Dbt
+from dyetest.harness.engines.clean_build import build_nodes, judge_clean
+from dyetest.harness.engines.hidden_edges import bypassing_scratch
+from dyetest.harness.model.baseline import Baseline, Definition, Table, run_by_dbt
+from dyetest.harness.model.records import NodeRun
+from dyetest.harness.model.scope import Input
+
+
+def build_on_server(dbt: Dbt, server: Server, baseline: Baseline) -> None:
+    started = time.monotonic()
+    project, scope = baseline.project, baseline.scope
+    nodes = project.in_order(scope.nodes)
+    present = {node.relation.key: node.relation for node in nodes if node.relation and run_by_dbt(node)}
+    roots = {node_id for found in scope.inputs.values() for node_id in found.ids}
+    read = [node for node in nodes if project.children[node.id] & scope.nodes or node.id in roots]
+    for node in (node for node in read if node.kind == "source"):
+        assert node.relation
+        if node.relation.key not in present and _bring_in(server, baseline, node):
+            present[node.relation.key] = node.relation
+            _drop_inputs_beneath(server, baseline, node)
+    build_nodes(dbt, baseline, lambda: {}, lambda relation: server.drop(relation, "table"))
+    baseline.seconds = time.monotonic() - started
+    for reader, named in list(bypassing_scratch(baseline, server.beneath)):
+        why = f"it reads {named.stands_for} without ref() or source(), and would not see a fault there"
+        scope.leave_out(project, {reader.id}, why)
+    judge_clean(server, baseline)
+    for node in project.in_order(scope.nodes):
+        if node.relation and node.relation.key in present:
+            baseline.definitions[node.relation.key] = Definition(present[node.relation.key], False, "")
+            if node.is_stored_model or any(node.id in found.ids for found in scope.inputs.values()):
+                baseline.contents[node.id] = server.measure(str(node.relation))
+    baseline.sandbox.create()
+    server.local.execute(f"attach {literal(baseline.sandbox.database(KEPT))} as {KEPT}")
+    for number, (name, found) in enumerate(list(scope.inputs.items())):
+        try:
+            baseline.tables[name] = _copy_input(server, baseline, found, f"{KEPT}.input_{number}")
+        except (ConfigError, duckdb.Error) as error:
+            scope.drop_input(name, gist(error))
+    server.local.execute(f"detach {KEPT}")
+
+
+def _bring_in(server: Server, baseline: Baseline, source: Node) -> bool:
+    """A source is copied, so that a load during the run changes nothing. A large one is read where it lies."""
+    assert source.relation
+    server.create_schema(source.relation.schema)
+    some = f"(select 1 as one from {source.stands_for} limit {server.most_rows + 1}) as dyetest_rows"
+    try:
+        is_large = server.fetch(f"select count(*) from {some}")[0][0] > server.most_rows
+        server.fetch(f"create {'view' if is_large else 'table'} {source.relation} as select * from {source.stands_for}")
+    except QueryError as error:
+        baseline.runs[source.id] = NodeRun("error", message=gist(error))
+        return False
+    if is_large and (name := baseline.scope.aliases[source.name]) in baseline.scope.inputs:
+        baseline.scope.drop_input(name, _too_large(server))
+    return True
+
+
+def _too_large(server: Server) -> str:
+    return (
+        f"it has more than {server.most_rows:,} rows, the most that faults are made in on this adapter. "
+        "Under `inputs:`, name a model that holds a part of it"
+    )
+
+
+def _drop_inputs_beneath(server: Server, baseline: Baseline, source: Node) -> None:
+    """A source that is a view goes on reading the user's own tables, and its tests would seem to miss their faults."""
+    assert source.stands_for
+    project, beneath = baseline.project, server.beneath(source.stands_for.key)
+    read = {node.id for node in project.nodes.values() if node.stands_for and node.stands_for.key[1:] in beneath}
+    for name, found in list(baseline.scope.inputs.items()):
+        if found.ids & (read | project.above(read)):
+            baseline.scope.drop_input(name, f"the source {source.name} is a view on it, which would not show a fault")
+
+
+def _copy_input(server: Server, baseline: Baseline, found: Input, copy: str) -> Table:
+    """Raises ConfigError with the reason why no fault can be made in it."""
+    content = baseline.contents.get(min(found.ids))
+    if content is None or content.rows is None:
+        raise ConfigError("its table is absent or can't be read")
+    if content.rows > server.most_rows:
+        raise ConfigError(_too_large(server))
+    types = server.declared_types(found.relation)
+    server.download(str(found.relation), types, copy)
+    table = Table(copy, found.relation.name, columns_of(server.local, copy), server_types=types)
+    # If the way there and back changed a value, every fault would be blamed for it.
+    echo = server.link.relation(found.relation.schema, "dyetest_echo")
+    send(server, f"select * from {copy}", table, echo)
+    is_faithful = server.measure(str(echo), content).reads_like(content)
+    server.drop(echo, "table")
+    if not is_faithful:
+        raise ConfigError("its values do not come back unchanged from the local copy that faults are made in")
+    return table

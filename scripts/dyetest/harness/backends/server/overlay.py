@@ -1,0 +1,71 @@
+"""The overlay on a server: a worker's own schemas, whose views show the clean ones. Both engines work in it."""
+
+from dyetest.common.errors import ConfigError, gist
+from dyetest.common.sql import QueryError, Relation
+from dyetest.databases.local_copy import types_to_send
+from dyetest.databases.server import Server
+from dyetest.dbt.graph import Node
+from dyetest.harness.engines.overlay import Overlay
+from dyetest.harness.model.baseline import Baseline, Definition, Table
+from dyetest.harness.model.scope import Input
+
+
+class ServerOverlay(Overlay):
+    def __init__(self, server: Server, baseline: Baseline) -> None:
+        super().__init__(server, baseline)
+        self.server = server
+        present = [node for node in baseline.project.nodes.values() if baseline.definition(node)]
+        self._replaced = {self._key(node): None for node in present}
+        for schema in sorted({f"{server.worker_id.prefix}0", *(key[1] for key in baseline.definitions)}):
+            server.create_schema(schema)
+
+    def hand_over(self, node: Node) -> None:
+        """dbt is about to build the node: from nothing, or with --next-batch on top of the earlier periods."""
+        assert node.relation
+        self.drop(node)
+        self._replaced[self._key(node)] = "view" if node.materialized == "view" else "table"
+        if earlier := self._baseline.earlier.get(node.id):
+            self.server.copy(in_clean(self.server, earlier), node.relation)
+
+    def _inject(self, changed: Input, select: str) -> None:
+        send(self.server, select, self._baseline.tables[changed.name], changed.relation)
+
+    def _drop(self, node: Node, what: str) -> None:
+        assert node.relation
+        self.server.drop(node.relation, what)
+
+    def _fill(self, node: Node, definition: Definition, select: str) -> None:
+        names = ", ".join(map(self.server.quote, self._baseline.contents[node.id].columns))
+        self.db.fetch(f"create table {node.relation} (like {in_clean(self.server, definition.relation)} including all)")
+        self.db.fetch(f"insert into {node.relation} ({names}) select {names} from (\n{select}\n) as dyetest_model")
+
+    def _show_clean(self, definition: Definition) -> None:
+        self.db.fetch(
+            f"create view {definition.relation} as select * from {in_clean(self.server, definition.relation)}"
+        )
+
+
+class InPlace(ServerOverlay):
+    """For building in the clean schemas themselves, where there is nothing to go back to."""
+
+    def __init__(self, server: Server, baseline: Baseline) -> None:
+        Overlay.__init__(self, server, baseline)
+        self.server = server
+
+    def make_way_for(self, roots: set[str], reach: list[Node]) -> None:
+        pass
+
+
+def in_clean(server: Server, relation: Relation | str) -> str:
+    return str(relation).replace(server.worker_id.prefix, server.worker_id.clean_prefix)
+
+
+def send(server: Server, select: str, clean: Table, relation: Relation) -> None:
+    """Creates a table on the server from a local SELECT. Raises ConfigError if the server won't take it."""
+    server.local.execute(f"create or replace temp table dyetest_upload as\n{select}")
+    types = types_to_send(server.local, "temp.dyetest_upload", clean, server.dialect)
+    try:
+        server.load(relation, types, "select cast(columns(*) as varchar) from temp.dyetest_upload")
+    except QueryError as error:
+        server.drop(relation, "table")
+        raise ConfigError(f"The server does not take the rows. {gist(error)}") from None

@@ -1,0 +1,97 @@
+"""The patches that dbt needs on a server: every statement is heard before it is sent, and most hooks are skipped."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+from unittest.mock import patch
+
+from dbt.adapters.base.connections import BaseConnectionManager
+from dbt.adapters.factory import get_adapter_class_by_name
+from dbt.artifacts.schemas.results import RunStatus
+from dbt_common.exceptions import DbtRuntimeError
+
+from dyetest.databases.link import is_breakdown, unreachable
+from dyetest.harness.model.records import NodeRun
+from dyetest.harness.sandbox.schema_guard import OutsideScratch, is_part_of_table
+
+
+@contextmanager
+def overheard(adapter: str, hear: Callable[[str], str]) -> Iterator[None]:
+    """An adapter sends SQL through either of two methods, one of which may call the other."""
+    manager = get_adapter_class_by_name(adapter).ConnectionManager
+    is_sending = False
+    breakdowns: list[Exception] = []
+
+    def tapped(send: Any) -> Any:
+        def tapped_send(connections: Any, sql: str, *arguments: Any, **named: Any) -> Any:
+            nonlocal is_sending
+            if is_sending:
+                return send(connections, sql, *arguments, **named)
+            try:
+                hear(sql)
+            except OutsideScratch as refusal:
+                raise DbtRuntimeError(str(refusal)) from None
+            is_sending = True
+            try:
+                return send(connections, sql, *arguments, **named)
+            except Exception as error:
+                if is_breakdown(error):
+                    breakdowns.append(error)
+                raise
+            finally:
+                is_sending = False
+
+        return tapped_send
+
+    with ExitStack() as patches:
+        for method in ("execute", "add_query"):
+            patches.enter_context(patch.object(manager, method, tapped(getattr(manager, method))))
+        yield
+    # dbt makes it the node's error, which would be blamed on the fault.
+    if breakdowns:
+        raise unreachable(breakdowns[0])
+
+
+def run_own_hooks(
+    run: NodeRun, dialect: str, macro: Any, call: Any, hooks: list[Any], inside_transaction: bool = True
+) -> Any:
+    """In the place of the macro run_hooks. Only those run that are part of the node's own table."""
+    context, kept = macro.context, []
+    table = context["this"].schema.lower(), context["this"].identifier.lower()
+    for hook in (hook for hook in hooks if hook.get("transaction") == inside_transaction):
+        sql = _rendered(partial(context["render"], hook["sql"]))
+        if sql and is_part_of_table(sql, dialect, table) and _has_table(context, hooks is context["pre_hooks"]):
+            kept.append(hook)
+        elif sql != "":
+            _note_skipped(run, hook["sql"])
+    return call(macro, kept, inside_transaction) if kept else ""
+
+
+def _has_table(context: Any, is_before: bool) -> bool:
+    """A view would pass a write on to the table beneath it, which may be the user's."""
+    if is_before:
+        return bool(context["is_incremental"]())
+    return context["model"]["config"]["materialized"] in ("table", "incremental", "snapshot", "seed")
+
+
+def skip_project_hooks(run: NodeRun, task: Any, adapter: Any, hook_type: Any, context: Any) -> Any:
+    """In the place of RunTask.safe_run_hooks."""
+    hooks = task.get_hooks_by_type(hook_type)
+    for number, hook in enumerate(hooks, 1):
+        if _rendered(partial(task.get_hook_sql, adapter, hook, number, len(hooks), context)) != "":
+            _note_skipped(run, hook.raw_code)
+    return RunStatus.Success
+
+
+def _rendered(render: Callable[[], str]) -> str | None:
+    """None for a hook that asks for the connection, or fails. One that renders empty is no hook."""
+    try:
+        with patch.object(BaseConnectionManager, "get_thread_connection", side_effect=OutsideScratch):
+            return render().strip()
+    except Exception:  # A macro may raise anything.
+        return None
+
+
+def _note_skipped(run: NodeRun, code: str) -> None:
+    run.skipped.append(" ".join(code.split())[:200])

@@ -1,0 +1,199 @@
+"""One warm dbt, pointed at one sandbox."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+from dbt.adapters.duckdb.environments.local import LocalEnvironment
+from dbt.adapters.factory import get_adapter, register_adapter, reset_adapters
+from dbt.compilation import Compiler
+from dbt.context.providers import generate_runtime_macro_context
+from dbt.flags import get_flags
+from dbt.mp_context import get_mp_context
+from dbt.task.build import BuildTask
+from dbt_common.exceptions import DbtBaseException
+
+from dyetest.common.errors import BuildError, ConfigError, gist
+from dyetest.common.options import DbtOptions
+from dyetest.common.sql import Connection, quote
+from dyetest.dbt.graph import Project
+from dyetest.dbt.invocation import check_parsed, invoke
+from dyetest.dbt.manifest import add_edges, read_project
+from dyetest.dbt.saved import load_manifest, save_manifest
+from dyetest.dbt.target import Target
+from dyetest.harness.driver.listener import SqlListener, experiment_rules, listening
+from dyetest.harness.driver.redirect import into_scratch, note_originals
+from dyetest.harness.driver.selection import Selections
+from dyetest.harness.model.records import NodeRun, Status
+from dyetest.harness.sandbox.file_guard import FileGuard
+from dyetest.harness.sandbox.schema_guard import SchemaGuard
+
+_STATUSES: dict[str, Status] = {
+    "success": "ok",
+    "pass": "ok",
+    "no-op": "ok",
+    "warn": "warn",
+    "fail": "fail",
+    "skipped": "skipped",
+}
+_BUILD = "build --no-use-colors --no-partial-parse --no-fail-fast --no-defer --no-empty --threads 1"
+
+
+class Dbt:
+    def __init__(self, options: DbtOptions, target: Target, folder: Path, guard: FileGuard | SchemaGuard) -> None:
+        """`folder` holds the sandbox's profiles.yml, and takes dbt's artifacts."""
+        self._target, self._folder, self._guard = target, folder, guard
+        self._options = replace(options, profiles_dir=folder, profile=target.profile, target=target.name)
+        self.saved_manifest = b""
+        self._config: Any = None
+        self._manifest: Any = None
+        self._database: Any = None
+        self._overlay: Any = None
+        self._adapter: Any = None
+
+    @property
+    def is_loaded(self) -> bool:
+        return self._config is not None
+
+    def load(self, saved_manifest: bytes = b"") -> None:
+        """Parses the project, or takes the manifest that another worker parsed."""
+
+        def keep(task: Any) -> None:
+            self._config, self._manifest = task.config, task.manifest
+
+        self.saved_manifest = saved_manifest
+        with patch.object(BuildTask, "run", keep):
+            check_parsed(self._invoke(), self._target.profile)
+
+    def selections(self, state: Path | None) -> Selections:
+        """Use these before `project`, whose edits would count as `state:modified`."""
+        self.adapter()
+        return Selections(self._config, self._manifest, state)
+
+    def project(self) -> Project:
+        flags = get_flags()
+        strict = bool(flags.WARN_ERROR or flags.WARN_ERROR_OPTIONS.includes("LogTestResult"))
+        guard = self._guard
+        originals = into_scratch(self._manifest, self._config, guard) if isinstance(guard, SchemaGuard) else None
+        project = read_project(self._manifest, self._config, self._target, strict)
+        if originals:
+            note_originals(project, originals)
+        project.nests_arguments = bool(getattr(flags, "require_generic_test_arguments_property", False))
+        self.saved_manifest = save_manifest(self._manifest)
+        return project
+
+    def project_as_written(self) -> Project:
+        """Leaves the manifest as it is, so that `render` reads file sources where they lie."""
+        return read_project(load_manifest(save_manifest(self._manifest)), self._config, self._target, False)
+
+    def follow_edges_of(self, project: Project) -> None:
+        add_edges(self._manifest, project)
+        self.saved_manifest = save_manifest(self._manifest)
+
+    def connect(self) -> Connection:
+        """The sandbox's databases, opened as the profile says. dbt builds in this same instance."""
+        self._database = self._database or LocalEnvironment(self._config.credentials)
+        return _cursor(self._database)
+
+    def disconnect(self) -> None:
+        if self._database:
+            self._database.close()
+        self._database = None
+
+    def connect_overlay(self) -> Connection:
+        """Empty catalogs in memory with the names and settings of the real ones. `render` reads these."""
+        credentials = self._config.credentials
+        catalogs = list(self._target.catalogs)
+        foreign = [entry for entry in credentials.attach or [] if entry.alias not in catalogs]
+        options = credentials.config_options | {
+            "temp_directory": credentials.config_options["temp_directory"] + "-overlay"
+        }
+        in_memory = copy.copy(credentials)
+        in_memory.path, in_memory.attach, in_memory.config_options = ":memory:", foreign, options
+        instance = LocalEnvironment.initialize_db(in_memory)
+        for catalog in catalogs:
+            if catalog != "memory":
+                instance.execute(f"attach ':memory:' as {quote(catalog)}")
+        self._overlay = LocalEnvironment(credentials)
+        self._overlay.conn = _InCatalog(instance, self._target.catalog)
+        return _cursor(self._overlay)
+
+    def build(self, ids: set[str], after_start_hooks: Callable[[], None] = lambda: None) -> dict[str, NodeRun]:
+        """Runs exactly these nodes, between `connect` and `disconnect`. The project's hooks get a record too."""
+        listener = SqlListener(self._guard)
+        DuckDBConnectionManager._ENV = self._database
+        with experiment_rules(listener, ids, after_start_hooks):
+            outcome = self._invoke()
+        if outcome.exception:
+            raise BuildError(f"dbt stopped: {gist(outcome.exception)}")
+        for result in outcome.result.results:
+            node, status = result.node, _STATUSES.get(result.status.value, "error")
+            is_hook = node.resource_type.value == "operation"
+            if is_hook and status != "error":
+                continue
+            run = listener.runs[
+                next(tag for tag in node.tags if tag.startswith("on-run-")) if is_hook else node.unique_id
+            ]
+            run.status, run.failures = status, result.failures or 0
+            run.message = gist(result.message) if status == "error" else ""
+            run.sql = getattr(node, "compiled_code", None) or ""
+            run.has_header = bool(node.config.get("sql_header"))
+        return {node_id: run for node_id, run in listener.runs.items() if node_id}
+
+    def render(self, node_id: str, ephemerals: set[str]) -> NodeRun:
+        """Compiles one node against the overlay. The record has its ephemeral models' compile_queries too."""
+        adapter = self.adapter()
+        DuckDBConnectionManager._ENV = self._overlay
+        adapter.cache.clear()
+        for node in (self._manifest.nodes[stale] for stale in [node_id, *ephemerals]):
+            node.compiled, node.compiled_code, node._pre_injected_sql = False, None, None
+            node.extra_ctes, node.extra_ctes_injected = [], False
+        listener, run = SqlListener(self._guard), NodeRun()
+        try:
+            with listening(listener), adapter.connection_named(node_id):
+                node = Compiler(self._config).compile_node(
+                    self._manifest.nodes[node_id], self._manifest, {}, write=False
+                )
+            run.sql = node.compiled_code
+        except Exception as error:  # dbt too turns any exception from a macro into the node's error.
+            run.status, run.message = "error", gist(error if isinstance(error, DbtBaseException) else repr(error))
+        run.compile_queries = [query for heard in listener.runs.values() for query in heard.compile_queries]
+        return run
+
+    def _invoke(self) -> Any:
+        self._adapter = None
+        return invoke(_BUILD.split(), self._options, self._folder, self.saved_manifest)
+
+    def adapter(self) -> Any:
+        if self._adapter is None:
+            reset_adapters()
+            register_adapter(self._config, get_mp_context())
+            self._adapter = get_adapter(self._config)
+            self._adapter.set_macro_context_generator(generate_runtime_macro_context)
+            self._adapter.set_macro_resolver(self._manifest)
+        return self._adapter
+
+
+class _InCatalog:
+    """A DuckDB instance whose cursors start in the project's catalog."""
+
+    def __init__(self, instance: Connection, catalog: str) -> None:
+        self._instance, self._catalog = instance, catalog
+
+    def cursor(self) -> Connection:
+        return self._instance.cursor().execute(f"use {quote(self._catalog)}.main")
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._instance, name)
+
+
+def _cursor(environment: Any) -> Connection:
+    try:
+        cursor: Connection = environment.handle().cursor()._cursor
+    except Exception as error:  # DuckDB, a plugin and fsspec each have errors of their own.
+        raise ConfigError(f"Can't open the database as the profile describes it: {gist(error)}") from None
+    return cursor

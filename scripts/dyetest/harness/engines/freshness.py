@@ -1,0 +1,32 @@
+"""dbt's source freshness rules, judged as of the clean data's newest load."""
+
+from typing import Any
+
+import duckdb
+
+from dyetest.common.errors import gist
+from dyetest.common.sql import family
+from dyetest.databases.base import Database
+from dyetest.dbt.graph import Freshness
+from dyetest.harness.model.records import NodeRun
+
+
+def newest_load(db: Database, rule: Freshness) -> Any:
+    """Seconds since 1970, or None for no rows."""
+    newest = db.at_hand(f"({rule.query}\n) as dyetest_rule", "newest_load")
+    query = f"select typeof(loaded), epoch(try_cast(loaded as timestamptz)) from (from {newest}) as newest (loaded)"
+    own_type, seconds = (db.local.execute(query).fetchall() or [("TIMESTAMP", None)])[0]
+    if family(own_type) != "timestamp" and seconds is not None:
+        raise duckdb.InvalidInputException(f"dbt needs a timestamp for freshness, and this is {own_type}")
+    return seconds
+
+
+def judge_freshness(db: Database, rule: Freshness, clean: float) -> NodeRun:
+    try:
+        newest = newest_load(db, rule)
+    except duckdb.Error as error:
+        return NodeRun("error", message=gist(error))
+    age = float("inf") if newest is None else clean - newest
+    if rule.error_after is not None and age > rule.error_after:
+        return NodeRun("fail", 1)
+    return NodeRun("warn", 1) if rule.warn_after is not None and age > rule.warn_after else NodeRun()

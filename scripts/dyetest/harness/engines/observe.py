@@ -1,0 +1,95 @@
+"""What both engines do alike: making the changed inputs, and following the change down the graph."""
+
+from dyetest.common.sql import Connection
+from dyetest.databases.base import Database
+from dyetest.dbt.graph import Node
+from dyetest.harness.engines.csv_sources import as_read_from_csv
+from dyetest.harness.engines.freshness import judge_freshness
+from dyetest.harness.faults.corrupt import corrupt
+from dyetest.harness.faults.rows import ChosenRows
+from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.model.config import Fault
+from dyetest.harness.model.records import Benign, NodeRun, Trial
+
+
+def changed_inputs(db: Connection, baseline: Baseline, change: Fault | Benign, trial: Trial) -> dict[str, str]:
+    """The SELECT that makes each changed input, by input name. Notes it and its rows in the trial."""
+    if isinstance(change, Benign):
+        trial.rows = change.rows
+        return change.selects
+    name = baseline.scope.aliases[change.input]
+    corruption = corrupt(db, baseline.tables[name], change)
+    trial.sql = corruption.select
+    if not corruption.rows:
+        chosen = ChosenRows(db, baseline.tables[name], change.where).tally()[0]
+        trial.note = (
+            f"none of the {chosen:,} chosen rows has a value that this changes" if chosen else "no row was chosen"
+        )
+    elif baseline.tables[name].is_csv:
+        corruption = as_read_from_csv(db, baseline.tables[name], corruption)
+        trial.note = None if corruption.rows else "a CSV file with this fault is read just like the clean one"
+    trial.rows = corruption.rows
+    return {name: corruption.select}
+
+
+class Observer:
+    """Is told of the nodes below the input, parents first."""
+
+    def __init__(self, db: Database, baseline: Baseline, roots: set[str], trial: Trial) -> None:
+        self._db, self._baseline, self._trial = db, baseline, trial
+        self._stained = set(roots)
+        """Differs from the clean build in any way, if only in row order."""
+        self._altered = set(roots)
+        """Differs in a way that a reader would notice."""
+        self._unbuilt: set[str] = set()
+        for node in baseline.project.in_order(roots):
+            if node.is_stored_model:
+                trial.row_counts[node.id] = int(db.fetch(f"select count(*) from {node.relation}")[0][0])
+
+    def is_reached(self, node: Node) -> bool:
+        return not node.parents.isdisjoint(self._stained)
+
+    def is_blocked(self, node: Node) -> bool:
+        return not node.parents.isdisjoint(self._unbuilt)
+
+    def pass_through(self, node: Node) -> None:
+        """For a node that dbt does not run."""
+        if self.is_blocked(node):
+            self.see(node, NodeRun("skipped"))
+        elif node.checker:
+            return
+        elif node.freshness:
+            self.see(node, judge_freshness(self._db, node.freshness, self._baseline.newest_loads[node.id]))
+        elif self.is_reached(node):
+            self._stained.add(node.id)
+            if not node.parents.isdisjoint(self._altered):
+                self._altered.add(node.id)
+
+    def see(self, node: Node, run: NodeRun) -> None:
+        if node.kind == "test" and run.status != "skipped" and not node.parents.isdisjoint(self._altered):
+            self._trial.reached_tests.add(node.id)
+        # A test that warns on clean data has noticed nothing until it fails.
+        if run.status not in ("ok", self._baseline.run_of(node.id).status):
+            self._trial.runs[node.id] = NodeRun(run.status, run.failures, run.message, run.sql)
+        if run.status in ("error", "skipped"):
+            self._unbuilt.add(node.id)
+            if node.is_stored_model:
+                self._trial.row_counts[node.id] = None
+        elif self.is_reached(node) and node.id in self._baseline.contents:
+            self._compare(node, run)
+        elif self.is_reached(node):
+            self._stained.add(node.id)
+
+    def _compare(self, node: Node, run: NodeRun) -> None:
+        clean, unstable = self._baseline.contents[node.id], self._baseline.unstable.get(node.id)
+        content = self._db.measure(str(node.relation), clean, unstable or frozenset())
+        self._trial.row_counts[node.id] = content.rows
+        if content.error and not clean.error:
+            self._trial.note = self._trial.note or f"dbt builds {node.name}, but reading it fails: {content.error}"
+        if run.hooks or not content.is_exactly(clean):
+            self._stained.add(node.id)
+        if unstable != frozenset() and not content.reads_like(clean):
+            self._trial.changed.add(node.id)
+            self._altered.add(node.id)
+        elif unstable is not None:
+            self._trial.unsure.add(node.id)

@@ -1,0 +1,59 @@
+"""The engine that is the truth: dbt builds everything below the changed input, in a sandbox of this worker's own."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
+
+from dyetest.databases.base import Database
+from dyetest.dbt.graph import Node
+from dyetest.harness.engines.observe import Observer, changed_inputs
+from dyetest.harness.engines.samples import take_samples
+from dyetest.harness.model.baseline import Baseline, run_by_dbt
+from dyetest.harness.model.records import PROJECT_HOOKS, Experiment, NodeRun, Trial
+
+
+class DbtEngine(ABC):
+    baseline: Baseline
+
+    def run(self, experiment: Experiment) -> Trial:
+        baseline, trial = self.baseline, Trial("dbt")
+        roots = baseline.roots_of(experiment.change)
+        with self.opened() as db:
+            with self.clean_attached(db):
+                selects = changed_inputs(db.local, baseline, experiment.change, trial)
+            if not trial.rows:
+                return trial
+            runs = self.build(db, selects)
+            if not baseline.server and any(run.hooks for run in runs.values()) and self._is_undone(db, roots):
+                return Trial("dbt", sql=trial.sql, note="a hook loaded the input again, which undid the fault")
+            observer = Observer(db, baseline, roots, trial)
+            for node in baseline.reach(roots):
+                if run_by_dbt(node):
+                    observer.see(node, runs[node.id])
+                else:
+                    observer.pass_through(node)
+            for hook in PROJECT_HOOKS:
+                if hook in runs and runs[hook].status == "error" != baseline.run_of(hook).status:
+                    trial.runs[hook] = NodeRun("error", message=runs[hook].message)
+            if experiment.samples:
+                with self.clean_attached(db):
+                    take_samples(db, baseline, roots, trial)
+        return trial
+
+    @abstractmethod
+    def opened(self) -> AbstractContextManager[Database]: ...
+
+    def clean_attached(self, db: Database) -> AbstractContextManager[None]:
+        """While the clean inputs and copies can be read."""
+        return nullcontext()
+
+    @abstractmethod
+    def build(self, db: Database, selects: dict[str, str], from_nothing: bool = True) -> dict[str, NodeRun]:
+        """Replaces the inputs, and has dbt build and test what is below them."""
+
+    @abstractmethod
+    def keep(self, db: Database, node: Node, number: int) -> str:
+        """Copies a model as it is now into the clean build. Returns where to read it."""
+
+    def _is_undone(self, db: Database, roots: set[str]) -> bool:
+        node = self.baseline.project.nodes[min(roots)]
+        return db.measure(str(node.relation)).is_exactly(self.baseline.contents[node.id])

@@ -1,0 +1,137 @@
+"""The fast engine: runs dbt's compiled SQL again, only where the fault has changed something."""
+
+import re
+
+import duckdb
+
+from dyetest.common.errors import gist
+from dyetest.common.sql import Columns
+from dyetest.dbt.graph import Node, Rule
+from dyetest.harness.driver.warm_dbt import Dbt
+from dyetest.harness.engines.observe import Observer, changed_inputs
+from dyetest.harness.engines.overlay import Overlay
+from dyetest.harness.engines.rendering import NeedsDbt, Renderer, lists_relations
+from dyetest.harness.engines.samples import take_samples
+from dyetest.harness.model.baseline import Baseline, run_by_dbt
+from dyetest.harness.model.records import PROJECT_HOOKS, Experiment, NodeRun, Trial
+
+_ONLY_DEFINES = re.compile(r"(\s|--[^\n]*\n)*create\s+(or\s+replace\s+)?(macro|function|schema)\b", re.I)
+_ROWID = re.compile(r"\b(rowid|ctid)\b", re.I)
+
+
+def whole_project_obstacle(baseline: Baseline) -> str | None:
+    if baseline.has_plugins:
+        return "the profile loads plugins or file systems"
+    for hook in PROJECT_HOOKS:
+        try:
+            parts = [part.query for sql in baseline.run_of(hook).hooks for part in duckdb.extract_statements(sql)]
+        except duckdb.Error:
+            continue
+        if not all(_ONLY_DEFINES.match(part) for part in parts):
+            return f"the project has an {hook} hook"
+    return None
+
+
+class ReplayEngine:
+    def __init__(self, dbt: Dbt, overlay: Overlay, baseline: Baseline) -> None:
+        self._baseline, self._overlay, self._db = baseline, overlay, overlay.db
+        overlay.restore_all_but([])
+        self._renderer = Renderer(dbt, self._db, baseline)
+        self._clean_columns: dict[str, Columns] = {}
+        nodes = baseline.project.in_order(baseline.scope.nodes)
+        self._obstacles = {node.id: self._obstacle(node) for node in nodes if run_by_dbt(node) and node.kind != "seed"}
+
+    def run(self, experiment: Experiment) -> Trial:
+        """Raises NeedsDbt as soon as the fault reaches something that can't be replayed."""
+        baseline, trial = self._baseline, Trial("replay")
+        roots = baseline.roots_of(experiment.change)
+        reach = baseline.reach(roots)
+        self._overlay.make_way_for(roots, reach)
+        selects = changed_inputs(self._db.local, baseline, experiment.change, trial)
+        if not trial.rows:
+            return trial
+        self._overlay.inject(selects)
+        self._renderer.forget_answers()
+        observer = Observer(self._db, baseline, roots, trial)
+        for node in reach:
+            if node.kind != "test":
+                self._renderer.forget_answers()
+            if not run_by_dbt(node) or observer.is_blocked(node):
+                observer.pass_through(node)
+            elif observer.is_reached(node):
+                observer.see(node, self._run_node(node))
+            else:
+                self._overlay.restore(node)
+        if experiment.samples:
+            take_samples(self._db, baseline, roots, trial)
+        return trial
+
+    def _obstacle(self, node: Node) -> str | None:
+        run = self._baseline.run_of(node.id)
+        reasons = {
+            f"uses {node.special}": node.special,
+            "adds to an earlier batch": node.id in self._baseline.earlier,
+            "has a hook": run.hooks,
+            "has a sql_header": run.has_header,
+            f"is built with the project's own {run.own_macro}": run.own_macro,
+            "writes to the database while it is compiled": self._renderer.writes(node),
+            "is a snapshot of an unusual form": node.materialized == "snapshot" and run.created_as.count(run.sql) != 1,
+            "reads the catalog or row ids": lists_relations(run.sql) or _ROWID.search(run.sql),
+            "reads its own table": node.relation and str(node.relation) in re.sub(r"'[^']*'|--.*", "", run.sql),
+        }
+        if reason := next((reason for reason, applies in reasons.items() if applies), None):
+            return f"{node.name} {reason}"
+        try:
+            self._clean_columns[node.id] = self._columns(run.sql)
+        except duckdb.Error:
+            return f"{node.name} does not run outside dbt"
+        return None
+
+    def _columns(self, sql: str) -> Columns:
+        return self._db.columns(f"(\n{sql}\n) as dyetest_node")
+
+    def _run_node(self, node: Node) -> NodeRun:
+        if obstacle := self._obstacles[node.id]:
+            raise NeedsDbt(obstacle)
+        if node.keeps_state:
+            # So that is_incremental() is false, as in a first load.
+            self._overlay.drop(node)
+        rendered = self._renderer.render(node)
+        if node.kind != "test":
+            self._renderer.forget_answers()
+        if rendered.status == "error":
+            return rendered
+        try:
+            return self._test(node, node.rule, rendered.sql) if node.rule else self._build(node, rendered.sql)
+        except (duckdb.InternalException, duckdb.FatalException, duckdb.OutOfMemoryException):
+            raise
+        except duckdb.Error as error:
+            return NodeRun("error", message=gist(error))
+
+    def _build(self, node: Node, sql: str) -> NodeRun:
+        if node.contract and self._columns(sql) != self._clean_columns[node.id]:
+            raise NeedsDbt(f"{node.name} has a contract, and its columns changed")
+        if node.materialized == "snapshot":
+            clean = self._baseline.run_of(node.id)
+            self._overlay.create(node, "table", clean.created_as.replace(clean.sql, sql))
+        elif node.materialized == "view":
+            self._overlay.create(node, "view", sql)
+        elif node.contract:
+            self._overlay.fill(node, sql)
+        else:
+            self._overlay.create(node, "table", sql)
+        return NodeRun()
+
+    def _test(self, node: Node, rule: Rule, sql: str) -> NodeRun:
+        rows = f"{sql}\n" + (f"limit {rule.limit}\n" if rule.limit is not None else "")
+        if rule.stores_failures:
+            # Storing computes every column, where counting would not.
+            rows = f"select * from {self._db.stored(rows)}"
+        calc = rule.fail_calc
+        query = f"select {calc}, {calc} {rule.warn_if}, {calc} {rule.error_if} from (\n{rows}) dbt_internal_test"
+        match self._db.fetch(query):
+            case [(int(failures), bool(warns), bool(fails))] if not isinstance(failures, bool):
+                if (fails and rule.severity == "error") or (warns and self._baseline.project.warnings_are_errors):
+                    return NodeRun("fail", failures, sql=sql)
+                return NodeRun("warn", failures, sql=sql) if warns else NodeRun()
+        raise NeedsDbt(f"the fail_calc of {node.name} is not one whole number")

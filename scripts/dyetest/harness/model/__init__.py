@@ -1,0 +1,1 @@
+"""The plain data that the rest of the harness passes around."""

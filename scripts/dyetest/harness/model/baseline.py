@@ -1,0 +1,143 @@
+"""The clean build, which every experiment is compared with."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dyetest.common.sql import Columns, Relation
+from dyetest.databases.content import Content
+from dyetest.dbt.graph import Node, Project
+from dyetest.harness.model.config import Checker, Fault
+from dyetest.harness.model.records import Benign, NodeRun
+from dyetest.harness.model.scope import Input, Scope
+
+_CLOCK = re.compile(r"\b(current_date|current_timestamp|localtimestamp|now\s*\(|today\s*\(|get_current_time)", re.I)
+
+
+@dataclass(frozen=True)
+class SandboxDir:
+    root: Path
+
+    @property
+    def databases(self) -> Path:
+        return self.root / "databases"
+
+    @property
+    def files(self) -> Path:
+        return self.root / "files"
+
+    @property
+    def cwd(self) -> Path:
+        # Deep, so that a path such as ../../exports/x.csv stays inside.
+        return self.files / "1/2/3/4/project"
+
+    def database(self, catalog: str) -> Path:
+        # DuckDB names a catalog after its file, and compiled SQL uses that name.
+        return self.databases / f"{catalog}.duckdb"
+
+    def create(self) -> None:
+        self.databases.mkdir(parents=True, exist_ok=True)
+        self.cwd.mkdir(parents=True, exist_ok=True)
+
+
+@dataclass(frozen=True)
+class Definition:
+    relation: Relation
+    is_view: bool
+    sql: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """A clean input: where to read it, what its own name is, and its columns."""
+
+    source: str
+    name: str
+    columns: Columns
+    is_csv: bool = False
+    """Whether its types are guessed from a CSV file."""
+    server_types: Columns = field(default_factory=dict)
+    """For a copy of a server's relation, the types that it has there."""
+
+
+@dataclass
+class OnServer:
+    """Where on a server a baseline's relations are."""
+
+    prefix: str
+    """Of the names of their schemas."""
+    dialect: str
+    """sqlglot's name for its SQL."""
+
+
+@dataclass
+class Baseline:
+    project: Project
+    scope: Scope
+    catalogs: list[str]
+    sandbox: SandboxDir
+    runs: dict[str, NodeRun]
+    seconds: float
+    has_plugins: bool = False
+    hides_values: bool = False
+    server: OnServer | None = None
+    definitions: dict[tuple[str, str, str], Definition] = field(default_factory=dict)
+    contents: dict[str, Content] = field(default_factory=dict)
+    copies: dict[str, str] = field(default_factory=dict)
+    """Where to read a node's clean rows."""
+    tables: dict[str, Table] = field(default_factory=dict)
+    """The inputs, by name."""
+    unstable: dict[str, frozenset[str]] = field(default_factory=dict)
+    """The columns of a model that differ between two clean builds. Empty if not even its rows can be counted on."""
+    newest_loads: dict[str, Any] = field(default_factory=dict)
+    checkers: list[Checker] = field(default_factory=list)
+    earlier: dict[str, str] = field(default_factory=dict)
+    """With --next-batch: where to read an incremental model or snapshot as it was before the newest period."""
+
+    @property
+    def dialect(self) -> str:
+        return self.server.dialect if self.server else "duckdb"
+
+    def inputs_of(self, change: Fault | Benign) -> list[Input]:
+        names = change.selects if isinstance(change, Benign) else [self.scope.aliases[change.input]]
+        return [self.scope.inputs[name] for name in names]
+
+    def roots_of(self, change: Fault | Benign) -> set[str]:
+        return {node_id for changed in self.inputs_of(change) for node_id in changed.ids}
+
+    def topmost_inputs(self) -> list[str]:
+        """An input below another is built anew from that one."""
+        inputs = self.scope.inputs
+        below = {node for found in inputs.values() for node in self.project.below(found.ids) - found.ids}
+        return [name for name, found in inputs.items() if not found.ids & below]
+
+    def reach(self, roots: set[str]) -> list[Node]:
+        return self.project.in_order((self.project.below(roots) - roots) & self.scope.nodes)
+
+    def run_of(self, node_id: str) -> NodeRun:
+        return self.runs.get(node_id) or NodeRun()
+
+    def definition(self, node: Node) -> Definition | None:
+        return self.definitions.get(node.relation.key) if node.relation else None
+
+    def ephemerals_in(self, node: Node) -> set[str]:
+        """The ephemeral models that are compiled into a node."""
+        parents = [self.project.nodes[parent] for parent in node.parents]
+        direct = [parent for parent in parents if parent.materialized == "ephemeral"]
+        return {parent.id for parent in direct}.union(*map(self.ephemerals_in, direct))
+
+    def reading_the_clock(self) -> set[str]:
+        """The nodes whose SQL asks for the time, and all below them."""
+        asking = {node for node in self.scope.nodes if _CLOCK.search(self.run_of(node).sql)}
+        return asking | self.project.below(asking)
+
+
+def is_all_rebuilt(reach: list[Node]) -> bool:
+    """Not so for a source below the input, such as a view over it: what an earlier fault did to that would stay."""
+    return all(node.kind != "source" for node in reach)
+
+
+def run_by_dbt(node: Node) -> bool:
+    """Sources, freshness rules and outside checks are not built. An ephemeral model is compiled into its readers."""
+    return node.kind != "source" and node.materialized != "ephemeral" and not (node.freshness or node.checker)

@@ -1,0 +1,160 @@
+"""The harness's sections of dyetest.yml."""
+
+import shlex
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from dyetest.common.errors import unknown
+from dyetest.common.settings import FORMAT, AtKey, Name, Names, Section, Texts, read_config
+from dyetest.harness.model.kinds import BENIGN_CHANGES, KEY_FORMATS, KINDS
+
+ALL_TESTS = "all"
+"""The suite of a config that names none."""
+_OF_EVERY_KIND = ("name", "input", "kind", "where", "about", "repair_at")
+
+
+class Hints(Section):
+    """What an input's columns mean. What is not said is inferred."""
+
+    key: Texts | None = None
+    period: str | None = None
+    entity: str | None = None
+    categories: Texts | None = None
+    measures: Texts | None = None
+    references: dict[str, str] | None = None
+    """Column to `input.column`."""
+    skip_benign: Names | None = None
+    skip_columns: Texts | None = None
+
+    @model_validator(mode="after")
+    def _known_changes(self) -> Self:
+        for name in set(self.skip_benign or []) - set(BENIGN_CHANGES):
+            raise AtKey("skip_benign", unknown("benign change", name, BENIGN_CHANGES))
+        return self
+
+
+class Fault(Section):
+    """One accident that befalls one input."""
+
+    name: Name
+    input: Name
+    kind: Name
+    column: str | None = None
+    other: str | None = None
+    period: str | None = None
+    entity: str | None = None
+    to: str | None = None
+    value: str | None = None
+    factor: float | None = None
+    hours: float | None = None
+    digits: int | None = None
+    length: Annotated[int, Field(ge=0)] | None = None
+    resend: bool | None = None
+    sql: str | None = None
+    where: Name | None = None
+    about: str | None = None
+    """Which rows `where` chooses, in words."""
+    repair_at: Name | None = None
+    """The model, seed or source at which the fault has to be mended."""
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        if self.kind not in KINDS:
+            raise AtKey("kind", unknown("kind", self.kind, KINDS))
+        kind = KINDS[self.kind]
+        given = self.definition().keys()
+        for argument in kind.required:
+            if argument not in given:
+                raise ValueError(f"The kind {self.kind} needs `{argument}`.")
+        for argument in given - {*_OF_EVERY_KIND, *kind.required, *kind.optional}:
+            raise AtKey(argument, f"The kind {self.kind} takes no `{argument}`. Remove it.")
+        if self.kind == "reformat_key" and self.to not in KEY_FORMATS:
+            raise AtKey("to", unknown("key format", str(self.to), KEY_FORMATS))
+        if self.kind == "stale" and not (self.period or self.where):
+            raise ValueError("The kind stale needs `period` (a column) or `where`.")
+        return self
+
+    def definition(self) -> dict[str, Any]:
+        """The fault as dyetest.yml holds it."""
+        given = self.model_dump(exclude_none=True)
+        return {key: int(value) if _is_whole(value) else value for key, value in given.items()}
+
+    def story(self) -> str:
+        told = KINDS[self.kind].story.format(**self.definition())
+        return told + (", beside the original" if self.resend else "") + (f" ({self.about})" if self.about else "")
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, float) and value.is_integer() and abs(value) < 1e15
+
+
+class Checker(Section):
+    """Checks outside dbt, graded as a suite of their own."""
+
+    name: Name
+    soda: Names | None = None
+    """Soda Core contracts."""
+    gx: dict[Name, Name] | None = None
+    """Model to Great Expectations suite."""
+    command: list[str] | None = None
+    python: Name | None = None
+    """The interpreter that has Soda or GX, if ours does not."""
+    time_limit: Annotated[float, Field(gt=0)] = 300
+
+    @model_validator(mode="before")
+    @classmethod
+    def _command_as_words(cls, data: Any) -> Any:
+        if isinstance(data, dict) and isinstance(data.get("command"), str):
+            return {**data, "command": shlex.split(data["command"])}
+        return data
+
+    @model_validator(mode="after")
+    def _is_of_one_sort(self) -> Self:
+        if sum(map(bool, [self.soda, self.gx, self.command])) != 1:
+            raise ValueError("A checker needs exactly one of `soda`, `gx` and `command`.")
+        if self.command and self.python:
+            raise AtKey("python", "`python` is for `soda` and `gx`. Put the interpreter into the command.")
+        return self
+
+
+class Config(Section):
+    """The content of dyetest.yml."""
+
+    format: int = FORMAT
+    queries: int | None = None
+    """In a plan for a server: how many queries it sends. A run does not read it."""
+    suites: Names = []
+    ignore: Names = []
+    served: Names = []
+    inputs: dict[Name, Hints] = {}
+    checkers: list[Checker] = []
+    faults: list[Fault] = []
+    # The warehouse's commands read these. They may hold secrets, so they stay out of plans and results.
+    load: Any = Field(default=None, exclude=True, repr=False)
+    notify: Any = Field(default=None, exclude=True, repr=False)
+
+    @model_validator(mode="after")
+    def _names_once(self) -> Self:
+        for name, times in Counter(fault.name for fault in self.faults).items():
+            if times > 1:
+                raise AtKey("faults", f"{times} faults are named '{name}'. Give each a name of its own.")
+        for name, times in Counter(
+            [*(self.suites or [ALL_TESTS]), *(checker.name for checker in self.checkers)]
+        ).items():
+            if times > 1:
+                raise AtKey(
+                    "checkers" if self.checkers else "suites", f"{times} suites or checkers are named '{name}'."
+                )
+        return self
+
+    def as_written(self) -> dict[str, Any]:
+        """The content of a dyetest.yml that says the same."""
+        settings = self.model_dump(exclude={"format", "faults"}, exclude_defaults=True)
+        return {"format": FORMAT, **settings, "faults": [fault.definition() for fault in self.faults]}
+
+
+def load_config(path: Path) -> Config:
+    return read_config(path, Config)

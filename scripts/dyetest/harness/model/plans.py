@@ -1,0 +1,57 @@
+"""What a user asks a run for, and the plan that answers it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from dyetest.harness.model.config import Config, Fault, Hints
+from dyetest.harness.model.records import Benign
+from dyetest.harness.model.results import FaultResult, LeftOut
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked for, as far as a worker needs to know."""
+
+    config: Config
+    sweep: bool
+    seed: int
+    max_faults: int | None
+    select: list[str]
+    state: Path | None
+    next_batch: bool
+    engine: Literal["auto", "dbt"] = "auto"
+    only: str | None = None
+    tests_only: bool = False
+    """Whether to build only what the suites read, and try every benign change."""
+    samples: bool = True
+    """Whether values from the data may be shown."""
+    old_faults: list[Fault] = field(default_factory=list)
+
+    def most_experiments(self) -> int:
+        """A rough bound, so that no worker is started for nothing."""
+        return 5 + (self.max_faults or len(self.config.faults)) + len(self.old_faults)
+
+
+@dataclass
+class Plan:
+    faults: list[Fault]
+    benign: list[Benign]
+    hints: dict[str, Hints]
+    left_out: list[LeftOut]
+    queries: int | None = None
+    """On a server, how many a run of it sends."""
+
+    def as_config(self, config: Config) -> Config:
+        return config.model_copy(update={"inputs": self.hints, "faults": self.faults, "queries": self.queries})
+
+
+@dataclass(frozen=True)
+class Progress:
+    step: str
+    done: int = 0
+    total: int = 0
+    fault: FaultResult | None = None
+    """The fault that has just finished."""
+    is_notice: bool = False
+    """Whether `step` is no step, but something to tell the user."""

@@ -1,0 +1,71 @@
+"""What goes into an engine, and what comes out."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from dyetest.harness.model.config import Fault
+from dyetest.harness.model.results import Difference, Rows
+
+Status = Literal["ok", "warn", "fail", "error", "skipped", "timeout"]
+PROJECT_HOOKS = ("on-run-start", "on-run-end")
+
+
+@dataclass
+class NodeRun:
+    """What happened when one node ran."""
+
+    status: Status = "ok"
+    failures: int = 0
+    message: str = ""
+    sql: str = ""
+    has_header: bool = False
+    created_as: str = ""
+    """For a snapshot, the SELECT that dbt made its table from, which wraps `sql`."""
+    compile_queries: list[str] = field(default_factory=list)
+    """What it asked the database while it was rendered."""
+    hooks: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    """Statements that would have reached outside the sandbox. On a server, the hooks that did not run."""
+    statements: int = 0
+    own_macro: str | None = None
+    """The first macro of the project's own that took part in materializing it."""
+
+
+@dataclass(frozen=True)
+class Benign:
+    """Something producers do that is no fault. It may change several inputs, to keep them in step."""
+
+    name: str
+    input: str
+    selects: dict[str, str]
+    rows: int
+    in_the_future: bool = False
+
+
+@dataclass(frozen=True)
+class Experiment:
+    change: Fault | Benign
+    engine: Literal["auto", "dbt"]
+    samples: bool = False
+
+
+@dataclass
+class Trial:
+    """What an engine saw in one experiment."""
+
+    engine: Literal["dbt", "replay"]
+    rows: int = 0
+    sql: str = ""
+    runs: dict[str, NodeRun] = field(default_factory=dict)
+    """The nodes that did not simply pass."""
+    changed: set[str] = field(default_factory=set)
+    unsure: set[str] = field(default_factory=set)
+    """Models that the fault reached, and whose stable columns are unchanged, but that have unstable ones."""
+    reached_tests: set[str] = field(default_factory=set)
+    """The tests that ran on something that had changed."""
+    row_counts: dict[str, int | None] = field(default_factory=dict)
+    differences: dict[str, Difference] = field(default_factory=dict)
+    failing_rows: dict[str, Rows] = field(default_factory=dict)
+    slow_because: str | None = None
+    ended: Literal["timeout", "died"] | None = None
+    note: str | None = None

@@ -1,0 +1,239 @@
+"""What a run found. results.json is this, field for field."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+FORMAT = 1
+
+Outcome = Literal["not_injected", "caught", "warned", "crashed", "missed", "inert", "timeout"]
+DETECTED = ("caught", "warned")
+
+
+class Score(BaseModel):
+    detected: int = 0
+    scored: int = 0
+
+    @property
+    def share(self) -> float | None:
+        return self.detected / self.scored if self.scored else None
+
+
+class Rows(BaseModel):
+    """A few rows, with every value as text."""
+
+    columns: list[str]
+    rows: list[list[str | None]]
+
+
+class Difference(BaseModel):
+    """How a relation differs from the clean build. A changed row is both lost and added."""
+
+    rows_lost: int
+    rows_added: int
+    before: Rows
+    after: Rows
+    retyped: dict[str, str] = {}
+    """The columns whose type changed, with both types."""
+
+
+class Alarm(BaseModel):
+    """What a test that fired said."""
+
+    status: Literal["warn", "fail"]
+    lag: int
+    reads: list[str] = []
+    failures: int = 0
+    failing_rows: Rows | None = None
+
+
+class Routing(BaseModel):
+    """Who hears of a fault, and how well placed they are to mend it."""
+
+    recipient: str | None
+    """None is nobody."""
+    distance: int | None
+    authority: bool
+    access: bool | None
+    """None where the group does not say what it can read."""
+
+
+class Verdict(BaseModel):
+    """How one suite did on one fault."""
+
+    outcome: Outcome
+    detector: str | None = None
+    lag: int | None = None
+    fired: list[str] = []
+    routing: Routing | None = None
+    """For a fault that names its `repair_at`."""
+
+
+class _FaultName(BaseModel):
+    name: str
+    kind: str
+    input: str
+    rows: int
+
+
+class FaultResult(Verdict, _FaultName):
+    """The verdict at the top is the first suite's."""
+
+    changed: list[str] = []
+    """The models whose content changed, nearest first."""
+    served: Literal["changed", "same", "not_built", "unknown"] = "same"
+    suites: dict[str, Verdict] = {}
+    column: str | None = None
+    dimension: str = ""
+    story: str = ""
+    furthest: str | None = None
+    """The changed model that matters most: a served one if any changed, else the one furthest from the input."""
+    furthest_lag: int | None = None
+    row_counts: dict[str, int | None] = {}
+    alarms: dict[str, Alarm] = {}
+    errors: dict[str, str] = {}
+    differences: dict[str, Difference] = {}
+    engine: Literal["dbt", "replay"] = "dbt"
+    slow_because: str | None = None
+    note: str | None = None
+    definition: dict[str, Any] = {}
+    """The fault as dyetest.yml would hold it."""
+    sql: str | None = None
+
+
+class Fired(BaseModel):
+    fired: list[str] = []
+
+
+class BenignResult(BaseModel):
+    name: str
+    input: str
+    fired: list[str] = []
+    suites: dict[str, Fired] = {}
+    alarms: dict[str, Alarm] = {}
+    differences: dict[str, Difference] = {}
+    errors: dict[str, str] = {}
+    engine: Literal["dbt", "replay"] = "dbt"
+
+
+class Suite(BaseModel):
+    score: Score
+    outcomes: dict[Outcome, int]
+    false_alarms: int
+    """The number of benign changes on which a test fired."""
+    tests: list[str]
+
+
+class TestAudit(BaseModel):
+    """One test, judged within the first suite that has it."""
+
+    name: str
+    caught: int = 0
+    false_alarms: int = 0
+    suite: str = ""
+    reached: int = 0
+    """The faults that changed something that the test reads."""
+    alone: int = 0
+    """The faults that no other test noticed."""
+    covered_by: list[str] = []
+    """Other tests that each notice all that this one does, as early and as loudly."""
+    verdict: Literal["red_on_clean_data", "never_fired", "redundant", "only_one", "useful"] = "useful"
+
+
+class Finding(BaseModel):
+    """The first suite's misses that share one gap."""
+
+    input: str
+    column: str | None
+    gap: str
+    dimension: str
+    served: bool
+    furthest: str | None
+    furthest_lag: int | None
+    faults: list[str]
+    """Worst first."""
+
+
+class Threshold(BaseModel):
+    """How large a fault of one kind must be for the first suite to notice."""
+
+    input: str
+    column: str | None
+    kind: str
+    smallest_noticed: int | None
+    largest_missed: int | None
+
+
+class ModelSummary(BaseModel):
+    name: str
+    rows: int | None
+    parents: list[str]
+    served: bool
+
+
+class InputSummary(BaseModel):
+    name: str
+    rows: int | None
+    aliases: list[str]
+    """Every name that it has in the graph."""
+
+
+class Suggestion(BaseModel):
+    """A test that passed on clean data and on every benign change, and noticed these faults first."""
+
+    name: str
+    input: str
+    column: str | None
+    says: str
+    yaml: str
+    catches: list[str]
+
+
+class LeftOut(BaseModel):
+    name: str
+    what: str
+    reason: str
+    below: list[str] = []
+    broken: bool = False
+
+
+class Results(BaseModel):
+    format: int = FORMAT
+    score: Score
+    faults: list[FaultResult]
+    benign: list[BenignResult] = []
+    tests: list[TestAudit] = []
+    unowned_checks: list[str] = []
+    """In a project with groups, the tests that run where nobody is the owner."""
+    project: str = ""
+    seed: int = 0
+    suites: dict[str, Suite] = {}
+    findings: list[Finding] = []
+    thresholds: list[Threshold] = []
+    by_input: dict[str, Score] = {}
+    by_column: dict[str, Score] = {}
+    by_dimension: dict[str, Score] = {}
+    inputs: list[InputSummary] = []
+    models: list[ModelSummary] = []
+    unstable: dict[str, list[str]] = {}
+    """Models that differ between two clean builds, with the columns that do. No columns: the rows differ."""
+    left_out: list[LeftOut] = []
+    stopped: Literal["time_limit", "interrupted"] | None = None
+    not_run: list[str] = []
+    verified: int = 0
+    failed_gates: list[str] = []
+    previous: dict[str, Suite] = {}
+    """With --against: each suite as it was, on the faults that ran both times."""
+    suggestions: list[Suggestion] | None = None
+    """None unless `dyetest suggest` made these results."""
+    uncaught: list[str] = []
+    """The missed faults that no suggestion notices."""
+
+
+@dataclass(frozen=True)
+class Suggested:
+    results: Results
+    """The project as it was, with `suggestions` and `uncaught` filled in."""
+    diff: str
+    files: list[str]

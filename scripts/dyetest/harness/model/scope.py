@@ -1,0 +1,180 @@
+"""What a run covers: its inputs, the nodes it builds, its suites and the served models."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from dyetest.common.errors import ConfigError, unknown
+from dyetest.common.sql import Relation
+from dyetest.dbt.graph import Node, Project
+from dyetest.harness.model.config import ALL_TESTS, Config, Fault
+from dyetest.harness.model.results import LeftOut
+
+
+class Selector(Protocol):
+    def resolve(self, text: str, may_be_empty: bool = False) -> set[str]: ...
+    def read_by_removed_tests(self) -> set[str]: ...
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    ids: frozenset[str]
+    """A seed and a source can be one table."""
+    relation: Relation
+
+
+@dataclass
+class Selected:
+    """The config's and the command's selectors as node ids."""
+
+    suites: dict[str, set[str] | None]
+    """None stands for every test."""
+    ignored: set[str]
+    part: set[str] | None
+    whole_reach: bool
+    """Whether to build all that the part's inputs reach, so that verdicts equal those of a full run."""
+
+
+@dataclass
+class Scope:
+    inputs: dict[str, Input]
+    aliases: dict[str, str]
+    """Each name that a user may give an input, to its name here."""
+    nodes: set[str]
+    suites: dict[str, set[str]]
+    served: set[str]
+    left_out: list[LeftOut] = field(default_factory=list)
+
+    def leave_out(self, project: Project, ids: set[str], reason: str) -> None:
+        """Takes the nodes out, with all that is below them."""
+        for node in project.in_order(ids & self.nodes):
+            below = project.below([node.id]) & self.nodes & project.of_kind("model")
+            self.left_out.append(LeftOut(name=node.name, what=node.kind, reason=reason, below=project.names(below)))
+        self.nodes -= ids | project.below(ids)
+
+    def drop_input(self, name: str, reason: str) -> None:
+        del self.inputs[name]
+        self.left_out.append(LeftOut(name=name, what="input", reason=reason))
+
+
+def select(selector: Selector, config: Config, part: list[str], state: bool, whole_reach: bool) -> Selected:
+    chosen = {node for text in part for node in selector.resolve(text, may_be_empty=state)} if part else None
+    if chosen is not None and any("state:modified" in text for text in part):
+        chosen |= selector.read_by_removed_tests()
+    suites = {name: None if name == ALL_TESTS else selector.resolve(name) for name in config.suites}
+    return Selected(
+        suites, {node for text in config.ignore for node in selector.resolve(text)}, chosen, state or whole_reach
+    )
+
+
+def find_scope(project: Project, config: Config, selected: Selected, wanted: list[str]) -> Scope:
+    """`wanted` names more inputs, which need not exist any longer."""
+    check_repair_places(project, config.faults)
+    tests = project.of_kind("test")
+    suites = {
+        name: {test for test in tests if ids is None or test in ids or test.removeprefix("freshness.") in ids}
+        for name, ids in selected.suites.items()
+    } or {ALL_TESTS: tests}
+    ignored = selected.ignored & project.of_kind("model", "seed", "test")
+    nodes = (set(project.nodes) - tests).union(*suites.values()) - ignored
+    scope = Scope({}, {}, nodes, suites, set())
+    scope.leave_out(
+        project,
+        {n for n in project.below(ignored) - tests if project.nodes[n].parents & ignored},
+        "it reads an ignored model",
+    )
+    scope.nodes -= project.below(ignored)
+    for node in project.in_order(project.of_kind("model", "seed")):
+        if node.unsafe:
+            scope.leave_out(project, {node.id}, node.unsafe)
+    scope.served = _served(project, config, scope.nodes)
+    _find_inputs(project, config, scope, wanted)
+    if selected.part is not None:
+        _narrow(project, scope, selected.part & project.nodes.keys(), selected.whole_reach)
+    return scope
+
+
+def _served(project: Project, config: Config, nodes: set[str]) -> set[str]:
+    stored = {node.name: node.id for node in project.nodes.values() if node.is_stored_model}
+    for name in config.served:
+        if name not in stored:
+            raise ConfigError("`served`: " + unknown("model", name, stored))
+    built = set(stored.values()) & nodes
+    leaves = {model for model in built if not project.below([model]) & built}
+    return {stored[name] for name in config.served} or project.exposed & built or leaves
+
+
+def _find_inputs(project: Project, config: Config, scope: Scope, wanted: list[str]) -> None:
+    tables: dict[tuple[str, str, str], list[Node]] = {}
+    for node in project.nodes.values():
+        if node.relation:
+            tables.setdefault(node.relation.key, []).append(node)
+    # A source may be the table that a model or a seed builds, with no edge between them.
+    project.link(
+        (one.id, other.id)
+        for same in tables.values()
+        for one in same
+        for other in same
+        if one.kind != "source" == other.kind
+    )
+    candidates = {}
+    for same in tables.values():
+        first = min(
+            same, key=lambda node: (node.kind != "model", not project.children[node.id] & project.of_kind("model"))
+        )
+        assert first.relation
+        candidates[first.name] = Input(first.name, frozenset(node.id for node in same), first.relation)
+        scope.aliases |= {node.name: first.name for node in same}
+
+    named = {_input_name(project, scope, name) for name in [*config.inputs, *(fault.input for fault in config.faults)]}
+    named |= {scope.aliases[name] for name in wanted if name in scope.aliases}
+    named_ids = {node_id for name in named for node_id in candidates[name].ids}
+    above_named = project.above(node_id for node_id in named_ids if project.nodes[node_id].kind == "model")
+    models = project.of_kind("model") & scope.nodes
+    for name, candidate in candidates.items():
+        nodes = project.in_order(set(candidate.ids))
+        found = all(node.kind != "model" for node in nodes) and not candidate.ids & above_named
+        if name in named or (found and project.below(candidate.ids) & models):
+            scope.inputs[name] = candidate
+            if unsafe := next((node.unsafe for node in nodes if node.unsafe), None):
+                scope.drop_input(name, unsafe)
+            elif not candidate.ids <= scope.nodes:
+                scope.drop_input(name, "it is not built")
+
+
+def _input_name(project: Project, scope: Scope, name: str) -> str:
+    if name in scope.aliases:
+        return scope.aliases[name]
+    if any(node.name == name and node.materialized == "ephemeral" for node in project.nodes.values()):
+        raise ConfigError(f"The input {name} is an ephemeral model, which has no table to corrupt. Name what it reads.")
+    raise ConfigError(unknown("input", name, scope.aliases))
+
+
+def _narrow(project: Project, scope: Scope, part: set[str], whole_reach: bool) -> None:
+    tests, models = project.of_kind("test"), project.of_kind("model")
+    # Selecting a model brings its tests along, but their other parents are no part of the query.
+    asked = (part - tests) | {test for test in part & tests if whole_reach or not project.nodes[test].parents & part}
+    upstream = asked | project.above(asked)
+    scope.inputs = {name: found for name, found in scope.inputs.items() if found.ids & upstream}
+    roots = {node_id for found in scope.inputs.values() for node_id in found.ids}
+    if whole_reach or not upstream & models:
+        asked = (roots | project.below(roots)) & scope.nodes
+    needed = asked | project.above(asked)
+    checks = {test for test in tests & scope.nodes if project.nodes[test].parents & needed}
+    # A test that also reads a seed or a source costs no model, and leaving it out would turn a catch into a miss.
+    checks = {test for test in checks if project.above([test]) & models <= needed or test in part}
+    scope.nodes &= needed | checks | project.above(checks)
+
+
+def places(project: Project) -> dict[str, Node]:
+    """What `repair_at` can name."""
+    return {node.name: node for node in project.in_order(project.of_kind("model", "seed", "source"))}
+
+
+def check_repair_places(project: Project, faults: Iterable[Fault]) -> None:
+    known = places(project)
+    for fault in faults:
+        if fault.repair_at and fault.repair_at not in known:
+            cause = unknown("model, seed or source", fault.repair_at, known)
+            raise ConfigError(f"`repair_at` of the fault {fault.name}: {cause}")

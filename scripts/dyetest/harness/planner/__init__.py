@@ -1,0 +1,1 @@
+"""Choosing the faults and benign changes that a run tries."""

@@ -1,0 +1,111 @@
+"""Following a tested column back to the input column that it copies, so that existing tests tell us about inputs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+from sqlglot.optimizer.qualify import qualify
+from sqlglot.optimizer.scope import Scope, build_scope
+
+from dyetest.common.sql import find_column
+from dyetest.dbt.graph import Node, Rule
+from dyetest.harness.model.baseline import Baseline
+
+Origin = tuple[str, str]
+"""An input's name and a column of it."""
+
+_MAX_SQL_LENGTH = 8_000
+
+
+class Lineage:
+    def __init__(self, baseline: Baseline) -> None:
+        self._baseline = baseline
+        self._inputs = {node: name for name, found in baseline.scope.inputs.items() for node in found.ids}
+        self._by_relation = {node.relation.key: node for node in baseline.project.nodes.values() if node.relation}
+        self._scopes: dict[str, Scope | None] = {}
+
+    def keys(self) -> Iterator[tuple[str, list[str]]]:
+        """An input and columns of it that some test holds to be unique."""
+        for _, rule, subject in self._tests("unique", "unique_combination_of_columns", "unique_key"):
+            names = rule.arguments.get("combination_of_columns") or rule.arguments.get("columns")
+            origins = [self._origin(subject, name) for name in (names if isinstance(names, list) else [_column(rule)])]
+            found = [origin for origin in origins if origin]
+            if len(found) == len(origins) and len({name for name, _ in found}) == 1:
+                yield found[0][0], [column for _, column in found]
+
+    def listed(self) -> set[Origin]:
+        """The columns that have an accepted_values test."""
+        origins = (self._origin(subject, _column(rule)) for _, rule, subject in self._tests("accepted_values"))
+        return {origin for origin in origins if origin}
+
+    def references(self) -> Iterator[tuple[Origin, Origin]]:
+        for test, rule, subject in self._tests("relationships"):
+            parent = min(test.parents - {subject}, default=subject)
+            child_end, parent_end = (
+                self._origin(subject, _column(rule)),
+                self._origin(parent, rule.arguments.get("field")),
+            )
+            if child_end and parent_end and child_end != parent_end:
+                yield child_end, parent_end
+
+    def _tests(self, *generics: str) -> Iterator[tuple[Node, Rule, str]]:
+        project = self._baseline.project
+        for test in project.nodes.values():
+            # A warning on an input is a hunch, and may be one of ours, which must not change the next plan.
+            is_a_hunch = test.rule and test.rule.severity == "warn" and test.parents <= self._inputs.keys()
+            if test.rule and test.rule.generic in generics and test.parents and not is_a_hunch:
+                # dbt records no subject for a test on a source, but its `model` argument names it.
+                model = str(test.rule.arguments.get("model"))
+                named = [p for p in sorted(test.parents) if f"'{project.nodes[p].name.split('.')[-1]}')" in model]
+                yield test, test.rule, test.rule.subject or (named or sorted(test.parents))[0]
+
+    def _origin(self, node_id: str, column: Any) -> Origin | None:
+        column = str(column).strip('"')
+        if node_id in self._inputs:
+            name = self._inputs[node_id]
+            found = find_column(self._baseline.tables[name].columns, column)
+            return (name, found) if found else None
+        scope = self._scope(node_id)
+        step = _copied_from(scope, column.lower()) if scope else None
+        parent = self._by_relation.get((step[0].catalog, step[0].db, step[0].name)) if step else None
+        return self._origin(parent.id, step[1]) if step and parent and parent.id != node_id else None
+
+    def _scope(self, node_id: str) -> Scope | None:
+        if node_id not in self._scopes:
+            self._scopes[node_id] = None
+            sql = self._baseline.run_of(node_id).sql
+            schema: dict[str, Any] = {}
+            for parent in self._baseline.project.in_order(self._baseline.project.above([node_id])):
+                if parent.relation and parent.id in self._baseline.contents:
+                    database, folder, table = parent.relation.key
+                    columns = {name.lower(): "unknown" for name in self._baseline.contents[parent.id].columns}
+                    (schema.setdefault(database, {}) if database else schema).setdefault(folder, {})[table] = columns
+            if 0 < len(sql) <= _MAX_SQL_LENGTH:
+                try:
+                    tree = sqlglot.parse_one(sql, dialect=self._baseline.dialect)
+                    self._scopes[node_id] = build_scope(
+                        qualify(tree, schema=schema, dialect="duckdb", validate_qualify_columns=False)
+                    )
+                except (SqlglotError, RecursionError):
+                    pass  # Lineage only adds hints. The data still tells most of it.
+        return self._scopes[node_id]
+
+
+def _column(rule: Rule) -> Any:
+    return rule.arguments.get("column_name")
+
+
+def _copied_from(scope: Scope, name: str) -> tuple[exp.Table, str] | None:
+    if not isinstance(scope.expression, exp.Select):
+        return None
+    value = next((select.unalias() for select in scope.expression.selects if select.alias_or_name == name), None)
+    while isinstance(value, exp.Cast | exp.Paren):
+        value = value.this
+    if not isinstance(value, exp.Column):
+        return None
+    source = scope.sources.get(value.table)
+    if isinstance(source, Scope):
+        return _copied_from(source, value.name)
+    return (source, value.name) if isinstance(source, exp.Table) else None

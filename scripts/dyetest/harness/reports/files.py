@@ -1,0 +1,75 @@
+"""The output folder: every file that a run leaves."""
+
+import csv
+import io
+import os
+from pathlib import Path
+
+from dyetest.common.errors import ConfigError
+from dyetest.common.text import counted, for_markdown, for_spreadsheet
+from dyetest.common.yaml_files import dump_yaml
+from dyetest.harness.model.config import Config
+from dyetest.harness.model.results import Results
+from dyetest.harness.reports.html import report_page
+from dyetest.harness.reports.junit import junit_xml
+from dyetest.harness.reports.pull_request import pull_request_summary
+from dyetest.harness.reports.text import damage_text, score_text
+
+
+def prepare_folder(folder: Path) -> Path:
+    """Finds out before the run, and without leaving anything behind, whether its results can be saved."""
+    existing = next(place for place in [folder.resolve(), *folder.resolve().parents] if place.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        raise ConfigError(f"Can't write results to {folder}: {existing} is not a writable folder. Name one with --out.")
+    return folder
+
+
+def write_plan(folder: Path, plan: Config) -> None:
+    _write(folder / "plan.yml", dump_yaml(plan.as_written()))
+
+
+def write_results(folder: Path, results: Results) -> None:
+    _write(folder / "results.json", results.model_dump_json(indent=1) + "\n")
+    _write(folder / "lag_table.csv", _lag_csv(results))
+    _write(folder / "lag_table.md", _lag_markdown(results))
+    _write(folder / "summary.md", pull_request_summary(results))
+    _write(folder / "junit.xml", junit_xml(results))
+    _write(folder / "report.html", report_page(results))
+
+
+def _lag_csv(results: Results) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    header = [f"{suite}_{part}" for suite in results.suites for part in ("detector", "lag")]
+    rows: list[list[object]] = [["fault", "rows", "served", *header, *(f"{suite}_outcome" for suite in results.suites)]]
+    for fault in results.faults:
+        verdicts = fault.suites.values()
+        cells = [cell for verdict in verdicts for cell in (verdict.detector, verdict.lag)]
+        rows.append([fault.name, fault.rows, fault.served, *cells, *(verdict.outcome for verdict in verdicts)])
+    writer.writerows([for_spreadsheet(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    return text.getvalue()
+
+
+def _lag_markdown(results: Results) -> str:
+    lines = [f"# Lag table of {for_markdown(results.project)}"]
+    for name, suite in results.suites.items():
+        alarms = f"{counted(suite.false_alarms, 'false alarm')} in {counted(len(results.benign), 'benign change')}"
+        lines += ["", f"## {for_markdown(name)}", "", f"Score {score_text(suite.score)}, {alarms}.", ""]
+        lines += ["| fault | rows | outcome | detector | lag | served | damage |", "|---|--:|---|---|--:|---|---|"]
+        for fault in results.faults:
+            verdict = fault.suites[name]
+            damage = damage_text(fault) if verdict.outcome == "missed" else ""
+            cells = [fault.name, fault.rows, verdict.outcome, verdict.detector, verdict.lag, fault.served, damage]
+            lines.append("| " + " | ".join("" if cell is None else for_markdown(str(cell)) for cell in cells) + " |")
+    return "\n".join(lines) + "\n"
+
+
+def _write(file: Path, text: str) -> None:
+    """Whole or not at all, so that a killed run leaves the last results readable."""
+    partial = file.with_name(f".{file.name}.{os.getpid()}")
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_text(text, encoding="utf-8", newline="\n")
+        partial.replace(file)
+    except OSError as error:
+        raise ConfigError(f"Can't write {file}: {error.strerror}. Name another folder with --out.") from None

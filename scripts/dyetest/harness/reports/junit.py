@@ -1,0 +1,26 @@
+"""junit.xml: one case for each fault, which fails when the first suite misses it."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from dyetest.common.text import printable
+from dyetest.harness.model.results import Results
+from dyetest.harness.reports.text import damage_text
+
+_ELEMENTS = {"missed": "failure", "timeout": "error", "inert": "skipped", "not_injected": "skipped"}
+
+
+def junit_xml(results: Results) -> str:
+    root = Element("testsuites")
+    suite = SubElement(root, "testsuite", name=printable(f"dyetest {results.project}"), tests=str(len(results.faults)))
+    for fault in results.faults:
+        case = SubElement(suite, "testcase", classname=printable(fault.input), name=printable(fault.name))
+        by = f" by {fault.detector}" * bool(fault.detector) + f" at lag {fault.lag}" * (fault.lag is not None)
+        message = printable(f"{fault.outcome}{by}: {fault.story}; {damage_text(fault)}")
+        if fault.outcome in _ELEMENTS:
+            SubElement(case, _ELEMENTS[fault.outcome], message=message)
+        else:
+            SubElement(case, "system-out").text = message
+    for attribute, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+        suite.set(attribute, str(len(suite.findall(f"testcase/{tag}"))))
+    indent(root)
+    return tostring(root, encoding="unicode", xml_declaration=False) + "\n"

@@ -1,0 +1,115 @@
+"""A run's results on the terminal."""
+
+import os
+from collections import Counter
+from pathlib import Path
+
+from dyetest.common.errors import listed
+from dyetest.common.screen import Screen
+from dyetest.common.text import counted
+from dyetest.harness.model.results import Outcome, Results
+from dyetest.harness.reports.close_up import show_benign, show_fault
+from dyetest.harness.reports.owners import show_owners
+from dyetest.harness.reports.sweep import show_audit, show_findings, show_scores, show_thresholds
+from dyetest.harness.reports.text import damage_text, detector_text, score_text
+
+_MOST_IN_A_LAG_TABLE = 25
+_MOST_NOTES = 8
+_ORDER: list[Outcome] = ["caught", "warned", "missed", "crashed", "inert", "not_injected", "timeout"]
+
+
+def show_results(results: Results, folder: Path, one_fault: bool) -> None:
+    screen = Screen()
+    is_short = len(results.faults) <= _MOST_IN_A_LAG_TABLE
+    if one_fault and results.faults:
+        show_fault(screen, results.faults[0])
+    elif one_fault and results.benign:
+        show_benign(screen, results.benign[0])
+    elif not results.faults:
+        screen.heading("No fault was run." + ("" if results.not_run else " None reaches what was selected."))
+    elif is_short:
+        for suite in results.suites:
+            _show_lag_table(screen, results, suite)
+    else:
+        show_findings(screen, results)
+        show_thresholds(screen, results)
+        show_audit(screen, results)
+        show_scores(screen, results)
+    show_owners(screen, results)
+    show_caveats(screen, results)
+    if results.faults and not one_fault:
+        _show_suites(screen, results)
+    _show_engines(screen, results)
+    show_ending(screen, results, folder)
+
+
+def show_ending(screen: Screen, results: Results, folder: Path) -> None:
+    if results.failed_gates:
+        screen.heading("Failed")
+        for line in results.failed_gates:
+            screen.line(line, 2, "red")
+    near = Path(os.path.relpath(folder)) if folder.resolve().is_relative_to(Path.cwd()) else folder
+    screen.line(f"The report is {near / 'report.html'}, with results.json and the other files beside it.")
+
+
+def _show_lag_table(screen: Screen, results: Results, suite: str) -> None:
+    screen.heading(f"Suite {suite}")
+    verdicts = [(fault, fault.suites[suite]) for fault in results.faults]
+    rows = [[fault.name, fault.rows, v.outcome, detector_text(fault, v), v.lag, fault.served] for fault, v in verdicts]
+    screen.table(["fault", "rows", "outcome", "detector", "lag", "served"], rows, right=["rows", "lag"])
+    for fault, verdict in verdicts:
+        if verdict.outcome == "missed":
+            spread = f" It changed {counted(len(fault.changed), 'model')}." * bool(fault.changed)
+            screen.line(f"{fault.name} {damage_text(fault)}.{spread} {fault.note or ''}".strip(), 2)
+        elif why := fault.note or (verdict.outcome == "crashed" and fault.errors.get(verdict.detector or "")):
+            screen.line(f"{fault.name}: {why[:200]}", 2)
+
+
+def _show_suites(screen: Screen, results: Results) -> None:
+    screen.heading("Score")
+    for name, suite in results.suites.items():
+        alarms = f"{counted(suite.false_alarms, 'false alarm')} in {counted(len(results.benign), 'benign change')}"
+        screen.line(f"{name}: {score_text(suite.score)}, {alarms}", 2, "bold")
+        screen.line(
+            ", ".join(f"{suite.outcomes[outcome]} {outcome}" for outcome in _ORDER if outcome in suite.outcomes), 4
+        )
+        for change in [change for change in results.benign if change.suites[name].fired][:_MOST_NOTES]:
+            screen.line(f"false alarm: {change.input}.{change.name} fired {listed(change.suites[name].fired)}", 4)
+    screen.line("")
+
+
+def show_caveats(screen: Screen, results: Results) -> None:
+    notes: dict[str, list[str]] = {}
+    for entry in results.left_out:
+        below = f" Left out with it: {listed(entry.below)}." if entry.below else ""
+        notes.setdefault(entry.what, []).append(f"{entry.what} {entry.name}: {entry.reason[:300].rstrip('.')}.{below}")
+    for model, columns in results.unstable.items():
+        what = (
+            f"in {listed(columns)}, which no fault is blamed for"
+            if columns
+            else "in its rows, so it never counts as changed"
+        )
+        notes.setdefault("unstable", []).append(f"model {model} differs between two clean builds {what}.")
+    for change in (change for change in results.benign if change.errors):
+        notes.setdefault("benign", []).append(
+            f"The benign change {change.name} of {change.input} broke {listed(change.errors)}."
+        )
+    if notes:
+        screen.heading("Left out or uncertain")
+    for lines in notes.values():
+        for line in lines[:_MOST_NOTES]:
+            screen.line(line, 2)
+        if len(lines) > _MOST_NOTES:
+            screen.line(f"and {len(lines) - _MOST_NOTES} more like it in results.json", 2)
+    if results.stopped:
+        cause = "The time limit passed" if results.stopped == "time_limit" else "Interrupted"
+        screen.heading(f"{cause}. {len(results.not_run)} not run: {listed(results.not_run, 3)}")
+
+
+def _show_engines(screen: Screen, results: Results) -> None:
+    replayed = sum(fault.engine == "replay" for fault in results.faults)
+    if results.faults:
+        checked = f" dbt checked {results.verified} of the replayed." if results.verified else ""
+        screen.line(f"{counted(replayed, 'fault')} replayed, {len(results.faults) - replayed} through dbt.{checked}")
+    for reason, times in Counter(fault.slow_because for fault in results.faults if fault.slow_because).most_common(5):
+        screen.line(f"{times} because {reason}", 2)

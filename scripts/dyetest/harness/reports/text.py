@@ -1,0 +1,29 @@
+"""The phrases that several reports share."""
+
+from dyetest.common.text import counted
+from dyetest.harness.model.results import FaultResult, Score, Verdict
+
+
+def score_text(score: Score) -> str:
+    if score.share is None:
+        return "no score"
+    # Rounded down, so that a suite with a miss never shows 1.00.
+    return f"{score.detected * 100 // score.scored / 100:.2f} ({score.detected} of {score.scored})"
+
+
+def detector_text(fault: FaultResult, verdict: Verdict) -> str | None:
+    """The first test to fire may only have warned, while a later one failed."""
+    alarm = fault.alarms.get(verdict.detector or "")
+    return (
+        f"{verdict.detector} (warning)"
+        if verdict.outcome == "caught" and alarm and alarm.status == "warn"
+        else verdict.detector
+    )
+
+
+def damage_text(fault: FaultResult) -> str:
+    if fault.furthest is None:
+        return "changed the served input itself" if fault.served == "changed" else "changed no model below the input"
+    if fault.served == "changed":
+        return f"reached {fault.furthest}, which is served"
+    return f"got as far as {fault.furthest} ({counted(fault.furthest_lag or 0, 'stage')})"

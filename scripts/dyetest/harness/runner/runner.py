@@ -1,0 +1,208 @@
+"""A run from start to end: clean build, plan, experiments."""
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+from dyetest.common.errors import BuildError, ConfigError, DyetestError, listed
+from dyetest.common.options import DbtOptions
+from dyetest.common.scratch import scratch_space
+from dyetest.common.sql import find_column
+from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.model.config import Fault
+from dyetest.harness.model.plans import Plan, Progress, Request
+from dyetest.harness.model.records import Benign, Experiment
+from dyetest.harness.model.results import FaultResult, LeftOut
+from dyetest.harness.runner.pool import Pool, WorkerLost
+from dyetest.harness.sandbox.schemas import IN_USE
+from dyetest.harness.scoring.findings import find_gaps
+from dyetest.harness.scoring.gates import disagreement
+from dyetest.harness.scoring.outcomes import judge_fault
+from dyetest.harness.scoring.summary import Tally
+from dyetest.harness.suggest.proposals import Proposal
+
+_MOST_FAULTS_WITH_SAMPLES = 25
+_MOST_ILLUSTRATED = 10
+_MOST_SLOWLY_ILLUSTRATED = 2
+_SECONDS_TO_LEAVE = 600
+
+
+class Runner:
+    def __init__(self, pool: Pool, deadline: float | None, report: Callable[[Progress], None]) -> None:
+        self._pool, self._deadline, self._report = pool, deadline, report
+        self.held = ExitStack()
+        """What marks the run as alive on a server."""
+
+    def prepare(self, request: Request, strict: bool, plan_only: bool = False) -> tuple[Baseline, Plan]:
+        self._report(Progress("Building the clean project"))
+        baseline, self._pool.manifest = self._call(0, "build", request)
+        _check_gradable(baseline, request, strict)
+        if baseline.server:
+            lease = self._call(0, "lease")
+            self.held.enter_context(lease.held())
+            if lease.is_exclusive:
+                self._pool.keep_one()
+        self._report(Progress("Planning"))
+        if plan_only:
+            return baseline, self._costed(baseline, self._call(0, "plan", request), request)
+        helpers = ThreadPoolExecutor(1)
+        try:
+            planning = helpers.submit(self._plan_beside, baseline, request) if len(self._pool.workers) > 1 else None
+            plan = None if planning else self._call(0, "plan", request)
+            checked = self._pool.workers[0].baseline = self._call(0, "check_stability")
+            plan = planning.result() if planning else plan
+        finally:
+            helpers.shutdown(wait=False)
+        assert plan
+        _check_gradable(checked, request, strict)
+        _drop_what_lost_its_input(checked, plan)
+        return checked, self._costed(checked, plan, request)
+
+    def run(self, tally: Tally, seconds_each: float) -> None:
+        total = len(tally.experiments)
+        self._report(Progress("Injecting", 0, total))
+        trials = self._pool.run_all(tally.baseline, tally.experiments, seconds_each, self._deadline)
+        for done, (position, trial) in enumerate(trials, 1):
+            self._report(Progress("Injecting", done, total, tally.add(position, trial)))
+
+    def illustrate(self, tally: Tally, seconds_each: float) -> None:
+        """Runs the worst fault of the first findings again, to keep sample rows for the report."""
+        worst = [finding.faults[0] for finding in find_gaps(list(tally.faults.values()))]
+        positions = {fault.name: at for at, fault in tally.faults.items() if not tally.experiments[at].samples}
+        chosen = [positions[name] for name in worst[:_MOST_ILLUSTRATED] if name in positions]
+        chosen = [
+            at
+            for rank, at in enumerate(chosen)
+            if rank < _MOST_SLOWLY_ILLUSTRATED or tally.faults[at].engine == "replay"
+        ]
+        again = [replace(tally.experiments[position], samples=True) for position in chosen]
+        for position, trial in self._pool.run_all(tally.baseline, again, seconds_each, self._deadline):
+            fault, result = again[position].change, tally.faults[chosen[position]]
+            assert isinstance(fault, Fault)
+            result.differences, result.sql = judge_fault(tally.baseline, fault, trial).differences, trial.sql
+
+    def verify(self, tally: Tally, count: int, seed: int, seconds_each: float) -> tuple[int, list[str]]:
+        """Runs some replayed faults again through dbt. Returns how many, and the disagreements."""
+        replayed = [position for position in sorted(tally.faults) if tally.faults[position].engine == "replay"]
+        chosen = Random(seed).sample(replayed, min(count, len(replayed)))
+        again = [replace(tally.experiments[position], engine="dbt") for position in chosen]
+        uncountable = tally.baseline.project.names(
+            model for model, columns in tally.baseline.unstable.items() if not columns
+        )
+        differences = []
+        self._report(Progress("Verifying with dbt", 0, len(again)))
+        for position, trial in self._pool.run_all(tally.baseline, again, seconds_each, self._deadline):
+            fault = again[position].change
+            assert isinstance(fault, Fault)
+            differences.append(
+                disagreement(tally.faults[chosen[position]], judge_fault(tally.baseline, fault, trial), uncountable)
+            )
+            self._report(Progress("Verifying with dbt", len(differences), len(again)))
+        return len(differences), list(filter(None, differences))
+
+    def propose(self, baseline: Baseline, request: Request, faults: list[FaultResult]) -> list[Proposal]:
+        """Tests that might notice these faults."""
+        gaps: dict[str, set[str | None]] = {}
+        for fault in faults:
+            name = baseline.scope.aliases[fault.input]
+            columns = [
+                find_column(baseline.tables[name].columns, fault.definition.get(role, ""))
+                for role in ("column", "other")
+            ]
+            gaps.setdefault(name, set()).update(columns)
+        self._report(Progress("Proposing tests"))
+        proposals: list[Proposal] = self._pool.revived(0, baseline).call("propose", request, gaps) if gaps else []
+        return proposals
+
+    def leave_server(self) -> None:
+        is_dropped = False
+        try:
+            self._report(Progress("Dropping the scratch schemas"))
+            with suppress(DyetestError, WorkerLost):
+                self._pool.call_last("leave", self._pool.manifest, seconds=_SECONDS_TO_LEAVE)
+                is_dropped = True
+        finally:
+            if not is_dropped:
+                self._report(Progress("The scratch schemas are still there. The next run drops them.", is_notice=True))
+
+    def _costed(self, baseline: Baseline, plan: Plan, request: Request) -> Plan:
+        if baseline.server:
+            plan.queries = self._call(0, "count_queries", schedule(plan, request), _MOST_ILLUSTRATED * request.samples)
+            self._report(Progress(f"A run of this plan sends about {plan.queries:,} queries", is_notice=True))
+        return plan
+
+    def _plan_beside(self, baseline: Baseline, request: Request) -> Any:
+        self._call(1, "adopt", baseline, self._pool.manifest)
+        return self._call(1, "plan", request)
+
+    def _call(self, slot: int, method: str, *arguments: Any) -> Any:
+        try:
+            return self._pool.workers[slot].call(method, *arguments, deadline=self._deadline)
+        except WorkerLost as lost:
+            if lost.timed_out:
+                raise ConfigError(
+                    "The time limit passed before the clean project was built. Raise --time-limit."
+                ) from None
+            raise BuildError(
+                f"dbt's process died on the clean project. {lost.last_words or 'It may have run out of memory.'}"
+            ) from None
+
+
+@contextmanager
+def open_runner(
+    options: DbtOptions, jobs: int, time_limit: float | None, report: Callable[[Progress], None] | None
+) -> Iterator[Runner]:
+    deadline = time.monotonic() + time_limit if time_limit else None
+    with scratch_space() as scratch, closing(Pool(options, scratch, jobs)) as pool:
+        runner = Runner(pool, deadline, report or (lambda progress: None))
+        with runner.held:
+            try:
+                yield runner
+            finally:
+                if (scratch / IN_USE).exists():
+                    runner.leave_server()
+
+
+def schedule(plan: Plan, request: Request) -> list[Experiment]:
+    """Benign changes go among the first faults, so that a run that stops early still knows of false alarms."""
+    named = [fault.name for fault in request.config.faults]
+    sampled = {request.only, *(named if len(named) <= _MOST_FAULTS_WITH_SAMPLES else [])}
+    changes: list[Fault | Benign] = list(plan.faults)
+    for position, change in enumerate(plan.benign):
+        changes.insert(4 * position + 3, change)
+    return [
+        Experiment(change, request.engine, request.samples and (change.name in sampled or bool(request.only)))
+        for change in changes
+    ]
+
+
+def _check_gradable(baseline: Baseline, request: Request, strict: bool) -> None:
+    scope = baseline.scope
+    wanted = {scope.aliases[fault.input] for fault in request.config.faults} if not request.sweep else set()
+    nothing_left = not (wanted & scope.inputs.keys() if wanted else scope.inputs)
+    failures = [entry for entry in scope.left_out if entry.broken and entry.what != "test"]
+    if failures and (strict or nothing_left):
+        more = f" Also failing: {listed(entry.name for entry in failures[1:])}." if failures[1:] else ""
+        way_out = "Mend it until `dbt build` passes" + (
+            "." if nothing_left else ", or drop --strict to grade the rest."
+        )
+        raise BuildError(f"The clean project does not build. {failures[0].name}: {failures[0].reason}{more}\n{way_out}")
+    if nothing_left and not request.select:
+        reasons = [f" {entry.name}: {entry.reason}." for entry in scope.left_out if entry.what != "test"]
+        raise ConfigError(
+            "There is no input to corrupt: no seed or source that a model reads."
+            + "".join(reasons[:3])
+            + " Name a model under `inputs:` in dyetest.yml."
+        )
+
+
+def _drop_what_lost_its_input(baseline: Baseline, plan: Plan) -> None:
+    inputs = baseline.scope.inputs
+    lost = [fault for fault in plan.faults if baseline.scope.aliases[fault.input] not in inputs]
+    plan.left_out += [LeftOut(name=fault.name, what="fault", reason="its input was left out") for fault in lost]
+    plan.faults = [fault for fault in plan.faults if fault not in lost]
+    plan.benign = [change for change in plan.benign if change.selects.keys() <= inputs.keys()]

@@ -1,0 +1,157 @@
+"""The session on a server."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import duckdb
+
+from dyetest.common.errors import ServerError, gist
+from dyetest.common.sql import Connection, QueryError
+from dyetest.databases.link import Link
+from dyetest.databases.server import Server
+from dyetest.databases.spark import Spark
+from dyetest.dbt.target import Target
+from dyetest.harness.backends.duckdb.catalog import attach_clean, clean_attached
+from dyetest.harness.backends.server.clean_build import build_on_server
+from dyetest.harness.backends.server.cost import count_queries
+from dyetest.harness.backends.server.engine import ServerEngine
+from dyetest.harness.backends.server.lease import Lease
+from dyetest.harness.backends.server.overlay import InPlace, ServerOverlay, in_clean
+from dyetest.harness.driver.warm_dbt import Dbt
+from dyetest.harness.engines.next_batch import build_in_two_loads
+from dyetest.harness.engines.real_dbt import DbtEngine
+from dyetest.harness.engines.rendering import NeedsDbt
+from dyetest.harness.engines.replay import ReplayEngine
+from dyetest.harness.model.baseline import Baseline, OnServer
+from dyetest.harness.model.plans import Request
+from dyetest.harness.model.records import Experiment
+from dyetest.harness.model.results import LeftOut
+from dyetest.harness.planner.planning import newest_periods
+from dyetest.harness.runner.pool import Setup
+from dyetest.harness.runner.session import Session
+from dyetest.harness.sandbox.schema_guard import SchemaGuard
+from dyetest.harness.sandbox.schemas import IN_USE, moved
+
+
+class ServerSession(Session):
+    def __init__(self, setup: Setup, target: Target) -> None:
+        super().__init__(setup, target)
+        self._is_session = target.adapter == "spark" and target.rendered.get("method") == "session"
+        project_dir = setup.options.project_dir
+        # A session keeps its tables where it is started. A project that has none yet gets none.
+        os.chdir(setup.scratch if self._is_session and not (project_dir / "metastore_db").exists() else project_dir)
+        if self._is_session:
+            _keep_spark_files_in(setup.folder)
+        marks = {"application_name": setup.worker_id.application} if target.adapter == "postgres" else {}
+        self._write_profiles(target.profiles_with(target.raw | marks))
+        self._guard = SchemaGuard(target.adapter)
+        self._guard.prefix = setup.worker_id.clean_prefix
+        self._dbt = Dbt(setup.options, target, setup.folder, self._guard)
+        self._connected: Server | None = None
+        self._overlay: ServerOverlay | None = None
+
+    def build(self, request: Request) -> tuple[Baseline, bytes]:
+        worker_id, baseline = self._setup.worker_id, self._survey(request)
+        baseline.server = OnServer(worker_id.clean_prefix, self._guard.dialect)
+        self._note_owners(baseline)
+        baseline.scope.left_out += [
+            LeftOut(name=checker.name, what="checker", reason="checkers read a DuckDB file, and the target has none")
+            for checker in request.config.checkers
+        ]
+        server = self._server
+        (self._setup.scratch / IN_USE).touch()
+        try:
+            server.claim()
+            server.remove_abandoned()
+            server.create_schema(f"{worker_id.clean_prefix}0")
+        except QueryError as error:
+            raise ServerError(
+                f"dyetest builds in scratch schemas of its own, and can't create one. {gist(error)}. "
+                "Use a role that may create schemas in the target's database."
+            ) from None
+        build_on_server(self._dbt, server, baseline)
+        if request.next_batch and baseline.scope.inputs:
+            with clean_attached(server.local, baseline.sandbox, []):
+                newest = newest_periods(server.local, baseline, request.config)
+                build_in_two_loads(ServerEngine(self._dbt, InPlace(server, baseline), baseline), newest)
+            for node in baseline.project.in_order(baseline.contents.keys() & baseline.scope.nodes):
+                baseline.contents[node.id] = server.measure(str(node.relation))
+        manifest = self._dbt.saved_manifest
+        self.adopt(baseline, manifest)
+        for node in self._baseline.project.in_order(set(baseline.contents)):
+            if definition := self._baseline.definition(node):
+                self._baseline.copies[node.id] = in_clean(server, definition.relation)
+        return self._baseline, manifest
+
+    def adopt(self, baseline: Baseline, manifest: bytes) -> None:
+        assert baseline.server
+        worker_id = self._setup.worker_id
+        if self._guard.prefix != worker_id.prefix:
+            self._guard.prefix = worker_id.prefix
+            self._dbt.load(moved(manifest, worker_id.clean_prefix, worker_id.prefix))
+            attach_clean(self._server.local, baseline.sandbox, [])
+        self._baseline = moved(baseline, baseline.server.prefix, worker_id.prefix)
+        self.hides_values = baseline.hides_values
+        self._note_owners(self._baseline)
+
+    def lease(self) -> Lease:
+        return replace(self._server.lease(), is_exclusive=self._is_session)
+
+    def leave(self, manifest: bytes) -> None:
+        if not self._dbt.is_loaded:
+            self._dbt.load(manifest)
+        try:
+            self._server.leave()
+        except QueryError as error:
+            raise ServerError(gist(error)) from None
+
+    def count_queries(self, experiments: list[Experiment], illustrated: int) -> int:
+        return count_queries(self._server, self._baseline, experiments, illustrated)
+
+    @property
+    def _server(self) -> Server:
+        if self._connected is None:
+            setup, kind = self._setup, Spark if self._guard.dialect in ("spark", "databricks") else Server
+            if self._target.adapter == "postgres":
+                from dyetest.databases.postgres import Postgres
+
+                kind = Postgres
+            local = duckdb.connect(config=setup.limits.as_options())
+            self._connected = kind(Link(self._dbt.adapter), setup.worker_id, self._guard.dialect, local)
+        return self._connected
+
+    @property
+    def _engine(self) -> DbtEngine:
+        return ServerEngine(self._dbt, self._sandbox(), self._baseline)
+
+    def _clean_data(self) -> Connection:
+        return self._server.local
+
+    def _replay_engine(self) -> ReplayEngine:
+        if not self._server.can_replay:
+            raise NeedsDbt(f"there is no replay on {self._target.adapter}")
+        overlay = self._sandbox()
+        self._replay = self._replay or ReplayEngine(self._dbt, overlay, self._baseline)
+        return self._replay
+
+    def _sandbox(self) -> ServerOverlay:
+        self._server.claim()
+        if self._overlay is None:
+            self._overlay = ServerOverlay(self._server, self._baseline)
+            if functions := self._baseline.project.of_kind("function") & self._baseline.scope.nodes:
+                self._overlay.restore_all_but([])
+                self._dbt.build(functions)
+        return self._overlay
+
+    def _note_owners(self, baseline: Baseline) -> None:
+        self._guard.owners = {}
+        for node in baseline.project.nodes.values():
+            if node.relation:
+                self._guard.owners.setdefault(node.relation.key[1:], set()).add(node.id)
+
+
+def _keep_spark_files_in(folder: Path) -> None:
+    """Java ignores TMPDIR, and one that is killed leaves its files behind."""
+    options = f'"-Djava.io.tmpdir={folder}" "-Dderby.stream.error.file={folder / "derby.log"}" -XX:-UsePerfData'
+    os.environ["JAVA_TOOL_OPTIONS"] = f"{os.environ.get('JAVA_TOOL_OPTIONS', '')} {options}".strip()

@@ -1,0 +1,83 @@
+"""A worker process: answers the calls that arrive on standard input, and dies with its parent."""
+
+import gc
+import os
+import pickle
+import queue
+import shutil
+import signal
+import sys
+import threading
+import traceback
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from dyetest.common.errors import BuildError, DyetestError
+from dyetest.harness.runner.redact import redact
+
+
+def serve(scratch: Path) -> None:
+    # Macros and Python models may print, which must not land among the answers.
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    calls: queue.Queue[bytes] = queue.Queue()
+    threading.Thread(target=_listen, args=(os.fdopen(os.dup(0), "rb"), calls, scratch), daemon=True).start()
+
+    # Importing dbt makes a million objects that live forever, and collecting among them is a tenth of the start.
+    gc.disable()
+    from duckdb import OutOfMemoryException
+
+    from dyetest.harness.driver.listener import parse_macros_once, skip_schema_defaults
+    from dyetest.harness.runner.session import Session
+
+    gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()
+    skip_schema_defaults()
+    parse_macros_once()
+    session: Session | None = None
+    while True:
+        method, arguments = pickle.loads(calls.get())
+        answer: Any = None
+        try:
+            if session is None:
+                session = _open_session(*arguments)
+            else:
+                answer = getattr(session, method)(*arguments)
+        except DyetestError as error:
+            answer = error
+        except OutOfMemoryException as error:
+            way_out = "Use fewer --jobs, or raise `memory_limit` in the profile's settings."
+            answer = BuildError(f"{str(error).splitlines()[0]}. {way_out}")
+        except Exception:
+            answer = RuntimeError(f"A worker failed. This is a bug in dyetest.\n{traceback.format_exc()}")
+        pickle.dump(
+            redact(answer, session.secrets, session.hides_values, session.is_on_server) if session else answer, answers
+        )
+        answers.flush()
+
+
+def _open_session(setup: Any) -> Any:
+    from dyetest.dbt.profile import read_target
+    from dyetest.harness.runner.duckdb_session import DuckDBSession
+    from dyetest.harness.runner.server_session import ServerSession
+
+    target = read_target(setup.options)
+    return (ServerSession if target.is_server else DuckDBSession)(setup, target)
+
+
+def _listen(source: BinaryIO, calls: queue.Queue[bytes], scratch: Path) -> None:
+    # Calls stay pickled here: opening one imports modules, which would race with the import of dbt.
+    try:
+        while True:
+            calls.put(pickle.load(source))
+    except (EOFError, pickle.UnpicklingError):
+        # The parent was killed, so nobody else will clean up.
+        shutil.rmtree(scratch, ignore_errors=True)
+        if hasattr(os, "killpg"):
+            os.killpg(0, signal.SIGKILL)
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    serve(Path(sys.argv[1]))

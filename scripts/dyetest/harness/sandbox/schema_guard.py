@@ -1,0 +1,74 @@
+"""Stops every statement that dbt would send to a server, unless all that it writes is in scratch schemas."""
+
+from functools import lru_cache
+
+from sqlglot import Dialects
+from sqlglot.errors import SqlglotError
+
+from dyetest.databases.statements import Name, Write, name_of, only_shapes, statements, writes
+
+
+class OutsideScratch(Exception):
+    """The message says what a statement would have written."""
+
+
+class SchemaGuard:
+    def __init__(self, adapter: str) -> None:
+        self.adapter, self.dialect = adapter, dialect_of(adapter)
+        self.prefix = "\0"
+        """Of the schemas that may be written. None may, until it is set."""
+        self.owners: dict[Name, set[str]] = {}
+        """The nodes that each relation belongs to. A view would pass another node's write on to the clean table."""
+        self._temporary: set[Name] = set()
+
+    def contains(self, relation: str) -> bool:
+        try:
+            (tokens,) = statements(relation, self.dialect)
+        except (SqlglotError, ValueError):
+            return False
+        return self._is_scratch(name_of(tokens))
+
+    def check(self, sql: str, node: str) -> None:
+        for write in _writes(sql, self.dialect):
+            name = write.name
+            if name and write.is_temporary:
+                self._temporary.add(name)
+            if name is None:
+                raise OutsideScratch(f"dyetest can't tell what this writes, so it did not run it: {_head(sql)}")
+            if not (self._is_scratch(name) or name in self._temporary):
+                raise OutsideScratch(f"dyetest does not let it write outside the scratch schemas: {'.'.join(name)}")
+            if node not in self.owners.get(name[-2:], {node}):
+                raise OutsideScratch(f"dyetest does not let it write to {name[-1]}, which is another node's")
+
+    def _is_scratch(self, name: Name | None) -> bool:
+        return name is not None and len(name) in (2, 3) and name[-2].startswith(self.prefix)
+
+
+def dialect_of(adapter: str) -> str:
+    """sqlglot's name for an adapter's SQL. The empty name is its standard SQL."""
+    name = {"sqlserver": "tsql", "synapse": "tsql"}.get(adapter, adapter)
+    return name if name in {dialect.value for dialect in Dialects} else ""
+
+
+def only_reads(sql: str, dialect: str) -> bool:
+    return not _writes(sql, dialect)
+
+
+def is_part_of_table(hook: str, dialect: str, table: Name) -> bool:
+    """Whether a hook decides what a table holds, and does nothing else. Skipping it would change verdicts."""
+    try:
+        return all(only_shapes(tokens, table) for tokens in statements(hook, dialect))
+    except SqlglotError:
+        return False
+
+
+@lru_cache(maxsize=1024)
+def _writes(sql: str, dialect: str) -> list[Write]:
+    try:
+        return [write for tokens in statements(sql, dialect) for write in writes(tokens)]
+    except SqlglotError:
+        return [Write(None)]
+
+
+def _head(sql: str) -> str:
+    return " ".join(sql.split("*/", 1)[-1].split() if sql.lstrip().startswith("/*") else sql.split())[:80]

@@ -1,0 +1,1 @@
+"""From trials to outcomes, findings and gates. Nothing here touches a database."""

@@ -1,0 +1,132 @@
+"""From an engine's records to outcomes, detectors and lags. Nothing here touches a database."""
+
+from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.model.config import Fault
+from dyetest.harness.model.kinds import KINDS
+from dyetest.harness.model.records import Benign, Trial
+from dyetest.harness.model.results import Alarm, BenignResult, FaultResult, Fired, Verdict
+from dyetest.harness.model.scope import places
+from dyetest.harness.scoring.routing import route
+
+
+def judge_fault(baseline: Baseline, fault: Fault, trial: Trial, keep_sql: bool = False) -> FaultResult:
+    project, served = baseline.project, baseline.scope.served & baseline.scope.nodes
+    roots = baseline.roots_of(fault)
+    lags = project.lags(roots)
+    verdicts = {name: _verdict(baseline, trial, lags, tests) for name, tests in baseline.scope.suites.items()}
+    if fault.repair_at and (repair_at := places(project).get(fault.repair_at)):
+        ran = {node.name: node for node in project.in_order(set(trial.runs))}
+        for verdict in verdicts.values():
+            verdict.routing = route(project, ran.get(verdict.detector or ""), lags, repair_at)
+    changed = sorted(trial.changed, key=lambda model: (lags[model], _name(baseline, model)))
+    furthest = max(changed, key=lambda model: (model in served, lags[model]), default=None)
+    counts = {
+        model: content.rows for model, content in baseline.contents.items() if project.nodes[model].is_stored_model
+    }
+    result = FaultResult(
+        **dict(next(iter(verdicts.values()))),
+        name=fault.name,
+        kind=fault.kind,
+        input=fault.input,
+        rows=trial.rows,
+        changed=[_name(baseline, model) for model in changed],
+        suites=verdicts,
+        column=fault.column,
+        dimension=KINDS[fault.kind].gap.dimension,
+        story=fault.story(),
+        furthest=furthest and _name(baseline, furthest),
+        furthest_lag=lags[furthest] if furthest else None,
+        row_counts={}
+        if trial.ended
+        else {_name(baseline, model): rows for model, rows in (counts | trial.row_counts).items()},
+        alarms=_alarms(baseline, trial, lags),
+        errors=_errors(baseline, trial),
+        differences={
+            fault.input if node in roots else _name(baseline, node): rows for node, rows in trial.differences.items()
+        },
+        engine=trial.engine,
+        slow_because=trial.slow_because,
+        note=trial.note,
+        definition=fault.definition(),
+        sql=trial.sql if keep_sql else None,
+    )
+    if served & trial.changed or (served & roots and trial.rows):
+        result.served = "changed"
+    elif served & trial.runs.keys():
+        result.served = "not_built"
+    elif served & trial.unsure or trial.ended:
+        result.served = "unknown"
+    return result
+
+
+def judge_benign(baseline: Baseline, change: Benign, trial: Trial) -> BenignResult:
+    lags = baseline.project.lags(baseline.roots_of(change))
+    # A period that has not begun yet is our doing, so a test that looks at the clock is right to object.
+    excused = baseline.reading_the_clock() if change.in_the_future else set()
+    suites = {
+        name: Fired(fired=[_name(baseline, test) for test in _fired(baseline, trial, lags, tests - excused)])
+        for name, tests in baseline.scope.suites.items()
+    }
+    errors = {change.input: trial.note} if trial.ended and trial.note else _errors(baseline, trial)
+    fired = next(iter(suites.values())).fired
+    return BenignResult(
+        name=change.name,
+        input=change.input,
+        fired=fired,
+        suites=suites,
+        errors=errors,
+        engine=trial.engine,
+        alarms=_alarms(baseline, trial, lags),
+        differences={_name(baseline, node): rows for node, rows in trial.differences.items()},
+    )
+
+
+def _verdict(baseline: Baseline, trial: Trial, lags: dict[str, int], tests: set[str]) -> Verdict:
+    if trial.ended:
+        return Verdict(outcome="timeout" if trial.ended == "timeout" else "crashed")
+    if not trial.rows:
+        return Verdict(outcome="not_injected")
+    if any(run.status == "timeout" for test, run in trial.runs.items() if test in tests):
+        return Verdict(outcome="timeout")
+    if fired := _fired(baseline, trial, lags, tests):
+        failed = any(trial.runs[test].status == "fail" for test in fired)
+        names = [_name(baseline, test) for test in fired]
+        return Verdict(outcome="caught" if failed else "warned", detector=names[0], lag=lags[fired[0]], fired=names)
+    others = baseline.project.of_kind("test") - tests
+    if errored := [node for node, run in trial.runs.items() if run.status == "error" and node not in others]:
+        first = min(errored, key=lambda node: (node not in lags, lags.get(node), node in tests, _name(baseline, node)))
+        return Verdict(outcome="crashed", detector=_name(baseline, first), lag=lags.get(first))
+    # A served input has readers of its own, so corrupting it is damage even if no other model changes.
+    served_input = any(lags.get(model) == 0 for model in baseline.scope.served)
+    return Verdict(outcome="missed" if trial.changed or served_input else "inert")
+
+
+def _fired(baseline: Baseline, trial: Trial, lags: dict[str, int], tests: set[str]) -> list[str]:
+    """Least lag first, then errors before warnings, then by name."""
+    fired = [test for test, run in trial.runs.items() if test in tests and run.status in ("fail", "warn")]
+    return sorted(fired, key=lambda test: (lags[test], trial.runs[test].status != "fail", _name(baseline, test)))
+
+
+def _alarms(baseline: Baseline, trial: Trial, lags: dict[str, int]) -> dict[str, Alarm]:
+    return {
+        _name(baseline, test): Alarm(
+            status=run.status,
+            lag=lags[test],
+            reads=baseline.project.names(baseline.project.nodes[test].parents & lags.keys()),
+            failures=run.failures,
+            failing_rows=trial.failing_rows.get(test),
+        )
+        for test, run in trial.runs.items()
+        if run.status == "fail" or run.status == "warn"
+    }
+
+
+def _errors(baseline: Baseline, trial: Trial) -> dict[str, str]:
+    return {
+        _name(baseline, node): run.message for node, run in trial.runs.items() if run.status in ("error", "timeout")
+    }
+
+
+def _name(baseline: Baseline, node_id: str) -> str:
+    node = baseline.project.nodes.get(node_id)
+    return node.name if node else node_id

@@ -1,0 +1,99 @@
+"""Gathering a run's trials into its Results."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.model.config import Fault
+from dyetest.harness.model.records import Experiment, Trial
+from dyetest.harness.model.results import (
+    BenignResult,
+    FaultResult,
+    InputSummary,
+    LeftOut,
+    ModelSummary,
+    Results,
+    TestAudit,
+)
+from dyetest.harness.scoring.findings import audit_tests, find_gaps, find_thresholds, score, scores_by, summarise_suite
+from dyetest.harness.scoring.outcomes import judge_benign, judge_fault
+from dyetest.harness.scoring.routing import unowned_checks
+
+
+@dataclass
+class Tally:
+    baseline: Baseline
+    experiments: list[Experiment]
+    faults: dict[int, FaultResult] = field(default_factory=dict)
+    benign: dict[int, BenignResult] = field(default_factory=dict)
+    reached: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.faults) + len(self.benign) == len(self.experiments)
+
+    def add(self, position: int, trial: Trial) -> FaultResult | None:
+        experiment = self.experiments[position]
+        if not isinstance(experiment.change, Fault):
+            self.benign[position] = judge_benign(self.baseline, experiment.change, trial)
+            return None
+        self.reached.update(self.baseline.project.nodes[test].name for test in trial.reached_tests)
+        self.faults[position] = judge_fault(self.baseline, experiment.change, trial, keep_sql=experiment.samples)
+        return self.faults[position]
+
+    def results(self, seed: int, left_out: list[LeftOut]) -> Results:
+        project, scope = self.baseline.project, self.baseline.scope
+        faults = [self.faults[position] for position in sorted(self.faults)]
+        benign = [self.benign[position] for position in sorted(self.benign)]
+        suites = {
+            name: summarise_suite(
+                name,
+                sorted(node.name for node in project.in_order(tests & scope.nodes) if node.parents or not node.checker),
+                faults,
+                benign,
+            )
+            for name, tests in scope.suites.items()
+        }
+        red = [
+            TestAudit(name=entry.name, verdict="red_on_clean_data") for entry in scope.left_out if entry.what == "test"
+        ]
+        waiting = [e.change for at, e in enumerate(self.experiments) if at not in self.faults and at not in self.benign]
+        return Results(
+            score=score(faults),
+            faults=faults,
+            benign=benign,
+            tests=audit_tests(suites, faults, benign, self.reached) + red,
+            unowned_checks=unowned_checks(project, scope.nodes & project.of_kind("test")),
+            project=project.name,
+            seed=seed,
+            suites=suites,
+            findings=find_gaps(faults),
+            thresholds=find_thresholds(faults),
+            by_input=scores_by(faults, lambda fault: fault.input),
+            by_column=scores_by(faults, lambda fault: fault.column and f"{fault.input}.{fault.column}"),
+            by_dimension=scores_by(faults, lambda fault: fault.dimension),
+            inputs=[
+                InputSummary(
+                    name=name, rows=self.baseline.contents[min(found.ids)].rows, aliases=project.names(found.ids)
+                )
+                for name, found in scope.inputs.items()
+            ],
+            models=self._models(),
+            unstable={project.nodes[model].name: sorted(columns) for model, columns in self.baseline.unstable.items()},
+            left_out=scope.left_out + left_out,
+            not_run=[
+                change.name if isinstance(change, Fault) else f"{change.input}.{change.name}" for change in waiting
+            ],
+        )
+
+    def _models(self) -> list[ModelSummary]:
+        project, scope, contents = self.baseline.project, self.baseline.scope, self.baseline.contents
+        return [
+            ModelSummary(
+                name=node.name,
+                rows=contents[node.id].rows if node.id in contents else None,
+                parents=project.names(node.parents),
+                served=node.id in scope.served,
+            )
+            for node in project.in_order(scope.nodes & project.of_kind("model"))
+        ]

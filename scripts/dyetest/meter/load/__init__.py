@@ -1,0 +1,1 @@
+"""`dyetest load`: from a supplier's files to the landing table."""

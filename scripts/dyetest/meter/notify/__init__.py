@@ -1,0 +1,1 @@
+"""`dyetest notify`: from the ledger's events to the people who should hear of them."""

@@ -1,0 +1,64 @@
+"""`dyetest init`: a copy of the meter warehouse."""
+
+import re
+import shutil
+from pathlib import Path
+
+from dyetest.common.errors import ConfigError
+from dyetest.common.options import DbtOptions
+from dyetest.common.package_files import project_files
+
+_PARTS = ("dbt_project.yml", "profiles.yml", "selectors.yml", "dyetest.yml", "macros", "models", "seeds", "tests")
+_IGNORED = "target/\nlogs/\n*.duckdb\n*.duckdb.wal\nmetastore_db/\nspark-warehouse/\nderby.log\n"
+_EXAMPLES = """\
+    # No producer sends these.
+    skip_columns: [delivery, source_file, source_line, run_id, loaded_at, unreadable,
+      fingerprint, is_accepted, is_current]
+
+# How your files differ from the contract in dbt_project.yml.
+# load:
+#   columns: {subscriber: Account, index: [Reading, Register]}
+#   constants: {unit: m3}
+
+# Who hears of failures and anomalies.
+# notify:
+#   team: "{{ env_var('SLACK_URL') }}"
+"""
+
+
+def write_project(folder: Path, *, empty: bool = False) -> None:
+    if taken := [part for part in _PARTS if (folder / part).exists()]:
+        raise ConfigError(f"{folder} already has {taken[0]}, and nothing was written. Choose a new or empty folder.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for part in (project_files() / name for name in _PARTS if not (empty and name == "seeds")):
+            if part.is_dir():
+                shutil.copytree(part, folder / part.name, copy_function=shutil.copyfile)
+            else:
+                shutil.copyfile(part, folder / part.name)
+        if not (folder / ".gitignore").exists():
+            (folder / ".gitignore").write_text(_IGNORED)
+        if empty:
+            _turn_to_landing(folder)
+    except OSError as error:
+        raise ConfigError(f"Can't write to {folder}: {error.strerror}.") from None
+
+
+def _turn_to_landing(folder: Path) -> None:
+    from dyetest.meter.contract import read_contract
+    from dyetest.meter.database import open_database
+    from dyetest.meter.load.landing import prepare
+    from dyetest.meter.project import MeterProject
+
+    _rewrite(folder / "dbt_project.yml", r"^  meter_source: sample$", "  meter_source: landing")
+    _rewrite(folder / "dyetest.yml", r"^suites: .*", "suites: [hardened]")
+    _rewrite(folder / "dyetest.yml", r"^served: .*", "served: [rpt_region_mean, rpt_region_month]")
+    _rewrite(folder / "dyetest.yml", r"^\nfaults:\n(?:(?: .*)?\n)*", _EXAMPLES)
+    # Named in full, so that no DBT_ variable can point this at another database.
+    project = MeterProject(DbtOptions(folder, folder, profile=None, target="duckdb", vars={}))
+    with open_database(project) as db, db.transaction():
+        prepare(db, read_contract(project))
+
+
+def _rewrite(file: Path, pattern: str, replacement: str) -> None:
+    file.write_text(re.sub(pattern, replacement, file.read_text(encoding="utf-8"), flags=re.M), encoding="utf-8")

@@ -1,1 +1,0 @@
-"""Planning faults and benign changes from the data, with no configuration."""

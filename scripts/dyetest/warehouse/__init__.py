@@ -1,1 +1,0 @@
-"""The meter warehouse's own commands. The harness never imports this."""

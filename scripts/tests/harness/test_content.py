@@ -1,0 +1,37 @@
+"""What counts as a change in a model."""
+
+import duckdb
+import pytest
+
+from dyetest.databases.content import measure
+
+
+@pytest.mark.parametrize(
+    ("clean", "faulty", "reads_alike"),
+    [
+        ("(1, 'a'), (2, 'b')", "(2, 'b'), (1, 'a')", True),
+        ("(1, 'a'), (2, 'b')", "(1, 'b'), (2, 'a')", False),
+        ("(1, 2)", "(2, 1)", False),
+        ("(1, 'a'), (1, 'a'), (2, 'b'), (2, 'b')", "(1, 'a'), (1, 'a'), (1, 'a'), (1, 'a')", False),
+        ("(-1::int, null::int)", "(-1::bigint, null::double)", True),
+        ("(1::int, 0)", "(1.4::double, 0)", False),
+        ("(1, 0)", "('1', 0)", False),
+        ("('', 0)", "(null::varchar, 0)", False),
+        ("(0.1::double + 0.2::double, 0)", "(0.3::double, 0)", True),
+        ("(1000000.01::double, 0)", "(1000000.02::double, 0)", False),
+        ("([1, 2], {'a': 1})", "([1, 2], {'a': 2})", False),
+    ],
+)
+def test_two_relations(clean, faulty, reads_alike):
+    with duckdb.connect() as db:
+        before = measure(db, f"(values {clean})")
+        after = measure(db, f"(values {faulty})", before)
+    assert after.reads_like(before) == reads_alike
+    assert not after.is_exactly(before)
+
+
+def test_a_view_that_cannot_be_read_has_changed():
+    with duckdb.connect() as db:
+        before = measure(db, "(select cast(text as integer) as n from (values ('1')) as t (text))")
+        after = measure(db, "(select cast(text as integer) as n from (values ('x')) as t (text))", before)
+    assert (after.rows, after.reads_like(before)) == (None, False)

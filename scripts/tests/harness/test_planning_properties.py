@@ -1,0 +1,121 @@
+"""Over generated tables with odd names and types, every planned fault runs and tells the truth about its rows."""
+
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+import duckdb
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from dyetest import Config
+from dyetest.common.sql import Relation, columns_of, family, quote
+from dyetest.common.yaml_files import dump_yaml, parse_yaml
+from dyetest.dbt.graph import Node, Project
+from dyetest.harness.faults.corrupt import corrupt
+from dyetest.harness.model.baseline import Baseline, SandboxDir, Table
+from dyetest.harness.model.scope import Input, Scope
+from dyetest.harness.planner.benign import BenignChanges
+from dyetest.harness.planner.budget import Sweep
+from dyetest.harness.planner.roles import infer_roles
+
+NAMES = [
+    "id",
+    "select",
+    "Order Date",
+    'say "hi"',
+    "it's",
+    "größe",
+    "a.b",
+    "{{ x }}",
+    "status",
+    "amount",
+    "user_id",
+    "1",
+    " x",
+    "%s?",
+]
+VALUES = [
+    "n",
+    "cast(120 + n % 8 as tinyint)",
+    "cast(n * 7 % 200 as utinyint)",
+    "9223372036854775807 - n",
+    "cast(n * 1.37 as decimal(5, 2))",
+    "cast(n as hugeint) * 1000000000000000000000000000000000000",
+    "cast(n / 3 as float)",
+    "[cast('nan' as double), 'inf', 0.5, -2][1 + n % 4]",
+    "n % 2 = 0",
+    "'K' || lpad(cast(n as varchar), 4, '0')",
+    "['Köln', 'o''clock', '', ' \"x\" ', '=1+1'][1 + n % 5]",
+    "cast(['red', 'green'][1 + n % 2] as enum('red', 'green'))",
+    "date '2024-01-01' + cast(n // 6 as integer)",
+    "strftime(date '2024-01-01' + to_months(cast(n // 8 as integer)), '%Y-%m')",
+    "cast(timestamp '2024-03-01 01:30' + to_hours(7 * n) as varchar)",
+    "timestamp '2024-03-01 01:30' + to_hours(7 * n)",
+    "timestamptz '2024-03-01 01:30+02' + to_hours(31 * n)",
+    "cast(md5(cast(n as varchar)) as uuid)",
+    "[n, n + 1]",
+    "{'a': n}",
+    "cast('x' || n as blob)",
+    "to_days(cast(n as integer))",
+    "cast(null as integer)",
+]
+columns = st.dictionaries(
+    st.sampled_from(NAMES), st.tuples(st.sampled_from(VALUES), st.booleans()), min_size=1, max_size=5
+)
+
+
+def roles_of(db):
+    relation = Relation("memory", "main", "t")
+    project = Project("p", {"t": Node("t", "t", "source", set(), relation)}, set(), False)
+    scope = Scope({"t": Input("t", frozenset("t"), relation)}, {"t": "t"}, {"t"}, {}, set())
+    baseline = Baseline(project, scope, [], SandboxDir(Path()), {}, 0)
+    baseline.tables["t"] = Table(str(relation), "t", columns_of(db, "t"))
+    return baseline, infer_roles(db, baseline, Config())
+
+
+def rows_as_text(db, table, types):
+    """Numbers by value, so that a widened column does not count as changed in every row."""
+    found = columns_of(db, table)
+    values = []
+    for name, own in types.items():
+        numeric = {family(own), family(found[name])} <= {"integer", "decimal", "float"} and own != found[name]
+        text = f"cast({quote(name)} as varchar)"
+        exact = f"cast(try_cast({quote(name)} as {own}) as {found[name]}) = {quote(name)}"
+        values.append(f"if({exact}, cast(try_cast({quote(name)} as {own}) as varchar), {text})" if numeric else text)
+    return db.execute(f"select {', '.join(values)} from {table}").fetchall()
+
+
+@settings(max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@given(columns, st.sampled_from([1, 3, 40]), st.integers(0, 9))
+def test_every_planned_fault_runs_and_counts_its_rows(shape, size, seed):
+    with duckdb.connect(config={"threads": 1}) as db:
+        listed = [
+            f"if({has_nulls} and n % 5 = 1, null, {value}) as {quote(name)}"
+            for name, (value, has_nulls) in shape.items()
+        ]
+        db.execute(f"create table t as select {', '.join(listed)} from range({size}) as r (n)")
+        baseline, roles = roles_of(db)
+        table = baseline.tables["t"]
+        before = rows_as_text(db, "t", table.columns)
+        planned = list(islice(Sweep(db, roles, {"t": ""}, seed, False).faults(), 45))
+        written = Config(faults=planned, inputs={"t": roles["t"].as_hints()})
+        assert Config.model_validate(parse_yaml(dump_yaml(written.as_written()), "plan")) == written
+        for fault in planned:
+            corruption = corrupt(db, table, fault)
+            db.execute(f"create or replace table after as {corruption.select}")
+            if fault.kind in ("rename_column", "drop_column", "retype"):
+                assert columns_of(db, "after") != table.columns
+                touched = db.execute(f"select count(*) from t where {fault.where or 'true'}").fetchall()[0][0]
+            elif len(after := rows_as_text(db, "after", table.columns)) == len(before):
+                touched = sum(old != new for old, new in zip(before, after, strict=True))
+            else:
+                touched = abs(len(after) - len(before))
+                assert (Counter(before) - Counter(after)).total() == max(len(before) - len(after), 0)
+            assert corruption.rows == touched, fault
+            assert touched or fault.kind == "freeze", fault
+        for change in BenignChanges(db, baseline, roles, seed).changes(["t"]):
+            db.execute(f"create or replace table after as {change.selects['t']}")
+            kept = Counter(rows_as_text(db, "after", table.columns))
+            assert kept < Counter(before) if change.name == "retention" else kept >= Counter(before), change
+        assert rows_as_text(db, "t", table.columns) == before

@@ -1,0 +1,135 @@
+"""Events reach each receiver at least once, whatever the others do."""
+
+import json
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from dyetest.harness.model.config import load_config
+
+
+class Hook(HTTPServer):
+    """Holds its port for the whole test, and refuses connections until it is `up`."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler, bind_and_activate=False)
+        self.server_bind()
+        self.address = f"127.0.0.1:{self.server_port}/s3cret"
+        self.bodies, self.statuses = [], []
+
+    @contextmanager
+    def up(self):
+        self.server_activate()
+        threading.Thread(target=self.serve_forever, args=[0.01]).start()
+        try:
+            yield
+        finally:
+            self.shutdown()
+
+    def ids(self):
+        return [event["event_id"] for body in self.bodies for event in body["events"]]
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        status = self.server.statuses.pop(0) if self.server.statuses else 200
+        if status == 200:
+            self.server.bodies.append(body)
+        self.send_response(status)
+        self.send_header("Location", "/login")
+        self.end_headers()
+
+    def do_GET(self):
+        self.send_response(200)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hook(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with Hook() as server:
+        yield server
+
+
+def logged(file):
+    return [json.loads(line) for line in file.read_text().splitlines()]
+
+
+def test_a_receiver_that_was_down_loses_nothing_and_blocks_nobody(landing, hook, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOOK", f"http://{hook.address}")
+    landing.configure(f"""notify: {{hook: "{{{{ env_var('HOOK') }}}}", log: {tmp_path}/events.jsonl}}""")
+    landing.add_events([1, 2])
+    down = landing.run("notify")
+    assert down.exit_code == 1 and "hook: FAILED. It can't be reached" in down.output
+    assert "log: sent 2 events" in down.output
+    assert "s3cret" not in down.output + str(landing.query("from main_dyetest.event_sent"))
+
+    landing.add_events([3])
+    with hook.up():
+        assert landing.run("notify").exit_code == 0
+        assert landing.run("notify").output == "hook: nothing new.\nlog: nothing new.\n"
+    assert hook.ids() == ["e1", "e2", "e3"]
+    assert logged(tmp_path / "events.jsonl") == hook.bodies[0]["events"]
+    assert hook.bodies[0]["events"][0] == {
+        **{"format": 1, "event_id": "e1", "kind": "anomaly", "check_name": "volume", "dataset": "meter_readings"},
+        **{"action": "alert", "period": "2026-07", "group_value": "kuzey", "metric": "rows", "message": "too high"},
+        **{"observed": 90, "expected_low": 35, "expected_high": 45.5, "score": None, "owner": "metering"},
+        "recorded_at": "2026-08-01T00:00:01Z",
+    }
+
+
+@pytest.mark.parametrize("status", [500, 302])
+def test_a_failure_halfway_goes_on_where_it_stopped(landing, hook, status):
+    landing.add_events(range(150))
+    hook.statuses = [200, status]
+    with hook.up():
+        first, second = (landing.run("notify", "--to", f"http://{hook.address}", "--json") for _ in range(2))
+    assert [(one["sent"], one["waiting"]) for run in (first, second) for one in json.loads(run.output)] == [
+        (100, 50),
+        (50, 0),
+    ]
+    assert hook.ids() == [f"e{number}" for number in range(150)]
+
+
+def test_people_get_one_digest_through_apprise(landing, hook):
+    landing.add_events(range(300))
+    down = landing.run("notify", "--to", f"json://{hook.address}")
+    assert down.exit_code == 1 and "s3cret" not in down.output
+    with hook.up():
+        landing.run("notify", "--to", f"json://{hook.address}")
+    (body,) = hook.bodies
+    assert body["title"] == "dyetest: 300 new events"
+    assert body["message"].splitlines()[:2] == [
+        "volume on meter_readings: 300 events, alert, owner metering",
+        "- 2026-07, kuzey, too high, observed 90, expected from 35, up to 45.5 [e0]",
+    ]
+    assert body["message"].endswith("and 297 more")
+
+
+def test_owners_get_their_own_and_a_wrong_receiver_blocks_nobody(landing, tmp_path):
+    landing.configure(f"""
+        notify:
+          unset: "{{{{ env_var('NO_SUCH_HOOK') }}}}"
+          typo: slak://s3cret
+          billing: {{to: {tmp_path}/billing.jsonl, owners: Billing}}
+    """)
+    for number, owner in enumerate(["metering", "billing", ""]):
+        landing.add_events([number], owner=owner)
+    (tmp_path / "billing.jsonl").write_text('{"line": "without its end"}')
+    result = landing.run("notify")
+    assert result.exit_code == 2 and "NO_SUCH_HOOK is not set" in result.output
+    assert "s3cret" not in result.output + str(load_config(landing.folder / "dyetest.yml").as_written())
+    assert [event.get("event_id") for event in logged(tmp_path / "billing.jsonl")] == [None, "e1"]
+
+
+def test_without_receivers_or_a_build_it_says_what_to_do(landing):
+    assert "nobody to notify" in landing.run("notify").output
+    assert "Run `dbt build`" in landing.run("notify", "--to", "events.jsonl").output
+    landing.configure("notify: https://127.0.0.1/s3cret")
+    assert "`notify` should be `key: value` lines" in landing.run("notify").output

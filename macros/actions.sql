@@ -20,7 +20,7 @@
     {%- set is_of_the_source = test.get('attached_node') == 'model.dyetest.meter_readings' -%}
     {%- if action == 'quarantine' and not is_of_the_source and 'dataset' not in test.config.meta -%}
         {{ exceptions.raise_compiler_error(
-            test.name ~ ' has the action quarantine, which only a check of meter_readings can have. Choose alert or halt.'
+            test.name ~ ' has the action quarantine, which only a test on meter_readings can have. Choose alert or halt.'
         ) }}
     {%- endif -%}
 {% endmacro %}

@@ -6,10 +6,10 @@
         {%- do found.append(test) -%}
     {%- endfor -%}
     {%- if found | length > 1 -%}
-        {{ exceptions.raise_compiler_error('Several checks have that name. Choose from: ' ~ found | join(', ', 'unique_id')) }}
+        {{ exceptions.raise_compiler_error('Several tests have that name. Choose from: ' ~ found | join(', ', 'unique_id')) }}
     {%- elif not found -%}
         {{ exceptions.raise_compiler_error(
-            "Unknown check '" ~ name ~ "'. `dbt ls --resource-type test` lists them." if name else 'Name the `check`.'
+            "Unknown test '" ~ name ~ "'. `dbt ls --resource-type test` lists them." if name else 'Name the test with `check`.'
         ) }}
     {%- elif not dyetest.dataset_of(found[0]) -%}
         {{ exceptions.raise_compiler_error(name ~ ' reads no dataset that the ledger knows, so it has no verdicts.') }}
@@ -22,9 +22,9 @@
 {% macro signed(by, reason) %}
     {%- set who = (by or env_var('USER', '') or env_var('USERNAME', '')) | string | trim -%}
     {%- if reason is not string or not reason | trim -%}
-        {{ exceptions.raise_compiler_error('Say why: `reason` must be a text. Put it in quotes if it has a colon or a brace.') }}
+        {{ exceptions.raise_compiler_error('Give a `reason` as text. Put it in quotes if it has a colon or a brace.') }}
     {%- elif not who -%}
-        {{ exceptions.raise_compiler_error('Say who you are, with `by`.') }}
+        {{ exceptions.raise_compiler_error('Give your name with `by`.') }}
     {%- endif -%}
     {{ return(who) }}
 {% endmacro %}
@@ -34,7 +34,7 @@
 {% macro clear_mark(dataset=none, reason=none, by=none, check=none) %}
     {%- set by = dyetest.signed(by, reason) -%}
     {%- if not (dataset or check) -%}
-        {{ exceptions.raise_compiler_error('Name the marked `dataset`, the `check` that marked it, or both.') }}
+        {{ exceptions.raise_compiler_error('Name the marked `dataset`, the test that marked it (`check`), or both.') }}
     {%- endif -%}
     {%- do dyetest.open_ledger() -%}
     {%- do dyetest.begin_ledger() -%}

@@ -44,7 +44,7 @@
         {%- set is_broken = dyetest.absent_field(arguments.fields) ~ ' is not null' -%}
     {%- else -%}
         {{ exceptions.raise_compiler_error(
-            check.name ~ ' has the action quarantine, which needs a verdict on every single row. '
+            check.name ~ ' has the action quarantine, which needs a test that evaluates each row on its own. '
             ~ 'Write it with satisfies (and no sample_fraction) or has_fields, or choose alert or halt.'
         ) }}
     {%- endif -%}

@@ -89,7 +89,7 @@
                 when delivery_status = 'withdrawn' then 'its delivery was withdrawn'
                 when rejection is not null then rejection
                 when delivery_status = 'quarantined' then 'too many rows of its delivery are rejected'
-                when not is_screened then 'a failed check halted the build before it'
+                when not is_screened then 'a failed test halted the build before it'
                 when not is_kept then 'a later delivery or a later read stands in its place'
                 when not is_measured then (
                     select min(unpaired.reason) from {{ dyetest.built('int_readings_unpaired') }} as unpaired

@@ -56,7 +56,7 @@
     {%- set test = dyetest.find_check(check) -%}
     {%- set dataset = dyetest.dataset_of(test) -%}
     {%- if dataset.package_name != 'dyetest' -%}
-        {{ exceptions.raise_compiler_error('Only the meter warehouse keeps its earlier versions, as deliveries.') }}
+        {{ exceptions.raise_compiler_error('Only the meter project keeps its earlier versions, as deliveries.') }}
     {%- endif -%}
     {%- do dyetest.open_ledger() -%}
     {%- set totals = dyetest.delivery_totals() -%}

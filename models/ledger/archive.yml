@@ -1,6 +1,6 @@
 sources:
   - name: dyetest_archive
-    description: What `dyetest retain` keeps of the periods that it makes impossible to compute again.
+    description: What `dyetest retain` archives for the periods that can no longer be recomputed.
     schema: "{{ target.schema }}_dyetest"
     config:
       enabled: "{{ (target.profile_name == 'dyetest' and var('dyetest_ledger', true) and not var('dyetest_sandbox', false)) | as_bool }}"

@@ -1,7 +1,7 @@
 # The tables are created from this file. The first column of each is its key, and times are in UTC.
 sources:
   - name: dyetest
-    description: What was judged, by which rule, who owns it, and what it touched.
+    description: Which data each test evaluated, who owns it, and what was built from it.
     schema: "{{ target.schema }}_dyetest"
     config:
       enabled: "{{ (var('dyetest_ledger', target.profile_name == 'dyetest') and not var('dyetest_sandbox', false)) | as_bool }}"
@@ -30,13 +30,13 @@ sources:
           - {name: committed_at, data_type: timestamp}
           - {name: watermark, data_type: string}
           - {name: row_count, data_type: bigint}
-          - {name: deliveries, data_type: string, description: "In the meter warehouse, the live deliveries, with commas between."}
+          - {name: deliveries, data_type: string, description: "In the meter project, the live deliveries, with commas between."}
           - {name: landed, data_type: string, description: "Their rows and total index, by which a recheck knows that they are still the same."}
-          - {name: is_promoted, data_type: boolean, description: "A build let it go on to its readers."}
+          - {name: is_promoted, data_type: boolean, description: "A build passed it on to downstream models."}
           - {name: format, data_type: bigint}
 
       - name: assertion
-        description: One row per check on a dataset.
+        description: One row per test on a dataset.
         columns:
           - {name: assertion_id, data_type: string}
           - {name: name, data_type: string}
@@ -49,7 +49,7 @@ sources:
           - {name: format, data_type: bigint}
 
       - name: assertion_version
-        description: One row per form that a check has had.
+        description: One row per version of a test's definition.
         columns:
           - {name: assertion_version_id, data_type: string}
           - {name: assertion_id, data_type: string}
@@ -60,18 +60,18 @@ sources:
           - {name: format, data_type: bigint}
 
       - name: verdict
-        description: One rule version's judgement of one data version. Never updated.
+        description: The result of one test version on one data version. Never updated.
         columns:
           - {name: verdict_id, data_type: string}
           - {name: version_id, data_type: string}
           - {name: assertion_version_id, data_type: string}
           - {name: assertion_id, data_type: string}
-          - {name: revision, data_type: bigint, description: "The highest of a data version and a check is the one that stands."}
+          - {name: revision, data_type: bigint, description: "For a data version and a test, the highest revision is the current one."}
           - {name: supersedes, data_type: string}
           - {name: outcome, data_type: string, description: "pass, sample_pass, fail or error."}
           - {name: action_taken, data_type: string, description: "What the failure did: alert, quarantine or halt."}
           - {name: failing_rows, data_type: bigint}
-          - {name: message, data_type: string, description: "The gist of what failed, or the error."}
+          - {name: message, data_type: string, description: "A summary of what failed, or the error."}
           - {name: retroactive, data_type: boolean}
           - {name: sample_fraction, data_type: double}
           - {name: judged_at, data_type: timestamp}
@@ -89,7 +89,7 @@ sources:
           - {name: format, data_type: bigint}
 
       - name: baseline
-        description: What a learning check could learn from when it gave a verdict, one row per metric.
+        description: The history that an anomaly test had when it gave a verdict, one row per metric.
         columns:
           - {name: baseline_id, data_type: string}
           - {name: verdict_id, data_type: string}
@@ -104,7 +104,7 @@ sources:
           - {name: format, data_type: bigint}
 
       - name: quarantine_batch
-        description: The rows of one delivery that one check rejected.
+        description: The rows of one delivery that one test rejected.
         columns:
           - {name: batch_id, data_type: string}
           - {name: verdict_id, data_type: string, description: "The verdict that first rejected them."}
@@ -113,12 +113,12 @@ sources:
           - {name: row_count, data_type: bigint}
           - {name: share_of_batch, data_type: double}
           - {name: quarantined_at, data_type: timestamp}
-          - {name: expires_at, data_type: timestamp, description: "Then a debt item opens. Nothing is deleted."}
+          - {name: expires_at, data_type: timestamp, description: "When a debt item opens for the batch. Nothing is deleted."}
           - {name: released_at, data_type: timestamp}
           - {name: format, data_type: bigint}
 
       - name: corruption_window
-        description: One row per run of data versions that a check fails.
+        description: One row per series of consecutive data versions that fail a test.
         columns:
           - {name: window_id, data_type: string}
           - {name: assertion_id, data_type: string}
@@ -129,7 +129,7 @@ sources:
           - {name: format, data_type: bigint}
 
       - name: override
-        description: A failing verdict that a person let through. The latest of a verdict stands.
+        description: A test failure that a person overrode. The latest override of a verdict applies.
         columns:
           - {name: override_id, data_type: string}
           - {name: verdict_id, data_type: string}
@@ -140,7 +140,7 @@ sources:
           - {name: format, data_type: bigint}
 
       - name: debt_item
-        description: What was put off. Its age counts from opened_at.
+        description: Overrides and expired quarantine batches that need a follow-up. Its age counts from opened_at.
         columns:
           - {name: debt_id, data_type: string, description: "The id of its override or quarantine batch."}
           - {name: kind, data_type: string, description: "override or expired_quarantine."}
@@ -151,7 +151,7 @@ sources:
           - {name: format, data_type: bigint}
 
       - name: suspect_mark
-        description: A dataset that was built below a failing one, inside its window.
+        description: A dataset that was built downstream of a failing one, during its corruption window.
         columns:
           - {name: mark_id, data_type: string}
           - {name: window_id, data_type: string}

@@ -1,5 +1,5 @@
 {#
-Fails on each period in which the share of rows with some kind of value is outside its learnt range: a missing value
+Fails on each period in which the share of rows with some kind of value is outside its learned range: a missing value
 (`missing`), a value (`categories`) or a shape of value (`formats`). One row of a kind never seen before is enough.
 #}
 {% test column_anomalies(

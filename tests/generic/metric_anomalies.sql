@@ -1,4 +1,4 @@
-{# Fails on each period in which an aggregate, for the table or for a group or entity, is outside its learnt range. #}
+{# Fails on each period in which an aggregate, for the table or for a group or entity, is outside its learned range. #}
 {% test metric_anomalies(
     model, period, grain, metrics, by=none, sensitivity=1, latest=none, accepted=none, allow_empty=false
 ) %}

@@ -1,6 +1,6 @@
 {#
 Fails on each row for which the condition is not true. NULL is not true, unless `allow_null` says so.
-With a `sample_fraction`, only about that share of the rows is judged, and always the same ones.
+With a `sample_fraction`, only about that share of the rows is evaluated, and always the same ones.
 #}
 {% test satisfies(model, condition, allow_null=false, sample_fraction=1) %}
 

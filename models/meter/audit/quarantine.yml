@@ -3,6 +3,6 @@ models:
     description: One row per reading that is held back now, by the screen or because its meter fell.
     columns:
       - name: check_name
-        description: The first check that the row fails.
+        description: The first test that the row fails.
       - name: unreadable
         description: The values that could not be read, as they came, in JSON.

@@ -3,6 +3,6 @@ models:
     description: One row per link from a row of one stage to a row of the next that was computed from it.
     columns:
       - name: region
-        description: That of the row that the link leads to.
+        description: The value in the row that the link leads to.
       - name: from_value
         description: The index or the consumption of the row that the link starts at.

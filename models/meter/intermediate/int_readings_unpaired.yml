@@ -1,6 +1,6 @@
 models:
   - name: int_readings_unpaired
-    description: Beside consumption. One row per deduped reading that gives no consumption, with the `reason`.
+    description: One row per deduped reading that gives no consumption, with the `reason`.
 
     data_tests:
       - satisfies:

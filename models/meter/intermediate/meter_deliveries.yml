@@ -1,17 +1,17 @@
 models:
   - name: meter_deliveries
-    description: Above the source. One row per delivery and period that it has rows for.
+    description: Upstream of meter_readings. One row per delivery and period that it has rows for.
     config:
       meta: {ledger: false}
     columns:
       - name: period
         description: Empty for the rows that have none.
       - name: status
-        description: Of the whole delivery. `accepted`, `withdrawn`, or `quarantined` past the var `quarantine_share`.
+        description: The whole delivery's status, which is `accepted`, `withdrawn`, or `quarantined` past the var `quarantine_share`.
       - name: fingerprint
         description: A checksum of the period's accepted readings, from all deliveries.
 
   - name: meter_replacements
-    description: Above the source. One row per landed reading for which a later delivery has an accepted one.
+    description: Upstream of meter_readings. One row per landed reading for which a later delivery has an accepted one.
     config:
       meta: {ledger: false}

@@ -1,14 +1,14 @@
 models:
   - name: stg_readings_quarantined
-    description: Beside the screen. One row per arrived reading that it rejects, as it came, until a good one replaces it.
+    description: One row per reading that the screen rejects, as it arrived, until a good one replaces it.
     config:
       group: pipeline
       meta: {ledger: false}
     columns:
       - name: check_name
-        description: The first check that the row fails.
+        description: The first test that the row fails.
       - name: reason
-        description: What that check found.
+        description: What that test found.
 
     data_tests:
       - satisfies:

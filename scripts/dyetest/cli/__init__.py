@@ -10,8 +10,19 @@ from dyetest.cli import datasets, harness, ledger, meter
 from dyetest.cli.shared import project_options
 from dyetest.common.errors import DyetestError
 
+_JOBS = {
+    "Grade your tests": harness.COMMANDS,
+    "Look at a dataset": datasets.COMMANDS,
+    "Run the meter project": (meter.init, *meter.COMMANDS, *ledger.COMMANDS),
+}
+
 
 class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for job, commands in _JOBS.items():
+            with formatter.section(job):
+                formatter.write("".join(f"  {one.name:<12}{one.get_short_help_str(200)}\n" for one in commands))
+
     def invoke(self, ctx: click.Context) -> Any:
         # A CI job that is cancelled should keep its results and clean up, as after Ctrl-C.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -30,7 +41,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="dyetest")
 def main() -> None:
-    """Corrupts a copy of a dbt project's input, and reports which test noticed and how late."""
+    """Corrupts a copy of a dbt project's input and reports which test noticed. Start with `dyetest run`."""
 
 
 for command in (*harness.COMMANDS, meter.init):

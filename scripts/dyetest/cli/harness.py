@@ -7,7 +7,6 @@ from typing import Any
 
 import click
 
-from dyetest.cli import ledger as ledger
 from dyetest.cli.shared import options, project_options
 
 
@@ -24,50 +23,40 @@ def _seconds(context: click.Context, parameter: click.Parameter, text: str | Non
 
 _plan_options = options(
     project_options,
-    click.option("--config", metavar="FILE", help="Faults, suites and hints. Default: the project's dyetest.yml."),
-    click.option("--sweep", is_flag=True, help="Plan faults from the data, even if the config lists some."),
+    click.option("--config", metavar="FILE", help="Read faults and settings from this file. Default: dyetest.yml."),
+    click.option("--sweep", is_flag=True, help="Generate faults from the data, even if the config lists some."),
     click.option(
-        "--max-faults", metavar="N", type=click.IntRange(min=1), help="The budget. Default: 150; 1000 to suggest."
+        "--max-faults", metavar="N", type=click.IntRange(min=1), help="Run at most N. Default: 150; suggest: 1000."
     ),
-    click.option("--seed", metavar="N", type=int, default=0, help="Another seed picks other rows and places."),
-    click.option("--select", "-s", metavar="NODES", multiple=True, help="Grade only this part, in dbt's syntax."),
+    click.option("--seed", metavar="N", type=int, default=0, help="The random seed that picks faults. Default: 0."),
+    click.option("--select", "-s", metavar="NODES", multiple=True, help="Grade only these nodes, as in dbt."),
     click.option("--state", metavar="DIR", help="The folder with the manifest.json for `state:` selections."),
-    click.option("--next-batch", is_flag=True, help="Deliver the faulty newest period on top of clean earlier ones."),
-    click.option(
-        "--no-samples", "samples", flag_value=False, default=True, help="Keep data values out of every output."
-    ),
+    click.option("--next-batch", is_flag=True, help="Test an incremental run: build clean history, then the fault."),
+    click.option("--no-samples", "samples", flag_value=False, default=True, help="Keep data values out of reports."),
 )
 _run_options = options(
     _plan_options,
     click.option("--only", metavar="NAME", help="Run one fault, and show its SQL and the failing rows."),
-    click.option("--strict", is_flag=True, help="Exit 3 if any model fails on clean data."),
+    click.option("--strict", is_flag=True, help="Exit 3 if a model fails on clean data. Default: skip that model."),
+    click.option("--engine", type=click.Choice(["auto", "dbt"]), default="auto", help="`auto` reuses compiled SQL."),
     click.option(
-        "--engine", type=click.Choice(["auto", "dbt"]), default="auto", help="`auto` replays SQL where it can."
+        "--jobs", "-j", metavar="N", type=click.IntRange(min=1), help="Run N faults at once. Default: one per core."
     ),
-    click.option(
-        "--jobs", "-j", metavar="N", type=click.IntRange(min=1), help="Faults at a time. Default: one a core."
-    ),
-    click.option(
-        "--verify", metavar="N", type=click.IntRange(min=0), default=0, help="Check N replayed faults with dbt."
-    ),
+    click.option("--verify", metavar="N", type=click.IntRange(min=0), default=0, help="Confirm N results with dbt."),
     click.option("--time-limit", metavar="TIME", callback=_seconds, help="Stop after this long, such as 5m."),
     click.option("--fault-time-limit", metavar="TIME", callback=_seconds, help="Give up on one fault after this long."),
-    click.option(
-        "--fail-under", metavar="SCORE", type=click.FloatRange(0, 1), help="Exit 1 below this score (0 to 1)."
-    ),
-    click.option("--max-lag", metavar="N", type=click.IntRange(min=0), help="Exit 1 if a fault is noticed later."),
-    click.option(
-        "--against", metavar="FILE", help="Rerun the faults of an old results.json. Exit 1 if one fares worse."
-    ),
-    click.option("--out", metavar="DIR", help="The output folder. Default: target/dyetest in the project."),
-    click.option("--json", "as_json", is_flag=True, help="Print results.json and no tables."),
+    click.option("--fail-under", metavar="SCORE", type=click.FloatRange(0, 1), help="Exit 1 if the score is lower."),
+    click.option("--max-lag", metavar="N", type=click.IntRange(min=0), help="Exit 1 if noticed over N models late."),
+    click.option("--against", metavar="FILE", help="Rerun the faults of an old results.json. Exit 1 on a regression."),
+    click.option("--out", metavar="DIR", help="Write the reports here. Default: target/dyetest in the project."),
+    click.option("--json", "as_json", is_flag=True, help="Print results.json instead of tables."),
 )
 
 
 @click.command()
 @_run_options
 def run(as_json: bool, **arguments: Any) -> None:
-    """Inject faults into a sandbox, and report what the tests noticed."""
+    """Corrupt a copy of your data and report which tests noticed. Each corruption is called a fault."""
     from dyetest import api
     from dyetest.harness.reports.progress import showing_progress
     from dyetest.harness.reports.terminal import show_results
@@ -90,10 +79,10 @@ def run(as_json: bool, **arguments: Any) -> None:
 
 
 @click.command()
-@click.option("--write", is_flag=True, help="Add the tests to the project, and print no diff.")
+@click.option("--write", is_flag=True, help="Add the tests to the project instead of printing a diff.")
 @_run_options
 def suggest(as_json: bool, write: bool, **arguments: Any) -> None:
-    """Sweep, try tests against what is missed or late, and print those that work as a diff."""
+    """Find tests that catch what yours miss, and print them as a diff."""
     from dyetest import api
     from dyetest.harness.reports.progress import showing_progress
     from dyetest.harness.reports.suggestions import show_suggested
@@ -110,9 +99,9 @@ def suggest(as_json: bool, write: bool, **arguments: Any) -> None:
 
 @click.command()
 @_plan_options
-@click.option("--json", "as_json", is_flag=True, help="Print JSON and not YAML.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of YAML.")
 def plan(as_json: bool, **arguments: Any) -> None:
-    """Print the faults that `run` would inject, as YAML that --config accepts."""
+    """List the corruptions (faults) that `run` would try, as YAML."""
     from dyetest import api
     from dyetest.common.yaml_files import dump_yaml
     from dyetest.harness.reports.progress import showing_progress

@@ -13,7 +13,7 @@ from dyetest.common.options import dbt_options
 @click.command()
 @json_option
 def status(as_json: bool, **place: Any) -> None:
-    """Show each dataset's state, and what is stale, failing, held back, let through or suspect."""
+    """Show which datasets are stale, failing, quarantined or suspect."""
     from dyetest.dbt.commands import DbtCommands
     from dyetest.ledger.status import show_status, status
 
@@ -21,10 +21,10 @@ def status(as_json: bool, **place: Any) -> None:
 
 
 @click.command()
-@click.argument("checks", metavar="CHECK...", nargs=-1, required=True)
+@click.argument("checks", metavar="TEST...", nargs=-1, required=True)
 @json_option
 def recheck(checks: tuple[str, ...], as_json: bool, **place: Any) -> None:
-    """Judge the warehouse's earlier versions by a new or changed check, to find when it began to fail."""
+    """Run a test on earlier data to find when it began to fail."""
     from dyetest.common.text import say
     from dyetest.meter.recheck import recheck, story
 
@@ -32,20 +32,20 @@ def recheck(checks: tuple[str, ...], as_json: bool, **place: Any) -> None:
     for one in recheck(dbt_options(**place), checks):
         results.append(one)
         version = f"version {one.version} of {one.dataset}, up to delivery {max(one.deliveries, default=0)}"
-        say([f"{one.check} on {version}: {one.outcome}" + (f", as {one.message}" if one.message else "")], as_json)
+        say([f"{one.check} on {version}: {one.outcome}" + (f", because {one.message}" if one.message else "")], as_json)
     print_json([asdict(one) for one in results]) if as_json else say(story(results))
 
 
 @click.command()
-@click.option("--region", metavar="NAME", help="Back from this region's served mean, or with --period from one cell.")
-@click.option("--subscriber", metavar="ID", help="Forward from this subscriber's reading of --period.")
-@click.option("--period", metavar="YYYY-MM", help="The month.")
-@click.option("--limit", metavar="N", type=click.IntRange(min=0), help="Readings to list. Default: 20; 0 or JSON: all.")
+@click.option("--region", metavar="NAME", help="Trace this region's mean, or its total for --period, to readings.")
+@click.option("--subscriber", metavar="ID", help="Trace this subscriber's reading for --period downstream.")
+@click.option("--period", metavar="YYYY-MM", help="The month to trace.")
+@click.option("--limit", metavar="N", type=click.IntRange(min=0), help="List N readings (0 is all). Default: 20.")
 @json_option
 def trace(
     region: str | None, subscriber: str | None, period: str | None, limit: int | None, as_json: bool, **place: Any
 ) -> None:
-    """Follow a served value back to its readings and their lines, or a reading forward to where it ends."""
+    """Trace a published number to its readings, or the other way."""
     if bool(region) == bool(subscriber) or (subscriber and not period):
         raise click.UsageError("Give --region, with or without --period, or else --subscriber and --period.")
     if period and not re.fullmatch("[0-9]{4}-(0[1-9]|1[0-2])", period):
@@ -65,10 +65,10 @@ def trace(
 
 @click.command()
 @click.argument("periods", metavar="N", type=click.IntRange(min=1))
-@click.option("--delete", is_flag=True, help="Delete for good. Without it, only show what would be lost.")
+@click.option("--delete", is_flag=True, help="Delete the rows permanently. Default: only show what would be deleted.")
 @json_option
 def retain(periods: int, delete: bool, as_json: bool, **place: Any) -> None:
-    """Keep the last N periods of the landing table, and archive what was published from the others."""
+    """Keep the last N months of readings and archive older totals."""
     from dyetest.common.text import say
     from dyetest.dbt.commands import DbtCommands
     from dyetest.meter.retention import retain, retention_lines

@@ -1,4 +1,4 @@
-"""The warehouse on the command line. What is slow to import is imported when a command runs."""
+"""The meter project on the command line. What is slow to import is imported when a command runs."""
 
 import json
 import shlex
@@ -14,14 +14,14 @@ from dyetest.common.text import say
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
-@click.option("--empty", is_flag=True, help="For your own readings: no sample, and an empty landing table.")
+@click.option("--empty", is_flag=True, help="Leave out the sample data, so that you can load your own readings.")
 def init(folder: Path, empty: bool) -> None:
-    """Write the meter warehouse, a dbt project to try dyetest on or to run on your own readings."""
+    """Create the meter project, an example dbt project, in a folder."""
     from dyetest.meter.scaffold import write_project
 
     write_project(folder, empty=empty)
     steps = ["dyetest load FILE", "dbt build"] if empty else ["dbt build", "dyetest run"]
-    click.echo("\n  ".join(["Wrote the meter warehouse. Next:\n", f"cd {shlex.quote(str(folder))}", *steps]))
+    click.echo("\n  ".join(["Created the meter project. Next:\n", f"cd {shlex.quote(str(folder))}", *steps]))
 
 
 @click.command()
@@ -30,7 +30,7 @@ def init(folder: Path, empty: bool) -> None:
 @click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="Where 03/04/2026 is in doubt.")
 @click.option("--sheet", metavar="NAME", help="The sheet to read, if a workbook has readings on several.")
 @click.option("--encoding", metavar="NAME", help="Of text that is not UTF-8 or UTF-16, such as windows-1254.")
-@click.option("--again", is_flag=True, help="Load even what was loaded or withdrawn before.")
+@click.option("--again", is_flag=True, help="Load a file even if it was loaded or withdrawn before.")
 @json_option
 def load(
     files: tuple[str, ...],
@@ -42,7 +42,7 @@ def load(
     as_json: bool,
     **place: Any,
 ) -> None:
-    """Add files of readings to the landing table: CSV, TSV, xlsx, Parquet or JSON Lines."""
+    """Load readings from CSV, TSV, xlsx, Parquet or JSON Lines files."""
     from dyetest.meter import views
     from dyetest.meter.load import loading
 
@@ -55,7 +55,7 @@ def load(
 @click.command()
 @json_option
 def deliveries(as_json: bool, **place: Any) -> None:
-    """List what has been loaded and withdrawn."""
+    """List the files that were loaded or withdrawn."""
     from dyetest.meter import views
     from dyetest.meter.load import landing
 
@@ -65,10 +65,10 @@ def deliveries(as_json: bool, **place: Any) -> None:
 
 @click.command()
 @click.argument("delivery")
-@click.option("--reason", metavar="TEXT", required=True, help="Why. It is kept with the delivery.")
+@click.option("--reason", metavar="TEXT", required=True, help="The reason, which is stored with the delivery.")
 @json_option
 def withdraw(delivery: str, reason: str, as_json: bool, **place: Any) -> None:
-    """Take back a delivery, by its number or its file's name. Its rows are kept."""
+    """Undo a load, by its delivery number or file name. Its rows are kept, but no longer used."""
     from dyetest.meter.load import landing
 
     one = landing.withdraw(dbt_options(**place), delivery, reason)
@@ -80,7 +80,7 @@ def withdraw(delivery: str, reason: str, as_json: bool, **place: Any) -> None:
 @click.argument("file", required=False, type=click.Path(path_type=Path))
 @json_option
 def export(file: Path | None, as_json: bool, **place: Any) -> None:
-    """Write the served totals of each region and month to a .csv or .xlsx FILE, or print them as CSV."""
+    """Export the monthly totals of each region. FILE is a .csv or .xlsx file. Without it, CSV is printed."""
     from dyetest.common.text import counted
     from dyetest.meter import export
 
@@ -96,11 +96,11 @@ def export(file: Path | None, as_json: bool, **place: Any) -> None:
 
 @click.command()
 @click.option(
-    "--to", metavar="ADDRESS", multiple=True, help="A .jsonl file or a URL, in place of dyetest.yml's. Repeatable."
+    "--to", metavar="ADDRESS", multiple=True, help="Send to this .jsonl file or URL, not dyetest.yml's. Repeatable."
 )
 @json_option
 def notify(to: tuple[str, ...], as_json: bool, **place: Any) -> None:
-    """Deliver new failures and anomalies to files, webhooks, Slack or mail."""
+    """Send new test failures to Slack, email, a webhook or a file."""
     from dyetest.meter import views
     from dyetest.meter.notify import events
 

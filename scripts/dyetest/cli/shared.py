@@ -5,8 +5,6 @@ from typing import Any
 
 import click
 
-from dyetest.cli import ledger as ledger
-
 Command = Callable[..., Any]
 
 
@@ -29,8 +27,8 @@ def options(*options: Callable[[Command], Command]) -> Callable[[Command], Comma
 
 
 project_options = options(
-    click.option("--project-dir", metavar="DIR", help="The dbt project. Default: the one you are in."),
+    click.option("--project-dir", metavar="DIR", help="The dbt project's folder. Default: the one you are in."),
     click.option("--profiles-dir", metavar="DIR", help="The folder with profiles.yml. Default: as dbt finds it."),
-    click.option("--target", "-t", metavar="NAME", help="The profile's target."),
-    click.option("--vars", metavar="YAML", callback=_vars, help="Variables for dbt."),
+    click.option("--target", "-t", metavar="NAME", help="The target in profiles.yml to use."),
+    click.option("--vars", metavar="YAML", callback=_vars, help="Variables to pass to dbt, such as '{name: value}'."),
 )

@@ -12,7 +12,7 @@ from dyetest.dbt.commands import DbtCommands
 Rows = list[dict[str, Any]]
 
 _SECTIONS = {
-    "failures": "Checks that did not pass in full",
+    "failures": "Tests that did not fully pass",
     "stale_datasets": "Stale datasets",
     "open_windows": "Open corruption windows",
     "quarantine": "In quarantine",
@@ -24,7 +24,7 @@ _HEADINGS = {
     "check_name": "check",
     "owner_team": "owner",
     "row_count": "rows",
-    "sample_fraction": "judged",
+    "sample_fraction": "sampled",
     "staleness_limit_minutes": "limit",
 }
 

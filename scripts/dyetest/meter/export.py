@@ -20,7 +20,7 @@ def published(options: DbtOptions) -> list[Row]:
     project = MeterProject(options)
     with open_database(project, read_only=True) as db:
         if not db.columns(db.schema, "rpt_region_month"):
-            raise ConfigError(f"The target '{project.target['name']}' serves nothing yet. Run `dbt build` on it first.")
+            raise ConfigError(f"The target '{project.target['name']}' has no totals yet. Run `dbt build` on it first.")
         rows = db.query(
             "select region, period, unit, consumption, share_covered, share_estimated "
             f"from {quote(db.schema)}.rpt_region_month"

@@ -45,7 +45,7 @@ def recheck(options: DbtOptions, checks: Sequence[str]) -> Iterator[Rechecked]:
 
 def _judge(aside: DbtCommands, plan: dict[str, Any], version: dict[str, Any]) -> tuple[str, str]:
     if not version["is_intact"]:
-        return "skipped", "its rows have been deleted or changed since"
+        return "skipped", "its rows were later deleted or changed"
     then = {
         "dyetest_recheck": {"version_id": version["version_id"], "deliveries": version["deliveries"]},
         "dyetest_today": f"{version['committed_at']:%Y-%m-%d}",
@@ -68,8 +68,8 @@ def story(results: Sequence[Rechecked]) -> Iterator[str]:
             if one.outcome == "fail" and (before is None or before.outcome != "fail")
         ]
         if not judged:
-            yield f"{check} could judge no version."
+            yield f"{check} could not be evaluated on any version."
         elif not starts:
-            yield f"{check} fails no version that it judged."
+            yield f"{check} did not fail on any version that was evaluated."
         for one in starts:
             yield f"{check} began to fail with version {one.version}, of {one.committed_at:%Y-%m-%d %H:%M} UTC."

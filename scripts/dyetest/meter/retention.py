@@ -47,6 +47,6 @@ def retention_lines(result: Retention) -> Iterator[str]:
     yield f"  {auditable} of {counted(len(result.periods), 'period')} can then be audited."
     for period in (period for period, status in result.periods.items() if status == "ancestor deleted"):
         yield f"  {period} keeps its readings and loses its consumption, which needs the month before."
-    yield f"  {counted(result.archived_cells, 'published cell')} move from the served tables to the archive."
+    yield f"  {counted(result.archived_cells, 'published total')} move from the served tables to the archive."
     yield f"  {counted(result.dangling_links, 'archived lineage link')} lead to readings that are gone."
-    yield "Now run `dbt build`." if result.is_done else "Nothing was changed. To delete them for good, add --delete."
+    yield "Now run `dbt build`." if result.is_done else "Nothing was changed. To delete them permanently, add --delete."

@@ -1,4 +1,4 @@
-"""`dyetest init`: a copy of the meter warehouse."""
+"""`dyetest init`: a copy of the meter project."""
 
 import re
 import shutil
@@ -11,7 +11,7 @@ from dyetest.common.package_files import project_files
 _PARTS = ("dbt_project.yml", "profiles.yml", "selectors.yml", "dyetest.yml", "macros", "models", "seeds", "tests")
 _IGNORED = "target/\nlogs/\n*.duckdb\n*.duckdb.wal\nmetastore_db/\nspark-warehouse/\nderby.log\n"
 _EXAMPLES = """\
-    # No producer sends these.
+    # `dyetest load` and the models add these columns, so faults leave them alone.
     skip_columns: [delivery, source_file, source_line, run_id, loaded_at, unreadable,
       fingerprint, is_accepted, is_current]
 
@@ -20,7 +20,7 @@ _EXAMPLES = """\
 #   columns: {subscriber: Account, index: [Reading, Register]}
 #   constants: {unit: m3}
 
-# Who hears of failures and anomalies.
+# Where `dyetest notify` sends failures and anomalies.
 # notify:
 #   team: "{{ env_var('SLACK_URL') }}"
 """

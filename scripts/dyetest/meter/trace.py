@@ -20,7 +20,7 @@ def trace_back(dbt: DbtCommands, project: Path, region: str, period: str | None,
     if not found["cells"] and region not in regions:
         raise ConfigError(unknown("region", region, regions))
     if not found["cells"]:
-        raise ConfigError(f"{region} has no summary cell for {period}. --subscriber shows where a reading was lost.")
+        raise ConfigError(f"{region} has no total for {period}. --subscriber shows where a reading was lost.")
     found["reading_count"] = max((int(one.pop("reading_count")) for one in found["readings"]), default=0)
     _place_in_sample(project, found)
     return found
@@ -52,14 +52,12 @@ def _place_in_sample(project: Path, found: dict[str, Any]) -> None:
 def show_back(found: dict[str, Any]) -> None:
     screen, readings = Screen(), found["readings"]
     _table(screen, "Served mean", found["served"], "region", "mean_consumption", "unit")
-    _table(screen, "Summary cells", found["cells"], "cell", "consumption")
+    _table(screen, "Monthly totals", found["cells"], "cell", "consumption")
     _table(screen, "Readings", readings, "subscriber", "period", "index", "source_file", "source_line")
     if rest := found["reading_count"] - len(readings):
         screen.line(f"and {counted(rest, 'more reading')}. --limit 0 shows all.")
     if deleted := sorted({one["period"] for one in readings if one["is_deleted"]}):
-        screen.line(
-            f"Retention deleted the readings of {', '.join(deleted)}. What is shown of them is from the archive."
-        )
+        screen.line(f"Retention deleted the readings of {', '.join(deleted)}. The rows shown come from the archive.")
 
 
 def show_forward(found: dict[str, Any]) -> None:

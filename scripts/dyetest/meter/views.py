@@ -1,4 +1,4 @@
-"""What the warehouse's commands print."""
+"""What the meter project's commands print."""
 
 from collections.abc import Iterator
 
@@ -35,15 +35,15 @@ def _disagreements(files: list[LoadedFile]) -> Iterator[str]:
 def _details(one: LoadedFile) -> Iterator[str]:
     for why in one.rejections:
         value = "" if why.first_value is None else f": '{why.first_value[:40]}'"
-        yield f"{counted(why.rows, 'row')}: {why.reason} (check {why.check}, first on line {why.first_line}{value})"
+        yield f"{counted(why.rows, 'row')}: {why.reason} (test {why.check}, first on line {why.first_line}{value})"
     if old := one.replaces:
         earlier = f"{'deliveries' if old.deliveries[1:] else 'delivery'} {listed(map(str, old.deliveries))}"
-        yield f"Replaces {counted(old.readings, 'reading')} of {listed(old.periods)} from {earlier} with another index."
-        yield f"If that is no correction, take it back: dyetest withdraw {one.delivery} --reason '...'"
+        yield f"Replaces {counted(old.readings, 'reading')} of {listed(old.periods)} from {earlier} with a new index."
+        yield f"If this was not meant as a correction, undo it: dyetest withdraw {one.delivery} --reason '...'"
     if one.repeats:
         lines = " and ".join(map(str, one.repeats.first_lines))
         yield f"{counted(one.repeats.rows, 'row')} with the same reading as an earlier line (first: lines {lines})."
-        yield "`dbt build` will halt at the check uniqueness. Keep one line of each, and load the file again."
+        yield "`dbt build` will stop at the test uniqueness. Keep one line of each, and load the file again."
     for name, likely in one.missing_columns.items():
         if likely:
             yield f"The column {name} is missing. Is it now called {likely}? Then add to dyetest.yml, and load again:"
@@ -60,7 +60,7 @@ def _details(one: LoadedFile) -> Iterator[str]:
     yield from one.notes
     if one.quarantined_whole:
         yield "So many rows are rejected that the whole delivery goes to quarantine, and `dbt build` will fail."
-        yield f"Load a mended file, or take this one back: dyetest withdraw {one.delivery} --reason '...'"
+        yield f"Load a fixed file, or undo this load: dyetest withdraw {one.delivery} --reason '...'"
 
 
 def notified_line(result: Notified) -> str:

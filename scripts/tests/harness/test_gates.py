@@ -44,7 +44,7 @@ def test_a_new_column_passes_and_a_lapsed_fault_is_listed(tmp_path):
         ("caught", 0, None),
         ("crashed", 1, None),
         ("caught", 2, "is now noticed later, at lag 2,"),
-        ("warned", 0, "is now only warned of"),
+        ("warned", 0, "now only raises a warning"),
         ("missed", None, "is now missed"),
     ],
 )

@@ -51,5 +51,5 @@ def test_only_text_is_inserted(name):
 
 def test_a_list_that_others_share_is_not_edited():
     shared = "seeds:\n  - {name: orders, columns: &both [{name: id}]}\n  - {name: other, columns: *both}\n"
-    with pytest.raises(ConfigError, match="line 2 is an alias, an anchor"):
+    with pytest.raises(ConfigError, match="line 2 uses a YAML alias, an anchor"):
         add_test(shared, PATH, "not_null")

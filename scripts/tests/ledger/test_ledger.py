@@ -105,9 +105,9 @@ def test_a_reading_traces_forward(sample, subscriber, period, lost_at, fed):
 @pytest.mark.parametrize(
     ("operation", "arguments", "message"),
     [
-        ("grant_override", {"check": "uniqueness", "reason": " "}, "Say why"),
+        ("grant_override", {"check": "uniqueness", "reason": " "}, "Give a `reason`"),
         ("grant_override", {"check": "uniqueness", "reason": "why not"}, "nothing to let through"),
-        ("clear_mark", {"dataset": "rpt_region_mean"}, "Say why"),
+        ("clear_mark", {"dataset": "rpt_region_mean"}, "Give a `reason`"),
         ("clear_mark", {"dataset": "rpt_region_mean", "reason": "looked"}, "no such mark"),
     ],
 )

@@ -22,7 +22,7 @@ def replaced(loaded):
 def test_it_says_what_a_file_replaces(landing):
     assert replaced(landing.load(JUNE)) is None
     july = JUNE.replace("10", "11").replace("20,", "21,")
-    assert "Replaces 2 readings of 2026-06 from delivery 1 with another index." in said(landing, july)
+    assert "Replaces 2 readings of 2026-06 from delivery 1 with a new index." in said(landing, july)
     # Delivery 1 no longer stands, and a rejected row replaces nothing.
     assert replaced(landing.load(july.replace("bati,30", ",31"))) is None
     for number in (2, 3):
@@ -115,4 +115,4 @@ def test_another_encoding(landing):
 
 
 def test_a_negative_index_is_rejected(landing):
-    assert "index is negative (check readable, first on line 5)" in said(landing, JUNE + "D,2026-06,x,-1,m3\n")
+    assert "index is negative (test readable, first on line 5)" in said(landing, JUNE + "D,2026-06,x,-1,m3\n")

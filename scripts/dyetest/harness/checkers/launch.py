@@ -72,7 +72,7 @@ class Launcher:
                 ).returncode
             except subprocess.TimeoutExpired:
                 raise CheckerFailed(
-                    f"the checker {checker.name} passed its limit of {checker.time_limit:g} s", True
+                    f"the checker {checker.name} exceeded its time limit of {checker.time_limit:g} s", True
                 ) from None
             except OSError as error:
                 raise ConfigError(f"Can't start the checker {checker.name} ({command[0]}): {error.strerror}.") from None
@@ -88,7 +88,7 @@ class Launcher:
             problem = invalid.errors()[0]
             why = complaints[-1] if status and complaints else " ".join([*map(str, problem["loc"]), problem["msg"]])
             raise CheckerFailed(
-                f"the checker {checker.name} gave no verdicts (exit status {status}): {why[:300]}"
+                f"the checker {checker.name} printed no results (exit status {status}): {why[:300]}"
             ) from None
 
     def _command(self, checker: Checker, database: str) -> list[str]:
@@ -100,7 +100,7 @@ class Launcher:
         python = str(self.project_dir / Path(python).expanduser()) if "/" in python or os.sep in python else python
         files = checker.soda or list((checker.gx or {}).values())
         for file in (file for file in files if not (self.project_dir / file).is_file()):
-            raise ConfigError(f"The checker {checker.name} needs {self.project_dir / file}, which is not there.")
+            raise ConfigError(f"The checker {checker.name} needs {self.project_dir / file}, which does not exist.")
         paths = [str(self.project_dir / file) for file in files]
         arguments = (
             paths if checker.soda else [word for pair in zip(checker.gx or {}, paths, strict=True) for word in pair]

@@ -32,7 +32,7 @@ def enrol_checkers(launcher: Launcher, engine: DuckDBEngine, checkers: list[Chec
             read = _node_called(baseline, checker, check.model)
             name = check_id.removeprefix("checker.")
             if check.status != "pass":
-                reason = f"it is red on clean data ({check.status})" + (
+                reason = f"it does not pass on clean data ({check.status})" + (
                     f": {check.message}" if check.message and not baseline.hides_values else ""
                 )
                 scope.left_out.append(LeftOut(name=name, what="test", reason=reason))
@@ -67,7 +67,7 @@ def run_checkers(launcher: Launcher, engine: DuckDBEngine, roots: set[str], tria
             trial.runs[_id_of(checker)] = NodeRun("timeout" if failure.timed_out else "error", message=str(failure))
             continue
         for test in tests:
-            check = checks.get(test.id) or Check(name="", model="", status="error", message="it gave no verdict")
+            check = checks.get(test.id) or Check(name="", model="", status="error", message="it gave no result")
             if check.status != "pass":
                 trial.runs[test.id] = NodeRun(check.status, check.failures, check.message)
             if test.parents & altered:
@@ -102,7 +102,7 @@ def _node_called(baseline: Baseline, checker: Checker, name: str) -> str:
     ]
     if len({node.relation for node in found}) > 1:
         raise ConfigError(
-            f"The checker {checker.name} reads '{name}', which several schemas have. Name the schema too."
+            f"The checker {checker.name} reads '{name}', which exists in several schemas. Name the schema too."
         )
     if not found:
         raise ConfigError(f"The checker {checker.name}: {unknown('model', name, [node.name for node in nodes])}")

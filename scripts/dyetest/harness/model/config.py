@@ -58,7 +58,7 @@ class Fault(Section):
     about: str | None = None
     """Which rows `where` chooses, in words."""
     repair_at: Name | None = None
-    """The model, seed or source at which the fault has to be mended."""
+    """The model, seed or source at which the fault has to be fixed."""
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
@@ -84,7 +84,7 @@ class Fault(Section):
 
     def story(self) -> str:
         told = KINDS[self.kind].story.format(**self.definition())
-        return told + (", beside the original" if self.resend else "") + (f" ({self.about})" if self.about else "")
+        return told + (", keeping the original" if self.resend else "") + (f" ({self.about})" if self.about else "")
 
 
 def _is_whole(value: object) -> bool:
@@ -132,7 +132,7 @@ class Config(Section):
     inputs: dict[Name, Hints] = {}
     checkers: list[Checker] = []
     faults: list[Fault] = []
-    # The warehouse's commands read these. They may hold secrets, so they stay out of plans and results.
+    # The meter project's commands read these. They may hold secrets, so they stay out of plans and results.
     load: Any = Field(default=None, exclude=True, repr=False)
     notify: Any = Field(default=None, exclude=True, repr=False)
 

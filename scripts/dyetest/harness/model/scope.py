@@ -147,7 +147,7 @@ def _input_name(project: Project, scope: Scope, name: str) -> str:
     if name in scope.aliases:
         return scope.aliases[name]
     if any(node.name == name and node.materialized == "ephemeral" for node in project.nodes.values()):
-        raise ConfigError(f"The input {name} is an ephemeral model, which has no table to corrupt. Name what it reads.")
+        raise ConfigError(f"The input {name} is an ephemeral model, which has no table to corrupt. Name its parent.")
     raise ConfigError(unknown("input", name, scope.aliases))
 
 

@@ -34,7 +34,7 @@ def make_plan(db: Connection, baseline: Baseline, request: Request) -> Plan:
             plan.benign = [found for found in tried if found.name == change]
             if not plan.benign:
                 raise ConfigError(
-                    f"{change} is not tried on {owner}, since no imitation of it is known to be harmless."
+                    f"{change} was skipped for {owner}: dyetest can't generate a realistic one for this table."
                 )
         elif request.only not in taken:
             sweep = _sweep(db, baseline, inputs, request)
@@ -67,9 +67,7 @@ def newest_periods(db: Connection, baseline: Baseline, config: Config) -> dict[s
 
 def _add_if_it_applies(db: Connection, baseline: Baseline, plan: Plan, fault: Fault, may_lapse: bool) -> None:
     name = baseline.scope.aliases.get(fault.input, "")
-    reason = (
-        f"its input {fault.input} is not part of this run" if name else f"there is no input {fault.input} any longer"
-    )
+    reason = f"its input {fault.input} is not part of this run" if name else f"the input {fault.input} no longer exists"
     if name in baseline.scope.inputs:
         try:
             # Binding is enough to find most mistakes before the first fault runs.

@@ -8,14 +8,14 @@ from dyetest.harness.reports.text import damage_text, detector_text
 
 def show_fault(screen: Screen, fault: FaultResult) -> None:
     screen.heading(f"{fault.name}: {fault.story}")
-    screen.line(f"{counted(fault.rows, 'row')} of {fault.input}. It {damage_text(fault)}. {fault.note or ''}".strip())
+    screen.line(f"It hit {counted(fault.rows, 'row')} of {fault.input} and {damage_text(fault)}. {fault.note or ''}")
     rows = [
         [suite, verdict.outcome, detector_text(fault, verdict), verdict.lag] for suite, verdict in fault.suites.items()
     ]
     screen.line("")
     screen.table(["suite", "outcome", "detector", "lag"], rows, right=["lag"])
     if sql := fault.definition.get("sql") or fault.sql:
-        screen.heading("The SQL that made the corrupted input")
+        screen.heading("The SQL that corrupted the input")
         for line in sql.splitlines():
             screen.line("  " + line)
     shown = {name: fault.differences[name] for name in (fault.input, fault.furthest or "") if name in fault.differences}
@@ -39,7 +39,7 @@ def _show_evidence(screen: Screen, result: FaultResult | BenignResult, differenc
         screen.heading(f"{name} raised an error")
         screen.line(message, 2)
     for name, found in differences.items():
-        screen.heading(f"{name}: {counted(found.rows_lost, 'clean row')} gone, {counted(found.rows_added, 'row')} new")
+        screen.heading(f"{name}: {counted(found.rows_lost, 'row')} removed, {counted(found.rows_added, 'row')} added")
         for column, types in found.retyped.items():
             screen.line(f"{column} went from {types}.")
         sides = {"before": found.before, "after": found.after}

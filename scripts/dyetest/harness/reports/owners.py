@@ -30,13 +30,13 @@ def show_owners(screen: Screen, results: Results) -> None:
     if len(rows) > _MOST_ROWS:
         screen.line(f"and {len(rows) - _MOST_ROWS} more in results.json", 2)
     if checks := results.unowned_checks:
-        screen.line(f"Nobody is the owner at {counted(len(checks), 'check')}: {listed(checks)}", 2)
+        screen.line(f"No group owns {counted(len(checks), 'test')}: {listed(checks)}", 2)
 
 
 def unmendable(results: Results) -> list[str]:
     """The faults that are noticed, but not by the owner of their repair."""
     return [
-        f"{fault.name} goes to {fault.routing.recipient or 'nobody'}; the repair is at {fault.definition['repair_at']}"
+        f"{fault.name} goes to {fault.routing.recipient or 'nobody'}; the fix is at {fault.definition['repair_at']}"
         for fault in results.faults
         if fault.detector and fault.routing and not fault.routing.authority
     ]

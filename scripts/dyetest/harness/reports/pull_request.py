@@ -16,15 +16,15 @@ def pull_request_summary(results: Results) -> str:
     lines += _section("Failed", results.failed_gates)
     faults = {fault.name: fault for fault in results.faults}
     worst = [faults[finding.faults[0]] for finding in results.findings]
-    lines += _section("Fix first", [f"{fault.input}: {fault.story}; {damage_text(fault)}" for fault in worst])
+    lines += _section("Fix first", [f"{fault.input}: {fault.story}. It {damage_text(fault)}." for fault in worst])
     alarms = [
         f"{change.name} of {change.input} fired {', '.join(change.fired)}" for change in results.benign if change.fired
     ]
     lines += _section("False alarms", alarms)
     broken = [f"{c.name} of {c.input} broke {', '.join(c.errors)}" for c in results.benign if c.errors]
     lines += _section("Benign changes that raised errors", broken)
-    lines += _section("Noticed by someone who can't mend it", unmendable(results))
-    lines += _section("Checks that run where nobody is the owner", results.unowned_checks)
+    lines += _section("Noticed by someone who can't fix it", unmendable(results))
+    lines += _section("Tests without an owner", results.unowned_checks)
     lines += _section("Suggested tests", [f"{found.input}: {found.says}" for found in results.suggestions or []])
     lines += _section("Left out", [f"{entry.what} {entry.name}: {entry.reason}" for entry in results.left_out])
     return "\n".join(lines) + "\n"

@@ -28,7 +28,7 @@ def show_suggested(suggested: Suggested, is_written: bool, folder: Path) -> None
         screen.line(
             f"Changed: {listed(suggested.files, 20)}"
             if is_written
-            else "Nothing was changed. --write applies the diff."
+            else "Nothing was changed. Add --write to apply the diff."
         )
     show_ending(screen, suggested.results, folder)
 
@@ -37,7 +37,7 @@ def _show_suggestions(screen: Screen, results: Results) -> None:
     faults = {fault.name: fault for fault in results.faults}
     suggestions = results.suggestions or []
     screen.heading(
-        f"{counted(len(suggestions), 'test')} to add" if suggestions else "No test that was tried improves on yours."
+        f"{counted(len(suggestions), 'test')} to add" if suggestions else "None of the tests tried improves on yours."
     )
     for found in suggestions:
         kinds = Counter(faults[name].kind for name in found.catches)
@@ -63,4 +63,4 @@ def _show_suggestions(screen: Screen, results: Results) -> None:
     screen.heading(f"Score of the suite {name}: {score_text(suite.score)}, {alarms}")
     if suggestions:
         screen.line(f"With these tests: {score_text(after)} on the same faults, and no new false alarm.")
-        screen.line("They were picked for these faults. `dyetest run --sweep --seed N` tells how they do on others.")
+        screen.line("They were picked for these faults. To score them on others, run `dyetest run --sweep --seed N`.")

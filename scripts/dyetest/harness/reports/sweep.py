@@ -26,11 +26,11 @@ def show_findings(screen: Screen, results: Results) -> None:
         screen.line(
             f"{number:>2}. {place}: {finding.gap} ({len(finding.faults)} missed: {listed(kinds, 4)})", 0, "bold"
         )
-        screen.line(f"{worst.story}: {counted(worst.rows, 'row')}, {damage_text(worst)}", 4)
+        screen.line(f"{worst.story}. It hit {counted(worst.rows, 'row')} and {damage_text(worst)}.", 4)
         screen.line(f"--only {worst.name}", 4, "dim")
     if rest := results.findings[_MOST_FINDINGS:]:
         screen.line(f"and {counted(len(rest), 'more finding')} in results.json", 4)
-    screen.line("To look into a finding, run the same command again with its --only.")
+    screen.line("To see a finding's SQL and rows, run the same command again with the --only shown under it.")
 
 
 def show_thresholds(screen: Screen, results: Results) -> None:
@@ -41,7 +41,7 @@ def show_thresholds(screen: Screen, results: Results) -> None:
             smallest[found.kind] = min(found.smallest_noticed, smallest.get(found.kind, found.smallest_noticed))
         if found.largest_missed is not None:
             largest[found.kind] = max(found.largest_missed, largest.get(found.kind, 0))
-    screen.heading("Size in rows, by kind")
+    screen.heading("How many rows a fault must hit before a test notices")
     header = ["kind", "smallest noticed", "largest missed"]
     screen.table(header, [[kind, smallest[kind], largest.get(kind)] for kind in sorted(smallest)], right=header[1:])
     if never := sorted(largest.keys() - smallest.keys()):
@@ -52,9 +52,9 @@ def show_thresholds(screen: Screen, results: Results) -> None:
 def show_audit(screen: Screen, results: Results) -> None:
     screen.heading("Tests")
     lines: dict[str, Callable[[TestAudit], str]] = {
-        "only_one": lambda test: f"{test.name} is the only one to notice {counted(test.alone, 'fault')}",
+        "only_one": lambda test: f"{test.name} is the only test that noticed {counted(test.alone, 'fault')}",
         "redundant": lambda test: (
-            f"{test.name} adds nothing to {listed(test.covered_by, 2)} on its {counted(test.caught, 'fault')}"
+            f"{test.name} noticed {counted(test.caught, 'fault')}, but so did {listed(test.covered_by, 2)}"
         ),
         "never_fired": lambda test: f"{test.name} never fired; {counted(test.reached, 'fault')} reached its model",
     }

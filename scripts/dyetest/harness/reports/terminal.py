@@ -26,7 +26,7 @@ def show_results(results: Results, folder: Path, one_fault: bool) -> None:
     elif one_fault and results.benign:
         show_benign(screen, results.benign[0])
     elif not results.faults:
-        screen.heading("No fault was run." + ("" if results.not_run else " None reaches what was selected."))
+        screen.heading("No fault was run." + ("" if results.not_run else " None reaches the selected nodes."))
     elif is_short:
         for suite in results.suites:
             _show_lag_table(screen, results, suite)
@@ -81,11 +81,11 @@ def _show_suites(screen: Screen, results: Results) -> None:
 def show_caveats(screen: Screen, results: Results) -> None:
     notes: dict[str, list[str]] = {}
     for entry in results.left_out:
-        below = f" Left out with it: {listed(entry.below)}." if entry.below else ""
+        below = f" Also left out, downstream of it: {listed(entry.below)}." if entry.below else ""
         notes.setdefault(entry.what, []).append(f"{entry.what} {entry.name}: {entry.reason[:300].rstrip('.')}.{below}")
     for model, columns in results.unstable.items():
         what = (
-            f"in {listed(columns)}, which no fault is blamed for"
+            f"in {listed(columns)}, so changes there are ignored"
             if columns
             else "in its rows, so it never counts as changed"
         )
@@ -109,7 +109,7 @@ def show_caveats(screen: Screen, results: Results) -> None:
 def _show_engines(screen: Screen, results: Results) -> None:
     replayed = sum(fault.engine == "replay" for fault in results.faults)
     if results.faults:
-        checked = f" dbt checked {results.verified} of the replayed." if results.verified else ""
+        checked = f" dbt confirmed {results.verified} of the replayed faults." if results.verified else ""
         screen.line(f"{counted(replayed, 'fault')} replayed, {len(results.faults) - replayed} through dbt.{checked}")
     for reason, times in Counter(fault.slow_because for fault in results.faults if fault.slow_because).most_common(5):
         screen.line(f"{times} because {reason}", 2)

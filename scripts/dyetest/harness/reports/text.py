@@ -23,7 +23,7 @@ def detector_text(fault: FaultResult, verdict: Verdict) -> str | None:
 
 def damage_text(fault: FaultResult) -> str:
     if fault.furthest is None:
-        return "changed the served input itself" if fault.served == "changed" else "changed no model below the input"
+        return "changed an input that is itself served" if fault.served == "changed" else "changed no downstream model"
     if fault.served == "changed":
-        return f"reached {fault.furthest}, which is served"
-    return f"got as far as {fault.furthest} ({counted(fault.furthest_lag or 0, 'stage')})"
+        return f"reached {fault.furthest}, a served model"
+    return f"reached {fault.furthest}, {counted(fault.furthest_lag or 0, 'model')} downstream"

@@ -76,7 +76,7 @@ def _worsening(was: Verdict, now: Verdict) -> str | None:
     if was.outcome not in DETECTED or now.outcome not in DETECTED:
         return None
     if (was.outcome, now.outcome) == ("caught", "warned"):
-        return "is now only warned of"
+        return "now only raises a warning"
     return f"is now noticed later, at lag {now.lag}," if (now.lag or 0) > (was.lag or 0) else None
 
 

@@ -1,4 +1,4 @@
-"""Who receives a finding, and whether they can mend its cause. Owners are dbt's groups."""
+"""Who receives a finding, and whether they can fix its cause. Owners are dbt's groups."""
 
 from dyetest.dbt.graph import Node, Project
 from dyetest.harness.model.results import Routing

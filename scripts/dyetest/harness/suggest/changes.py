@@ -91,7 +91,7 @@ class Changes:
         found = next(node.declaration for node in sorted(nodes, key=lambda node: node.name != name) if node.declaration)
         for file in (found.file, self._baseline.project.macro_folder):
             if Path(file).is_absolute() or ".." in Path(file).parts:
-                raise ConfigError(f"{file} lies outside the project's folder")
+                raise ConfigError(f"{file} is outside the project's folder")
         return found
 
     def _text(self, file: str) -> str:

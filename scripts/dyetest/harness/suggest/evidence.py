@@ -23,7 +23,7 @@ class Evidence:
         return self._db.execute(f"select {aggregate} from {self._older} where {where}").fetchall()[0][0]
 
     def holds(self, condition: str) -> bool:
-        """In every row in which it can be judged, the newest too."""
+        """In every row in which it can be evaluated, the newest too."""
         try:
             return (
                 not count(self._db, self._source, f"not ({condition})") and count(self._db, self._source, condition) > 0

@@ -22,7 +22,7 @@ def for_column(evidence: Evidence, column: Column) -> Iterator[Proposal]:
     roles, value = evidence.roles, sql_name(column.name)
     kind = _KINDS.get(column.family, column.family)
     yield Proposal(
-        roles.name, "has_columns", f"{column.name} is there, as {kind}", None, {"columns": {column.name: kind}}, True
+        roles.name, "has_columns", f"{column.name} exists as {kind}", None, {"columns": {column.name: kind}}, True
     )
     if column.filled == roles.rows:
         yield Proposal(roles.name, "not_null", f"{column.name} is never NULL", column.name, is_certain=True)
@@ -92,7 +92,7 @@ def _present_when(evidence: Evidence, column: Column) -> Iterator[Proposal]:
         usual = evidence.figure(f"mode({as_text(sql_name(other.name))})")
         condition = f"({value} is not null or {sql_name(other.name)} <> {literal(usual)})"
         if usual is not None and other.family == "text" and evidence.holds(condition):
-            says = f"{column.name} is there when {other.name} is {usual}"
+            says = f"{column.name} is not NULL when {other.name} is {usual}"
             yield Proposal(
                 roles.name,
                 "satisfies",
@@ -125,7 +125,7 @@ def _text_rules(evidence: Evidence, column: Column) -> Iterator[_Rule]:
     text = sql_name(column.name) if column.type == "VARCHAR" else as_text(sql_name(column.name))
     yield f"{text} <> ''", "is not blank", False
     yield f"{text} = trim({text})", "has no stray spaces", False
-    yield f"not regexp_matches({text}, '[ÃÄÅÐâ][^ -~]')", "is not in a wrong encoding", False
+    yield f"not regexp_matches({text}, '[ÃÄÅÐâ][^ -~]')", "has no encoding errors", False
     if column.distinct < _ROWS_TO_TRUST_A_PATTERN and column.filled < 2 * _ROWS_TO_TRUST_A_PATTERN:
         return
     is_a_name = bool(_A_NAME.search(column.name))
@@ -145,7 +145,7 @@ def _text_rules(evidence: Evidence, column: Column) -> Iterator[_Rule]:
     yield f"{text} = upper({text})", "is in upper case", False
     yield f"{text} = lower({text})", "is in lower case", False
     yield f"{text} <> upper({text})", "is not all capitals", False
-    yield f"left({text}, 1) = upper(left({text}, 1))", "starts with no small letter", False
+    yield f"left({text}, 1) = upper(left({text}, 1))", "does not start in lower case", False
     if column.name in evidence.roles.identifiers:
         yield f"not regexp_matches({text}, '^[^0-9]*0[0-9]')", "has no leading zeros", False
         yield f"{text} not like '%-%'", "has no dash", False
@@ -175,19 +175,19 @@ def _time_rules(evidence: Evidence, column: Column) -> Iterator[_Rule]:
         text = as_text(sql_name(column.name))
         yield (
             f"({text} is null or try_strptime({text}, '{column.time_format}') is not null)",
-            "is a readable date",
+            "is a valid date",
             False,
         )
-        yield f"{text} >= '1901'", "is no placeholder date", False
+        yield f"{text} >= '1901'", "is not a placeholder date", False
         return
     value = sql_name(column.name)
-    yield f"{value} >= date '1901-01-01'", "is no placeholder date", False
+    yield f"{value} >= date '1901-01-01'", "is not a placeholder date", False
     if (
         column.family == "timestamp"
         and re.search("date|day", column.name.lower().replace("update", ""))
         and column.distinct >= _ROWS_TO_TRUST_A_PATTERN
     ):
-        yield f"{value} = date_trunc('day', {value})", "is a whole day", False
+        yield f"{value} = date_trunc('day', {value})", "has no time of day", False
     others = [
         other
         for other in evidence.roles.columns.values()

@@ -112,7 +112,7 @@ def _with_recent_variants(roles: Roles, proposals: Iterator[Proposal]) -> Iterat
         yield proposal
         for latest in (52, 12, 2):
             if roles.period and latest < len(roles.period.labels) and proposal.test != "is_fresh":
-                says = f"{proposal.says}, of the newest {latest}"
+                says = f"{proposal.says}, in the newest {latest}"
                 yield replace(proposal, arguments=proposal.arguments | {"latest": latest}, says=says)
 
 
@@ -129,27 +129,27 @@ def _history(roles: Roles, columns: set[str]) -> Iterator[Proposal]:
         return
     grain, when = period.grain, {"period": sql_name(period.column.name), "grain": period.grain}
 
-    def learnt(test: str, says: str, column: str | None = None, **arguments: Any) -> Proposal:
+    def learned(test: str, says: str, column: str | None = None, **arguments: Any) -> Proposal:
         return Proposal(roles.name, test, says, column, when | arguments)
 
-    yield learnt("no_gaps", f"no {grain} is without rows")
-    yield learnt("is_fresh", f"the newest {grain} is recent")
-    yield learnt("volume_anomalies", f"the rows of a {grain} are as many as usual")
+    yield learned("no_gaps", f"every {grain} has rows")
+    yield learned("is_fresh", f"the newest {grain} is recent")
+    yield learned("volume_anomalies", f"each {grain} has about the usual row count")
     by = {"by": sql_name(roles.entity)} if roles.entity else {}
     if roles.entity and roles.is_series:
-        yield learnt("no_gaps", f"no {roles.entity} skips a {grain}", roles.entity, **by)
+        yield learned("no_gaps", f"no {roles.entity} skips a {grain}", roles.entity, **by)
     for name in roles.categories[:3]:
-        yield learnt("no_gaps", f"no {name} skips a {grain}", name, by=sql_name(name))
+        yield learned("no_gaps", f"no {name} skips a {grain}", name, by=sql_name(name))
     for column in (column for column in roles.columns.values() if column.name in columns):
         name, value = column.name, sql_name(column.name)
         if column.filled < roles.rows:
-            yield learnt("column_anomalies", f"{name} is missing as often as usual", name, missing=[value])
+            yield learned("column_anomalies", f"{name} is missing as often as usual", name, missing=[value])
         if name in roles.measures:
-            yield learnt("metric_anomalies", f"the mean {name} is as usual", name, metrics=[f"avg({value})"])
+            yield learned("metric_anomalies", f"the mean {name} is in its usual range", name, metrics=[f"avg({value})"])
         if name in roles.measures and roles.is_series:
             never = ["fall", "leap", "stall"]
-            yield learnt(
-                "change_anomalies", f"{name} never falls, leaps or stalls", name, column_name=value, never=never, **by
+            yield learned(
+                "change_anomalies", f"{name} never falls, jumps or stalls", name, column_name=value, never=never, **by
             )
         elif name in roles.categories and roles.entity and roles.is_series:
-            yield learnt("stays_the_same", f"a {roles.entity} keeps its {name}", name, columns=[value], **by)
+            yield learned("stays_the_same", f"a {roles.entity} keeps its {name}", name, columns=[value], **by)

@@ -70,7 +70,7 @@ def _with_test(text: str, path: list[Step], test: Any) -> str:
         if id(node) in shared or not isinstance(
             node, yaml.SequenceNode if isinstance(step, dict) else yaml.MappingNode
         ):
-            raise ConfigError(f"line {node.start_mark.line + 1} is an alias, an anchor or of an unusual form")
+            raise ConfigError(f"line {node.start_mark.line + 1} uses a YAML alias, an anchor or unusual syntax")
         if isinstance(step, dict):
             child = next((item for item in node.value if _name_of(item).lower() == step["name"].lower()), None)
             if child is None:
@@ -87,7 +87,7 @@ def _with_test(text: str, path: list[Step], test: Any) -> str:
                 return _append_block(text, found.end_mark.index, found.start_mark.column + 2, _as_yaml(rest))
         node = child
     if id(node) in shared or not isinstance(node, yaml.SequenceNode):
-        raise ConfigError(f"line {node.start_mark.line + 1} is an alias, an anchor or of an unusual form")
+        raise ConfigError(f"line {node.start_mark.line + 1} uses a YAML alias, an anchor or unusual syntax")
     return _append(text, node, Tests([test]))
 
 

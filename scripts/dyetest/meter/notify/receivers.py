@@ -122,7 +122,7 @@ def digest(events: list[Event]) -> str:
         lines += [f"- {_told(event)}" for event in found[:_EVENTS_OF_A_CHECK]]
         lines += [f"- and {len(found) - _EVENTS_OF_A_CHECK:,} more"] if len(found) > _EVENTS_OF_A_CHECK else []
     if len(by_check) > _CHECKS_IN_A_DIGEST:
-        lines.append(f"And {counted(len(by_check) - _CHECKS_IN_A_DIGEST, 'more check')}.")
+        lines.append(f"And {counted(len(by_check) - _CHECKS_IN_A_DIGEST, 'more test')}.")
     return "\n".join(map(printable, lines))
 
 

@@ -1,0 +1,241 @@
+"""Files that release 0.1.0 wrote still open, and mean what they meant. formats/README.md says how they were made."""
+
+import json
+import shutil
+import tarfile
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import duckdb
+import openpyxl
+import pytest
+import yaml
+
+import dyetest
+from builds import Warehouse, failed
+from dyetest.harness.model.config import load_config
+from dyetest.harness.scoring.gates import load_results
+from support import TESTS, grade
+
+MAY = """
+    select
+        lpad(n::text, 5, '0') as Account, '2026-05' as Period, if(n % 2 = 1, 'güney', 'north') as Region,
+        1000 * n + (20.5 + n) * 5 as "Index"
+    from range(1, 13) as meters (n)
+"""
+# The ledger's other tables hold the present state, which each build rewrites.
+HISTORY = [
+    "assertion_version",
+    "baseline",
+    "corruption_window",
+    "dataset_version",
+    "event",
+    "event_sent",
+    "failed_partition",
+    "quarantine_batch",
+    "suspect_mark",
+    "verdict",
+]
+
+
+def unpack(folder):
+    with tarfile.open(TESTS / "formats/written-by-0.1.0.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    return unpack(tmp_path_factory.mktemp("original"))
+
+
+@pytest.fixture(scope="module")
+def saved(original):
+    return original / "saved"
+
+
+@pytest.fixture(scope="module")
+def _project(tmp_path_factory):
+    return Warehouse(unpack(tmp_path_factory.mktemp("used")) / "meters")
+
+
+@pytest.fixture
+def old(_project, original):
+    """The release's project and database. Tests share the folder, since its macros are slow to render."""
+    shutil.copy(original / "meters/warehouse.duckdb", _project.folder)
+    return _project
+
+
+def read(file):
+    return json.loads(file.read_text(encoding="utf-8"))
+
+
+def assert_holds(today, then):
+    """Today's value is the old one, and its mappings may have more keys."""
+
+    def cut(new, old):
+        if isinstance(new, dict) and isinstance(old, dict):
+            return {key: cut(new[key], old[key]) for key in old if key in new}
+        if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
+            return list(map(cut, new, old))
+        return new
+
+    assert cut(today, then) == then
+
+
+@pytest.mark.parametrize("name", ["saved/dyetest.yml", "saved/plan.yml", "meters/dyetest.yml"])
+def test_a_configuration_keeps_every_setting(original, name):
+    written = yaml.safe_load((original / name).read_text(encoding="utf-8"))
+    today = load_config(original / name).model_dump(mode="json")
+    # `load` and `notify` read their own sections, and are tested below.
+    written = {key: value for key, value in written.items() if key not in ("load", "notify")}
+    # One name stands for a list of one.
+    if isinstance(written["ignore"], str):
+        written["ignore"] = [written["ignore"]]
+    assert_holds(today, written)
+
+
+def test_results_keep_every_field(saved):
+    assert_holds(load_results(saved / "results.json").model_dump(mode="json"), read(saved / "results.json"))
+
+
+def outcomes(results):
+    fields = ("rows", "outcome", "detector", "lag", "served")
+    return {fault["name"]: [fault[field] for field in fields] for fault in results["faults"]}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("option", "file"), [("config", "plan.yml"), ("against", "results.json")])
+def test_an_old_run_is_repeated_with_the_same_verdicts(old, saved, option, file):
+    # The run was made before April came.
+    old.json("withdraw", "5-april.parquet", "--reason", "not yet sent")
+    results = grade(old.folder, **{option: saved / file})
+    assert outcomes(results.model_dump()) == outcomes(read(saved / "results.json"))
+    assert not results.failed_gates
+    assert bool(results.previous) == (option == "against")
+
+
+def test_a_saved_profile_is_a_baseline(original, saved, tmp_path):
+    january = original / "meters/inbox/1-january.csv"
+    assert dyetest.monitor(january, baseline=saved / "profile.json") == []
+    changed = tmp_path / "changed.csv"
+    changed.write_bytes(january.read_bytes().replace(b"north", b"south"))
+    assert {drift.column for drift in dyetest.monitor(changed, baseline=saved / "profile.json")} == {"Region"}
+
+
+def test_deliveries_are_listed(old, saved):
+    assert_holds(old.json("deliveries"), read(saved / "deliveries.json"))
+
+
+def test_status_reads_the_ledger(old, saved):
+    then = read(saved / "status.json")
+    # These grow as the days pass.
+    del then["debt"]
+    for mark in then["marks"]:
+        del mark["age_days"]
+    assert_holds(old.json("status"), then)
+
+
+def test_the_export_is_the_same_file(old, saved, tmp_path):
+    old.json("export", tmp_path / "export.csv")
+    assert (tmp_path / "export.csv").read_bytes() == (saved / "export.csv").read_bytes()
+
+
+def test_notify_sends_only_what_the_release_had_not_sent(old, saved, monkeypatch):
+    bodies = []
+
+    class Receiver(BaseHTTPRequestHandler):
+        def do_POST(self):
+            bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(200)
+            self.end_headers()
+
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    # The database knows a receiver by its address, so the port is the one that the release sent to.
+    with HTTPServer(("127.0.0.1", 28431), Receiver) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            old.json("notify")
+        finally:
+            server.shutdown()
+    assert_holds(bodies, [read(saved / "unsent.json")])
+
+
+def assert_all_were_loaded_before(old, inbox):
+    files = old.json("load", *sorted(inbox.iterdir()))["files"]
+    assert [file["status"] for file in files] == ["repeated", "repeated", "repeated", "withdrawn", "repeated"]
+    assert [file["delivery"] for file in files] == [1, 2, 3, 4, 5]
+    assert old.query("select count(*) from landing.meter_readings") == [(60,)]
+
+
+def test_load_knows_the_same_files_again(old):
+    # As after an upgrade of DuckDB, which leaves only the file's digest to go by.
+    old.query("update landing.deliveries set rows_digest = 'other'")
+    assert_all_were_loaded_before(old, old.folder / "inbox")
+
+
+@pytest.mark.skipif(duckdb.__version__ != "2.0.1", reason="rows are known again only by the DuckDB that loaded them")
+def test_load_knows_the_same_rows_in_other_files(old, tmp_path):
+    for file in (old.folder / "inbox").iterdir():
+        other = tmp_path / file.name
+        if file.suffix == ".xlsx":
+            book = openpyxl.load_workbook(file)
+            book.active.title = "Saved again"
+            book.save(other)
+        elif file.suffix == ".parquet":
+            duckdb.connect().execute(f"copy (from '{file}' order by all desc) to '{other}'")
+        else:
+            first, *rest = file.read_bytes().splitlines(keepends=True)
+            other.write_bytes(b"".join([first, *reversed(rest)]))
+        assert other.read_bytes() != file.read_bytes()
+    assert_all_were_loaded_before(old, tmp_path)
+
+
+def test_a_new_month_lands_beside_the_old_ones(old):
+    before = old.rows("*")
+    assert old.deliver("may.csv", MAY).delivery == 6
+    assert old.rows("*")[:60] == before
+    assert old.rows("subscriber, period, region, index, unit, source_line")[60:] == [
+        (f"{n:05}", "2026-05", "güney" if n % 2 else "north", 1000 * n + (20.5 + n) * 5, "m3", n + 1)
+        for n in range(1, 13)
+    ]
+
+
+@pytest.mark.xfail(strict=True, reason="`load` looks for meter_readings.yml only in models/meter/staging/")
+def test_load_counts_the_rows_that_the_old_project_rejects(old):
+    may = old.deliver("may.csv", f"{MAY} union all select '00013', '2026-05', 'north', -1")
+    assert (may.accepted, may.rejected) == (12, 1)
+
+
+@pytest.mark.slow
+def test_todays_models_build_on_the_old_database_and_lose_nothing(original, tmp_path):
+    today = Warehouse.new(tmp_path / "meters")
+    for name in ("warehouse.duckdb", "dyetest.yml"):
+        shutil.copy(original / "meters" / name, today.folder)
+    served = ["main.rpt_region_mean", "main.rpt_region_month"]
+    kept = ["landing.deliveries", "landing.meter_readings", *(f"main_dyetest.{table}" for table in HISTORY)]
+    columns = {
+        table: ", ".join(f'"{column[0]}"' for column in today.query(f"describe {table}")) for table in served + kept
+    }
+
+    def rows(tables):
+        return {table: set(today.query(f"select {columns[table]} from {table}")) for table in tables}
+
+    totals, history = rows(served), rows(kept)
+    assert all(history.values())
+
+    assert not failed(today.build())
+    assert rows(served) == totals
+    assert {table: lost for table, now in rows(kept).items() if (lost := history[table] - now)} == {}
+    # The same deliveries are the same version of the data.
+    assert rows(["main_dyetest.dataset_version"]).items() <= history.items()
+
+    today.deliver("may.csv", MAY)
+    assert not failed(today.build())
+    # Meter n uses 20.5 + n a month. Meter 7 has no May, since its April reading is in quarantine.
+    may = today.table("rpt_region_month", "region, consumption", "period = '2026-05'")
+    assert may == [
+        ("güney", sum(20.5 + n for n in (1, 3, 5, 9, 11))),
+        ("north", sum(20.5 + n for n in range(2, 13, 2))),
+    ]
+    assert totals["main.rpt_region_month"] < rows(served)["main.rpt_region_month"]

@@ -46,7 +46,7 @@ def plan(project_dir: StrPath | None = None, **options: Unpack[PlanOptions]) -> 
 
 def suggest(project_dir: StrPath | None = None, *, write: bool = False, **options: Unpack[RunOptions]) -> Suggested:
     """Sweeps, and tries tests against the missed and late faults. With `write`, adds those that work to the project."""
-    from dyetest.harness.suggest.trial import find_gaps_to_close, suggest_tests
+    from dyetest.harness.suggest.trial import find_gaps_to_close, propose_for, suggest_tests
 
     started, limit = time.monotonic(), options.get("time_limit")
     job = Job(project_dir, {**options, "sweep": True}, _FAULTS_TO_SUGGEST_FROM)
@@ -57,7 +57,7 @@ def suggest(project_dir: StrPath | None = None, *, write: bool = False, **option
         grading = grade(job, runner)
         _saved(job, grading)
         gaps = find_gaps_to_close(job, grading)
-        proposals = runner.propose(grading.baseline, job.request, gaps.faults)
+        proposals = runner.on_clean_data(grading.baseline, "Proposing tests", propose_for, job.request, gaps.faults)
     changes = suggest_tests(job, grading, gaps, proposals, limit and max(limit - (time.monotonic() - started), 1))
     if write:
         changes.write()

@@ -49,7 +49,7 @@ class Landing:
 
     def query(self, sql):
         with open_database(MeterProject(self.options)) as db:
-            return db.query(sql)
+            return db.fetch(sql)
 
     def rows(self, columns):
         return self.query(f"select {columns} from landing.meter_readings order by delivery, source_line")

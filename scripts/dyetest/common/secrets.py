@@ -1,8 +1,12 @@
 """Keeping a profile's secrets out of everything that is shown."""
 
+import os
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
+
+from dyetest.common.errors import DyetestError
 
 
 def masked(text: str, secrets: list[str]) -> str:
@@ -27,3 +31,18 @@ def _secrets_in(value: Any, key: str = "") -> Iterator[str]:
             yield str(value)
         for match in _SECRET_IN_TEXT.finditer(str(value)):
             yield match[1] or match[2]
+
+
+def secrets_of(target: dict[str, Any]) -> list[str]:
+    """Of a rendered output of a profile, and of the environment. The longest come first."""
+    found = {value for name, value in os.environ.items() if name.startswith("DBT_ENV_SECRET")}
+    found.update(_secrets_in(target))
+    return sorted((secret for secret in found if len(secret) >= 4), key=len, reverse=True)
+
+
+@contextmanager
+def masking(secrets: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except DyetestError as error:
+        raise type(error)(masked(str(error), secrets)) from None

@@ -8,6 +8,8 @@ from typing import Any, Literal
 
 import duckdb
 
+from dyetest.common.errors import gist
+
 Connection = duckdb.DuckDBPyConnection
 Columns = dict[str, str]
 """Column name to DuckDB type, in the relation's order."""
@@ -102,3 +104,9 @@ class Relation:
     @property
     def key(self) -> tuple[str, str, str]:
         return self.database.lower(), self.schema.lower(), self.name.lower()
+
+
+def cause_of(error: Exception) -> str:
+    """A database's complaint as a sentence, without dbt's headings and without what Spark and DuckDB append."""
+    cause = re.split(" SQLSTATE| Candidate functions", gist(error))[0]
+    return re.sub("Server Error: |Database Error |Runtime Error ", "", cause).rstrip(".") + "."

@@ -1,80 +1,144 @@
-"""The database that an experiment runs in, as the engines need it."""
+"""The one interface to a database. Each database's file says only where it differs."""
 
-from collections.abc import Collection
-from typing import Any, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+from zlib import crc32
 
 import duckdb
 
-from dyetest.common.sql import Columns, Connection, columns_of, parsed
-from dyetest.databases import content
-from dyetest.databases.content import Content
+from dyetest.common.errors import gist
+from dyetest.common.sql import NUMBERS, Columns, Connection, family, quote
+from dyetest.databases.content import Content, without_noise
+from dyetest.databases.statements import only_reads
+
+Row = tuple[Any, ...]
 
 
-class Database(Protocol):
+class Database(ABC):
     """A query that fails raises duckdb.Error. A `source` is whatever may follow FROM."""
 
+    dialect: str
+    """sqlglot's name for its SQL."""
     local: Connection
-    """The DuckDB that holds the clean inputs. Faults are made in it, and sample rows are compared."""
-    most_rows: int
+    """The DuckDB on this machine in which files are read and faults are made. On DuckDB it is the database itself."""
+    schema = ""
+    """Where it keeps tables of its own."""
+    most_rows = 1 << 62
     """Of a relation that may be brought to `local`."""
+    _double = "double"
+    _position: str | None = "row_number() over ()"
 
-    def fetch(self, sql: str) -> list[tuple[Any, ...]]: ...
+    def __init__(self, dialect: str, local: Connection) -> None:
+        self.dialect, self.local = dialect, local
+        self._digest_queries: dict[object, str] = {}
 
-    def answer(self, query: str) -> str:
-        """All that a macro could learn from a query."""
+    @abstractmethod
+    def fetch(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
+        """Runs any statement. With parameters, each `?` stands for one."""
 
+    @abstractmethod
     def columns(self, source: str) -> Columns:
         """With the database's own names for the types."""
 
-    def only_reads(self, sql: str) -> bool: ...
+    @abstractmethod
+    def append(self, table: str, columns: Sequence[str], select: str) -> None:
+        """Adds the rows of a SELECT that runs in `local`."""
 
-    def measure(self, source: str, clean: Content | None = None, unstable: frozenset[str] = ...) -> Content: ...
-
-    def digest(self, source: str, columns: Columns, names: Collection[str]) -> int | None:
-        """Of some columns, as a reader would see them."""
-
+    @abstractmethod
     def stored(self, select: str) -> str:
         """Puts the rows into a table, which lasts until the next call."""
 
+    @abstractmethod
     def at_hand(self, source: str, name: str) -> str:
         """A source of the same rows in `local`. One that has to be fetched takes the name."""
 
-
-class DuckDB:
-    most_rows = 1 << 62
-
-    def __init__(self, db: Connection) -> None:
-        self.local = db
-
-    def fetch(self, sql: str) -> list[tuple[Any, ...]]:
-        return self.local.execute(parsed(sql)).fetchall()
-
-    def answer(self, query: str) -> str:
-        result = self.local.execute(parsed(query))
-        return repr((result.description, result.fetchall()))
-
-    def columns(self, source: str) -> Columns:
-        return columns_of(self.local, source)
+    def quote(self, name: str) -> str:
+        return quote(name)
 
     def only_reads(self, sql: str) -> bool:
+        return only_reads(sql, self.dialect)
+
+    def answer(self, query: str) -> str:
+        """All that a macro could learn from a query."""
+        return repr((self.columns(f"({query}) as dyetest_query"), self.fetch(query)))
+
+    def table_columns(self, schema: str, table: str) -> Columns:
+        """Name to type, in lower case. Empty if there is no such table."""
+        found = self.fetch(
+            "select column_name, lower(data_type) from information_schema.columns "
+            "where table_catalog = current_database() and table_schema = ? and table_name = ? "
+            "order by ordinal_position",
+            [schema, table],
+        )
+        return dict(found)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing, and one writer at a time."""
+        self.fetch("begin")
         try:
-            return all(statement.type.name == "SELECT" for statement in self.local.extract_statements(sql))
-        except duckdb.Error:
-            return True
+            self._wait_for_writers()
+            yield
+        except BaseException:
+            with suppress(duckdb.Error):
+                self.fetch("rollback")
+            raise
+        self.fetch("commit")
 
-    def measure(self, source: str, clean: Content | None = None, unstable: frozenset[str] = frozenset()) -> Content:
-        return content.measure(self.local, source, clean, unstable)
+    def measure(self, source: str, clean: Content | None = None, ignored: frozenset[str] = frozenset()) -> Content:
+        """The digest of a relation, in one scan. It can be compared with `clean`, which has the same `ignored`."""
+        columns: Columns = {}
+        try:
+            types = self.columns(source)
+            columns = {name: self._seen_as(own) for name, own in types.items()}
+            like = clean.columns if clean else columns
+            key = source, tuple(columns.items()), tuple(like.items()), ignored
+            if key not in self._digest_queries:
+                self._digest_queries[key] = self._digest_query(source, columns, like, ignored)
+            rows, digest, exact = (int(figure or 0) for figure in self.fetch(self._digest_queries[key])[0])
+        except (duckdb.OutOfMemoryException, duckdb.FatalException):
+            raise
+        except duckdb.Error as error:
+            return Content(None, columns, None, None, gist(error))
+        return Content(rows, columns, digest, exact + crc32(repr(types).encode()))
 
-    def digest(self, source: str, columns: Columns, names: Collection[str]) -> int | None:
-        return content.digest(self.local, source, columns, names)
+    def row_hash(self, columns: Columns, names: Collection[str], clean: Columns) -> str:
+        """Of these columns' values, and the same whenever a reader would see the same as in the `clean` types."""
+        ordered = sorted(names, key=str.lower)
+        return self._hash([self.comparable(name, columns[name], clean.get(name, columns[name])) for name in ordered])
 
-    def stored(self, select: str) -> str:
-        self.local.execute(f"create or replace temp table dyetest_stored as (\n{select})")
-        return "temp.dyetest_stored"
+    def comparable(self, name: str, own: str, clean: str) -> str:
+        if family(own) in NUMBERS and family(clean) == "float":
+            return without_noise(f"cast({self.quote(name)} as {self._double})")
+        return self._of_any_width(self.quote(name), own, clean) if family(own) in NUMBERS else self._exact(name, own)
 
-    def at_hand(self, source: str, name: str) -> str:
-        return source
+    def _digest_query(self, source: str, columns: Columns, clean: Columns, ignored: frozenset[str]) -> str:
+        loose = self.row_hash(columns, columns.keys() - ignored, clean)
+        exact = self._hash([self._exact(name, columns[name]) for name in sorted(columns, key=str.lower)])
+        # The exact digest takes in the order of the rows, since replay stops where it is unchanged.
+        placed = self._hash([exact, self._position]) if self._position else exact
+        sums = f"sum({self._as_number('dyetest_loose')}), sum({self._as_number('dyetest_exact')})"
+        hashes = f"select {loose} as dyetest_loose, {placed} as dyetest_exact from {source}"
+        return f"select count(*), {sums} from ({hashes}) as dyetest_hashes"
 
+    @abstractmethod
+    def _hash(self, values: list[str]) -> str: ...
 
-def any_writes(db: Database, compile_queries: list[str]) -> bool:
-    return not all(db.only_reads(query) for query in compile_queries)
+    @abstractmethod
+    def _of_any_width(self, number: str, own: str, clean: str) -> str:
+        """A number that hashes the same in a wider type."""
+
+    def _as_number(self, hashed: str) -> str:
+        return hashed
+
+    def _exact(self, name: str, own: str) -> str:
+        return self.quote(name)
+
+    def _seen_as(self, own: str) -> str:
+        """The DuckDB type that tells whether a reader would notice a change."""
+        return own
+
+    def _wait_for_writers(self) -> None:  # noqa: B027
+        """Nothing, where a second writer can't connect."""

@@ -1,12 +1,9 @@
-"""A server's rows in the local DuckDB, and the types that they go back with. Values travel as text."""
+"""A server's rows in the local DuckDB. Values travel as text."""
 
-import re
 from pathlib import Path
 
-from dyetest.common.errors import ConfigError
-from dyetest.common.sql import NUMBERS, Columns, Connection, columns_of, count, family, literal, quote
-from dyetest.databases.types import UNBOUNDED, carried_position, carrier, local_type, server_type
-from dyetest.harness.model.baseline import Table
+from dyetest.common.sql import Columns, Connection, count, literal, quote
+from dyetest.databases.types import UNBOUNDED, carrier, local_type
 
 _LAYOUT = (
     "auto_detect = false, header = false, delim = ',', quote = '\"', escape = '\"', new_line = '\\n', "
@@ -39,28 +36,3 @@ def _type_for(db: Connection, text: str, own: str) -> str | None:
         local = f"DECIMAL(38,{decimals})" if decimals <= 38 else None
     unreadable = f"try_cast({text} as {local}) is null and {text} is not null"
     return None if local is None or count(db, "temp.dyetest_texts", unreadable) else local
-
-
-def types_to_send(db: Connection, source: str, clean: Table, dialect: str) -> Columns:
-    """A column keeps the type that it has on the server, unless the fault changed or outgrew it."""
-    types = {}
-    for name, local in columns_of(db, source).items():
-        own = clean.server_types.get(name)
-        if (position := carried_position(local)) is not None:
-            types[name] = list(clean.server_types.values())[position]
-        elif (own, dialect) == ("numeric", "postgres") and family(local) in NUMBERS:
-            types[name] = "numeric"  # It holds any number.
-        elif own and local == clean.columns[name] and _fits(db, source, name, own):
-            types[name] = own
-        else:
-            types[name] = server_type(local, dialect)
-    return types
-
-
-def _fits(db: Connection, source: str, name: str, own: str) -> bool:
-    sized = re.fullmatch(r"(.*char.*)\((\d+)\)", own, re.I)
-    if not sized or local_type(own) != "VARCHAR":
-        return True
-    if "var" not in sized[1].lower() and count(db, source, f"{quote(name)} like '% '"):
-        raise ConfigError(f"{name} is {own} on the server, which knows no trailing space.")
-    return not count(db, source, f"length({quote(name)}) > {sized[2]}")

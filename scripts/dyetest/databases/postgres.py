@@ -1,21 +1,24 @@
-"""PostgreSQL, over a connection of its own. It copies rows in bulk, and can replay."""
+"""PostgreSQL, over a psycopg2 connection of its own. It copies rows in bulk, and can replay."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import psycopg2
 
+from dyetest.common.errors import ConfigError, gist
+from dyetest.common.secrets import masked, secrets_of
 from dyetest.common.sql import Columns, Connection, QueryError, Relation, literal, quote
-from dyetest.databases.link import Link, is_breakdown, unreachable
-from dyetest.databases.server import Server
-from dyetest.harness.backends.server.lease import Lease, PostgresLease, lock_key
-from dyetest.harness.sandbox.schemas import WorkerId
+from dyetest.databases.base import Row
+from dyetest.databases.lease import Lease, PostgresLease, lock_key
+from dyetest.databases.scratch_names import WorkerId
+from dyetest.databases.server import Adapter, Server, is_breakdown, unreachable
 
+_LOGIN_KEYS = ("host", "port", "user", "password", "dbname", "sslmode", "sslcert", "sslkey", "sslrootcert")
+_WRITERS_LOCK = 0x647965
 _READ_BY_VIEW = """
     with relations as (
         select pg_class.oid, lower(nspname) as schema, lower(relname) as name
@@ -34,24 +37,36 @@ class Postgres(Server):
     most_rows = 2_000_000
     can_replay = True
 
-    def __init__(self, link: Link, worker_id: WorkerId, dialect: str, local: Connection) -> None:
-        super().__init__(link, worker_id, dialect, local)
-        self._connection = link.open()
+    _position = "row_number() over ()"
+
+    def __init__(self, dialect: str, local: Connection, adapter: Adapter, connection: Any = None) -> None:
+        super().__init__(dialect, local, adapter)
+        self._connection = connection or _opened_by(adapter())
         self._connection.commit()
         self._connection.autocommit = True
         self._connection.set_client_encoding("UTF8")
         self._type_names: dict[int, str] = {}
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def join(self, worker: WorkerId) -> None:
+        super().join(worker)
         self.fetch(
-            f"set synchronous_commit = off; set jit = off; select pg_advisory_lock_shared({lock_key(worker_id.run)})"
+            f"set synchronous_commit = off; set jit = off; select pg_advisory_lock_shared({lock_key(worker.run)})"
         )
         with suppress(QueryError):  # Since PostgreSQL 14. A query then ends with its worker, and so does the lock.
             self.fetch("set client_connection_check_interval = 500")
-        self._end_sessions(worker_id.application)
+        self._end_sessions(worker.application)
 
-    def fetch(self, sql: str) -> list[tuple[Any, ...]]:
+    def forbid_writes(self) -> None:
+        # A function in a SELECT can write too.
+        self.fetch("set default_transaction_read_only = on")
+
+    def fetch(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
         with self._cursor() as cursor:
-            cursor.execute(sql)
-            return [tuple(map(_whole, row)) for row in cursor.fetchall()] if cursor.description else []
+            cursor.execute(sql.replace("%", "%%").replace("?", "%s") if parameters else sql, list(parameters) or None)
+            return list(cursor.fetchall()) if cursor.description else []
 
     def answer(self, query: str) -> str:
         with self._cursor() as cursor:
@@ -69,12 +84,15 @@ class Postgres(Server):
     def quote(self, name: str) -> str:
         return quote(name)
 
-    def load(self, relation: Relation, types: Columns, texts: str) -> None:
-        file = Path(tempfile.gettempdir()) / "upload.csv"
-        self.local.execute(f"copy ({texts}) to {literal(file)} (header false, force_quote *)")
-        self._create(relation, types)
-        with self._cursor() as cursor, file.open("rb") as lines:
-            cursor.copy_expert(f"copy {relation} from stdin (format csv)", lines, 1 << 20)
+    def append(self, table: str, columns: Sequence[str], select: str) -> None:
+        with tempfile.TemporaryDirectory(prefix="dyetest-") as folder, self._cursor() as cursor:
+            file, names = Path(folder) / "rows.csv", ", ".join(map(quote, columns))
+            self.local.execute(f"copy ({select}) to {literal(file)} (header false, force_quote *)")
+            with file.open("rb") as lines:
+                cursor.copy_expert(f"copy {table} ({names}) from stdin (format csv)", lines, 1 << 20)
+
+    def _insert(self, table: str, types: Columns, texts: str) -> None:
+        self.append(table, list(types), texts)
 
     def copy(self, table: str, new: Relation) -> None:
         self.fetch(f"create table {new} (like {table} including all); insert into {new} select * from {table}")
@@ -91,7 +109,7 @@ class Postgres(Server):
     def lease(self) -> Lease:
         info = self._connection.info
         login = info.dsn_parameters | {"password": info.password or "", "application_name": "dyetest"}
-        return PostgresLease(run=self.worker_id.run, login=login)
+        return PostgresLease(run=self.worker.run, login=login)
 
     @cached_property
     def _enums(self) -> set[str]:
@@ -106,7 +124,7 @@ class Postgres(Server):
     def _is_alive(self, run: str, schemas: list[str]) -> bool:
         return not self.fetch(f"select pg_try_advisory_xact_lock({lock_key(run)})")[0][0]
 
-    def _schemas(self) -> list[str]:
+    def schemas(self) -> list[str]:
         return [name for (name,) in self.fetch("select nspname from pg_namespace")]
 
     def _remove(self, run: str, schemas: list[str]) -> None:
@@ -124,18 +142,17 @@ class Postgres(Server):
         with self._cursor() as cursor, file.open("wb") as lines:
             cursor.copy_expert(f"copy ({select}) to stdout (format csv, force_quote *)", lines)
 
-    def _of_any_width(self, number: str) -> str:
+    def _of_any_width(self, number: str, own: str, clean: str) -> str:
         return f"trim_scale(cast({number} as numeric))"
 
-    def _digests(self, source: str, loose: list[str], exact: list[str]) -> tuple[int, int, int]:
-        # The exact one takes in the order of the rows, since replay stops where it is unchanged.
-        hashes = (
-            f"hashtextextended(cast(row({', '.join(loose)}) as text), 0) as loose, "
-            f"hashtextextended(cast(row({', '.join(exact)}) as text), row_number() over ()) as exact"
-        )
-        query = f"select count(*), sum(loose), sum(exact) from (select {hashes} from {source}) as dyetest_hashes"
-        rows, one, other = (figure or 0 for figure in self.fetch(query)[0])
-        return rows, one, other
+    def _hash(self, values: list[str]) -> str:
+        return f"hashtextextended(cast(row({', '.join(values)}) as text), 0)"
+
+    def _as_number(self, hashed: str) -> str:
+        return hashed
+
+    def _wait_for_writers(self) -> None:
+        self.fetch(f"select pg_advisory_xact_lock({_WRITERS_LOCK})")
 
     def _type_of(self, column: Any) -> str:
         if column.type_code not in self._type_names:
@@ -158,6 +175,29 @@ class Postgres(Server):
             raise QueryError(error) from None
 
 
-def _whole(value: Any) -> Any:
-    """A sum of integers is a numeric, which dbt too takes for a whole number."""
-    return int(value) if isinstance(value, Decimal) and value.is_finite() and value == int(value) else value
+def _opened_by(adapter: Any) -> Any:
+    """A connection of the driver's own, which dbt will neither use nor close."""
+    from dbt.adapters.contracts.connection import Connection, ConnectionState
+    from dbt.adapters.exceptions import FailedToConnectError
+
+    credentials = adapter.config.credentials
+    try:
+        return adapter.connections.open(
+            Connection(credentials.type, "dyetest", credentials, ConnectionState.INIT)
+        ).handle
+    except FailedToConnectError as error:
+        raise unreachable(error) from None
+
+
+def log_in(target: dict[str, Any], local: Connection) -> Postgres:
+    """Without dbt, whose start takes longer than most loads. `target` is a rendered output of a profile."""
+    given = {"password": target.get("pass"), "dbname": target.get("database")} | target
+    login: dict[str, Any] = {key: str(given[key]) for key in _LOGIN_KEYS if given.get(key) not in (None, "")}
+    try:
+        connection = psycopg2.connect(connect_timeout=target.get("connect_timeout", 10), **login)
+        if target.get("role"):
+            connection.cursor().execute(f"set role {quote(target['role'])}")
+    except psycopg2.Error as error:
+        cause = masked(gist(error), secrets_of(target))
+        raise ConfigError(f"Can't connect to the target '{target['name']}': {cause}") from None
+    return Postgres("postgres", local, lambda: None, connection)

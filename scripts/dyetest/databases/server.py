@@ -1,70 +1,94 @@
-"""Any server that dbt has an adapter for, in SQL that is as plain as can be."""
+"""Any server that dbt has an adapter for, in SQL that is as plain as can be. The adapter knows how to log in."""
 
 import tempfile
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-from zlib import crc32
 
 from sqlglot import exp
 
-from dyetest.common.errors import gist
-from dyetest.common.sql import NUMBERS, Columns, Connection, QueryError, Relation, family
-from dyetest.databases.content import Content, without_noise
-from dyetest.databases.link import Link
+from dyetest.common.errors import ServerError, gist
+from dyetest.common.sql import Columns, Connection, QueryError, Relation
+from dyetest.databases.base import Database, Row
+from dyetest.databases.lease import Lease
 from dyetest.databases.local_copy import read_texts
+from dyetest.databases.scratch_names import WorkerId, by_run, is_leased
 from dyetest.databases.types import local_type, server_type
-from dyetest.harness.backends.server.lease import Lease
-from dyetest.harness.sandbox.schema_guard import only_reads
-from dyetest.harness.sandbox.schemas import WorkerId, by_run, is_leased
 
 ROWS_IN_ONE_INSERT = 2500
+Adapter = Callable[[], Any]
+"""dbt makes a new adapter for each build, so this gives the current one."""
 
 
-class Server:
+class Server(Database):
     most_rows = 100_000
     can_replay = False
+    _position: str | None = None
 
-    def __init__(self, link: Link, worker_id: WorkerId, dialect: str, local: Connection) -> None:
-        self.link, self.worker_id, self.dialect, self.local = link, worker_id, dialect, local
-        self._text_type = server_type("VARCHAR", dialect)
+    def __init__(self, dialect: str, local: Connection, adapter: Adapter) -> None:
+        super().__init__(dialect, local)
+        self._adapter = adapter
+        self._text_type, self._double = server_type("VARCHAR", dialect), server_type("DOUBLE", dialect)
         self._cascade = " cascade" if dialect in ("postgres", "redshift") else ""
-        self._lease = ""
         self._beneath: dict[tuple[str, ...], set[tuple[str, ...]]] = {}
 
-    def fetch(self, sql: str) -> list[tuple[Any, ...]]:
-        return self.link.fetch(sql)
-
-    def answer(self, query: str) -> str:
-        return repr((self.columns(f"({query}) as dyetest_question"), self.fetch(query)))
+    def fetch(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
+        assert not parameters, "Adapters have no common way to bind them."
+        with self._connected() as adapter:
+            table = adapter.execute(sql, auto_begin=True, fetch=sql.startswith(("select", "describe")))[1]
+            if adapter.connections.get_thread_connection().transaction_open:
+                adapter.commit_if_has_connection()
+        return [tuple(row) for row in table.rows]
 
     def columns(self, source: str) -> Columns:
-        return self.link.columns(f"select * from {source} where 1 = 0")
+        with self._connected() as adapter:
+            columns = adapter.get_column_schema_from_query(f"select * from {source} where 1 = 0")
+        # A Thrift server says INT_TYPE for INT.
+        return {column.name: column.dtype.removesuffix("_TYPE") for column in columns}
 
-    def only_reads(self, sql: str) -> bool:
-        return only_reads(sql, self.dialect)
+    def declared_types(self, relation: Relation) -> Columns:
+        """As CREATE TABLE takes them. A driver has names of its own, and may leave out the size."""
+        with self._connected() as adapter:
+            columns = adapter.get_columns_in_relation(self._relation(relation.schema, relation.name))
+        declared = {column.name: column.data_type for column in columns}
+        return {name: declared.get(name, own) for name, own in self.columns(str(relation)).items()}
 
     def quote(self, name: str) -> str:
-        return self.link.quote(name)
+        mark = self._adapter().quote("")[-1]
+        return str(self._adapter().quote(name.replace(mark, mark * 2)))
 
-    def measure(self, source: str, clean: Content | None = None, unstable: frozenset[str] = frozenset()) -> Content:
-        columns: Columns = {}
-        try:
-            types = self.columns(source)
-            columns = {name: self._seen_as(own) for name, own in types.items()}
-            loose = self._comparable(columns, columns.keys() - unstable, clean.columns if clean else columns)
-            rows, digest, exact = self._digests(source, loose, [self.quote(name) for name in columns])
-        except QueryError as error:
-            return Content(None, columns, None, None, gist(error))
-        return Content(rows, columns, digest, exact + crc32(repr(types).encode()))
+    def relation(self, schema: str, name: str) -> Relation:
+        relation = self._relation(schema, name)
+        return Relation(relation.database or "", schema, name, str(relation))
 
-    def digest(self, source: str, columns: Columns, names: Collection[str]) -> int | None:
-        return self._digests(source, self._comparable(columns, names, columns), ["0"])[1]
+    def append(self, table: str, columns: Sequence[str], select: str) -> None:
+        types = self.columns(table)
+        self._insert(
+            table, {name: types[name] for name in columns}, f"select cast(columns(*) as varchar) from ({select})"
+        )
+
+    def load(self, relation: Relation, types: Columns, texts: str) -> None:
+        """Creates a table from a local SELECT of its values as text."""
+        self.fetch(f"create table {relation} ({', '.join(f'{self.quote(name)} {own}' for name, own in types.items())})")
+        self._insert(str(relation), types, texts)
+
+    def _insert(self, table: str, types: Columns, texts: str) -> None:
+        rows = self.local.execute(texts).fetchall()
+        forms = ["{}" if local_type(own) == "VARCHAR" else f"cast({{}} as {own})" for own in types.values()]
+        for start in range(0, len(rows), ROWS_IN_ONE_INSERT):
+            tuples = (
+                ", ".join(form.format(self._literal(value)) for form, value in zip(forms, row, strict=True))
+                for row in rows[start : start + ROWS_IN_ONE_INSERT]
+            )
+            self.fetch(f"insert into {table} ({', '.join(map(self.quote, types))}) values ({'), ('.join(tuples)})")
+
+    def statements_to_load(self, rows: int) -> int:
+        return 2 + rows // ROWS_IN_ONE_INSERT
 
     def stored(self, select: str) -> str:
-        table = self.link.relation(f"{self.worker_id.prefix}0", "dyetest_stored")
+        table = self.relation(self.schema, "dyetest_stored")
         self.drop(table, "table")
         self.fetch(f"create table {table} as (\n{select})")
         return str(table)
@@ -72,11 +96,6 @@ class Server:
     def at_hand(self, source: str, name: str) -> str:
         self.download(source, self.columns(source), f"temp.dyetest_{name}")
         return f"temp.dyetest_{name}"
-
-    def declared_types(self, relation: Relation) -> Columns:
-        """As CREATE TABLE takes them. A driver has names of its own, and may leave out the size."""
-        declared = self.link.declared_types(relation)
-        return {name: declared.get(name, own) for name, own in self.columns(str(relation)).items()}
 
     def download(self, source: str, types: Columns, table: str) -> None:
         """Copies up to `most_rows` rows into a local table."""
@@ -86,23 +105,8 @@ class Server:
         self._save(f"select 'r' as r, {texts} from {source} limit {self.most_rows}", file)
         read_texts(self.local, file, types, table)
 
-    def load(self, relation: Relation, types: Columns, texts: str) -> None:
-        """Creates a table from a local SELECT of its values as text."""
-        self._create(relation, types)
-        rows = self.local.execute(texts).fetchall()
-        forms = ["{}" if local_type(own) == "VARCHAR" else f"cast({{}} as {own})" for own in types.values()]
-        for start in range(0, len(rows), ROWS_IN_ONE_INSERT):
-            tuples = (
-                ", ".join(form.format(self._literal(value)) for form, value in zip(forms, row, strict=True))
-                for row in rows[start : start + ROWS_IN_ONE_INSERT]
-            )
-            self.fetch(f"insert into {relation} values ({'), ('.join(tuples)})")
-
     def copy(self, table: str, new: Relation) -> None:
         self.fetch(f"create table {new} as select * from {table}")
-
-    def statements_to_load(self, rows: int) -> int:
-        return 2 + rows // ROWS_IN_ONE_INSERT
 
     def drop(self, relation: Relation, what: str) -> None:
         """`what` is a guess: a materialization may build anything."""
@@ -115,6 +119,19 @@ class Server:
                 return
         raise refusal
 
+    def schemas(self) -> list[str]:
+        with self._connected() as adapter:
+            return [str(name) for name in adapter.list_schemas(adapter.config.credentials.database)]
+
+    def create_schema(self, name: str) -> None:
+        with self._connected() as adapter:
+            adapter.create_schema(self._relation(name))
+
+    def drop_schema(self, name: str) -> None:
+        """`name` is as `schemas` gave it."""
+        with self._connected() as adapter:
+            adapter.drop_schema(self._relation(name).quote(schema=True))
+
     def beneath(self, name: Sequence[str]) -> set[tuple[str, ...]]:
         """The schema and name of all that a user's view reads, directly or not. Names are in lower case."""
         name = tuple(filter(None, name))
@@ -124,52 +141,49 @@ class Server:
                 self._beneath[name] |= {read[-2:], *self.beneath(read)}
         return self._beneath[name]
 
-    def create_schema(self, name: str) -> None:
-        self.link.create_schema(name)
+    def join(self, worker: WorkerId) -> None:
+        """Says whose connection this is, before it works in scratch schemas."""
+        self.worker, self.schema, self._lease = worker, f"{worker.prefix}0", ""
 
     def claim(self) -> None:
         """Tells other runs that this one lives. To be called before any schema is created, and then often."""
-        if self._lease != self.worker_id.lease:
-            self._lease = self.worker_id.lease
+        if self._lease != self.worker.lease:
+            self._lease = self.worker.lease
             self.create_schema(self._lease)
 
     def lease(self) -> Lease:
         return Lease()
 
     def remove_abandoned(self) -> None:
-        for run, schemas in by_run(self._schemas()).items():
+        for run, schemas in by_run(self.schemas()).items():
             # Another role's schemas are not ours to drop.
             with suppress(QueryError):
-                if run != self.worker_id.run and not self._is_alive(run, schemas):
+                if run != self.worker.run and not self._is_alive(run, schemas):
                     self._remove(run, schemas)
 
     def leave(self) -> None:
-        self._remove(self.worker_id.run, by_run(self._schemas()).get(self.worker_id.run, []))
-
-    @cached_property
-    def _user_schemas(self) -> set[str]:
-        return {name.lower() for name in self._schemas() if not name.lower().startswith(self.worker_id.clean_prefix)}
-
-    def _seen_as(self, own: str) -> str:
-        """The type that tells whether a reader would notice a change."""
-        return local_type(own) or own
-
-    def _read_by_view(self, name: tuple[str, ...]) -> set[tuple[str, ...]]:
-        """Nothing for a table, and where the server does not tell."""
-        return set()
+        self._remove(self.worker.run, by_run(self.schemas()).get(self.worker.run, []))
 
     def _is_alive(self, run: str, schemas: list[str]) -> bool:
         return is_leased(schemas)
 
-    def _schemas(self) -> list[str]:
-        return self.link.schemas()
-
     def _remove(self, run: str, schemas: list[str]) -> None:
         for schema in schemas:
-            self.link.drop_schema(schema)
+            self.drop_schema(schema)
 
-    def _create(self, relation: Relation, types: Columns) -> None:
-        self.fetch(f"create table {relation} ({', '.join(f'{self.quote(name)} {own}' for name, own in types.items())})")
+    def close(self) -> None:
+        """Nothing, where the connection is dbt's."""
+
+    def forbid_writes(self) -> None:
+        """For the rest of this connection, where the server can enforce that."""
+
+    @cached_property
+    def _user_schemas(self) -> set[str]:
+        return {name.lower() for name in self.schemas() if not by_run([name])}
+
+    def _read_by_view(self, name: tuple[str, ...]) -> set[tuple[str, ...]]:
+        """Nothing for a table, and where the server does not tell."""
+        return set()
 
     def _save(self, select: str, file: Path) -> None:
         with file.open("w", encoding="utf-8", newline="") as lines:
@@ -186,33 +200,50 @@ class Server:
     def _as_text(self, value: str) -> str:
         return f"cast({value} as {self._text_type})"
 
-    def _comparable(self, columns: Columns, names: Collection[str], clean: Columns) -> list[str]:
-        """Values whose text is the same whenever a reader would see the same."""
-        values = []
-        for name in sorted(names, key=str.lower):
-            value, own = self.quote(name), columns[name]
-            if family(own) in NUMBERS and family(clean.get(name, own)) == "float":
-                value = without_noise(f"cast({value} as {server_type('DOUBLE', self.dialect)})") + " + 0"
-            elif family(own) in NUMBERS:
-                value = self._of_any_width(value)
-            values.append(value)
-        return values or ["0"]
+    def _seen_as(self, own: str) -> str:
+        return local_type(own) or own
 
-    def _of_any_width(self, number: str) -> str:
+    def _of_any_width(self, number: str, own: str, clean: str) -> str:
         exact = self._as_text(f"cast({number} as decimal(38, 18))")
         return f"case when {number} between -9e19 and 9e19 then {exact} else {self._as_text(number)} end"
 
-    def _digests(self, source: str, loose: list[str], exact: list[str]) -> tuple[int, int, int]:
-        """The number of rows, and a sum over the rows for each list of values."""
-        md5 = exp.MD5(this=exp.column("dyetest_text")).sql(self.dialect)
-        hashes, sums = [], []
-        for name, values in {"loose": loose, "exact": exact}.items():
-            text = " || ".join(f"coalesce('<' || {self._as_text(value)} || '>', '-')" for value in values)
-            hashes.append(f"{md5.replace('dyetest_text', text)} as dyetest_{name}")
-            # No function reads a hexadecimal number on every database. The codes of its digits serve as well.
-            codes = [f"cast(ascii(substr(dyetest_{name}, {at + 1}, 1)) as bigint)" for at in range(10)]
-            digits = [f"{code} * {64 ** (at % 5)}" for at, code in enumerate(codes)]
-            sums += [f"sum({' + '.join(half)})" for half in (digits[:5], digits[5:])]
-        query = f"select count(*), {', '.join(sums)} from (select {', '.join(hashes)} from {source}) as dyetest_hashes"
-        rows, *parts = (int(figure or 0) for figure in self.fetch(query)[0])
-        return rows, parts[0] << 64 | parts[1], parts[2] << 64 | parts[3]
+    def _hash(self, values: list[str]) -> str:
+        text = " || ".join(f"coalesce('<' || {self._as_text(value)} || '>', '-')" for value in values or ["0"])
+        return exp.MD5(this=exp.column("dyetest_text")).sql(self.dialect).replace("dyetest_text", text)
+
+    def _as_number(self, hashed: str) -> str:
+        # No function reads a hexadecimal number on every database. The codes of its digits serve as well.
+        digits = (f"cast(ascii(substr({hashed}, {at + 1}, 1)) as bigint) * {64**at}" for at in range(10))
+        return f"cast({' + '.join(digits)} as decimal(38, 0))"
+
+    def _relation(self, schema: str, name: str | None = None) -> Any:
+        config = self._adapter().config
+        return self._adapter().Relation.create(config.credentials.database, schema, name, quote_policy=config.quoting)
+
+    @contextmanager
+    def _connected(self) -> Iterator[Any]:
+        adapter = self._adapter()
+        adapter.acquire_connection("dyetest")
+        try:
+            yield adapter
+        except Exception as error:  # Each driver has errors of its own, and dbt wraps only some.
+            try:
+                adapter.release_connection()
+                with adapter.connection_named("dyetest"):
+                    adapter.execute("select 1", fetch=True)
+            except Exception:
+                raise unreachable(error) from None
+            raise QueryError(error) from None
+
+
+def is_breakdown(error: BaseException) -> bool:
+    """A lost connection, a full disk or a shutdown is no verdict on a fault."""
+    if hasattr(error, "pgcode"):
+        # psycopg2 has no code for an error that did not come from the server.
+        code = error.pgcode or "08" * (type(error).__name__ in ("OperationalError", "InterfaceError", "DatabaseError"))
+        return str(code).startswith(("08", "53100", "53300", "57P", "58"))
+    return type(error).__name__ == "FailedToConnectError" or bool(error.__cause__ and is_breakdown(error.__cause__))
+
+
+def unreachable(error: Exception) -> ServerError:
+    return ServerError(f"Can't reach the server: {gist(error).rstrip('.')}. `dbt debug` checks the connection.")

@@ -1,11 +1,34 @@
 """Spark and Databricks, where they differ from any other server."""
 
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
 from dyetest.common.sql import QueryError
+from dyetest.databases.base import Row
+from dyetest.databases.names import tables_read
 from dyetest.databases.server import Server
-from dyetest.harness.engines.hidden_edges import tables_read
 
 
 class Spark(Server):
+    def fetch(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
+        """From the cursor itself, since dbt would turn every number into a decimal."""
+        with self._connected() as adapter:
+            cursor = adapter.connections.add_query(sql, auto_begin=False)[1]
+            return [tuple(row) for row in cursor.fetchall() or []] if cursor.description else []
+
+    @contextmanager
+    def _connected(self) -> Iterator[Any]:
+        # PySpark logs each error with its Java stack before it raises it.
+        before = logging.root.manager.disable
+        logging.disable(logging.ERROR)
+        try:
+            with super()._connected() as adapter:
+                yield adapter
+        finally:
+            logging.disable(before)
+
     def _read_by_view(self, name: tuple[str, ...]) -> set[tuple[str, ...]]:
         try:
             described = self.fetch(f"describe table extended {'.'.join(map(self.quote, name))}")

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
-from sqlglot import Dialect
+from sqlglot import Dialect, Dialects
+from sqlglot.errors import SqlglotError
 from sqlglot.tokens import Token, TokenType  # type: ignore[attr-defined]
 
 Name = tuple[str, ...]
 """In lower case. A schema's name ends in an empty part."""
 
+ONLY_READS = "only one statement that reads may run. Look for a semicolon or an open quote."
 _QUERIES = ("select", "with", "(", "values", "table", "explain")
 _SHOWS = ("show", "describe", "desc")
 _SESSION = ("begin", "start", "commit", "rollback", "end", "savepoint", "release")
@@ -140,3 +142,28 @@ class _Statement:
 
 def _is_quoted(token: Token) -> bool:
     return bool(token.token_type == TokenType.IDENTIFIER)
+
+
+def dialect_of(adapter: str) -> str:
+    """sqlglot's name for an adapter's SQL. The empty name is its standard SQL."""
+    name = {"sqlserver": "tsql", "synapse": "tsql"}.get(adapter, adapter)
+    return name if name in {dialect.value for dialect in Dialects} else ""
+
+
+def only_reads(sql: str, dialect: str) -> bool:
+    return not writes_of(sql, dialect)
+
+
+@lru_cache(maxsize=1024)
+def writes_of(sql: str, dialect: str) -> list[Write]:
+    try:
+        return [write for tokens in statements(sql, dialect) for write in writes(tokens)]
+    except SqlglotError:
+        return [Write(None)]
+
+
+def is_one_query(sql: str, dialect: str) -> bool:
+    try:
+        return ";" not in sql or len(statements(sql, dialect)) == 1
+    except SqlglotError:
+        return False

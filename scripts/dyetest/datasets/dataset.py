@@ -1,5 +1,6 @@
 """An open dataset, wherever it came from."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -7,9 +8,12 @@ from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
+import duckdb
+
 from dyetest.common.errors import ConfigError, unknown
-from dyetest.common.sql import Columns, find_column, quote
-from dyetest.datasets.engines import Engine, EngineError
+from dyetest.common.sql import Columns, cause_of, find_column
+from dyetest.databases.base import Database
+from dyetest.databases.statements import ONLY_READS, is_one_query
 from dyetest.dbt.graph import Rule
 from dyetest.dbt.macros import package
 
@@ -24,20 +28,20 @@ class CompiledTest:
 @dataclass
 class Dataset:
     name: str
-    engine: Engine
+    db: Database
     relation: str
     compile_tests: Callable[[], list[CompiledTest]] = list
 
     @property
     def macros(self) -> SimpleNamespace:
-        return package(engine=self.engine.dialect)
+        return package(engine=self.db.dialect)
 
     @cached_property
     def columns(self) -> Columns:
         return dict(self.describe(f"select * from {self.relation}", "read the columns"))
 
     def quote(self, name: str) -> str:
-        return "`" + name.replace("`", "``") + "`" if self.engine.dialect == "spark" else quote(name)
+        return self.db.quote(name)
 
     def column(self, name: str) -> str:
         """The column that a user named, quoted."""
@@ -48,16 +52,32 @@ class Dataset:
 
     def query(self, sql: str, doing: str) -> list[tuple[Any, ...]]:
         """Runs one SELECT. Part of it may be the user's own SQL, so `doing` says which part to look at."""
-        with self._explained(doing):
-            return self.engine.rows(sql)
+        with self._explained(sql, doing):
+            return self.db.fetch(sql)
 
     def describe(self, sql: str, doing: str) -> list[tuple[str, str]]:
-        with self._explained(doing):
-            return self.engine.columns(sql)
+        with self._explained(sql, doing):
+            columns = self.db.columns(f"(\n{sql}\n) as described")
+        return [(name, _as_profiled(own, self.db.dialect)) for name, own in columns.items()]
 
     @contextmanager
-    def _explained(self, doing: str) -> Iterator[None]:
+    def _explained(self, sql: str, doing: str) -> Iterator[None]:
+        if not (is_one_query(sql, self.db.dialect) and self.db.only_reads(sql)):
+            raise ConfigError(f"Can't {doing} on {self.name}: {ONLY_READS}")
         try:
             yield
-        except EngineError as error:
-            raise ConfigError(f"Can't {doing} on {self.name}: {error}") from None
+        except duckdb.Error as error:
+            raise ConfigError(f"Can't {doing} on {self.name}: {cause_of(error)}") from None
+
+
+def _as_profiled(own: str, dialect: str) -> str:
+    """Saved profiles hold types in this form."""
+    if dialect == "postgres":
+        return re.sub(r"\(.*\)", "", own).replace("bpchar", "character")
+    return own if dialect == "duckdb" else own.lower()
+
+
+def compute(sql: str) -> list[tuple[Any, ...]]:
+    """For a query that reads no dataset."""
+    with duckdb.connect() as db:
+        return db.execute(sql).fetchall()

@@ -15,8 +15,8 @@ import duckdb
 from dyetest.common.errors import ConfigError
 from dyetest.common.options import StrPath, dbt_options
 from dyetest.common.scratch import scratch_space
+from dyetest.databases.duckdb import DuckDB
 from dyetest.datasets.dataset import Dataset
-from dyetest.datasets.engines import DuckDB
 from dyetest.datasets.profiles import find_drift, read_profile, take_profile
 from dyetest.datasets.results import Anomaly, Drift, Point, Profile, Validation
 from dyetest.datasets.rules import check_rules

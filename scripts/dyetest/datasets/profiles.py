@@ -11,8 +11,7 @@ from pydantic import ValidationError
 
 from dyetest.common.errors import ConfigError
 from dyetest.common.sql import family, literal
-from dyetest.datasets.dataset import Dataset
-from dyetest.datasets.engines import compute
+from dyetest.datasets.dataset import Dataset, compute
 from dyetest.datasets.results import ColumnProfile, Drift, Profile
 from dyetest.dbt.macros import package
 

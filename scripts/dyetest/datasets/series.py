@@ -7,8 +7,7 @@ from datetime import UTC, datetime
 
 from dyetest.common.errors import ConfigError, listed
 from dyetest.common.sql import literal
-from dyetest.datasets.dataset import Dataset
-from dyetest.datasets.engines import compute
+from dyetest.datasets.dataset import Dataset, compute
 from dyetest.datasets.results import Anomaly, Point
 from dyetest.dbt.macros import package
 

@@ -1,24 +1,21 @@
 """dbt's own commands on the user's real target, in this process and with one parse for all of them."""
 
-import sys
 from collections.abc import Mapping
 from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from dbt.adapters.factory import get_adapter
-from dbt.task.run_operation import RunOperationTask
 from dbt_common.exceptions import CompilationError
 
-from dyetest.common.errors import ConfigError, DyetestError, gist
+from dyetest.common.errors import ConfigError, gist
 from dyetest.common.options import DbtOptions
-from dyetest.common.secrets import masked
-from dyetest.dbt.invocation import check_parsed, invoke
+from dyetest.common.secrets import masked, masking
+from dyetest.dbt import patches
+from dyetest.dbt.invocation import check_parsed, invoke, release_duckdb
 from dyetest.dbt.profile import read_target
 from dyetest.dbt.saved import save_manifest
-from dyetest.harness.runner.redact import redact
 
 
 class DbtCommands:
@@ -28,17 +25,15 @@ class DbtCommands:
         self._options, self._artifacts, self._secrets = options, artifacts, target.secrets()
         self._manifest = b""
         parsed = self._invoke(["parse"], {})
-        try:
+        with masking(self._secrets):
             check_parsed(parsed, target.profile)
-        except DyetestError as error:
-            raise redact(error, self._secrets) from None
         self._manifest, self._macros = save_manifest(parsed.result), set(parsed.result.macros)
 
     def call(self, macro: str, **arguments: Any) -> Any:
-        """What one of the package's macros returns. `dbt run-operation` throws that away, and only logs an error."""
+        """What one of the package's macros returns."""
         returned, errors = [], []
 
-        def run(task: Any, *_: object) -> None:
+        def run(_original: Any, task: Any, *_: object) -> None:
             adapter = get_adapter(task.config)
             try:
                 with adapter.connection_named(macro):
@@ -49,7 +44,7 @@ class DbtCommands:
 
         if f"macro.dyetest.{macro}" not in self._macros:
             raise ConfigError("This project is not the meter warehouse, and has not installed the dyetest package.")
-        with patch.object(RunOperationTask, "_run_unsafe", run):
+        with patches.RUN_OPERATION.around(run):
             outcome = self._invoke(["run-operation", f"dyetest.{macro}"], {})
         if not returned:
             raise ConfigError(self._cause(errors[0] if errors else outcome.exception))
@@ -69,18 +64,10 @@ class DbtCommands:
             with chdir(options.project_dir):
                 return invoke(command, options, self._artifacts, self._manifest)
         finally:
-            _release_duckdb()
+            release_duckdb()
 
     def _cause(self, error: object) -> str:
         """A macro's own message, without dbt's list of the macros that called it."""
         if isinstance(wrapped := getattr(error, "__context__", None), CompilationError):
             error = wrapped  # As dbt-spark does with every error.
         return gist(masked(str(getattr(error, "msg", None) or error), self._secrets))
-
-
-def _release_duckdb() -> None:
-    """dbt-duckdb keeps its file locked until the process ends."""
-    module = sys.modules.get("dbt.adapters.duckdb.connections")
-    if module and (environment := module.DuckDBConnectionManager._ENV):
-        environment.close()
-        module.DuckDBConnectionManager._ENV = None

@@ -1,6 +1,7 @@
 """Calling dbt in this process: silent, without usage statistics, and where the options say."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from dbt.exceptions import DbtProfileError
 
 from dyetest.common.errors import BuildError, ConfigError, gist
 from dyetest.common.options import DbtOptions
+from dyetest.dbt import patches
 from dyetest.dbt.saved import load_manifest
 
 _SILENT = "--no-send-anonymous-usage-stats --log-level none --log-level-file none --no-write-json"
@@ -36,3 +38,11 @@ def check_parsed(outcome: Any, profile: str) -> None:
         raise ConfigError(f"dbt can't use the profile '{profile}': {gist(outcome.exception)}")
     if outcome.exception:
         raise BuildError(f"dbt can't parse the project: {gist(outcome.exception)}")
+
+
+def release_duckdb() -> None:
+    """dbt-duckdb keeps its file locked until the process ends."""
+    module = sys.modules.get("dbt.adapters.duckdb.connections")
+    if module and (environment := module.DuckDBConnectionManager._ENV):
+        environment.close()
+        patches.DUCKDB_INSTANCE.set(None)

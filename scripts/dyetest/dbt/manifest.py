@@ -19,7 +19,7 @@ _PLAIN_MATERIALIZATIONS = ("table", "view", "ephemeral", "incremental", "snapsho
 def read_project(manifest: Any, config: Any, target: Target, warnings_are_errors: bool) -> Project:
     """Also points sources that lie outside the copied databases, and external models, into the sandbox."""
     # A server has no catalog that is out of reach.
-    catalogs = None if target.is_server else {catalog.lower() for catalog in target.catalogs}
+    catalogs = {catalog.lower() for catalog in target.catalogs} or None
     built = [*manifest.nodes.values(), *getattr(manifest, "functions", {}).values()]
     nodes = [_node(node, catalogs) for node in built if node.resource_type.value in _KINDS and node.config.enabled]
     copied_in: dict[str, Relation] = {}

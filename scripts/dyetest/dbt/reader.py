@@ -1,98 +1,94 @@
-"""A project's own warehouse through its dbt adapter, for reading only."""
+"""A project's own database, with its nodes compiled by dbt, for reading only."""
 
-import logging
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager
+from contextlib import ExitStack, chdir, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
+import duckdb
 from dbt.adapters.factory import get_adapter_by_type
 from dbt.compilation import Compiler
 
-from dyetest.common.errors import ConfigError, gist
+from dyetest.common.errors import ConfigError
+from dyetest.common.machine import memory_for
 from dyetest.common.options import DbtOptions
-from dyetest.databases.statements import statements
-from dyetest.datasets.engines import EngineError
-from dyetest.dbt.graph import Node
-from dyetest.dbt.invocation import check_parsed, invoke
+from dyetest.common.sql import Connection, cause_of, quote
+from dyetest.common.yaml_files import dump_yaml
+from dyetest.databases.base import Database
+from dyetest.databases.duckdb import DuckDB, attach_read_only
+from dyetest.databases.registry import connect
+from dyetest.databases.statements import ONLY_READS, is_one_query
+from dyetest.dbt import patches
+from dyetest.dbt.graph import Node, Project
+from dyetest.dbt.invocation import check_parsed, invoke, release_duckdb
 from dyetest.dbt.manifest import read_project
-from dyetest.dbt.target import Target
-from dyetest.harness.sandbox.schema_guard import only_reads
+from dyetest.dbt.saved import load_manifest, save_manifest
+from dyetest.dbt.target import Limits, Target
 
 
+@dataclass
 class Reader:
-    def __init__(self, adapter: Any, manifest: Any, target: Target) -> None:
-        self._adapter, self._manifest = adapter, manifest
-        self.dialect = target.adapter
-        self.project = read_project(manifest, adapter.config, target, False)
+    db: Database
+    project: Project
+    _adapter: Any
+    _manifest: Any
 
     def compiled(self, node: Node) -> str:
+        def reading(send: Any, connections: Any, sql: str, *rest: Any, **named: Any) -> Any:
+            """A macro may run queries while it compiles."""
+            if not (is_one_query(sql, self.db.dialect) and self.db.only_reads(sql)):
+                raise ConfigError(ONLY_READS)
+            # A function in a SELECT can write too.
+            return send(
+                connections, "set transaction read only; " * (self.db.dialect == "postgres") + sql, *rest, **named
+            )
+
         try:
-            own = self._manifest.nodes[node.id]
-            return str(Compiler(self._adapter.config).compile_node(own, self._manifest, {}, write=False).compiled_code)
+            with patches.ADD_QUERY.around(reading, type(self._adapter.connections)):
+                self._adapter.acquire_connection(node.id)
+                own = self._manifest.nodes[node.id]
+                return str(
+                    Compiler(self._adapter.config).compile_node(own, self._manifest, {}, write=False).compiled_code
+                )
         except Exception as error:  # dbt too turns any exception from a macro into the node's error.
-            raise ConfigError(f"dbt can't compile {node.name}: {_cause(error)}") from None
-
-    def rows(self, sql: str) -> list[tuple[Any, ...]]:
-        with self._cursor(sql) as cursor:
-            return [tuple(row) for row in cursor.fetchall()]
-
-    def columns(self, sql: str) -> list[tuple[str, str]]:
-        with self._cursor(f"select * from ({sql}\n) as described limit 0") as cursor:
-            found = [(name, code) for name, code, *_ in cursor.description]
-        if self.dialect == "postgres":
-            codes = [code for _, code in found]
-            names = dict(self.rows(f"select code, format_type(code, null) from unnest(array{codes}) as code"))
-            return [(name, names[code]) for name, code in found]
-        # A Thrift server says INT_TYPE where a session says int.
-        return [(name, code.lower().removesuffix("_type")) for name, code in found]
-
-    @contextmanager
-    def _cursor(self, sql: str) -> Iterator[Any]:
-        # PySpark logs each error with its Java stack before it raises it.
-        before = logging.root.manager.disable
-        logging.disable(logging.ERROR)
-        try:
-            yield self._adapter.connections.add_query(sql, auto_begin=False)[1]
-        except Exception as error:  # Each driver has errors of its own, and Spark raises some only while fetching.
-            raise EngineError(_cause(error)) from None
-        finally:
-            logging.disable(before)
+            raise ConfigError(f"dbt can't compile {node.name}: {cause_of(error)}") from None
 
 
 @contextmanager
 def open_reader(options: DbtOptions, target: Target, scratch: Path) -> Iterator[Reader]:
-    dialect = target.adapter
-    parsed = invoke(["parse", "--no-partial-parse"], options, scratch)
-    check_parsed(parsed, target.profile)
-    manifest = parsed.result
-    adapter = get_adapter_by_type(dialect)
-    adapter.set_macro_resolver(manifest)
-    add_query = adapter.connections.add_query
-
-    def add_reading_query(sql: str, *rest: Any, **named: Any) -> Any:
-        """Macros that a test calls while it compiles pass through here too."""
-        if not only_reads(sql, dialect) or len(statements(sql, dialect)) != 1:
-            raise EngineError("only one statement that reads may run. Look for a semicolon or an open quote.")
-        # A function in a SELECT can write too.
-        return add_query("set transaction read only; " * (dialect == "postgres") + sql, *rest, **named)
-
-    # Like dbt, work in the project's folder: a Spark session looks for its tables there.
-    with (
-        chdir(options.project_dir),
-        patch.object(adapter.connections, "add_query", add_reading_query),
-        adapter.connection_named("dyetest"),
-    ):
-        reader = Reader(adapter, manifest, target)
-        try:
-            reader.rows("select 1")
-        except EngineError as error:
-            raise ConfigError(f"Can't reach the target '{target.name}': {error} `dbt debug` tests it.") from None
-        yield reader
+    with ExitStack() as opened:
+        # Like dbt, work in the project's folder: a Spark session looks for its tables there.
+        opened.enter_context(chdir(options.project_dir))
+        if target.catalogs:
+            profiles = target.profiles_at(scratch, Limits(memory_for(jobs=1), scratch / "spill"))
+            (scratch / "profiles.yml").write_text(dump_yaml(profiles), encoding="utf-8")
+            options = replace(options, profiles_dir=scratch, profile=target.profile, target=target.name)
+        parsed = invoke(["parse", "--no-partial-parse"], options, scratch)
+        check_parsed(parsed, target.profile)
+        adapter, manifest = get_adapter_by_type(target.adapter), parsed.result
+        adapter.set_macro_resolver(manifest)
+        opened.callback(adapter.cleanup_connections)
+        db: Database
+        if target.catalogs:
+            opened.callback(release_duckdb)
+            db = DuckDB(_with_originals(adapter, target))
+        else:
+            db = server = connect(target.adapter, opened.enter_context(duckdb.connect()), lambda: adapter)
+            opened.callback(server.close)
+            server.forbid_writes()
+        # Reading a project points its file sources into a sandbox, so it gets a copy of the manifest.
+        project = read_project(load_manifest(save_manifest(manifest)), adapter.config, target, False)
+        yield Reader(db, project, adapter, manifest)
 
 
-def _cause(error: Exception) -> str:
-    """Without dbt's headings, and without the plan that Spark adds."""
-    cause = gist(error).split(" SQLSTATE")[0]
-    return cause.replace("Database Error ", "").replace("Runtime Error ", "").rstrip(".") + "."
+def _with_originals(adapter: Any, target: Target) -> Connection:
+    """Puts the user's databases, read-only, in the place of the empty ones that the profile now names."""
+    db: Connection = adapter.acquire_connection("dyetest").handle.cursor()._cursor.cursor()
+    db.execute("reset threads; set enable_progress_bar = false; attach ':memory:' as dyetest_idle; use dyetest_idle")
+    for catalog, file in target.catalogs.items():
+        if file:
+            db.execute(f"detach {quote(catalog)}")
+            attach_read_only(db, file, catalog)
+    db.execute(f"use {quote(target.catalog)}.main")
+    return db

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dyetest.common.errors import ConfigError
-from dyetest.common.secrets import _secrets_in
-from dyetest.harness.model.baseline import SandboxDir
+from dyetest.common.secrets import secrets_of
 
 WRITES_A_FILE = ("temp_directory", "log_query_path", "profile_output", "profiling_output", "http_logging_output")
 _REMOTE = re.compile(r"[a-z][a-z0-9+_]+:", re.I)
@@ -61,10 +60,6 @@ class Target:
         return str(self.rendered.get("type"))
 
     @property
-    def is_server(self) -> bool:
-        return self.adapter != "duckdb"
-
-    @property
     def _path(self) -> str:
         return str(self.rendered.get("path") or ":memory:")
 
@@ -75,7 +70,7 @@ class Target:
     @property
     def catalogs(self) -> dict[str, Path | None]:
         """The catalogs that a sandbox copies, each with the user's file if there is one."""
-        if self.is_server:
+        if self.adapter != "duckdb":
             return {}
         local = {_alias(entry): str(entry["path"]) for entry in self._attached if _is_local(entry)}
         return {catalog: self._find(path) for catalog, path in ({self.catalog: self._path} | local).items()}
@@ -97,8 +92,8 @@ class Target:
             foreign.append(entry | {"path": path, "read_only": True, "options": options})
         return foreign
 
-    def profiles_at(self, sandbox: SandboxDir, limits: Limits) -> dict[str, Any]:
-        """The content of a profiles.yml that reaches nothing of the user's but for reading."""
+    def profiles_at(self, folder: Path, limits: Limits) -> dict[str, Any]:
+        """The content of a profiles.yml whose databases are in `folder`, and that only reads what is the user's."""
         self._check_copyable()
         settings, options = (
             {key: value for key, value in (self.raw.get(part) or {}).items() if key not in WRITES_A_FILE}
@@ -106,13 +101,13 @@ class Target:
         )
         searched = [str(self.project_dir), *filter(None, [settings.get("file_search_path")])]
         copied = [
-            {"path": str(sandbox.database(catalog)), "alias": catalog}
+            {"path": str(folder / f"{catalog}.duckdb"), "alias": catalog}
             for catalog in self.catalogs
             if catalog != self.catalog
         ]
         root = str(self.rendered.get("external_root", "."))
         output = self.raw | {
-            "path": str(sandbox.database(self.catalog)),
+            "path": str(folder / f"{self.catalog}.duckdb"),
             "threads": 1,
             "keep_open": True,
             "attach": copied + self.foreign_attachments(),
@@ -129,9 +124,7 @@ class Target:
         return profiles | ({"config": self.flags} if self.flags else {})
 
     def secrets(self) -> list[str]:
-        found = {value for name, value in os.environ.items() if name.startswith("DBT_ENV_SECRET")}
-        found.update(_secrets_in(self.rendered))
-        return sorted((secret for secret in found if len(secret) >= 4), key=len, reverse=True)
+        return secrets_of(self.rendered)
 
 
 def stays_inside(path: str) -> bool:

@@ -19,9 +19,9 @@ Row = dict[str, str | Decimal | None]
 def published(options: DbtOptions) -> list[Row]:
     project = MeterProject(options)
     with open_database(project, read_only=True) as db:
-        if not db.columns(db.schema, "rpt_region_month"):
+        if not db.table_columns(db.schema, "rpt_region_month"):
             raise ConfigError(f"The target '{project.target['name']}' has no totals yet. Run `dbt build` on it first.")
-        rows = db.query(
+        rows = db.fetch(
             "select region, period, unit, consumption, share_covered, share_estimated "
             f"from {quote(db.schema)}.rpt_region_month"
         )

@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from dyetest.harness.sandbox import schemas
+from dyetest.databases import scratch_names as schemas
+from dyetest.databases.scratch_names import WorkerId, by_run, is_leased
 from dyetest.harness.sandbox.schema_guard import OutsideScratch, SchemaGuard, is_part_of_table
-from dyetest.harness.sandbox.schemas import WorkerId, by_run, is_leased
 
 
 def check(adapter, sql):

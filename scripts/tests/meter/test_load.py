@@ -121,14 +121,14 @@ def test_one_bad_file_stops_them_all(landing):
 STALLS_BEFORE_COMMIT = """
 import sys
 from dyetest.cli import main
-from dyetest.warehouse.database import Database
-query = Database.query
+from dyetest.databases.duckdb import DuckDB
+query = DuckDB.fetch
 def stalling(db, sql, *parameters):
     if sql == "commit":
         print("imported dbt:", "dbt" in sys.modules, flush=True)
         input()
     return query(db, sql, *parameters)
-Database.query = stalling
+DuckDB.fetch = stalling
 main()
 """
 

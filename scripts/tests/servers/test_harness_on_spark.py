@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 
-from dyetest.harness.sandbox.schemas import WorkerId
+from dyetest.databases.scratch_names import WorkerId
 from support import TESTS, command, files_under
 
 IN_A_SESSION = """

@@ -5,15 +5,15 @@ from collections import Counter
 from dyetest.common.errors import ConfigError, unknown
 from dyetest.common.sql import Relation
 from dyetest.dbt.graph import Node
-from dyetest.harness.backends.duckdb.engine import DuckDBEngine
 from dyetest.harness.checkers.launch import Check, CheckerFailed, Launcher
+from dyetest.harness.engines.real_dbt import DbtEngine
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Checker
 from dyetest.harness.model.records import NodeRun, Trial
 from dyetest.harness.model.results import LeftOut
 
 
-def enrol_checkers(launcher: Launcher, engine: DuckDBEngine, checkers: list[Checker]) -> None:
+def enrol_checkers(launcher: Launcher, engine: DbtEngine, checkers: list[Checker]) -> None:
     """Runs each on the clean database, which tells what its checks are."""
     baseline = engine.baseline
     project, scope = baseline.project, baseline.scope
@@ -50,7 +50,7 @@ def checkers_reached(baseline: Baseline, roots: set[str]) -> list[Checker]:
     return [checker for checker in baseline.checkers if baseline.scope.suites[checker.name] & below]
 
 
-def run_checkers(launcher: Launcher, engine: DuckDBEngine, roots: set[str], trial: Trial) -> None:
+def run_checkers(launcher: Launcher, engine: DbtEngine, roots: set[str], trial: Trial) -> None:
     baseline = engine.baseline
     altered = roots | trial.changed
     for checker in checkers_reached(baseline, roots):

@@ -1,22 +1,13 @@
-"""Listening in on dbt: which SQL each node sends, and when. Each patch here says why dbt offers no other way."""
+"""Listening in on dbt: which SQL each node sends, and when."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any
-from unittest.mock import patch
 
-from dbt.adapters.duckdb.environments.local import DuckDBCursorWrapper
-from dbt.clients.jinja import MacroGenerator
-from dbt.compilation import Compiler, Linker
-from dbt.graph import NodeSelector
-from dbt.task.base import BaseRunner
-from dbt.task.run import RunTask
-from dbt_common.clients.jinja import MacroFuzzEnvironment
-from mashumaro.jsonschema import schema as json_schemas
-
+from dyetest.dbt import patches
 from dyetest.harness.driver.on_server import overheard, run_own_hooks, skip_project_hooks
 from dyetest.harness.model.records import NodeRun
 from dyetest.harness.sandbox.file_guard import FileGuard
@@ -65,44 +56,22 @@ class SqlListener:
         return safe
 
 
-def skip_schema_defaults() -> None:
-    """dbt builds JSON schemas to validate a project. Their `default` notes, which validation ignores, take a second."""
-    if hasattr(json_schemas, "_default"):
-        json_schemas._default = lambda *_, **__: None
-
-
-def parse_macros_once() -> None:
-    """dbt parses every macro to list it, and again to find its calls. Both only read the tree."""
-    parse = MacroFuzzEnvironment.parse
-    trees: dict[str, Any] = {}
-
-    def remembered(environment: Any, source: str, *rest: Any, **named: Any) -> Any:
-        if source in trees:
-            return trees.pop(source)
-        trees[source] = parse(environment, source, *rest, **named)
-        return trees[source]
-
-    patch.object(MacroFuzzEnvironment, "parse", remembered).start()
-
-
 @contextmanager
 def listening(listener: SqlListener) -> Iterator[None]:
-    """dbt's events don't tell a query made while rendering from one made by a hook, and can't stop either."""
-    execute, compile_code, call_macro = DuckDBCursorWrapper.execute, Compiler._compile_code, MacroGenerator.__call__
+    def execute(send: Any, cursor: Any, sql: str, *bindings: Any) -> Any:
+        return send(cursor, listener.hear(sql), *bindings)
 
-    def tapped_execute(cursor: Any, sql: str, *bindings: Any) -> Any:
-        return execute(cursor, listener.hear(sql), *bindings)
+    def forward(find: Any, cursor: Any, name: str) -> Any:
+        found = find(cursor, name)
+        return (lambda sql, **options: found(listener.hear(sql), **options)) if name == "sql" else found
 
-    def tapped_sql(cursor: Any, sql: str, **options: Any) -> Any:
-        return cursor._cursor.sql(listener.hear(sql), **options)
-
-    def tapped_compile(compiler: Any, node: Any, *rest: Any, **named: Any) -> Any:
+    def compile_node(compile_code: Any, compiler: Any, node: Any, *rest: Any, **named: Any) -> Any:
         if listener.phase == "hook":
             return compile_code(compiler, node, *rest, **named)
         with listener.at(node.unique_id, "render"):
             return compile_code(compiler, node, *rest, **named)
 
-    def tapped_macro(generator: Any, *arguments: Any, **named: Any) -> Any:
+    def run_macro(call_macro: Any, generator: Any, *arguments: Any, **named: Any) -> Any:
         macro = generator.macro
         if listener.phase == "execute":
             if macro.name == "run_hooks":
@@ -117,28 +86,24 @@ def listening(listener: SqlListener) -> Iterator[None]:
         return call_macro(generator, *arguments, **named)
 
     with (
-        patch.object(DuckDBCursorWrapper, "execute", tapped_execute),
-        patch.object(DuckDBCursorWrapper, "sql", tapped_sql, create=True),
+        patches.DUCKDB_EXECUTE.around(execute),
+        patches.DUCKDB_FORWARD.around(forward),
         overheard(listener.guard.adapter, listener.hear) if isinstance(listener.guard, SchemaGuard) else nullcontext(),
-        patch.object(Compiler, "_compile_code", tapped_compile),
-        patch.object(MacroGenerator, "__call__", tapped_macro),
+        patches.COMPILE_NODE.around(compile_node),
+        patches.CALL_MACRO.around(run_macro),
     ):
         yield
 
 
 @contextmanager
 def experiment_rules(listener: SqlListener, chosen: set[str], after_start_hooks: Callable[[], None]) -> Iterator[None]:
-    """Makes `dbt build` run exactly the chosen nodes, and go on past a failed test.
+    """Makes `dbt build` run exactly the chosen nodes, and go on past a failed test."""
 
-    `dbt run` and then `dbt test` would run the hooks twice, test stale tables, and leave snapshots out.
-    """
-    run_node, run_hooks = BaseRunner.run_with_hooks, RunTask.safe_run_hooks
-
-    def tapped_node(runner: Any, manifest: Any) -> Any:
+    def node(run_node: Any, runner: Any, manifest: Any) -> Any:
         with listener.at(runner.node.unique_id, "execute"):
             return run_node(runner, manifest)
 
-    def tapped_hooks(task: Any, adapter: Any, hook_type: Any, context: Any) -> Any:
+    def hooks(run_hooks: Any, task: Any, adapter: Any, hook_type: Any, context: Any) -> Any:
         with listener.at(hook_type.value, "hook"):
             if isinstance(listener.guard, SchemaGuard):
                 return skip_project_hooks(listener.runs[listener.node], task, adapter, hook_type, context)
@@ -150,9 +115,26 @@ def experiment_rules(listener: SqlListener, chosen: set[str], after_start_hooks:
 
     with (
         listening(listener),
-        patch.object(BaseRunner, "run_with_hooks", tapped_node),
-        patch.object(RunTask, "safe_run_hooks", tapped_hooks),
-        patch.object(Linker, "add_test_edges", lambda *_: None),
-        patch.object(NodeSelector, "get_selected", lambda *_, **__: set(chosen)),
+        patches.RUN_NODE.around(node),
+        patches.PROJECT_HOOKS.around(hooks),
+        patches.TEST_EDGES.around(lambda *_: None),
+        patches.SELECTED_NODES.around(lambda *_, **__: set(chosen)),
     ):
+        yield
+
+
+@contextmanager
+def parsing_faster() -> Iterator[None]:
+    trees: dict[str, Any] = {}
+
+    def parse_once(parse: Any, environment: Any, source: str, *rest: Any, **named: Any) -> Any:
+        if source in trees:
+            return trees.pop(source)
+        trees[source] = parse(environment, source, *rest, **named)
+        return trees[source]
+
+    with ExitStack() as patched:
+        with suppress(AttributeError):  # It only saves time, and users' versions of mashumaro differ.
+            patched.enter_context(patches.SCHEMA_DEFAULTS.around(lambda *_, **__: None))
+        patched.enter_context(patches.PARSE_MACRO.around(parse_once))
         yield

@@ -1,17 +1,16 @@
-"""The patches that dbt needs on a server: every statement is heard before it is sent, and most hooks are skipped."""
+"""dbt on a server: every statement is heard before it is sent, and most hooks are skipped."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
-from unittest.mock import patch
 
-from dbt.adapters.base.connections import BaseConnectionManager
 from dbt.adapters.factory import get_adapter_class_by_name
 from dbt.artifacts.schemas.results import RunStatus
 from dbt_common.exceptions import DbtRuntimeError
 
-from dyetest.databases.link import is_breakdown, unreachable
+from dyetest.databases.server import is_breakdown, unreachable
+from dyetest.dbt import patches
 from dyetest.harness.model.records import NodeRun
 from dyetest.harness.sandbox.schema_guard import OutsideScratch, is_part_of_table
 
@@ -23,30 +22,25 @@ def overheard(adapter: str, hear: Callable[[str], str]) -> Iterator[None]:
     is_sending = False
     breakdowns: list[Exception] = []
 
-    def tapped(send: Any) -> Any:
-        def tapped_send(connections: Any, sql: str, *arguments: Any, **named: Any) -> Any:
-            nonlocal is_sending
-            if is_sending:
-                return send(connections, sql, *arguments, **named)
-            try:
-                hear(sql)
-            except OutsideScratch as refusal:
-                raise DbtRuntimeError(str(refusal)) from None
-            is_sending = True
-            try:
-                return send(connections, sql, *arguments, **named)
-            except Exception as error:
-                if is_breakdown(error):
-                    breakdowns.append(error)
-                raise
-            finally:
-                is_sending = False
+    def heard(send: Any, connections: Any, sql: str, *arguments: Any, **named: Any) -> Any:
+        nonlocal is_sending
+        if is_sending:
+            return send(connections, sql, *arguments, **named)
+        try:
+            sql = hear(sql)
+        except OutsideScratch as refusal:
+            raise DbtRuntimeError(str(refusal)) from None
+        is_sending = True
+        try:
+            return send(connections, sql, *arguments, **named)
+        except Exception as error:
+            if is_breakdown(error):
+                breakdowns.append(error)
+            raise
+        finally:
+            is_sending = False
 
-        return tapped_send
-
-    with ExitStack() as patches:
-        for method in ("execute", "add_query"):
-            patches.enter_context(patch.object(manager, method, tapped(getattr(manager, method))))
+    with patches.EXECUTE.around(heard, manager), patches.ADD_QUERY.around(heard, manager):
         yield
     # dbt makes it the node's error, which would be blamed on the fault.
     if breakdowns:
@@ -85,9 +79,9 @@ def skip_project_hooks(run: NodeRun, task: Any, adapter: Any, hook_type: Any, co
 
 
 def _rendered(render: Callable[[], str]) -> str | None:
-    """None for a hook that asks for the connection, or fails. One that renders empty is no hook."""
+    """None for a hook that asks for the connection, or fails. Hooks that render to nothing are ignored."""
     try:
-        with patch.object(BaseConnectionManager, "get_thread_connection", side_effect=OutsideScratch):
+        with patches.HOOK_CONNECTION.around(_refuse):
             return render().strip()
     except Exception:  # A macro may raise anything.
         return None
@@ -95,3 +89,7 @@ def _rendered(render: Callable[[], str]) -> str | None:
 
 def _note_skipped(run: NodeRun, code: str) -> None:
     run.skipped.append(" ".join(code.split())[:200])
+
+
+def _refuse(*_: object) -> None:
+    raise OutsideScratch

@@ -5,25 +5,23 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
-from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 from dbt.adapters.duckdb.environments.local import LocalEnvironment
 from dbt.adapters.factory import get_adapter, register_adapter, reset_adapters
 from dbt.compilation import Compiler
 from dbt.context.providers import generate_runtime_macro_context
 from dbt.flags import get_flags
 from dbt.mp_context import get_mp_context
-from dbt.task.build import BuildTask
 from dbt_common.exceptions import DbtBaseException
 
 from dyetest.common.errors import BuildError, ConfigError, gist
 from dyetest.common.options import DbtOptions
 from dyetest.common.sql import Connection, quote
+from dyetest.dbt import patches
 from dyetest.dbt.graph import Project
 from dyetest.dbt.invocation import check_parsed, invoke
 from dyetest.dbt.manifest import add_edges, read_project
-from dyetest.dbt.saved import load_manifest, save_manifest
+from dyetest.dbt.saved import save_manifest
 from dyetest.dbt.target import Target
 from dyetest.harness.driver.listener import SqlListener, experiment_rules, listening
 from dyetest.harness.driver.redirect import into_scratch, note_originals
@@ -62,11 +60,11 @@ class Dbt:
     def load(self, saved_manifest: bytes = b"") -> None:
         """Parses the project, or takes the manifest that another worker parsed."""
 
-        def keep(task: Any) -> None:
+        def keep(_original: Any, task: Any) -> None:
             self._config, self._manifest = task.config, task.manifest
 
         self.saved_manifest = saved_manifest
-        with patch.object(BuildTask, "run", keep):
+        with patches.BUILD.around(keep):
             check_parsed(self._invoke(), self._target.profile)
 
     def selections(self, state: Path | None) -> Selections:
@@ -85,10 +83,6 @@ class Dbt:
         project.nests_arguments = bool(getattr(flags, "require_generic_test_arguments_property", False))
         self.saved_manifest = save_manifest(self._manifest)
         return project
-
-    def project_as_written(self) -> Project:
-        """Leaves the manifest as it is, so that `render` reads file sources where they lie."""
-        return read_project(load_manifest(save_manifest(self._manifest)), self._config, self._target, False)
 
     def follow_edges_of(self, project: Project) -> None:
         add_edges(self._manifest, project)
@@ -125,7 +119,7 @@ class Dbt:
     def build(self, ids: set[str], after_start_hooks: Callable[[], None] = lambda: None) -> dict[str, NodeRun]:
         """Runs exactly these nodes, between `connect` and `disconnect`. The project's hooks get a record too."""
         listener = SqlListener(self._guard)
-        DuckDBConnectionManager._ENV = self._database
+        patches.DUCKDB_INSTANCE.set(self._database)
         with experiment_rules(listener, ids, after_start_hooks):
             outcome = self._invoke()
         if outcome.exception:
@@ -147,7 +141,7 @@ class Dbt:
     def render(self, node_id: str, ephemerals: set[str]) -> NodeRun:
         """Compiles one node against the overlay. The record has its ephemeral models' compile_queries too."""
         adapter = self.adapter()
-        DuckDBConnectionManager._ENV = self._overlay
+        patches.DUCKDB_INSTANCE.set(self._overlay)
         adapter.cache.clear()
         for node in (self._manifest.nodes[stale] for stale in [node_id, *ephemerals]):
             node.compiled, node.compiled_code, node._pre_injected_sql = False, None, None

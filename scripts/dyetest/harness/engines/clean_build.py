@@ -93,7 +93,7 @@ def leave_out_failures(baseline: Baseline, runs: dict[str, NodeRun], when: str) 
 def _note_hooks(baseline: Baseline) -> None:
     why = (
         "on a server a hook may only change or constrain its own model's rows"
-        if baseline.server
+        if baseline.placement.guard == "schemas"
         else "it reaches outside the sandbox"
     )
     for node_id, run in baseline.runs.items():

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from dyetest.common.sql import Connection, literal
-from dyetest.databases.content import measure
+from dyetest.databases.duckdb import DuckDB
 from dyetest.harness.faults.rows import Corruption
 from dyetest.harness.model.baseline import Table
 
@@ -18,12 +18,12 @@ def guesses_types(db: Connection, origin: str | None, source: str) -> bool:
     """Whether a source's reader guesses, and our own writing and reading gives the clean table back."""
     if not _GUESSES_TYPES.fullmatch(origin or ""):
         return False
-    return measure(db, _through_a_file(db, f"select * from {source}")).is_exactly(measure(db, source))
+    return DuckDB(db).measure(_through_a_file(db, f"select * from {source}")).is_exactly(DuckDB(db).measure(source))
 
 
 def as_read_from_csv(db: Connection, table: Table, corruption: Corruption) -> Corruption:
     reread = _through_a_file(db, corruption.select)
-    is_lost_in_the_file = measure(db, reread).is_exactly(measure(db, table.source))
+    is_lost_in_the_file = DuckDB(db).measure(reread).is_exactly(DuckDB(db).measure(table.source))
     return Corruption(f"select * from {reread}", 0 if is_lost_in_the_file else corruption.rows)
 
 

@@ -3,19 +3,13 @@
 import re
 from collections.abc import Callable, Iterator
 
-import sqlglot
-from sqlglot import exp
-from sqlglot.errors import SqlglotError
-from sqlglot.optimizer.scope import traverse_scope
-
+from dyetest.databases.names import NAME_PART, guessed_tables, name_parts, tables_read
 from dyetest.dbt.graph import Node
 from dyetest.harness.model.baseline import Baseline
 
-_PART = r'(?:"[^"]+"|`[^`]+`|\w+)'
-_MAYBE_A_TABLE = re.compile(
-    rf"\b(?:from|join|describe)\s+((?:{_PART}\s*\.\s*)*{_PART})|,\s*((?:{_PART}\.)+{_PART})", re.I
+_WRITES_TO = re.compile(
+    rf"\b(?:into|update|table|view|delete\s+from|exists|copy)\s+(?=((?:{NAME_PART}\.)*{NAME_PART}))", re.I
 )
-_WRITES_TO = re.compile(rf"\b(?:into|update|table|view|delete\s+from|exists|copy)\s+(?=((?:{_PART}\.)*{_PART}))", re.I)
 
 
 def hidden_edges(baseline: Baseline) -> Iterator[tuple[str, str]]:
@@ -40,14 +34,14 @@ def hidden_edges(baseline: Baseline) -> Iterator[tuple[str, str]]:
         unread_views = dict(own_views)
         while texts:
             text = texts.pop()
-            guesses = _guesses(text)
+            guesses = guessed_tables(text)
             texts += [unread_views.pop(name[-1]) for name in guesses if name[-1] in unread_views]
             # Parsing is slow, so it only confirms what the pattern suspects.
             if any(found.id not in known for name in guesses for found in nodes_called(name)):
                 for name in tables_read(text, baseline.dialect):
                     yield from ((found.id, node.id) for found in nodes_called(name) if found.id not in known)
         for match in _WRITES_TO.finditer("\n".join(run.hooks)):
-            yield from ((node.id, found.id) for found in nodes_called(_parts(match[1])) if found.kind == "source")
+            yield from ((node.id, found.id) for found in nodes_called(name_parts(match[1])) if found.kind == "source")
 
 
 def bypassing_scratch(
@@ -67,29 +61,11 @@ def bypassing_scratch(
     for node in project.in_order(baseline.scope.nodes):
         run = baseline.run_of(node.id)
         for text in [run.sql, *run.compile_queries]:
-            if any(map(meant_by, _guesses(text))):
+            if any(map(meant_by, guessed_tables(text))):
                 yield from ((node, found) for name in tables_read(text, baseline.dialect) for found in meant_by(name))
-
-
-def _guesses(sql: str) -> list[list[str]]:
-    return [_parts(match[1] or match[2]) for match in _MAYBE_A_TABLE.finditer(sql)]
-
-
-def _parts(name: str) -> list[str]:
-    return [part.strip('"`').lower() for part in re.findall(_PART, name)]
 
 
 def _means(name: list[str], key: tuple[str, str, str]) -> bool:
     database, schema, table = key
     in_main = [[table], [database, table]] if schema == "main" else []
     return name in [[database, schema, table], [schema, table], *in_main]
-
-
-def tables_read(sql: str, dialect: str) -> list[list[str]]:
-    try:
-        statements = [statement for statement in sqlglot.parse(sql, dialect=dialect) if statement]
-        scopes = [scope for statement in statements for scope in traverse_scope(statement)]
-    except (SqlglotError, RecursionError):
-        return [name for name in _guesses(sql) if len(name) > 1]
-    tables = [source for scope in scopes for source in scope.sources.values() if isinstance(source, exp.Table)]
-    return [[part.name.lower() for part in table.parts] for table in tables if table.name]

@@ -23,7 +23,8 @@ class DbtEngine(ABC):
             if not trial.rows:
                 return trial
             runs = self.build(db, selects)
-            if not baseline.server and any(run.hooks for run in runs.values()) and self._is_undone(db, roots):
+            ran_hooks = baseline.placement.guard == "files" and any(run.hooks for run in runs.values())
+            if ran_hooks and self._is_undone(db, roots):
                 return Trial("dbt", sql=trial.sql, note="a hook loaded the input again, which undid the fault")
             observer = Observer(db, baseline, roots, trial)
             for node in baseline.reach(roots):
@@ -41,6 +42,9 @@ class DbtEngine(ABC):
 
     @abstractmethod
     def opened(self) -> AbstractContextManager[Database]: ...
+
+    def distrust_sandbox(self) -> None:  # noqa: B027
+        """Another program has had the database, so the next experiment starts from a fresh copy."""
 
     def clean_attached(self, db: Database) -> AbstractContextManager[None]:
         """While the clean inputs and copies can be read."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import duckdb
 
-from dyetest.databases.base import Database, any_writes
+from dyetest.databases.base import Database
 from dyetest.dbt.graph import Node
 from dyetest.harness.driver.warm_dbt import Dbt
 from dyetest.harness.model.baseline import Baseline
@@ -67,7 +67,7 @@ class Renderer:
             text for text in run.compile_queries if lists_relations(text) and not _OWN_CATALOG_ONLY.search(text)
         ]
         # On a server, dbt builds in the same overlay, and is told the same.
-        if listings and not self._baseline.server:
+        if listings and self._baseline.placement.runs_in == "duckdb":
             raise NeedsDbt(f"{node.name} lists the database's relations while it is compiled")
         self._known[node.id].append(self._remember(run.compile_queries, run))
         return run
@@ -86,3 +86,7 @@ class Renderer:
 
 def lists_relations(sql: str) -> bool:
     return bool(_LISTS_RELATIONS.search(sql))
+
+
+def any_writes(db: Database, queries: list[str]) -> bool:
+    return not all(db.only_reads(query) for query in queries)

@@ -1,6 +1,7 @@
 """The fast engine: runs dbt's compiled SQL again, only where the fault has changed something."""
 
 import re
+from decimal import Decimal
 
 import duckdb
 
@@ -130,8 +131,14 @@ class ReplayEngine:
         calc = rule.fail_calc
         query = f"select {calc}, {calc} {rule.warn_if}, {calc} {rule.error_if} from (\n{rows}) dbt_internal_test"
         match self._db.fetch(query):
-            case [(int(failures), bool(warns), bool(fails))] if not isinstance(failures, bool):
+            # On PostgreSQL a sum of integers is a numeric, which dbt too takes for a whole number.
+            case [(int() | Decimal() as number, bool(warns), bool(fails))] if _is_whole(number):
+                failures = int(number)
                 if (fails and rule.severity == "error") or (warns and self._baseline.project.warnings_are_errors):
                     return NodeRun("fail", failures, sql=sql)
                 return NodeRun("warn", failures, sql=sql) if warns else NodeRun()
         raise NeedsDbt(f"the fail_calc of {node.name} is not one whole number")
+
+
+def _is_whole(number: int | Decimal) -> bool:
+    return not isinstance(number, bool) and Decimal(number).is_finite() and number == int(number)

@@ -36,8 +36,11 @@ def _compare(db: Database, baseline: Baseline, node: Node) -> None:
     if copy and (second.rows, second.columns) == (first.rows, first.columns):
         builds = copy, str(node.relation)
         columns = unstable_columns(
-            first.columns, lambda names: len({db.digest(build, first.columns, names) for build in builds}) == 1
+            first.columns,
+            lambda names: (
+                len({db.measure(build, first, frozenset(first.columns) - set(names)).digest for build in builds}) == 1
+            ),
         )
         # A view's copy is a second reading of it, which may differ from the first in other ways.
         baseline.unstable[node.id] = columns
-        baseline.contents[node.id] = db.measure(copy, unstable=columns)
+        baseline.contents[node.id] = db.measure(copy, ignored=columns)

@@ -9,6 +9,7 @@ from dyetest.common.sql import Columns, Relation
 from dyetest.databases.content import Content
 from dyetest.dbt.graph import Node, Project
 from dyetest.harness.model.config import Checker, Fault
+from dyetest.harness.model.placement import Placement
 from dyetest.harness.model.records import Benign, NodeRun
 from dyetest.harness.model.scope import Input, Scope
 
@@ -62,16 +63,6 @@ class Table:
 
 
 @dataclass
-class OnServer:
-    """Where on a server a baseline's relations are."""
-
-    prefix: str
-    """Of the names of their schemas."""
-    dialect: str
-    """sqlglot's name for its SQL."""
-
-
-@dataclass
 class Baseline:
     project: Project
     scope: Scope
@@ -81,7 +72,9 @@ class Baseline:
     seconds: float
     has_plugins: bool = False
     hides_values: bool = False
-    server: OnServer | None = None
+    placement: Placement = field(default_factory=Placement)
+    schema_prefix: str = ""
+    """On a server, of the schemas that its relations are in."""
     definitions: dict[tuple[str, str, str], Definition] = field(default_factory=dict)
     contents: dict[str, Content] = field(default_factory=dict)
     copies: dict[str, str] = field(default_factory=dict)
@@ -97,7 +90,7 @@ class Baseline:
 
     @property
     def dialect(self) -> str:
-        return self.server.dialect if self.server else "duckdb"
+        return self.placement.dialect
 
     def inputs_of(self, change: Fault | Benign) -> list[Input]:
         names = change.selects if isinstance(change, Benign) else [self.scope.aliases[change.input]]

@@ -30,7 +30,7 @@ class DuckDBSession(Session):
         self._sandbox = SandboxDir(setup.folder / "sandbox")
         self._sandbox.create()
         os.chdir(self._sandbox.cwd)
-        self._write_profiles(target.profiles_at(self._sandbox, setup.limits))
+        self._write_profiles(target.profiles_at(self._sandbox.databases, setup.limits))
         self._guard = FileGuard(setup.scratch, setup.options.project_dir)
         self._dbt = Dbt(setup.options, target, setup.folder, self._guard)
         self._has_stale_files = True

@@ -18,10 +18,10 @@ from typing import Any
 from dyetest.common.errors import BuildError
 from dyetest.common.machine import memory_for
 from dyetest.common.options import DbtOptions
+from dyetest.databases.scratch_names import WorkerId, new_run
 from dyetest.dbt.target import Limits
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.records import Experiment, Trial
-from dyetest.harness.sandbox.schemas import WorkerId, new_run
 
 # These would change what dbt selects, or where it writes.
 _DROPPED_VARIABLES = (

@@ -6,29 +6,28 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from random import Random
-from typing import Any
+from typing import Any, TypeVar
 
 from dyetest.common.errors import BuildError, ConfigError, DyetestError, listed
 from dyetest.common.options import DbtOptions
 from dyetest.common.scratch import scratch_space
-from dyetest.common.sql import find_column
+from dyetest.databases.scratch_names import IN_USE
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Fault
 from dyetest.harness.model.plans import Plan, Progress, Request
 from dyetest.harness.model.records import Benign, Experiment
-from dyetest.harness.model.results import FaultResult, LeftOut
+from dyetest.harness.model.results import LeftOut
 from dyetest.harness.runner.pool import Pool, WorkerLost
-from dyetest.harness.sandbox.schemas import IN_USE
 from dyetest.harness.scoring.findings import find_gaps
 from dyetest.harness.scoring.gates import disagreement
 from dyetest.harness.scoring.outcomes import judge_fault
 from dyetest.harness.scoring.summary import Tally
-from dyetest.harness.suggest.proposals import Proposal
 
 _MOST_FAULTS_WITH_SAMPLES = 25
 _MOST_ILLUSTRATED = 10
 _MOST_SLOWLY_ILLUSTRATED = 2
 _SECONDS_TO_LEAVE = 600
+T = TypeVar("T")
 
 
 class Runner:
@@ -41,7 +40,7 @@ class Runner:
         self._report(Progress("Building the clean project"))
         baseline, self._pool.manifest = self._call(0, "build", request)
         _check_gradable(baseline, request, strict)
-        if baseline.server:
+        if baseline.placement.guard == "schemas":
             lease = self._call(0, "lease")
             self.held.enter_context(lease.held())
             if lease.is_exclusive:
@@ -104,19 +103,11 @@ class Runner:
             self._report(Progress("Verifying with dbt", len(differences), len(again)))
         return len(differences), list(filter(None, differences))
 
-    def propose(self, baseline: Baseline, request: Request, faults: list[FaultResult]) -> list[Proposal]:
-        """Tests that might notice these faults."""
-        gaps: dict[str, set[str | None]] = {}
-        for fault in faults:
-            name = baseline.scope.aliases[fault.input]
-            columns = [
-                find_column(baseline.tables[name].columns, fault.definition.get(role, ""))
-                for role in ("column", "other")
-            ]
-            gaps.setdefault(name, set()).update(columns)
-        self._report(Progress("Proposing tests"))
-        proposals: list[Proposal] = self._pool.revived(0, baseline).call("propose", request, gaps) if gaps else []
-        return proposals
+    def on_clean_data(self, baseline: Baseline, step: str, function: Callable[..., T], *arguments: Any) -> T:
+        """Has a worker call `function(db, baseline, *arguments)`, where `db` can read the clean inputs."""
+        self._report(Progress(step))
+        answer: T = self._pool.revived(0, baseline).call("on_clean_data", function, *arguments)
+        return answer
 
     def leave_server(self) -> None:
         is_dropped = False
@@ -130,7 +121,7 @@ class Runner:
                 self._report(Progress("The scratch schemas are still there. The next run drops them.", is_notice=True))
 
     def _costed(self, baseline: Baseline, plan: Plan, request: Request) -> Plan:
-        if baseline.server:
+        if baseline.placement.inputs_in == "server":
             plan.queries = self._call(0, "count_queries", schedule(plan, request), _MOST_ILLUSTRATED * request.samples)
             self._report(Progress(f"A run of this plan sends about {plan.queries:,} queries", is_notice=True))
         return plan

@@ -8,22 +8,22 @@ import duckdb
 
 from dyetest.common.errors import ServerError, gist
 from dyetest.common.sql import Connection, QueryError
-from dyetest.databases.link import Link
+from dyetest.databases.lease import Lease
+from dyetest.databases.registry import connect
+from dyetest.databases.scratch_names import IN_USE, moved
 from dyetest.databases.server import Server
-from dyetest.databases.spark import Spark
 from dyetest.dbt.target import Target
 from dyetest.harness.backends.duckdb.catalog import attach_clean, clean_attached
 from dyetest.harness.backends.server.clean_build import build_on_server
 from dyetest.harness.backends.server.cost import count_queries
 from dyetest.harness.backends.server.engine import ServerEngine
-from dyetest.harness.backends.server.lease import Lease
 from dyetest.harness.backends.server.overlay import InPlace, ServerOverlay, in_clean
 from dyetest.harness.driver.warm_dbt import Dbt
 from dyetest.harness.engines.next_batch import build_in_two_loads
 from dyetest.harness.engines.real_dbt import DbtEngine
 from dyetest.harness.engines.rendering import NeedsDbt
 from dyetest.harness.engines.replay import ReplayEngine
-from dyetest.harness.model.baseline import Baseline, OnServer
+from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.plans import Request
 from dyetest.harness.model.records import Experiment
 from dyetest.harness.model.results import LeftOut
@@ -31,7 +31,6 @@ from dyetest.harness.planner.planning import newest_periods
 from dyetest.harness.runner.pool import Setup
 from dyetest.harness.runner.session import Session
 from dyetest.harness.sandbox.schema_guard import SchemaGuard
-from dyetest.harness.sandbox.schemas import IN_USE, moved
 
 
 class ServerSession(Session):
@@ -53,7 +52,7 @@ class ServerSession(Session):
 
     def build(self, request: Request) -> tuple[Baseline, bytes]:
         worker_id, baseline = self._setup.worker_id, self._survey(request)
-        baseline.server = OnServer(worker_id.clean_prefix, self._guard.dialect)
+        baseline.schema_prefix = worker_id.clean_prefix
         self._note_owners(baseline)
         baseline.scope.left_out += [
             LeftOut(name=checker.name, what="checker", reason="checkers read a DuckDB file, and the target has none")
@@ -85,13 +84,12 @@ class ServerSession(Session):
         return self._baseline, manifest
 
     def adopt(self, baseline: Baseline, manifest: bytes) -> None:
-        assert baseline.server
         worker_id = self._setup.worker_id
         if self._guard.prefix != worker_id.prefix:
             self._guard.prefix = worker_id.prefix
             self._dbt.load(moved(manifest, worker_id.clean_prefix, worker_id.prefix))
             attach_clean(self._server.local, baseline.sandbox, [])
-        self._baseline = moved(baseline, baseline.server.prefix, worker_id.prefix)
+        self._baseline = moved(baseline, baseline.schema_prefix, worker_id.prefix)
         self.hides_values = baseline.hides_values
         self._note_owners(self._baseline)
 
@@ -112,13 +110,9 @@ class ServerSession(Session):
     @property
     def _server(self) -> Server:
         if self._connected is None:
-            setup, kind = self._setup, Spark if self._guard.dialect in ("spark", "databricks") else Server
-            if self._target.adapter == "postgres":
-                from dyetest.databases.postgres import Postgres
-
-                kind = Postgres
-            local = duckdb.connect(config=setup.limits.as_options())
-            self._connected = kind(Link(self._dbt.adapter), setup.worker_id, self._guard.dialect, local)
+            local = duckdb.connect(config=self._setup.limits.as_options())
+            self._connected = connect(self._target.adapter, local, self._dbt.adapter)
+            self._connected.join(self._setup.worker_id)
         return self._connected
 
     @property

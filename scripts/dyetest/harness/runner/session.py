@@ -1,6 +1,7 @@
 """What one worker process can be asked to do. It owns one dbt and one sandbox."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import duckdb
@@ -15,15 +16,12 @@ from dyetest.harness.engines.rendering import NeedsDbt
 from dyetest.harness.engines.replay import ReplayEngine
 from dyetest.harness.engines.stability import check_stability
 from dyetest.harness.model.baseline import Baseline, SandboxDir
+from dyetest.harness.model.placement import placement_for
 from dyetest.harness.model.plans import Plan, Request
 from dyetest.harness.model.records import Experiment, Trial
 from dyetest.harness.model.scope import find_scope, select
 from dyetest.harness.planner.planning import make_plan
-from dyetest.harness.planner.roles import infer_roles
 from dyetest.harness.runner.pool import Setup
-from dyetest.harness.suggest.dialects import in_dialect
-from dyetest.harness.suggest.for_tables import propose
-from dyetest.harness.suggest.proposals import Proposal
 
 
 class Session(ABC):
@@ -36,7 +34,7 @@ class Session(ABC):
         self._obstacle: str | None = None
         self.hides_values = False
         """Known before there is a baseline, whose errors may quote values."""
-        self.secrets, self.is_on_server = target.secrets(), target.is_server
+        self.secrets, self.placement = target.secrets(), placement_for(target.adapter)
 
     @abstractmethod
     def build(self, request: Request) -> tuple[Baseline, bytes]:
@@ -52,11 +50,8 @@ class Session(ABC):
     def plan(self, request: Request) -> Plan:
         return make_plan(self._clean_data(), self._baseline, request)
 
-    def propose(self, request: Request, gaps: dict[str, set[str | None]]) -> list[Proposal]:
-        db, baseline = self._clean_data(), self._baseline
-        proposals = propose(db, baseline, infer_roles(db, baseline, request.config), gaps)
-        shown = [proposal for proposal in proposals if request.samples or not proposal.shows_values]
-        return in_dialect(shown, baseline.dialect) if baseline.server else shown
+    def on_clean_data(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return function(self._clean_data(), self._baseline, *arguments)
 
     def run(self, experiment: Experiment) -> Trial:
         try:
@@ -91,7 +86,16 @@ class Session(ABC):
             wanted = set().union(*scope.suites.values(), *(found.ids for found in scope.inputs.values()))
             scope.nodes &= wanted | project.above(wanted)
         clean = SandboxDir(self._setup.scratch / "clean")
-        return Baseline(project, scope, list(self._target.catalogs), clean, {}, 0, hides_values=self.hides_values)
+        return Baseline(
+            project,
+            scope,
+            list(self._target.catalogs),
+            clean,
+            {},
+            0,
+            hides_values=self.hides_values,
+            placement=self.placement,
+        )
 
     def _run(self, experiment: Experiment) -> Trial:
         slow_because = None

@@ -9,6 +9,7 @@ import signal
 import sys
 import threading
 import traceback
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -27,14 +28,14 @@ def serve(scratch: Path) -> None:
     gc.disable()
     from duckdb import OutOfMemoryException
 
-    from dyetest.harness.driver.listener import parse_macros_once, skip_schema_defaults
+    from dyetest.harness.driver.listener import parsing_faster
     from dyetest.harness.runner.session import Session
 
     gc.freeze()
     gc.set_threshold(50_000)
     gc.enable()
-    skip_schema_defaults()
-    parse_macros_once()
+    for_life = ExitStack()
+    for_life.enter_context(parsing_faster())
     session: Session | None = None
     while True:
         method, arguments = pickle.loads(calls.get())
@@ -52,18 +53,22 @@ def serve(scratch: Path) -> None:
         except Exception:
             answer = RuntimeError(f"A worker failed. This is a bug in dyetest.\n{traceback.format_exc()}")
         pickle.dump(
-            redact(answer, session.secrets, session.hides_values, session.is_on_server) if session else answer, answers
+            redact(answer, session.secrets, session.hides_values, session.placement.runs_in == "server")
+            if session
+            else answer,
+            answers,
         )
         answers.flush()
 
 
 def _open_session(setup: Any) -> Any:
     from dyetest.dbt.profile import read_target
+    from dyetest.harness.model.placement import placement_for
     from dyetest.harness.runner.duckdb_session import DuckDBSession
     from dyetest.harness.runner.server_session import ServerSession
 
     target = read_target(setup.options)
-    return (ServerSession if target.is_server else DuckDBSession)(setup, target)
+    return {"duckdb": DuckDBSession, "server": ServerSession}[placement_for(target.adapter).runs_in](setup, target)
 
 
 def _listen(source: BinaryIO, calls: queue.Queue[bytes], scratch: Path) -> None:

@@ -6,28 +6,15 @@ from pathlib import Path
 
 import duckdb
 
-from dyetest.common.errors import ConfigError, gist
-from dyetest.common.sql import Connection, literal, quote
+from dyetest.databases.duckdb import OFFLINE, attach_read_only
 
 _NOT_DATA = {"target", "logs", "dbt_packages", "node_modules", "__pycache__"}
 _MAX_COPIED_BYTES = 500_000_000
 
 
-def attach_read_only(db: Connection, original: Path, alias: str) -> None:
-    try:
-        db.execute(f"attach {literal(original)} as {quote(alias)} (read_only, type duckdb)")
-    except duckdb.Error as error:
-        if "lock" in str(error).lower() or "another process" in str(error):
-            raise ConfigError(
-                f"The database {original} is locked: another program has it open for writing. "
-                "Close that program (dbt, a notebook, a SQL editor) and run again."
-            ) from None
-        raise ConfigError(f"Can't open the database {original}: {gist(error)}") from None
-
-
 def copy_database(original: Path, copy: Path) -> None:
     """Copies a database and its write-ahead log, while a read lock keeps writers out."""
-    with duckdb.connect(config={"autoinstall_known_extensions": False}) as db:
+    with duckdb.connect(config=OFFLINE) as db:
         attach_read_only(db, original, "original")
         if Path(f"{original}.wal").exists():
             shutil.copyfile(f"{original}.wal", f"{copy}.wal")

@@ -1,11 +1,8 @@
 """Stops every statement that dbt would send to a server, unless all that it writes is in scratch schemas."""
 
-from functools import lru_cache
-
-from sqlglot import Dialects
 from sqlglot.errors import SqlglotError
 
-from dyetest.databases.statements import Name, Write, name_of, only_shapes, statements, writes
+from dyetest.databases.statements import Name, dialect_of, name_of, only_shapes, statements, writes_of
 
 
 class OutsideScratch(Exception):
@@ -29,7 +26,7 @@ class SchemaGuard:
         return self._is_scratch(name_of(tokens))
 
     def check(self, sql: str, node: str) -> None:
-        for write in _writes(sql, self.dialect):
+        for write in writes_of(sql, self.dialect):
             name = write.name
             if name and write.is_temporary:
                 self._temporary.add(name)
@@ -44,30 +41,12 @@ class SchemaGuard:
         return name is not None and len(name) in (2, 3) and name[-2].startswith(self.prefix)
 
 
-def dialect_of(adapter: str) -> str:
-    """sqlglot's name for an adapter's SQL. The empty name is its standard SQL."""
-    name = {"sqlserver": "tsql", "synapse": "tsql"}.get(adapter, adapter)
-    return name if name in {dialect.value for dialect in Dialects} else ""
-
-
-def only_reads(sql: str, dialect: str) -> bool:
-    return not _writes(sql, dialect)
-
-
 def is_part_of_table(hook: str, dialect: str, table: Name) -> bool:
     """Whether a hook decides what a table holds, and does nothing else. Skipping it would change verdicts."""
     try:
         return all(only_shapes(tokens, table) for tokens in statements(hook, dialect))
     except SqlglotError:
         return False
-
-
-@lru_cache(maxsize=1024)
-def _writes(sql: str, dialect: str) -> list[Write]:
-    try:
-        return [write for tokens in statements(sql, dialect) for write in writes(tokens)]
-    except SqlglotError:
-        return [Write(None)]
 
 
 def _head(sql: str) -> str:

@@ -4,13 +4,19 @@ from dataclasses import dataclass, replace
 
 from dyetest.common.errors import ConfigError
 from dyetest.common.scratch import scratch_space
+from dyetest.common.sql import Connection, find_column
+from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import ALL_TESTS
+from dyetest.harness.model.plans import Request
 from dyetest.harness.model.results import DETECTED, FaultResult, LeftOut, Results, Suggestion
+from dyetest.harness.planner.roles import infer_roles
 from dyetest.harness.runner.grading import Grading, Job
 from dyetest.harness.runner.runner import open_runner, schedule
 from dyetest.harness.scoring.summary import Tally
 from dyetest.harness.suggest.changes import Changes
 from dyetest.harness.suggest.choice import choose
+from dyetest.harness.suggest.dialects import in_dialect
+from dyetest.harness.suggest.for_tables import propose
 from dyetest.harness.suggest.proposals import Proposal, named
 
 _TAG = "dyetest_candidate"
@@ -46,6 +52,18 @@ def find_gaps_to_close(job: Job, grading: Grading) -> Gaps:
         tags,
         [f for f, v in verdicts if v.outcome == "missed" or (v.outcome in DETECTED and (v.lag or 0) > limit)],
     )
+
+
+def propose_for(db: Connection, baseline: Baseline, request: Request, faults: list[FaultResult]) -> list[Proposal]:
+    """Tests that might notice these faults. It runs in a worker."""
+    gaps: dict[str, set[str | None]] = {}
+    for fault in faults:
+        name = baseline.scope.aliases[fault.input]
+        named_columns = (fault.definition.get(role, "") for role in ("column", "other"))
+        gaps.setdefault(name, set()).update(find_column(baseline.tables[name].columns, one) for one in named_columns)
+    proposals = propose(db, baseline, infer_roles(db, baseline, request.config), gaps) if gaps else []
+    shown = [proposal for proposal in proposals if request.samples or not proposal.shows_values]
+    return shown if baseline.dialect == "duckdb" else in_dialect(shown, baseline.dialect)
 
 
 def suggest_tests(job: Job, grading: Grading, gaps: Gaps, proposals: list[Proposal], seconds: float | None) -> Changes:

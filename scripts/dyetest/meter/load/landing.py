@@ -8,8 +8,9 @@ from pathlib import Path
 from dyetest.common.errors import ConfigError, listed, unknown
 from dyetest.common.options import DbtOptions
 from dyetest.common.sql import quote
+from dyetest.databases.base import Database
 from dyetest.meter.contract import SQL_TYPES, STAMPS, Contract
-from dyetest.meter.database import Database, open_database
+from dyetest.meter.database import open_database
 from dyetest.meter.project import MeterProject
 
 FORMAT = 1
@@ -52,7 +53,7 @@ def prepare(db: Database, contract: Contract, new_columns: Iterable[str] = ()) -
     """Makes the tables, or adds the columns that they lack."""
     wanted = {name: SQL_TYPES[kind] for name, kind in contract.types.items()} | STAMPS
     wanted |= dict.fromkeys(new_columns, "text")
-    present = db.columns("landing", "meter_readings")
+    present = db.table_columns("landing", "meter_readings")
     if present and not present.keys() >= STAMPS.keys():
         raise ConfigError(
             "The table landing.meter_readings was not made by dyetest, and `load` leaves it alone. "
@@ -60,15 +61,15 @@ def prepare(db: Database, contract: Contract, new_columns: Iterable[str] = ()) -
         )
     if not present:
         # PostgreSQL asks for the right to create a schema even if it exists.
-        if not db.query("select 1 from information_schema.schemata where schema_name = 'landing'"):
-            db.query("create schema landing")
+        if not db.fetch("select 1 from information_schema.schemata where schema_name = 'landing'"):
+            db.fetch("create schema landing")
         declared = ", ".join(f"{quote(name)} {kind}" for name, kind in wanted.items())
-        db.query(f"create table landing.meter_readings ({declared})")
-        db.query(_DELIVERIES)
+        db.fetch(f"create table landing.meter_readings ({declared})")
+        db.fetch(_DELIVERIES)
         return
     for name, kind in wanted.items():
         if name not in present:
-            db.query(f"alter table landing.meter_readings add column {quote(name)} {kind}")
+            db.fetch(f"alter table landing.meter_readings add column {quote(name)} {kind}")
         elif name not in STAMPS and _family(present[name]) != _family(kind):
             raise ConfigError(
                 f"The column {name} of landing.meter_readings is {present[name]}, and the contract makes it {kind}. "
@@ -83,13 +84,13 @@ def _family(kind: str) -> str:
 
 
 def read_deliveries(db: Database, where: str = "true", parameters: Iterable[object] = ()) -> list[Delivery]:
-    if not db.columns("landing", "deliveries"):
+    if not db.table_columns("landing", "deliveries"):
         return []
-    if (newest := db.query("select max(format) from landing.deliveries")[0][0] or FORMAT) > FORMAT:
+    if (newest := db.fetch("select max(format) from landing.deliveries")[0][0] or FORMAT) > FORMAT:
         raise ConfigError(f"The landing tables have format {newest}, and this dyetest knows {FORMAT}. Upgrade dyetest.")
     names = ", ".join(field.name for field in fields(Delivery))
     select = f"select {names} from landing.deliveries where {where} order by delivery"
-    return [Delivery(*row) for row in db.query(select, list(parameters))]
+    return [Delivery(*row) for row in db.fetch(select, list(parameters))]
 
 
 def deliveries(options: DbtOptions) -> list[Delivery]:
@@ -103,7 +104,7 @@ def withdraw(options: DbtOptions, which: int | str, reason: str) -> Delivery:
         raise ConfigError("Say why the delivery is withdrawn: --reason 'sent in litres'.")
     with open_database(MeterProject(options)) as db, db.transaction():
         number = _choose(read_deliveries(db), str(which).strip()).delivery
-        db.query(
+        db.fetch(
             "update landing.deliveries set withdrawn_at = ?, withdrawn_reason = ? where delivery = ?",
             [now(), reason.strip(), number],
         )

@@ -9,13 +9,16 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+import duckdb
+
 from dyetest.common.errors import ConfigError, DyetestError
 from dyetest.common.options import DbtOptions, StrPath
 from dyetest.common.sql import Connection, literal, quote
+from dyetest.databases.base import Database
 from dyetest.files.cells import CellReader
 from dyetest.files.decoding import check_encoding
 from dyetest.meter.contract import Contract, read_contract
-from dyetest.meter.database import Database, open_database
+from dyetest.meter.database import open_database
 from dyetest.meter.load import landing
 from dyetest.meter.load.headings import Headings, likely_names, near_names
 from dyetest.meter.load.overlaps import MAX_ROWS_FOR_REPEATS, Overlaps, Repeats, Replaced
@@ -146,7 +149,7 @@ def _land(db: Database, contract: Contract, staged: _Staged, run_id: str, loaded
         report.status, report.delivery = "withdrawn" if earlier.withdrawn_at else "repeated", earlier.delivery
         return
     landing.prepare(db, contract, report.new_columns)
-    report.delivery = db.query("select coalesce(max(delivery), 0) + 1 from landing.deliveries")[0][0]
+    report.delivery = db.fetch("select coalesce(max(delivery), 0) + 1 from landing.deliveries")[0][0]
     stamps = {"delivery": report.delivery, "source_file": report.file, "run_id": run_id, "loaded_at": loaded_at}
     columns = [*staged.rows.columns, "source_line", "unreadable"]
     selected = ", ".join([*map(quote, columns), *map(literal, stamps.values())])
@@ -160,7 +163,7 @@ def _land(db: Database, contract: Contract, staged: _Staged, run_id: str, loaded
         "rows_digest": staged.digests[1],
     }
     marks = ", ".join("?" * len(record))
-    db.query(f"insert into landing.deliveries ({', '.join(record)}) values ({marks})", list(record.values()))
+    db.fetch(f"insert into landing.deliveries ({', '.join(record)}) values ({marks})", list(record.values()))
 
 
 def _judge(db: Database, project: MeterProject, result: Load) -> None:
@@ -180,5 +183,5 @@ def _judge(db: Database, project: MeterProject, result: Load) -> None:
             if not one.quarantined_whole:
                 one.replaces = overlaps.replaced(one.delivery)
                 one.repeats = overlaps.repeats(one.delivery) if one.read < MAX_ROWS_FOR_REPEATS else None
-    except DyetestError as error:
+    except (DyetestError, duckdb.Error) as error:
         result.notes.append(f"The rows are loaded, but only `dbt build` can tell which are rejected. {error}")

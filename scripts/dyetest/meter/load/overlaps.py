@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dyetest.meter.database import Database
+from dyetest.databases.base import Database
 
 MAX_ROWS_FOR_REPEATS = 200_000
 
@@ -24,17 +24,17 @@ class Overlaps:
     def __init__(self, db: Database, reason: str, quarantine_share: float) -> None:
         """`reason` is SQL that is NULL for a row that the build accepts."""
         self._db, self._reason, self._share = db, reason, quarantine_share
-        present = db.columns("landing", "meter_readings")
+        present = db.table_columns("landing", "meter_readings")
         self._optional = [name for name in ("meter_id", "read_date") if name in present]
         self._key = ", ".join(["subscriber", "period", *self._optional])
 
     def replaced(self, number: int) -> Replaced | None:
         """The readings that stood until this delivery gave them another index."""
         live = f"select delivery from landing.deliveries where withdrawn_at is null and delivery < {number}"
-        if not self._db.query(f"{live} limit 1"):
+        if not self._db.fetch(f"{live} limit 1"):
             return None
         its_periods = f"period in (select distinct period from landing.meter_readings where delivery = {number})"
-        rivals = self._db.query(f"""
+        rivals = self._db.fetch(f"""
             select delivery from landing.meter_readings
             where delivery in (select delivery from landing.meter_readings where delivery in ({live}) and {its_periods})
             group by delivery
@@ -42,7 +42,7 @@ class Overlaps:
         """)
         if not rivals:
             return None
-        found = self._db.query(f"""
+        found = self._db.fetch(f"""
             with accepted as (
                 select delivery, source_line, index, {self._key} from landing.meter_readings
                 where delivery in ({number}, {", ".join(str(rival) for (rival,) in rivals)})
@@ -75,7 +75,7 @@ class Overlaps:
     def repeats(self, number: int) -> Repeats | None:
         """The rows at which the check `uniqueness` halts."""
         counts = "meter_id is null or index <> 0" if "meter_id" in self._optional else "true"
-        found = self._db.query(f"""
+        found = self._db.fetch(f"""
             select count(*) over (), first_line, source_line
             from (
                 select source_line, min(source_line) over (partition by {self._key}) as first_line

@@ -9,8 +9,8 @@ import jinja2
 
 from dyetest.common.errors import ConfigError
 from dyetest.common.sql import quote
+from dyetest.databases.base import Database
 from dyetest.dbt.macros import package
-from dyetest.meter.database import Database
 from dyetest.meter.project import MeterProject, read_dbt_yaml, render
 
 
@@ -27,7 +27,7 @@ class Rejection:
 def rule(db: Database, project: MeterProject) -> tuple[str, str]:
     """SQL for the check that rejects a row, and for the reason. Both are NULL for a good row."""
     try:
-        macros = package(project.options.project_dir, db.engine)
+        macros = package(project.options.project_dir, db.dialect)
         checks = _quarantining_checks(db, project, macros)
         check, reason = (macros.rejection(part, project.var("meter_contract"), checks) for part in ("check", "reason"))
     except (jinja2.TemplateError, AttributeError, TypeError) as error:
@@ -38,7 +38,7 @@ def rule(db: Database, project: MeterProject) -> tuple[str, str]:
 def rejections(db: Database, check: str, reason: str, numbers: list[int]) -> dict[int, list[Rejection]]:
     """For each delivery, why rows are rejected, the commonest reason first."""
     found: dict[int, list[Rejection]] = {number: [] for number in numbers}
-    for number, name, why, rows, line in db.query(f"""
+    for number, name, why, rows, line in db.fetch(f"""
         select delivery, {check}, {reason}, count(*), min(source_line)
         from landing.meter_readings
         where delivery between {min(numbers)} and {max(numbers)} and ({reason}) is not null
@@ -46,7 +46,7 @@ def rejections(db: Database, check: str, reason: str, numbers: list[int]) -> dic
         order by 4 desc, 5
     """):
         first = f"select unreadable from landing.meter_readings where delivery = {number} and source_line = {line}"
-        unreadable = json.loads(db.query(first)[0][0] or "{}") if name == "readable" else {}
+        unreadable = json.loads(db.fetch(first)[0][0] or "{}") if name == "readable" else {}
         found[number].append(Rejection(name, why, rows, line, unreadable.get(why.partition(" ")[0])))
     return found
 
@@ -75,9 +75,9 @@ def _quarantining_checks(db: Database, project: MeterProject, macros: object) ->
 def _past_probation(db: Database) -> set[str]:
     """As of the last build."""
     schema = f"{db.schema}_dyetest"
-    if not db.columns(schema, "assertion"):
+    if not db.table_columns(schema, "assertion"):
         return set()
-    return {name for (name,) in db.query(f"select name from {quote(schema)}.assertion where status = 'active'")}
+    return {name for (name,) in db.fetch(f"select name from {quote(schema)}.assertion where status = 'active'")}
 
 
 def _tests(model: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:

@@ -8,7 +8,8 @@ from pathlib import Path
 from dyetest.common.errors import ConfigError
 from dyetest.common.options import DbtOptions
 from dyetest.common.sql import quote
-from dyetest.meter.database import Database, open_database
+from dyetest.databases.base import Database
+from dyetest.meter.database import open_database
 from dyetest.meter.load.landing import now
 from dyetest.meter.notify.receivers import Event, NotDelivered, receiver_at
 from dyetest.meter.project import MeterProject, render
@@ -41,9 +42,9 @@ def notify(options: DbtOptions, to: Sequence[str] = ()) -> list[Notified]:
             "There is nobody to notify. Use --to, or name a receiver in dyetest.yml: `notify: {log: events.jsonl}`."
         )
     with open_database(project) as db:
-        if not db.columns(f"{db.schema}_dyetest", "event"):
+        if not db.table_columns(f"{db.schema}_dyetest", "event"):
             raise ConfigError(f"The target '{project.target['name']}' has no events yet. Run `dbt build` on it first.")
-        db.query(
+        db.fetch(
             f"create table if not exists {_table(db, 'event_sent')} "
             "(receiver text not null, event_id text not null, sent_at timestamp not null)"
         )
@@ -75,7 +76,7 @@ def _deliver(db: Database, folder: Path, name: str, settings: ReceiverSettings) 
 
 
 def _unsent(db: Database, key: str) -> list[Event]:
-    rows = db.records(
+    rows = db.fetch(
         f"""
         select {", ".join(map(quote, (*_TEXTS, *_FIGURES)))}, cast(recorded_at as timestamp) as recorded_at
         from {_table(db, "event")} as event
@@ -87,7 +88,7 @@ def _unsent(db: Database, key: str) -> list[Event]:
         [key],
     )
     events: dict[str, Event] = {}
-    for row in rows:
+    for row in (dict(zip((*_TEXTS, *_FIGURES, "recorded_at"), row, strict=True)) for row in rows):
         figures = {name: _finite(row[name]) for name in _FIGURES}
         moment = f"{row['recorded_at']:%Y-%m-%dT%H:%M:%SZ}"
         events.setdefault(row["event_id"], {"format": FORMAT, **row, **figures, "recorded_at": moment})
@@ -102,7 +103,7 @@ def _finite(figure: float | None) -> float | None:
 def _mark(db: Database, key: str, events: list[Event]) -> None:
     for start in range(0, len(events), _MARKS_AT_ONCE):
         marks = [(key, event["event_id"], now()) for event in events[start : start + _MARKS_AT_ONCE]]
-        db.query(
+        db.fetch(
             f"insert into {_table(db, 'event_sent')} values {', '.join(['(?, ?, ?)'] * len(marks))}",
             [value for mark in marks for value in mark],
         )

@@ -8,8 +8,7 @@ import duckdb
 from dyetest.common.errors import gist
 from dyetest.common.scratch import mirror
 from dyetest.common.sql import Connection, literal, quote
-from dyetest.databases.base import DuckDB
-from dyetest.databases.content import measure
+from dyetest.databases.duckdb import DuckDB
 from dyetest.dbt.graph import Node
 from dyetest.harness.backends.duckdb import catalog
 from dyetest.harness.driver.warm_dbt import Dbt
@@ -71,7 +70,7 @@ def freeze(dbt: Dbt, sandbox: SandboxDir, baseline: Baseline) -> None:
         definition = baseline.definition(node)
         if definition is None or not (node.is_stored_model or node.id in inputs):
             continue
-        content = baseline.contents[node.id] = measure(db, str(node.relation))
+        content = baseline.contents[node.id] = DuckDB(db).measure(str(node.relation))
         if not definition.is_view:
             baseline.copies[node.id] = catalog.clean_name(definition.relation)
         elif content.rows is not None and (node.id in inputs or content.rows <= _MAX_KEPT_ROWS):

@@ -5,11 +5,13 @@ from contextlib import AbstractContextManager, contextmanager
 
 from dyetest.common.scratch import mirror
 from dyetest.common.sql import Connection, literal
-from dyetest.databases.base import Database, DuckDB, any_writes
+from dyetest.databases.base import Database
+from dyetest.databases.duckdb import DuckDB
 from dyetest.dbt.graph import Node
 from dyetest.harness.backends.duckdb import catalog
 from dyetest.harness.driver.warm_dbt import Dbt
 from dyetest.harness.engines.real_dbt import DbtEngine
+from dyetest.harness.engines.rendering import any_writes
 from dyetest.harness.model.baseline import Baseline, SandboxDir, is_all_rebuilt, run_by_dbt
 from dyetest.harness.model.records import NodeRun
 
@@ -34,7 +36,6 @@ class DuckDBEngine(DbtEngine):
             self._dbt.disconnect()
 
     def distrust_sandbox(self) -> None:
-        """Another program has had the database, so the next experiment starts from a fresh copy."""
         self._stale = None
 
     def mirror_files(self) -> None:

@@ -1,7 +1,7 @@
 """The overlay on DuckDB: catalogs in memory, with the clean databases attached beside them."""
 
 from dyetest.common.sql import Connection, quote
-from dyetest.databases.base import DuckDB
+from dyetest.databases.duckdb import DuckDB
 from dyetest.dbt.graph import Node
 from dyetest.harness.backends.duckdb import catalog
 from dyetest.harness.engines.overlay import Overlay

@@ -95,7 +95,7 @@ def _copy_input(server: Server, baseline: Baseline, found: Input, copy: str) -> 
     server.download(str(found.relation), types, copy)
     table = Table(copy, found.relation.name, columns_of(server.local, copy), server_types=types)
     # If the way there and back changed a value, every fault would be blamed for it.
-    echo = server.link.relation(found.relation.schema, "dyetest_echo")
+    echo = server.relation(found.relation.schema, "dyetest_echo")
     send(server, f"select * from {copy}", table, echo)
     is_faithful = server.measure(str(echo), content).reads_like(content)
     server.drop(echo, "table")

@@ -32,6 +32,6 @@ class ServerEngine(DbtEngine):
 
     def keep(self, db: Database, node: Node, number: int) -> str:
         server = self._overlay.server
-        copy = server.link.relation(f"{server.worker_id.clean_prefix}0", f"dyetest_earlier_{number}")
+        copy = server.relation(f"{server.worker.clean_prefix}0", f"dyetest_earlier_{number}")
         server.copy(str(node.relation), copy)
         return str(copy)

@@ -1,9 +1,21 @@
 """The overlay on a server: a worker's own schemas, whose views show the clean ones. Both engines work in it."""
 
+import re
+
 from dyetest.common.errors import ConfigError, gist
-from dyetest.common.sql import QueryError, Relation
-from dyetest.databases.local_copy import types_to_send
+from dyetest.common.sql import (
+    NUMBERS,
+    Columns,
+    Connection,
+    QueryError,
+    Relation,
+    columns_of,
+    count,
+    family,
+    quote,
+)
 from dyetest.databases.server import Server
+from dyetest.databases.types import carried_position, local_type, server_type
 from dyetest.dbt.graph import Node
 from dyetest.harness.engines.overlay import Overlay
 from dyetest.harness.model.baseline import Baseline, Definition, Table
@@ -16,7 +28,7 @@ class ServerOverlay(Overlay):
         self.server = server
         present = [node for node in baseline.project.nodes.values() if baseline.definition(node)]
         self._replaced = {self._key(node): None for node in present}
-        for schema in sorted({f"{server.worker_id.prefix}0", *(key[1] for key in baseline.definitions)}):
+        for schema in sorted({f"{server.worker.prefix}0", *(key[1] for key in baseline.definitions)}):
             server.create_schema(schema)
 
     def hand_over(self, node: Node) -> None:
@@ -57,7 +69,7 @@ class InPlace(ServerOverlay):
 
 
 def in_clean(server: Server, relation: Relation | str) -> str:
-    return str(relation).replace(server.worker_id.prefix, server.worker_id.clean_prefix)
+    return str(relation).replace(server.worker.prefix, server.worker.clean_prefix)
 
 
 def send(server: Server, select: str, clean: Table, relation: Relation) -> None:
@@ -69,3 +81,28 @@ def send(server: Server, select: str, clean: Table, relation: Relation) -> None:
     except QueryError as error:
         server.drop(relation, "table")
         raise ConfigError(f"The server does not take the rows. {gist(error)}") from None
+
+
+def types_to_send(db: Connection, source: str, clean: Table, dialect: str) -> Columns:
+    """A column keeps the type that it has on the server, unless the fault changed or outgrew it."""
+    types = {}
+    for name, local in columns_of(db, source).items():
+        own = clean.server_types.get(name)
+        if (position := carried_position(local)) is not None:
+            types[name] = list(clean.server_types.values())[position]
+        elif (own, dialect) == ("numeric", "postgres") and family(local) in NUMBERS:
+            types[name] = "numeric"  # It holds any number.
+        elif own and local == clean.columns[name] and _fits(db, source, name, own):
+            types[name] = own
+        else:
+            types[name] = server_type(local, dialect)
+    return types
+
+
+def _fits(db: Connection, source: str, name: str, own: str) -> bool:
+    sized = re.fullmatch(r"(.*char.*)\((\d+)\)", own, re.I)
+    if not sized or local_type(own) != "VARCHAR":
+        return True
+    if "var" not in sized[1].lower() and count(db, source, f"{quote(name)} like '% '"):
+        raise ConfigError(f"{name} is {own} on the server, which knows no trailing space.")
+    return not count(db, source, f"length({quote(name)}) > {sized[2]}")

@@ -3,7 +3,7 @@
 import duckdb
 import pytest
 
-from dyetest.databases.content import measure
+from dyetest.databases.duckdb import DuckDB
 
 
 @pytest.mark.parametrize(
@@ -24,14 +24,14 @@ from dyetest.databases.content import measure
 )
 def test_two_relations(clean, faulty, reads_alike):
     with duckdb.connect() as db:
-        before = measure(db, f"(values {clean})")
-        after = measure(db, f"(values {faulty})", before)
+        before = DuckDB(db).measure(f"(values {clean})")
+        after = DuckDB(db).measure(f"(values {faulty})", before)
     assert after.reads_like(before) == reads_alike
     assert not after.is_exactly(before)
 
 
 def test_a_view_that_cannot_be_read_has_changed():
     with duckdb.connect() as db:
-        before = measure(db, "(select cast(text as integer) as n from (values ('1')) as t (text))")
-        after = measure(db, "(select cast(text as integer) as n from (values ('x')) as t (text))", before)
+        before = DuckDB(db).measure("(select cast(text as integer) as n from (values ('1')) as t (text))")
+        after = DuckDB(db).measure("(select cast(text as integer) as n from (values ('x')) as t (text))", before)
     assert (after.rows, after.reads_like(before)) == (None, False)

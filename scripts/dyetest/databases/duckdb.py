@@ -1,0 +1,92 @@
+"""DuckDB, in this process."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from dyetest.common.errors import ConfigError, gist
+from dyetest.common.sql import NUMBERS, Columns, Connection, as_text, columns_of, family, literal, parsed, quote
+from dyetest.databases.base import Database, Row
+
+OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
+
+
+class DuckDB(Database):
+    def __init__(self, db: Connection) -> None:
+        super().__init__("duckdb", db)
+
+    def fetch(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
+        result = self.local.execute(sql, list(parameters)) if parameters else self.local.execute(parsed(sql))
+        return result.fetchall() if result.description else []
+
+    def columns(self, source: str) -> Columns:
+        return columns_of(self.local, source)
+
+    def append(self, table: str, columns: Sequence[str], select: str) -> None:
+        self.fetch(f"insert into {table} ({', '.join(map(quote, columns))}) {select}")
+
+    def stored(self, select: str) -> str:
+        self.local.execute(f"create or replace temp table dyetest_stored as (\n{select})")
+        return "temp.dyetest_stored"
+
+    def at_hand(self, source: str, name: str) -> str:
+        return source
+
+    def only_reads(self, sql: str) -> bool:
+        try:
+            return all(statement.type.name == "SELECT" for statement in self.local.extract_statements(sql))
+        except duckdb.Error:
+            return True
+
+    def answer(self, query: str) -> str:
+        result = self.local.execute(parsed(query))
+        return repr((result.description, result.fetchall()))
+
+    def row_hash(self, columns: Columns, names: Collection[str], clean: Columns) -> str:
+        # A number that its clean type can't hold is a change, even where it rounds to the clean value.
+        misfits = [
+            f"try_cast(try_cast({quote(name)} as {clean[name]}) as {columns[name]}) is distinct from {quote(name)}"
+            for name in names
+            if _is_widened(columns[name], clean.get(name, ""))
+        ]
+        mark = f" + cast({' or '.join(misfits)} as hugeint)" if misfits else ""
+        return super().row_hash(columns, names, clean) + mark
+
+    def _hash(self, values: list[str]) -> str:
+        # Hashed twice, because DuckDB combines columns too simply for a sum to notice values that changed rows.
+        return f"hash(hash({', '.join(values) or '0'}))"
+
+    def _of_any_width(self, number: str, own: str, clean: str) -> str:
+        return f"try_cast({number} as {clean})" if _is_widened(own, clean) else number
+
+    def _exact(self, name: str, own: str) -> str:
+        return as_text(quote(name)) if family(own) == "other" or own.startswith("ENUM") else quote(name)
+
+
+def _is_widened(own: str, clean: str) -> bool:
+    return own != clean and family(own) in NUMBERS and family(clean) in ("integer", "decimal")
+
+
+def open_file(file: Path, read_only: bool) -> Connection:
+    try:
+        return duckdb.connect(file, read_only, OFFLINE)
+    except duckdb.Error as error:
+        raise _not_opened(file, error) from None
+
+
+def attach_read_only(db: Connection, file: Path, alias: str) -> None:
+    try:
+        db.execute(f"attach {literal(file)} as {quote(alias)} (read_only, type duckdb)")
+    except duckdb.Error as error:
+        raise _not_opened(file, error) from None
+
+
+def _not_opened(file: Path, error: duckdb.Error) -> ConfigError:
+    if any(sign in str(error) for sign in ("lock on file", "another process", "different configuration")):
+        return ConfigError(
+            f"The database {file} is locked. Another program has it open, and nothing was changed. "
+            "Close that program (dbt, a notebook, a SQL editor), or wait for its build to end, and try again."
+        )
+    return ConfigError(f"Can't open the database {file}: {gist(error)}")

@@ -1,0 +1,31 @@
+"""The tables that a query names."""
+
+import re
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+from sqlglot.optimizer.scope import traverse_scope
+
+NAME_PART = r'(?:"[^"]+"|`[^`]+`|\w+)'
+_MAYBE_A_TABLE = re.compile(
+    rf"\b(?:from|join|describe)\s+((?:{NAME_PART}\s*\.\s*)*{NAME_PART})|,\s*((?:{NAME_PART}\.)+{NAME_PART})", re.I
+)
+
+
+def guessed_tables(sql: str) -> list[list[str]]:
+    return [name_parts(match[1] or match[2]) for match in _MAYBE_A_TABLE.finditer(sql)]
+
+
+def name_parts(name: str) -> list[str]:
+    return [part.strip('"`').lower() for part in re.findall(NAME_PART, name)]
+
+
+def tables_read(sql: str, dialect: str) -> list[list[str]]:
+    try:
+        statements = [statement for statement in sqlglot.parse(sql, dialect=dialect) if statement]
+        scopes = [scope for statement in statements for scope in traverse_scope(statement)]
+    except (SqlglotError, RecursionError):
+        return [name for name in guessed_tables(sql) if len(name) > 1]
+    tables = [source for scope in scopes for source in scope.sources.values() if isinstance(source, exp.Table)]
+    return [[part.name.lower() for part in table.parts] for table in tables if table.name]

@@ -1,4 +1,4 @@
-"""The five operations on the command line. What is slow to import is imported when a command runs."""
+"""The commands that look at a dataset. What is slow to import is imported when a command runs."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 import dyetest
+from dyetest.cli.shared import file_options
 from dyetest.common.errors import ConfigError
 from dyetest.common.json_output import json_option, print_json
 
@@ -15,8 +16,9 @@ _Command = Callable[..., None]
 
 
 def _operation(function: _Command) -> click.Command:
-    epilog = "DATASET is a CSV or Parquet file, or a model, seed or source (source_name.table) of the dbt project."
-    return click.command(epilog=epilog)(click.argument("dataset")(json_option(function)))
+    epilog = "DATASET is a CSV, xlsx, JSON Lines or Parquet file, or a dbt model, seed or source (source_name.table)."
+    command = file_options(json_option(_notes_on_stderr()(function)))
+    return click.command(epilog=epilog)(click.argument("dataset")(command))
 
 
 def _series_options(function: _Command) -> _Command:
@@ -48,8 +50,7 @@ def profile(as_json: bool, **arguments: Any) -> None:
     """Show each column's nulls, distinct values, range and mean."""
     from dyetest.datasets.views import show_profile
 
-    with _notes_on_stderr():
-        (print_json if as_json else show_profile)(dyetest.profile(**arguments))
+    (print_json if as_json else show_profile)(dyetest.profile(**arguments))
 
 
 @_operation
@@ -59,9 +60,8 @@ def validate(as_json: bool, rules: tuple[str, ...], fail_under: float | None, **
     """Count the records that pass a dataset's dbt tests, or your rules."""
     from dyetest.datasets.views import show_validation
 
-    with _notes_on_stderr():
-        result = dyetest.validate(rules=_named(rules), **arguments)
-        (print_json if as_json else show_validation)(result)
+    result = dyetest.validate(rules=_named(rules), **arguments)
+    (print_json if as_json else show_validation)(result)
     if fail_under is not None and result.quality_score < fail_under:
         click.echo(f"The quality score is under {fail_under:g}.", err=True)
         raise SystemExit(1)
@@ -86,9 +86,8 @@ def monitor(as_json: bool, fail_on_drift: bool, **arguments: Any) -> None:
     """Show drift in schema, volume and distributions since a profile."""
     from dyetest.datasets.views import show_drift
 
-    with _notes_on_stderr():
-        found = dyetest.monitor(**arguments)
-        (print_json if as_json else show_drift)(found)
+    found = dyetest.monitor(**arguments)
+    (print_json if as_json else show_drift)(found)
     if fail_on_drift and found:
         raise SystemExit(1)
 
@@ -101,19 +100,17 @@ def trend(as_json: bool, **arguments: Any) -> None:
     """Plot a metric by period."""
     from dyetest.datasets.views import show_trend
 
-    with _notes_on_stderr():
-        (print_json if as_json else show_trend)(dyetest.trend(**arguments))
+    (print_json if as_json else show_trend)(dyetest.trend(**arguments))
 
 
 @_operation
 @_series_options
 @click.option("--sensitivity", type=float, default=1, show_default=True, help="2 halves the room for surprises.")
 def anomalies(as_json: bool, **arguments: Any) -> None:
-    """List the periods in which a metric left its learnt range."""
+    """List the periods in which a metric left its learned range."""
     from dyetest.datasets.views import show_anomalies
 
-    with _notes_on_stderr():
-        (print_json if as_json else show_anomalies)(dyetest.anomalies(**arguments))
+    (print_json if as_json else show_anomalies)(dyetest.anomalies(**arguments))
 
 
 COMMANDS = (profile, validate, monitor, trend, anomalies)

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from dyetest.cli.shared import file_options
 from dyetest.common.json_output import json_option, print_json
 from dyetest.common.options import dbt_options
 from dyetest.common.text import say
@@ -26,29 +27,16 @@ def init(folder: Path, empty: bool) -> None:
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, where 1,234 is in doubt.")
-@click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="Where 03/04/2026 is in doubt.")
-@click.option("--sheet", metavar="NAME", help="The sheet to read, if a workbook has readings on several.")
-@click.option("--encoding", metavar="NAME", help="Of text that is not UTF-8 or UTF-16, such as windows-1254.")
+@file_options
 @click.option("--again", is_flag=True, help="Load a file even if it was loaded or withdrawn before.")
 @json_option
-def load(
-    files: tuple[str, ...],
-    decimal: str | None,
-    dates: str | None,
-    sheet: str | None,
-    encoding: str | None,
-    again: bool,
-    as_json: bool,
-    **place: Any,
-) -> None:
+def load(files: tuple[str, ...], again: bool, as_json: bool, **place: Any) -> None:
     """Load readings from CSV, TSV, xlsx, Parquet or JSON Lines files."""
     from dyetest.meter import views
     from dyetest.meter.load import loading
 
-    result = loading.load(
-        dbt_options(**place), files, decimal=decimal, dates=dates, sheet=sheet, encoding=encoding, again=again
-    )
+    flags = {name: place.pop(name) for name in ("decimal", "dates", "sheet", "encoding")}
+    result = loading.load(dbt_options(**place), files, again=again, **flags)
     print_json(result) if as_json else say(views.load_lines(result))
 
 

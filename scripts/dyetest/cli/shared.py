@@ -32,3 +32,10 @@ project_options = options(
     click.option("--target", "-t", metavar="NAME", help="The target in profiles.yml to use."),
     click.option("--vars", metavar="YAML", callback=_vars, help="Variables to pass to dbt, such as '{name: value}'."),
 )
+
+file_options = options(
+    click.option("--decimal", type=click.Choice(["point", "comma"]), help="The file's decimal mark, as in 1,234."),
+    click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How the file writes 03/04/2026."),
+    click.option("--sheet", metavar="NAME", help="The sheet to read, if a workbook has several tables."),
+    click.option("--encoding", metavar="NAME", help="The encoding of a file that is not Unicode, such as cp1254."),
+)

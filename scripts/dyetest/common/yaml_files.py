@@ -1,6 +1,5 @@
 """Reading text and YAML as people save them, and writing YAML."""
 
-import codecs
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.resolver import VersionedResolver
 
+from dyetest.common.encodings import encoding_of
 from dyetest.common.errors import ConfigError, gist
 
 MAX_YAML_BYTES = 2_000_000
@@ -24,7 +24,6 @@ class _AllText(VersionedResolver):
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    """UTF-8, UTF-16 with its byte order mark, or Windows-1252."""
     try:
         with path.open("rb") as file:
             raw = file.read(max_bytes + 1)
@@ -32,16 +31,9 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise ConfigError(f"Can't read {path}: {error.strerror}.") from None
     if len(raw) > max_bytes:
         raise ConfigError(f"{path} is larger than the limit of {max_bytes // 1_000_000} MB. Is it the right file?")
-    for encoding in (
-        ["utf-16"] if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else ["utf-8-sig", "cp1252"]
-    ):
-        try:
-            text = raw.decode(encoding)
-        except UnicodeError:
-            continue
-        if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise ConfigError(f"{path} is not a text file. Save it as UTF-8.")
+    if not (encoding := encoding_of(raw)) or "\0" in (text := raw.decode(encoding)):
+        raise ConfigError(f"{path} is not a text file. Save it as UTF-8.")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_yaml(path: Path) -> Any:

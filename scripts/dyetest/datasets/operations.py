@@ -1,6 +1,6 @@
-"""The five operations as functions.
+"""`profile`, `validate`, `monitor`, `trend` and `anomalies` as functions.
 
-`dataset` is a CSV or Parquet file, or a model, seed or source (source_name.table) of a dbt project. What deserves
+`dataset` is a data file, or a model, seed or source (source_name.table) of a dbt project. What deserves
 notice but does not stop the work, such as too little history, is a `UserWarning`.
 """
 
@@ -21,16 +21,21 @@ from dyetest.datasets.profiles import find_drift, read_profile, take_profile
 from dyetest.datasets.results import Anomaly, Drift, Point, Profile, Validation
 from dyetest.datasets.rules import check_rules
 from dyetest.datasets.series import find_anomalies, find_points, measure
-from dyetest.files.dataset_files import SUFFIXES, read_file
+from dyetest.files.inference import SUFFIXES, read_file
+from dyetest.files.layout import ReadOptions
 
 
 class ProjectOptions(TypedDict, total=False):
-    """dbt's own options, for a dataset of a project."""
+    """dbt's own options for a dataset of a project, and how to read a file that is ambiguous."""
 
     project_dir: StrPath | None
     profiles_dir: StrPath | None
     target: str | None
     vars: Mapping[str, Any] | None
+    decimal: str | None
+    dates: str | None
+    sheet: str | None
+    encoding: str | None
 
 
 def profile(dataset: StrPath, **project: Unpack[ProjectOptions]) -> Profile:
@@ -42,7 +47,7 @@ def profile(dataset: StrPath, **project: Unpack[ProjectOptions]) -> Profile:
 def validate(
     dataset: StrPath, *, rules: Mapping[str, str] | None = None, **project: Unpack[ProjectOptions]
 ) -> Validation:
-    """How many records keep the rules, given as {name: SQL condition}. Without any, the dataset's dbt tests."""
+    """How many records pass the rules, given as {name: SQL condition}. Without any, the dataset's dbt tests."""
     with _opened(dataset, project) as data:
         return check_rules(data, rules or {})
 
@@ -80,23 +85,27 @@ def anomalies(
     sensitivity: float = 1,
     **project: Unpack[ProjectOptions],
 ) -> list[Anomaly]:
-    """The periods in which a SQL aggregate left the range learnt from earlier ones. Higher sensitivity finds more."""
+    """The periods in which a SQL aggregate left the range learned from earlier ones. Higher sensitivity finds more."""
     with _opened(dataset, project) as data:
         return find_anomalies(measure(data, period, metric, by, grain), sensitivity)
 
 
 @contextmanager
-def _opened(dataset: StrPath, project: ProjectOptions) -> Iterator[Dataset]:
+def _opened(dataset: StrPath, given: Mapping[str, Any]) -> Iterator[Dataset]:
     name = os.fspath(dataset)
     file = Path(name).expanduser()
+    project = dict(given)
+    flags = {flag: project.pop(flag, None) for flag in ReadOptions.model_fields}
     with scratch_space() as scratch:
         if file.is_file():
             config: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": str(scratch / "spill")}
             with duckdb.connect(config=config) as db:
                 db.execute("set enable_progress_bar = false; set TimeZone = 'UTC'")
-                yield Dataset(name, DuckDB(db), read_file(db, file, scratch))
+                yield Dataset(name, DuckDB(db), read_file(db, file, scratch, ReadOptions().overridden(flags)))
         elif file.suffix.lower() in SUFFIXES or file.name != name:
-            raise ConfigError(f"There is no file {name}. Name one CSV or Parquet file, or a model, seed or source.")
+            raise ConfigError(f"There is no file {name}. Name one file, or a model, seed or source.")
+        elif used := [flag for flag, value in flags.items() if value]:
+            raise ConfigError(f"--{used[0]} only applies to a file, and there is no file {name}.")
         else:
             options = dbt_options(**project)
             from dyetest.datasets.nodes import open_node  # dbt takes seconds to import.

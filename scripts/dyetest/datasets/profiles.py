@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
-from json import detect_encoding
 from math import isfinite
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import ValidationError
 
+from dyetest.common.encodings import encoding_of
 from dyetest.common.errors import ConfigError
 from dyetest.common.sql import family, literal
 from dyetest.datasets.dataset import Dataset, compute
@@ -55,7 +55,7 @@ def read_profile(file: Path) -> Profile:
     try:
         saved = file.read_bytes()
         # Windows PowerShell redirects output as UTF-16.
-        return Profile.model_validate_json(saved.decode(detect_encoding(saved)))
+        return Profile.model_validate_json(saved.decode(encoding_of(saved) or "utf-8").removeprefix("\ufeff"))
     except OSError as error:
         raise ConfigError(f"Can't read the baseline {file}: {error.strerror}. {way_out}") from None
     except (ValidationError, UnicodeError):

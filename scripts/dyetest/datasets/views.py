@@ -1,4 +1,4 @@
-"""The operations' results in a terminal."""
+"""The dataset commands' results in a terminal."""
 
 import sys
 from collections.abc import Iterable, Sequence

@@ -1,23 +1,25 @@
 """A file of any format as a table of text cells, each row with the line that it stood on."""
 
 import csv
+import gzip
+import io
 import json
+import re
+import shutil
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
 import duckdb
 
+from dyetest.common.encodings import encoding_of
 from dyetest.common.errors import ConfigError, gist
 from dyetest.common.sql import Connection, columns_of, count, family, literal, quote
-from dyetest.files.csv_layout import DELIMITERS, SAMPLE_LINES, open_bytes, write_as_utf8
-from dyetest.files.dataset_files import exact_path
-from dyetest.files.decoding import is_unicode, recode
-from dyetest.meter.load.headings import Headings
+from dyetest.files.layout import SAMPLE_LINES, Layout, ReadOptions
 
-MAX_BYTES = 2_000_000_000
 MAX_LINE_BYTES = 1_000_000
 MAX_PARQUET_ROWS = 50_000_000
 _USUAL_MARK = {",": "point", ";": "comma"}
@@ -41,28 +43,26 @@ class CellReader:
     db: Connection
     table: str
     scratch: Path
-    headings: Headings
-    sheet: str | None
-    encoding: str | None
+    layout: Layout
+    options: ReadOptions
     notes: list[str] = field(default_factory=list)
 
     def read(self, file: Path) -> Cells:
         try:
-            if file.stat().st_size > MAX_BYTES:
-                raise _too_large()
+            self._check_size(file.stat().st_size)
             if not file.is_file():
                 raise ConfigError("It is a folder or a pipe. Name files, as in readings/*.csv.")
-            with open_bytes(file) as raw:
+            if source := parquet_source(file):
+                return self._parquet(source)
+            with _open(file) as raw:
                 start = raw.read(4096)
-            if start.startswith(b"PAR1"):
-                return self._parquet(file)
             if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
                 from dyetest.files.workbooks import sheet_rows
 
-                with sheet_rows(file, self.headings, self.sheet) as (header, rows):
+                with sheet_rows(file, self.layout, self.options.sheet, self.notes) as (header, rows):
                     return self._store(header, rows, None)
-            lines = _count_lines(file)
-            if start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith((b"{", b"[{", b"[\n", b"[\r")):
+            lines = self._count_lines(file)
+            if re.match(rb"\{|\[[{\r\n]", start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")):
                 return self._json_lines(self._as_utf8(file))
             return self._regular_csv(file, lines) or self._any_csv(self._as_utf8(file))
         except OSError as error:
@@ -70,21 +70,45 @@ class CellReader:
         except (EOFError, zlib.error, csv.Error, UnicodeError, duckdb.Error) as error:
             raise ConfigError(f"It is damaged ({gist(error)}). Export it again.") from None
 
-    def _as_utf8(self, file: Path) -> Path:
-        if not is_unicode(file):
-            file = recode(file, self.encoding or "Windows-1252", self.scratch / "recoded")
-            if not self.encoding:
-                self.notes.append("Read as Windows-1252. If letters are wrong, withdraw it and load with --encoding.")
-        write_as_utf8(file, self.scratch / "text")
-        return self.scratch / "text"
+    def _check_size(self, size: int) -> None:
+        if size > self.layout.max_bytes:
+            raise ConfigError(f"It holds more than the limit of {self.layout.max_bytes / 1e9:g} GB. Split it.")
 
-    def _parquet(self, file: Path) -> Cells:
-        source = f"read_parquet({exact_path(file)}, hive_partitioning = false)"
+    def _count_lines(self, file: Path) -> int:
+        """Up to the last that is not empty. Also holds the file to the limits, since a gzipped one hides its size."""
+        breaks = trailing = 0
+        with _open(file) as raw:
+            while chunk := raw.read(MAX_LINE_BYTES):
+                self._check_size(raw.tell())
+                if len(chunk) == MAX_LINE_BYTES and b"\n" not in chunk and b"\r" not in chunk:
+                    raise ConfigError("It has a line longer than the limit of 1 MB. Is it the right file?")
+                breaks += chunk.count(b"\n")
+                trailing = chunk.count(b"\n", len(chunk.rstrip(b"\r\n")))
+        return breaks - trailing + 1
+
+    def _as_utf8(self, file: Path) -> Path:
+        with _open(file) as raw:
+            encoding = encoding_of(raw.read())
+        # Unicode shows what it is, so a folder of mixed files can be read with one --encoding.
+        if encoding in (None, "cp1252"):
+            encoding = self.options.encoding or "Windows-1252"
+            if not self.options.encoding:
+                self.notes.append("It was read as Windows-1252. If letters look wrong, name another with --encoding.")
+        copy = self.scratch / "text"
+        try:
+            with io.TextIOWrapper(_open(file), encoding) as text, copy.open("w", encoding="utf-8") as out:
+                out.write(text.read(1).removeprefix("\ufeff"))
+                shutil.copyfileobj(text, out)
+        except UnicodeError:
+            raise ConfigError(f"It is not text in {encoding}. Name its --encoding, or save it as UTF-8.") from None
+        return copy
+
+    def _parquet(self, source: str) -> Cells:
         if count(self.db, source) > MAX_PARQUET_ROWS:
             raise ConfigError(f"It has more than the limit of {MAX_PARQUET_ROWS:,} rows. Split it.")
         types = columns_of(self.db, source)
-        self.headings.header_among([list(types)])
-        names = self.headings.columns(list(types))
+        self.layout.header_among([list(types)])
+        names = self.layout.columns(list(types))
         texts = []
         for (heading, kind), name in zip(types.items(), names, strict=True):
             text = f"cast({quote(heading)} as varchar)"
@@ -96,7 +120,7 @@ class CellReader:
 
     def _json_lines(self, text: Path) -> Cells:
         header = list({key: None for _, record in _json_records(text) for key in record})
-        self.headings.header_among([header])
+        self.layout.header_among([header])
         rows = ((line, [_json_text(record.get(key)) for key in header]) for line, record in _json_records(text))
         return replace(self._store(header, rows, "point"), has_exact_numbers=True)
 
@@ -104,20 +128,20 @@ class CellReader:
         """The delimiter, the line on which the header ends, and its headings."""
         with text.open(encoding="utf-8-sig") as file:
             lines = list(islice(file, SAMPLE_LINES))
-        found = []
-        for delimiter in DELIMITERS:
+        tables = {}
+        for delimiter in ",;\t|":
             reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-            try:
-                found += [(delimiter, reader.line_num, row) for row in reader]
-            except csv.Error:
-                continue
-        return found[self.headings.header_among([row for _, _, row in found])]
+            with suppress(csv.Error):
+                tables[delimiter] = [(reader.line_num, row) for row in reader]
+        delimiter = max(tables, key=lambda one: self.layout.fit([row for _, row in tables[one]]), default=",")
+        rows = tables.get(delimiter, [])
+        return delimiter, *rows[self.layout.header_among([row for _, row in rows])]
 
     def _regular_csv(self, file: Path, lines: int) -> Cells | None:
         """The quick way, all in DuckDB, for UTF-8 with one row on each line. None for any other file."""
         try:
             delimiter, skipped, header = self._find_header(file)
-            names = self.headings.columns(header)
+            names = self.layout.columns(header)
             options = f"skip = {skipped}, delim = {literal(delimiter)}"
             self._read_csv(file, dict.fromkeys(names, "varchar"), options)
         except (UnicodeError, ConfigError, duckdb.Error):
@@ -133,7 +157,7 @@ class CellReader:
         return self._store(header, rows, _USUAL_MARK.get(delimiter))
 
     def _store(self, header: Sequence[str], rows: Rows, usual_mark: str | None) -> Cells:
-        names = self.headings.columns(header)
+        names = self.layout.columns(header)
         copy = self.scratch / "cells.csv"
         with copy.open("w", encoding="utf-8", errors="replace", newline="") as file:
             writer = csv.writer(file)
@@ -152,29 +176,27 @@ class CellReader:
         self.db.execute(f"""
             create or replace temp table {self.table} as
             from read_csv(
-                {exact_path(file)}, auto_detect = false, header = false, hive_partitioning = false,
+                {_exact_path(file)}, auto_detect = false, header = false, hive_partitioning = false,
                 quote = '"', escape = '"', columns = {{{columns}}}, {options}
             )
         """)
 
 
-def _too_large() -> ConfigError:
-    return ConfigError(f"It holds more than the limit of {MAX_BYTES / 1e9:g} GB. Split it.")
+def parquet_source(file: Path) -> str | None:
+    """None for a file of another format."""
+    with file.open("rb") as raw:
+        is_parquet = raw.read(4) == b"PAR1" or file.suffix.lower() in (".parquet", ".pq")
+    # DuckDB would take `a=b` in a folder's name for a column.
+    return f"read_parquet({_exact_path(file)}, hive_partitioning = false)" if is_parquet else None
 
 
-def _count_lines(file: Path) -> int:
-    """Up to the last that is not empty. Also holds the file to the limits, since a gzipped one hides its size."""
-    size = breaks = trailing = 0
-    with open_bytes(file) as raw:
-        while chunk := raw.read(MAX_LINE_BYTES):
-            size += len(chunk)
-            if size > MAX_BYTES:
-                raise _too_large()
-            if len(chunk) == MAX_LINE_BYTES and b"\n" not in chunk and b"\r" not in chunk:
-                raise ConfigError("It has a line longer than the limit of 1 MB. Is it the right file?")
-            breaks += chunk.count(b"\n")
-            trailing = chunk.count(b"\n", len(chunk.rstrip(b"\r\n")))
-    return breaks - trailing + 1
+def _exact_path(file: Path) -> str:
+    """As a literal. DuckDB would take some characters in a name for a pattern."""
+    return literal(re.sub(r"[*?\[]", r"[\g<0>]", str(file.resolve())))
+
+
+def _open(file: Path) -> gzip.GzipFile | io.BufferedReader:
+    return gzip.open(file) if file.suffix.lower() == ".gz" else file.open("rb")
 
 
 def _csv_rows(text: Path, delimiter: str, skipped: int, width: int) -> Iterator[tuple[int, list[str]]]:
@@ -198,7 +220,7 @@ def _csv_rows(text: Path, delimiter: str, skipped: int, width: int) -> Iterator[
 
 def _holds_a_row(cell: str, delimiter: str, width: int) -> bool:
     """Unlike prose, rows have no space after their delimiters."""
-    return "\n" in cell and cell.count(delimiter) - cell.count(delimiter + " ") >= width - 1
+    return "\n" in cell and cell.count(delimiter) - cell.count(delimiter + " ") >= max(width - 1, 1)
 
 
 def _json_records(text: Path) -> Iterator[tuple[int, dict[str, object]]]:

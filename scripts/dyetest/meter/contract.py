@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 
 from dyetest.common.errors import ConfigError, unknown
+from dyetest.files.forms import SQL_TYPES
 from dyetest.meter.project import MeterProject
 
-SQL_TYPES = {"text": "text", "month": "text", "number": "decimal(18, 4)", "integer": "integer", "date": "date"}
 STAMPS = {
     "delivery": "integer",
     "source_file": "text",
@@ -39,7 +39,7 @@ def read_contract(project: MeterProject) -> Contract:
     if not isinstance(declared, dict) or not isinstance(declared.get("columns"), dict):
         raise ConfigError(
             f"{project.file} has no var `meter_contract` with `columns`. "
-            "`dyetest init DIR --empty` writes a warehouse that has one."
+            "`dyetest init DIR --empty` writes a meter project that has one."
         )
     columns = declared["columns"]
     for name, column in columns.items():
@@ -47,7 +47,7 @@ def read_contract(project: MeterProject) -> Contract:
         if not re.fullmatch(r"[a-z][a-z0-9_]{0,59}", str(name)):
             raise ConfigError(f"{place}: choose a name in snake_case.")
         if name in RESERVED:
-            raise ConfigError(f"{place}: the warehouse uses this name itself. Choose another.")
+            raise ConfigError(f"{place}: the meter project uses this name itself. Choose another.")
         if not isinstance(column, dict):
             raise ConfigError(f"{place}: write it as `{name}: {{type: text}}`.")
         if str(column.get("type")) not in SQL_TYPES:

@@ -1,23 +1,20 @@
 """The sections `load` and `notify` of dyetest.yml."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import BeforeValidator
 
 from dyetest.common.settings import KEYS, Name, Names, Section, read_config
+from dyetest.files.layout import ReadOptions
 from dyetest.meter.project import MeterProject
 
 _OR_JUST_ITS_ADDRESS = BeforeValidator(lambda value: {"to": value} if isinstance(value, str) else value)
 
 
-class LoadSettings(Section):
+class LoadSettings(ReadOptions):
     columns: dict[Name, Names] = {}
     """A contract's column to the other headings that it comes under."""
     constants: dict[Name, Name] = {}
-    decimal: Literal["point", "comma"] | None = None
-    dates: Literal["day-first", "month-first"] | None = None
-    sheet: Name | None = None
-    encoding: Name | None = None
 
 
 class ReceiverSettings(Section):

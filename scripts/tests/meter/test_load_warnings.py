@@ -65,7 +65,7 @@ def test_a_stray_point_does_not_outvote_a_semicolon_file(landing):
 
 def test_readings_from_the_future(landing):
     year = date.today().year + 5
-    with pytest.raises(ConfigError, match=rf"Line 2: .* would be in {year}.* four digits"):
+    with pytest.raises(ConfigError, match=r"Line 2: .* more than a year ahead.* four digits"):
         landing.load(METERS + f"A,,x,1,m3,,26/07/{year % 100}\n")
     assert f"months ahead (first on line 5: {year}-01)" in said(landing, JUNE + f"D,{year}-01,x,1,m3\n")
 
@@ -74,7 +74,7 @@ def test_digits_that_a_spreadsheet_cut_off(landing):
     output = said(landing, JUNE + "D,2026-06,x,1.23E+05,m3\n1.23457E+11,2026-06,x,1.23456E+05,m3\n")
     assert landing.rows("index")[3:] == [(None,), (123456,)]
     assert "first on line 5: '1.23E+05'" in output
-    assert "Line 6: the subscriber '1.23457E+11' has lost digits" in output
+    assert "Line 6: the subscriber '1.23457E+11' may have lost digits" in output
 
 
 @pytest.mark.parametrize("end", ["Total,2026-06,bati,60,m3\n", "Total,,,60,\n\nPrinted 01.08.2026\n"])

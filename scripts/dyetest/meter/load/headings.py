@@ -1,4 +1,4 @@
-"""Finding a file's header, and the landing column that each heading stands for."""
+"""What the contract tells the file reader: the landing column that each heading stands for, and its type."""
 
 import re
 import unicodedata
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from dyetest.common.errors import ConfigError, listed, unknown
+from dyetest.files.layout import Layout, Table
 from dyetest.meter.contract import RESERVED, Contract
 from dyetest.meter.settings import LoadSettings
 
@@ -24,29 +25,36 @@ def _key(heading: str) -> str:
     return snake_case(heading).replace("_", "")
 
 
-class Headings:
+class ContractLayout(Layout):
+    identifiers = ("subscriber", "meter_id")
+    past = ("period", "read_date")
+    max_bytes = 2_000_000_000
+
     def __init__(self, contract: Contract, settings: LoadSettings) -> None:
         for name in {*settings.columns, *settings.constants} - contract.types.keys():
             raise ConfigError(
                 f"dyetest.yml, under `load`: {unknown('column', name, contract.types)} "
                 "The contract's name goes on the left: `index: index_value`."
             )
-        self.contract = contract
+        self.types, self.required, self.constants = contract.types, contract.required, settings.constants
+        if "period" in self.types and self.types.get("read_date") == "date":
+            self.month_of = {"period": "read_date"}
         self._configured = {_key(other): name for name, others in settings.columns.items() for other in others}
         self._known = {_key(name): name for name in contract.types} | self._configured
 
     def recognised(self, row: Sequence[str]) -> int:
         return len({self._known.get(_key(cell[:200])) for cell in row} - {None})
 
-    def header_among(self, rows: Sequence[Sequence[str]]) -> int:
+    def fit(self, rows: Table) -> tuple[int, ...]:
+        return max(map(self.recognised, rows), default=0), *super().fit(rows)
+
+    def _header(self, rows: Table) -> int:
         """The first of the rows that name the most columns."""
-        best = max(range(len(rows)), key=lambda number: self.recognised(rows[number]), default=None)
-        if best is None or not any(cell.strip() for row in rows for cell in row):
-            raise ConfigError("It is empty.")
+        best = max(range(len(rows)), key=lambda number: self.recognised(rows[number]))
         if self.recognised(rows[best]) < 2:
             fullest = max(rows, key=lambda row: sum(bool(cell.strip()) for cell in row))
             raise ConfigError(
-                f"It has no header with the columns {', '.join(self.contract.required)}. Its table starts with: "
+                f"It has no header with the columns {', '.join(self.required)}. Its table starts with: "
                 f"{listed((cell[:40] for cell in fullest), 8)}. Add a header, or give your names in dyetest.yml: "
                 "`load: {columns: {subscriber: Account, index: Reading}}`."
             )
@@ -72,10 +80,10 @@ class Headings:
     def _new_name(self, heading: str, number: int, used: list[str]) -> str:
         # PostgreSQL cuts a name at 63 bytes.
         stem = snake_case(heading).encode()[:50].decode(errors="ignore") or f"column_{number}"
-        if stem in RESERVED or stem in self.contract.types or stem[0].isdigit():
+        if stem in RESERVED or stem in self.types or stem[0].isdigit():
             stem = f"file_{stem}"
         candidates = (stem, *(f"{stem}_{count}" for count in range(2, 2 * MAX_COLUMNS)))
-        return next(name for name in candidates if name not in used and name not in self.contract.types)
+        return next(name for name in candidates if name not in used and name not in self.types)
 
 
 def likely_names(missing: list[str], new: list[str]) -> dict[str, str | None]:

@@ -9,7 +9,8 @@ from dyetest.common.errors import ConfigError, listed, unknown
 from dyetest.common.options import DbtOptions
 from dyetest.common.sql import quote
 from dyetest.databases.base import Database
-from dyetest.meter.contract import SQL_TYPES, STAMPS, Contract
+from dyetest.files.forms import SQL_TYPES
+from dyetest.meter.contract import STAMPS, Contract
 from dyetest.meter.database import open_database
 from dyetest.meter.project import MeterProject
 

@@ -16,16 +16,15 @@ from dyetest.common.options import DbtOptions, StrPath
 from dyetest.common.sql import Connection, literal, quote
 from dyetest.databases.base import Database
 from dyetest.files.cells import CellReader
-from dyetest.files.decoding import check_encoding
+from dyetest.files.values import TypedRows, ValueReader, month_in
 from dyetest.meter.contract import Contract, read_contract
 from dyetest.meter.database import open_database
 from dyetest.meter.load import landing
-from dyetest.meter.load.headings import Headings, likely_names, near_names
+from dyetest.meter.load.headings import ContractLayout, likely_names, near_names
 from dyetest.meter.load.overlaps import MAX_ROWS_FOR_REPEATS, Overlaps, Repeats, Replaced
 from dyetest.meter.load.screening import Rejection, rejections, rule
-from dyetest.meter.load.values import TypedRows, ValueReader
 from dyetest.meter.project import MeterProject
-from dyetest.meter.settings import LoadSettings, read_settings
+from dyetest.meter.settings import read_settings
 
 
 @dataclass
@@ -63,42 +62,26 @@ class _Staged:
     digests: tuple[str, str]
 
 
-def load(
-    options: DbtOptions,
-    files: Sequence[StrPath],
-    *,
-    decimal: str | None = None,
-    dates: str | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    again: bool = False,
-) -> Load:
-    """Lands each file as a delivery, or none of them."""
+def load(options: DbtOptions, files: Sequence[StrPath], *, again: bool = False, **flags: str | None) -> Load:
+    """Lands each file as a delivery, or none of them. The flags are those of `ReadOptions`."""
     project = MeterProject(options)
     contract = read_contract(project)
-    given = {"decimal": decimal, "dates": dates, "sheet": sheet, "encoding": encoding}
-    flags = {name: value for name, value in given.items() if value}
-    settings = LoadSettings.model_validate(read_settings(project).load.model_dump() | flags)
-    headings = Headings(contract, settings)
-    if settings.encoding:
-        check_encoding(settings.encoding)
+    settings = read_settings(project).load.overridden(flags)
+    layout = ContractLayout(contract, settings)
     locks = [file for file in map(Path, files) if file.name.startswith("~$")]
     with open_database(project) as db, tempfile.TemporaryDirectory(prefix="dyetest-") as scratch:
         db.local.execute(f"set temp_directory = {literal(Path(scratch) / 'spill')}; set enable_progress_bar = false")
         staged = []
         for number, file in enumerate(file for file in map(Path, files) if file not in locks):
             try:
-                reader = CellReader(
-                    db.local, f"file_{number}", Path(scratch), headings, settings.sheet, settings.encoding
-                )
-                staged.append(_stage(file, reader, contract, settings))
+                staged.append(_stage(file, CellReader(db.local, f"file_{number}", Path(scratch), layout, settings)))
             except ConfigError as error:
                 raise ConfigError(f"{file}: {error} Nothing was loaded.") from None
         result, loaded_at = Load(secrets.token_hex(6), [one.report for one in staged]), landing.now()
         with db.transaction():
             for one in staged:
                 _land(db, contract, one, result.run_id, loaded_at, again)
-        _judge(db, project, result)
+        _evaluate(db, project, result)
     result.notes += [f"{file.name}: skipped. It is the lock file of a workbook that Excel has open." for file in locks]
     if project.var("meter_source", "sample") != "landing":
         result.notes.append(
@@ -108,23 +91,32 @@ def load(
     return result
 
 
-def _stage(file: Path, reader: CellReader, contract: Contract, settings: LoadSettings) -> _Staged:
-    cells = reader.read(file)
-    rows = ValueReader(reader.db, reader.table, contract, settings).read(cells)
-    missing = [name for name in contract.required if name not in rows.columns]
+def _stage(file: Path, reader: CellReader) -> _Staged:
+    layout, settings, cells = reader.layout, reader.options, reader.read(file)
+    rows = ValueReader(reader, cells).read()
+    if rows.doubts:
+        raise ConfigError(rows.doubts[0])
+    missing = [name for name in layout.required if name not in rows.columns]
     count, filled, rows_digest = _sum_up(reader.db, rows)
+    if not count:
+        raise ConfigError("It has no rows of data under its header.")
     rows.columns = filled
-    new = [name for name in filled if name not in contract.types]
+    new = [name for name in filled if name not in layout.types]
     # DuckDB's hash may change with its version. The file's digest then still knows a file that was loaded before.
-    constants = {name: value for name, value in settings.constants.items() if name not in cells.names}
+    constants = {name: value for name, value in layout.constants.items() if name not in cells.names}
     with file.open("rb") as raw:
         file_digest = hashlib.file_digest(raw, "sha256")
     file_digest.update(repr((cells.names, sorted(constants.items()), rows.choices, settings.sheet)).encode())
     file_digest.update((settings.encoding or "").encode())
     name = file.name.encode(errors="replace").decode()
     report = LoadedFile(name, count, missing_columns=likely_names(missing, new), new_columns=new)
-    report.notes = reader.notes + rows.notes
-    absent = [name for name in contract.types if name not in (*cells.names, *filled, *missing)]
+    if reader.notes:
+        report.notes = [*reader.notes, "If the file was misread, withdraw this delivery before you load it again."]
+    if "period" in filled:
+        ahead = f"from {rows.relation} where period > '{month_in(days=92)}' order by source_line limit 1"
+        for line, period in reader.db.execute(f"select source_line, period {ahead}").fetchall():
+            report.notes.append(f"It has readings more than three months ahead (first on line {line}: {period}).")
+    absent = [name for name in layout.types if name not in (*cells.names, *filled, *missing)]
     report.near_columns = near_names(absent, [name for name in new if name not in report.missing_columns.values()])
     return _Staged(report, rows, (file_digest.hexdigest(), rows_digest))
 
@@ -166,7 +158,7 @@ def _land(db: Database, contract: Contract, staged: _Staged, run_id: str, loaded
     db.fetch(f"insert into landing.deliveries ({', '.join(record)}) values ({marks})", list(record.values()))
 
 
-def _judge(db: Database, project: MeterProject, result: Load) -> None:
+def _evaluate(db: Database, project: MeterProject, result: Load) -> None:
     loaded = [one for one in result.files if one.status == "loaded"]
     if not loaded:
         return

@@ -1,0 +1,98 @@
+"""A file as a relation, for a caller that knows nothing of its columns. A column has a type if all its values do."""
+
+import re
+import warnings
+from pathlib import Path
+
+import duckdb
+
+from dyetest.common.errors import ConfigError, gist
+from dyetest.common.sql import Connection, count, quote
+from dyetest.files.cells import CellReader, parquet_source
+from dyetest.files.forms import NO_VALUE, both_ways
+from dyetest.files.layout import Layout, ReadOptions
+from dyetest.files.values import ValueReader
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".parquet", ".pq", ".xlsx", ".jsonl", ".ndjson")
+_KINDS = {"digits": "numbers", "timestamp": "dates", "bare month": "months", "boolean": "booleans"}
+
+
+def read_file(db: Connection, file: Path, scratch: Path, options: ReadOptions) -> str:
+    """Makes the relation `dataset`, and returns its name."""
+    reader = CellReader(db, "cells", scratch, Layout(), options)
+    try:
+        if source := parquet_source(file):
+            db.execute(f"create view dataset as from {source}")
+        else:
+            _infer(ValueReader(reader, reader.read(file)))
+    except ConfigError as error:
+        raise ConfigError(f"{file}: {error}") from None
+    except (OSError, duckdb.Error) as error:
+        raise ConfigError(f"{file}: It is damaged or can't be read ({gist(error)}). Export it again.") from None
+    for note in reader.notes:
+        warnings.warn(f"{file.name}: {note}", stacklevel=1)
+    return "dataset"
+
+
+def _infer(values: ValueReader) -> None:
+    db, names = values.db, values.cells.names
+    for name in names:
+        _try_kinds(values, name)
+    selected: dict[str, str] = {}
+    for name in names:
+        if not count(db, f"(from {values.tidy} where {quote(name)} is not null limit 1)"):
+            # DuckDB compares an untyped NULL with anything. Spreadsheets save unnamed empty columns beside a table.
+            selected |= {} if re.fullmatch(r"column_\d+", name) else {name: "null"}
+        else:
+            selected[name] = (_typed(values, name) if name in values.forms else None) or _text(name)
+    columns = ", ".join(f"{value} as {quote(name.strip())}" for name, value in selected.items())
+    db.execute(f"create table dataset as select {columns} from {values.joined()}")
+    values.notes += values.doubts
+
+
+def _try_kinds(values: ValueReader, name: str) -> None:
+    """The first rows suggest a kind, which saves trying every kind on millions."""
+    given = f"select {quote(name)} as written from {values.tidy} where lower({quote(name)}) not in {NO_VALUE}"
+    for kind in _KINDS:
+        sample = both_ways(kind, f"({given} limit 100)")
+        if values.db.execute(f"select count(coalesce(one, other)) > count(*) / 2 from ({sample})").fetchall()[0][0]:
+            values.read_forms(name, kind)
+            if _stays_text(values, name, "coalesce(one, other)"):
+                del values.forms[name]
+            return
+
+
+def _stays_text(values: ValueReader, name: str, value: str) -> bool:
+    kind, forms = values.forms[name]
+    causes = {f"{value} is null and lower(written) not in {NO_VALUE}": f"is not like its other {_KINDS[kind]}"}
+    if kind == "digits":
+        causes[r"regexp_matches(written, '^0\d')"] = "has a leading zero, as an identifier does"
+    for where, cause in causes.items():
+        if found := values.first(name, f"select written from {forms} where {where}"):
+            values.notes.append(f"The column {name} is read as text, because '{found[1]}' on line {found[0]} {cause}.")
+            return True
+    return False
+
+
+def _typed(values: ValueReader, name: str) -> str | None:
+    """The column in the narrowest type that holds it."""
+    (kind, forms), value = values.forms[name], values.choose(name)
+    if value is None:
+        values.doubts[-1] += " Until then the column is read as text."
+    if value is None or (name in values.choices and _stays_text(values, name, value)):
+        return None
+    if kind == "digits":
+        values.note_lost_digits(name)
+        fits, narrow, wide = rf"regexp_full_match({value}, '[-+]?\d{{1,18}}')", "bigint", "double"
+    elif kind == "timestamp":
+        values.doubt_short_years(name, value)
+        fits, narrow, wide = f"{value} = date_trunc('day', {value})", "date", "timestamp"
+    else:
+        return value
+    return f"cast({value} as {wide if count(values.db, forms, f'not ({fits})') else narrow})"
+
+
+def _text(name: str) -> str:
+    """A workbook's number among text gets its usual form back."""
+    cell = f"tidy.{quote(name)}"
+    return rf"case when regexp_full_match({cell}, '-?\d+e-0\d{{3}}') then {cell}::double::text else {cell} end"

@@ -1,0 +1,95 @@
+"""What the reader is told about a file before it opens it."""
+
+import io
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Literal, Self
+
+from pydantic import ValidationError
+
+from dyetest.common.errors import ConfigError
+from dyetest.common.settings import Name, Section
+
+SAMPLE_LINES = 200
+Table = Sequence[Sequence[str]]
+
+
+class ReadOptions(Section):
+    decimal: Literal["point", "comma"] | None = None
+    dates: Literal["day-first", "month-first"] | None = None
+    sheet: Name | None = None
+    encoding: Name | None = None
+
+    def overridden(self, flags: Mapping[str, str | None]) -> Self:
+        try:
+            merged = self.model_validate(self.model_dump() | {name: value for name, value in flags.items() if value})
+        except ValidationError as error:
+            raise ConfigError(
+                " ".join([*map(str, error.errors()[0]["loc"]), f"({error.errors()[0]['msg']})."])
+            ) from None
+        try:
+            io.TextIOWrapper(io.BytesIO(), merged.encoding)
+        except (LookupError, ValueError):
+            raise ConfigError(f"There is no encoding '{merged.encoding}'. Name one such as windows-1254.") from None
+        return merged
+
+
+class Layout:
+    """The columns that a caller expects. This one expects none, so the header and the types are inferred."""
+
+    types: Mapping[str, str] = {}
+    required: Sequence[str] = ()
+    constants: Mapping[str, str] = {}
+    """Values for columns that a file lacks."""
+    month_of: Mapping[str, str] = {}
+    """Month columns, each with the date column that fills it where it is blank."""
+    identifiers: Sequence[str] = ()
+    """Text that a spreadsheet may take for a number. The first names a row, so a total has its label there."""
+    past: Sequence[str] = ()
+    """Dates that can't be far ahead."""
+    max_bytes = math.inf
+
+    def kind(self, name: str) -> str | None:
+        return self.types.get(name, "text") if self.types else None
+
+    def recognised(self, row: Sequence[str]) -> int:
+        """How many of the cells could be headings."""
+        return sum(bool(cell.strip()) for cell in row)
+
+    def fit(self, rows: Table) -> tuple[int, ...]:
+        """How well a delimiter has split the lines into a table."""
+        widths = [len(row) for row in rows if _is_filled(row)]
+        width, agreeing = _commonest(widths)
+        is_table = width > 1 and 2 * agreeing > len(widths)
+        return is_table, min(widths, default=0) > 1, agreeing, -self._inferred_header(rows)
+
+    def header_among(self, rows: Table) -> int:
+        if not any(map(_is_filled, rows)):
+            raise ConfigError("It is empty.")
+        return self._header(rows)
+
+    def _inferred_header(self, rows: Table) -> int:
+        filled = {at: row for at, row in enumerate(rows) if _is_filled(row)}
+        sizes = {at: Layout.recognised(self, row) for at, row in filled.items()}
+        width, _ = _commonest([len(row) for row in filled.values()])
+        fullest = max((sizes[at] for at, row in filled.items() if len(row) == width), default=0)
+        # A title fills a cell or two, even where a spreadsheet has padded its line to the table's width.
+        return next((at for at in filled if sizes[at] > fullest / 2 and len(rows[at]) >= fullest - (fullest > 4)), 0)
+
+    _header = _inferred_header
+
+    def columns(self, header: Sequence[str]) -> list[str]:
+        names = [heading.strip() or f"column_{number}" for number, heading in enumerate(header, 1)]
+        if repeated := [name for name, uses in Counter(map(str.lower, names)).items() if uses > 1]:
+            raise ConfigError(f"It has more than one column named '{repeated[0]}'. Rename one.")
+        # Until the file is read, a space keeps these apart from the reader's own columns.
+        return [name + " " * (name.lower() in ("source_line", "rowid")) for name in names]
+
+
+def _is_filled(row: Sequence[str]) -> bool:
+    return bool("".join(row).strip()) and not row[0].lower().startswith("sep=")
+
+
+def _commonest(widths: list[int]) -> tuple[int, int]:
+    return max(Counter(widths).items(), key=lambda item: item[::-1], default=(0, 0))

@@ -1,0 +1,229 @@
+"""From cells to typed rows. A column that is already in its plain form costs only one look."""
+
+import re
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from dyetest.common.sql import count, literal, quote
+from dyetest.files.cells import CellReader, Cells
+from dyetest.files.forms import CHOICES, NO_VALUE, READERS, SQL_TYPES, both_ways
+
+_EDGE_SPACE = r"^[\s\x{a0}\x{200b}\x{feff}]+|[\s\x{a0}\x{200b}]+$"
+_TOTAL = "(?i)(grand )?(totals?|sum):?"
+_CLOSING_LINES = 50
+_EXPONENT = r"[-+]?\d+(?:[.,](\d*))?[eE]\+?(\d{1,3})"
+
+
+@dataclass
+class TypedRows:
+    relation: str
+    """Has `source_line`, `unreadable` and the columns."""
+    columns: list[str]
+    choices: dict[str, str]
+    """How the ambiguous values were read."""
+    doubts: list[str]
+    """Why the rows can't be trusted."""
+
+
+class ValueReader:
+    def __init__(self, reader: CellReader, cells: Cells) -> None:
+        self.db, self.table, self.layout, self.options = reader.db, reader.table, reader.layout, reader.options
+        self.cells, self.notes = cells, reader.notes
+        self.choices: dict[str, str] = {}
+        self.doubts: list[str] = []
+        self.forms: dict[str, tuple[str, str]] = {}
+        """For a column, its kind and the table in which each distinct text is read both ways."""
+        self.constants = {name: value for name, value in self.layout.constants.items() if name not in cells.names}
+        self.unusual = self._unusual() + list(self.constants)
+        self.tidy = self._without_total(self._tidy())
+
+    def read(self) -> TypedRows:
+        """With the layout's types."""
+        kinds = {name: self.layout.kind(name) or "text" for name in [*self.cells.names, *self.constants]}
+        values = {name: f"cast(tidy.{quote(name)} as {SQL_TYPES[kind]})" for name, kind in kinds.items()}
+        for name in self.unusual:
+            if kinds[name] != "text":
+                self.read_forms(name, kinds[name])
+            elif name in self.layout.identifiers:
+                self.note_lost_digits(name)
+        for name in self.forms:
+            values[name] = self.choose(name) or f"{self.forms[name][1]}.one"
+            if name in self.layout.past:
+                self.doubt_short_years(name, values[name])
+        for month, day in self.layout.month_of.items():
+            if day in values:
+                derived = f"strftime({values[day]}, '%Y-%m')"
+                given = f"case when tidy.{quote(month)} is null then {derived} else {values.get(month)} end"
+                values[month] = given if month in values else derived
+        self.db.execute(f"""
+            create temp {"table" if self.forms else "view"} {self.table}_typed as
+            select
+                tidy.source_line,
+                {self._unreadable({name: values[name] for name in sorted(self.forms)})} as unreadable,
+                {", ".join(f"{value} as {quote(name)}" for name, value in values.items())}
+            from {self.joined()}
+        """)
+        return TypedRows(f"{self.table}_typed", list(values), self.choices, self.doubts)
+
+    def joined(self) -> str:
+        """The rows as `tidy`, beside their forms. Each form was read once, however many rows have it."""
+        joins = [f"left join {of} on {of}.written = tidy.{quote(name)}" for name, (_, of) in self.forms.items()]
+        return f"{self.tidy} as tidy {' '.join(joins)} {'order by tidy.source_line' if joins else ''}"
+
+    def first(self, name: str, texts: str) -> tuple[int, str] | None:
+        """The first line on which a column has one of the texts that a query gives, and that text."""
+        if not count(self.db, f"({texts})"):
+            return None
+        found = f"select source_line, {quote(name)} from {self.tidy} where {quote(name)} in ({texts})"
+        return self.db.execute(f"{found} order by 1 limit 1").fetchall()[0]
+
+    def read_forms(self, name: str, kind: str) -> None:
+        table = f"{self.table}_forms_{len(self.forms)}"
+        values = f"select {quote(name)} as written from {self.tidy}"
+        if kind in ("number", "integer") and not self.cells.has_exact_numbers:
+            values += f" where not {_is_cut(quote(name))}"
+        self.db.execute(f"create or replace temp table {table} as {both_ways(kind, f'({values})')}")
+        self.forms[name] = kind, table
+
+    def choose(self, name: str) -> str | None:
+        """SQL for the reading of a column's forms that holds. None, with a doubt, if nothing settles which."""
+        kind, table = self.forms[name]
+        option, mark = READERS[kind][0], self.cells.usual_mark
+        first, second = CHOICES[option]
+        doubtful = f"select written from {table} where one <> other"
+        if not (chosen := getattr(self.options, option)):
+            if not (found := self.first(name, doubtful)):
+                return f"coalesce({table}.one, {table}.other)"
+            # A value that can be read only one way shows how the file writes the others.
+            one_way = "select distinct other is null from {} where (one is null) <> (other is null)"
+            alike = [one_way.format(of) for other, of in self.forms.values() if READERS[other][0] == option]
+            shown = {first if is_first else second for sql in alike for (is_first,) in self.db.execute(sql).fetchall()}
+            # Points in a date mean day first. In a number they mean decimals, where commas separate the values.
+            usual = "not contains(written, ',')" if option == "decimal" else "contains(written, '.')"
+            is_usual = not count(self.db, f"({doubtful})", f"not ({usual})")
+            shown |= {first} if is_usual and (mark == "point" or option == "dates") else set()
+            # Semicolons speak for decimal commas: enough to doubt a stray point, and not enough to settle 1,234.
+            shown |= {second} if shown and option == "decimal" and mark == "comma" else set()
+            if len(shown) != 1:
+                self.doubts.append(
+                    f"Line {found[0]}: the {name} '{found[1]}' can mean two things, and the rest of the file doesn't "
+                    f"settle which. Choose with --{option} {first} or --{option} {second}."
+                )
+                return None
+            chosen = shown.pop()
+        self.choices[name] = chosen
+        return f"{table}.one" if chosen == first else f"{table}.other"
+
+    def doubt_short_years(self, name: str, value: str) -> None:
+        """26/07/31 may have its year first, and then the file's other dates are misread too."""
+        far = rf"not regexp_matches(written, '\d{{4}}') and cast({value} as text) > '{month_in(days=366)}-99'"
+        if found := self.first(name, f"select written from {self.forms[name][1]} where {far}"):
+            self.doubts.append(
+                f"Line {found[0]}: the {name} '{found[1]}' reads as more than a year ahead. "
+                "Write years with four digits: YYYY-MM-DD."
+            )
+
+    def note_lost_digits(self, name: str) -> None:
+        cut = f"select {quote(name)} from {self.tidy} where contains({quote(name)}, 'E+') and {_is_cut(quote(name))}"
+        if found := self.first(name, cut):
+            self.notes.append(
+                f"Line {found[0]}: the {name} '{found[1]}' may have lost digits, as when Excel shortens a long number. "
+                "If so, export the file again with the column as text."
+            )
+
+    def _unusual(self) -> list[str]:
+        """The columns with a value that a plain cast would not read rightly."""
+        has_point = (self.options.decimal or self.cells.usual_mark) == "point"
+        month = r"(19|20|21)\d\d-(0[1-9]|1[0-2])"
+        patterns = {
+            "number": r"-?\d{1,13}(\.\d+)?" if has_point else r"-?\d{1,13}",
+            "integer": r"-?\d{1,9}",
+            "month": month,
+            "date": rf"{month}-\d\d",
+        }
+
+        def is_unusual(name: str) -> bool:
+            kind, values = (
+                self.layout.kind(name) or "text",
+                f"from (select {quote(name)} as v from {self.cells.relation})",
+            )
+            if kind == "text":
+                # Most values are ruled out without a pattern, which would take four times as long.
+                ends = " or ".join(f"suffix(v, chr({code}))" for code in (9, 10, 13, 32))
+                values += f" where v < '!' or prefix(v, '=') or strlen(v) <> length(v) or {ends}"
+                is_odd = f"{_trimmed('v')} is distinct from v"
+                if name in self.layout.identifiers:
+                    values += " or contains(v, '+')"
+                    is_odd += " or contains(v, 'E+')"
+            else:
+                is_odd = f"not regexp_full_match(v, '{patterns[kind]}')"
+                is_odd += " or (v is not null and try_cast(v as date) is null)" if kind == "date" else ""
+            forms = values if kind == "number" else f"select distinct v from ({values})"
+            return bool(self.db.execute(f"select bool_or({is_odd}) from ({forms})").fetchall()[0][0])
+
+        return list(filter(is_unusual, self.cells.names))
+
+    def _tidy(self) -> str:
+        """Trimmed cells, without empty rows."""
+        texts = {name: _trimmed(quote(name)) if name in self.unusual else quote(name) for name in self.cells.names}
+        texts |= {name: _trimmed(literal(value)) for name, value in self.constants.items()}
+        selected = ", ".join(f"{text} as {quote(name)}" for name, text in texts.items())
+        is_empty = " and ".join(f"{quote(name)} is null" for name in self.cells.names)
+        if not self.unusual and not count(self.db, self.cells.relation, is_empty):
+            return self.cells.relation
+        self.db.execute(f"""
+            create temp table {self.table}_tidy as
+            from (select source_line, {selected} from {self.cells.relation}) where not ({is_empty})
+        """)
+        return f"{self.table}_tidy"
+
+    def _without_total(self, rows: str) -> str:
+        """A spreadsheet's closing total would double every sum. The footer under it goes too."""
+        names = self.cells.names
+        columns, key = ", ".join(map(quote, names)), [*self.layout.identifiers, *names][0]
+        last = self.db.execute(f"select coalesce(max(source_line), 0) from {rows}").fetchall()[0][0]
+        end = f"select source_line, {columns} from {rows} where source_line > {last - _CLOSING_LINES} order by 1 desc"
+        total, is_whole = None, False
+        for line, *values in self.db.execute(end).fetchall():
+            filled = {name: value for name, value in zip(names, values, strict=True) if value is not None}
+            has_gap = any(name in names and name not in filled for name in self.layout.required or names)
+            label = next(iter(filled.values()))
+            if any(re.fullmatch(_TOTAL, one) for one in (filled.get(key, ""), label * has_gap)):
+                # In a file of unknown columns, a label that other rows have too is data.
+                if not self.layout.types and count(self.db, rows, f"coalesce({columns}) = {literal(label)}") > 1:
+                    break
+                total, is_whole = line, not has_gap
+            elif total or not has_gap or len(filled) > 2:
+                break
+        if total is None:
+            return rows
+        note = f"Line {total} is a total, and is left out{' with the lines under it' * (total < last)}."
+        self.notes.append(note + " If it is data, move it above another row." * is_whole)
+        return f"(from {rows} where source_line < {total})"
+
+    def _unreadable(self, values: dict[str, str]) -> str:
+        """A JSON object of what could not be read. In an optional column, N/A and the like are just blank."""
+        members = []
+        for name, value in values.items():
+            written = f"tidy.{quote(name)}"
+            is_given = (
+                f"{written} is not null" if name in self.layout.required else f"lower({written}) not in {NO_VALUE}"
+            )
+            members.append(f"""case when {value} is null and {is_given} then '"{name}": ' || to_json({written}) end""")
+        return f"'{{' || nullif(concat_ws(', ', {', '.join(members)}), '') || '}}'" if members else "null::text"
+
+
+def month_in(days: int) -> str:
+    return f"{date.today() + timedelta(days):%Y-%m}"
+
+
+def _trimmed(cell: str) -> str:
+    bare = f"regexp_replace({cell}, '{_EDGE_SPACE}', '', 'g')"
+    # Exports write ="00417" so that Excel keeps the zeros.
+    return rf"""nullif(nfc_normalize(regexp_replace({bare}, '^="([^"]*)"$', '\1')), '')"""
+
+
+def _is_cut(cell: str) -> str:
+    """The digits of 1.23E+05 stop short of the units."""
+    decimals, exponent = (f"regexp_extract({cell}, '^{_EXPONENT}$', {part})" for part in (1, 2))
+    return f"coalesce(length({decimals}) < try_cast({exponent} as integer), false)"

@@ -1,0 +1,81 @@
+"""The types that the dataset commands give to a file's columns, and what they say when they can't."""
+
+import duckdb
+import pytest
+
+import dyetest
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+
+@pytest.fixture
+def columns(tmp_path):
+    def columns(content, name="data.csv"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return dyetest.profile(tmp_path / name).columns
+
+    return columns
+
+
+def test_each_column_gets_the_narrowest_type(columns):
+    content = "id,day,at,month,paid,town,amount,rowid,source_line\n"
+    content += '417,1/5/26,2026-01-05T10:30:00Z,Jan 2026,true,Zürich,"1,234.56789",7,x\n'
+    content += "418,1/13/26,9999-12-31,2026-02,FALSE,Bern,(3.75),7,y\n419,,,,,,N/A,,\n"
+    assert [(one.name, one.type, one.nulls, one.min, one.max) for one in columns(content)] == [
+        ("id", "BIGINT", 0, 417, 419),
+        ("day", "DATE", 1, "2026-01-05", "2026-01-13"),
+        ("at", "TIMESTAMP", 1, "2026-01-05 10:30:00", "9999-12-31 00:00:00"),
+        ("month", "VARCHAR", 1, "2026-01", "2026-02"),
+        ("paid", "BOOLEAN", 1, "false", "true"),
+        ("town", "VARCHAR", 1, "Bern", "Zürich"),
+        ("amount", "DOUBLE", 1, -3.75, 1234.56789),
+        ("rowid", "BIGINT", 1, 7, 7),
+        ("source_line", "VARCHAR", 1, "x", "y"),
+    ]
+
+
+@pytest.mark.parametrize("rule", ["kilos < 50", "kilos > date '2026-01-01'", "kilos like 'a%'"])
+def test_a_blank_column_fits_any_rule(columns, tmp_path, rule):
+    assert columns("box,kilos\na,\nb,\n")[1].nulls == 2
+    assert dyetest.validate(tmp_path / "data.csv", rules={"r": f"kilos is null or {rule}"}).passing_records == 2
+
+
+def test_a_header_alone_is_an_empty_table(columns):
+    assert [one.name for one in columns("a,b\n")] == ["a", "b"]
+
+
+def test_a_parquet_name_is_no_pattern(tmp_path):
+    for name, rows in [("a[1].parquet", 2), ("a1.parquet", 5)]:
+        duckdb.execute(f"copy (from range({rows})) to '{tmp_path / name}'")
+    assert dyetest.profile(tmp_path / "a[1].parquet").rows == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "note", "kind"),
+    [
+        ("id\n" + "417\n" * 30_000 + "00417\n", "'00417' on line 30002 has a leading zero", "VARCHAR"),
+        ("a\n1\n2\n3\n#DIV/0!\n", "#DIV/0!", "VARCHAR"),
+        ("a\n1.23E+05\n123456\n", "may have lost digits", "DOUBLE"),
+        ("a\n26/07/67\n", "four digits", "DATE"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_type_in_doubt_gets_a_note(columns, content, note, kind):
+    with pytest.warns(UserWarning, match=note):
+        assert columns(content)[0].type == kind
+
+
+def test_another_column_settles_a_doubt(columns):
+    assert columns("a;b\n1,234;0,5\n")[0].max == 1.234
+
+
+def test_a_total_that_other_rows_have_too_is_data(columns):
+    assert columns("kind,amount\nTotal,1\nPart,2\nTotal,3\n")[1].max == 3
+
+
+def test_a_flag_is_checked(tmp_path):
+    (tmp_path / "a.csv").write_text("a\n1\n")
+    with pytest.raises(dyetest.ConfigError, match="'point' or 'comma'"):
+        dyetest.profile(tmp_path / "a.csv", decimal="dot")
+    with pytest.raises(dyetest.ConfigError, match="--sheet only applies to a file"):
+        dyetest.profile("orders", sheet="july")

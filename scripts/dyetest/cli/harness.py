@@ -26,7 +26,7 @@ _plan_options = options(
     click.option("--config", metavar="FILE", help="Read faults and settings from this file. Default: dyetest.yml."),
     click.option("--sweep", is_flag=True, help="Generate faults from the data, even if the config lists some."),
     click.option(
-        "--max-faults", metavar="N", type=click.IntRange(min=1), help="Run at most N. Default: 150; suggest: 1000."
+        "--max-faults", metavar="N", type=click.IntRange(min=1), help="At most N faults. Default: 150 (suggest: 1000)."
     ),
     click.option("--seed", metavar="N", type=int, default=0, help="The random seed that picks faults. Default: 0."),
     click.option("--select", "-s", metavar="NODES", multiple=True, help="Grade only these nodes, as in dbt."),
@@ -46,7 +46,7 @@ _run_options = options(
     click.option("--time-limit", metavar="TIME", callback=_seconds, help="Stop after this long, such as 5m."),
     click.option("--fault-time-limit", metavar="TIME", callback=_seconds, help="Give up on one fault after this long."),
     click.option("--fail-under", metavar="SCORE", type=click.FloatRange(0, 1), help="Exit 1 if the score is lower."),
-    click.option("--max-lag", metavar="N", type=click.IntRange(min=0), help="Exit 1 if noticed over N models late."),
+    click.option("--max-lag", metavar="N", type=click.IntRange(min=0), help="Exit 1 if a fault's lag is over N."),
     click.option("--against", metavar="FILE", help="Rerun the faults of an old results.json. Exit 1 on a regression."),
     click.option("--out", metavar="DIR", help="Write the reports here. Default: target/dyetest in the project."),
     click.option("--json", "as_json", is_flag=True, help="Print results.json instead of tables."),
@@ -56,7 +56,9 @@ _run_options = options(
 @click.command()
 @_run_options
 def run(as_json: bool, **arguments: Any) -> None:
-    """Corrupt a copy of your data and report which tests noticed. Each corruption is called a fault."""
+    """Corrupt a copy of your data and report which tests noticed. Each corruption is a fault.
+
+    Its lag is how many models downstream of the input a test first noticed it."""
     from dyetest import api
     from dyetest.harness.reports.progress import showing_progress
     from dyetest.harness.reports.terminal import show_results

@@ -1,4 +1,4 @@
-"""The manual's examples run. Each page starts in a new copy of the warehouse, and its blocks run in order."""
+"""The manual's examples run. Each page starts in a new copy of the meter project, and its blocks run in order."""
 
 import os
 import re

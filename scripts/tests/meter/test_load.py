@@ -159,5 +159,5 @@ def test_what_load_cannot_write_to_is_refused(landing):
     landing.query("drop schema landing cascade; create schema landing; create table landing.meter_readings (a int)")
     with pytest.raises(ConfigError, match="not made by dyetest"):
         landing.load(AUGUST)
-    with pytest.raises(ConfigError, match="fill the table landing.meter_readings"):
+    with pytest.raises(ConfigError, match="query the results yourself"):
         type(landing)(landing.folder, "spark").load(AUGUST)

@@ -201,7 +201,6 @@ def test_a_new_month_lands_beside_the_old_ones(old):
     ]
 
 
-@pytest.mark.xfail(strict=True, reason="`load` looks for meter_readings.yml only in models/meter/staging/")
 def test_load_counts_the_rows_that_the_old_project_rejects(old):
     may = old.deliver("may.csv", f"{MAY} union all select '00013', '2026-05', 'north', -1")
     assert (may.accepted, may.rejected) == (12, 1)

@@ -52,7 +52,9 @@ def rejections(db: Database, check: str, reason: str, numbers: list[int]) -> dic
 
 
 def _quarantining_checks(db: Database, project: MeterProject, macros: object) -> list[dict[str, Any]]:
-    file = project.options.project_dir / "models" / "meter" / "staging" / "meter_readings.yml"
+    # Its folder differs between the projects that `init` has written.
+    models = project.options.project_dir / "models"
+    file = min(models.rglob("meter_readings.yml"), default=models / "meter_readings.yml")
     names = {"dyetest": macros, "var": project.var, "target": SimpleNamespace(**project.target)}
     checks = []
     for model in read_dbt_yaml(file).get("models") or []:

@@ -46,6 +46,7 @@ def _infer(values: ValueReader) -> None:
         else:
             selected[name] = (_typed(values, name) if name in values.forms else None) or _text(name)
     columns = ", ".join(f"{value} as {quote(name.strip())}" for name, value in selected.items())
+    values.forms = {name: form for name, form in values.forms.items() if f"{form[1]}." in columns}
     db.execute(f"create table dataset as select {columns} from {values.joined()}")
     values.notes += values.doubts
 
@@ -89,7 +90,10 @@ def _typed(values: ValueReader, name: str) -> str | None:
         fits, narrow, wide = f"{value} = date_trunc('day', {value})", "date", "timestamp"
     else:
         return value
-    return f"cast({value} as {wide if count(values.db, forms, f'not ({fits})') else narrow})"
+    target = wide if count(values.db, forms, f"not ({fits})") else narrow
+    # Where a plain cast gives the same, it saves a join. Hundreds of joins take long to plan.
+    is_plain = not count(values.db, forms, f"try_cast(written as {target}) is distinct from cast({value} as {target})")
+    return f"try_cast(tidy.{quote(name)} as {target})" if is_plain else f"cast({value} as {target})"
 
 
 def _text(name: str) -> str:

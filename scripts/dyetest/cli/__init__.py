@@ -9,6 +9,7 @@ import click
 from dyetest.cli import datasets, harness, ledger, meter
 from dyetest.cli.shared import project_options
 from dyetest.common.errors import DyetestError
+from dyetest.common.text import printable
 
 _JOBS = {
     "Grade your tests": harness.COMMANDS,
@@ -29,8 +30,6 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except DyetestError as error:
-            from dyetest.common.text import printable
-
             click.echo("Error: " + "\n".join(map(printable, str(error).splitlines())), err=True)
             sys.exit(error.exit_status)
         except KeyboardInterrupt:

@@ -8,9 +8,8 @@ from typing import Any
 import click
 
 import dyetest
-from dyetest.cli.shared import file_options
+from dyetest.cli.shared import file_options, json_option, print_json
 from dyetest.common.errors import ConfigError
-from dyetest.common.json_output import json_option, print_json
 
 _Command = Callable[..., None]
 

@@ -1,13 +1,14 @@
 """`run`, `suggest` and `plan` on the command line."""
 
-import json
 import re
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
 
-from dyetest.cli.shared import options, project_options
+from dyetest.cli.shared import options, print_json, project_options
+from dyetest.common.options import output_folder
 
 
 def _seconds(context: click.Context, parameter: click.Parameter, text: str | None) -> float | None:
@@ -19,6 +20,10 @@ def _seconds(context: click.Context, parameter: click.Parameter, text: str | Non
     if not seconds or not re.fullmatch(rf"(\s*{part})+", text.lower()):
         raise click.BadParameter(f"'{text}' is not a time such as 90s, 5m or 1h30m.")
     return seconds
+
+
+def _folder(arguments: dict[str, Any]) -> Path:
+    return output_folder(arguments["project_dir"], arguments["out"], arguments["only"])
 
 
 _plan_options = options(
@@ -62,7 +67,6 @@ def run(as_json: bool, **arguments: Any) -> None:
     from dyetest import api
     from dyetest.harness.reports.progress import showing_progress
     from dyetest.harness.reports.terminal import show_results
-    from dyetest.harness.runner.grading import output_folder
 
     with showing_progress() as on_progress:
         try:
@@ -70,13 +74,9 @@ def run(as_json: bool, **arguments: Any) -> None:
         except api.Interrupted as interrupted:
             results = interrupted.results
     if as_json:
-        click.echo(results.model_dump_json(indent=1))
+        print_json(results)
     else:
-        show_results(
-            results,
-            output_folder(arguments["project_dir"], arguments["out"], arguments["only"]),
-            bool(arguments["only"]),
-        )
+        show_results(results, _folder(arguments), bool(arguments["only"]))
     sys.exit(130 if results.stopped == "interrupted" else 1 if results.failed_gates else 0)
 
 
@@ -88,14 +88,13 @@ def suggest(as_json: bool, write: bool, **arguments: Any) -> None:
     from dyetest import api
     from dyetest.harness.reports.progress import showing_progress
     from dyetest.harness.reports.suggestions import show_suggested
-    from dyetest.harness.runner.grading import output_folder
 
     with showing_progress(with_misses=False) as on_progress:
         suggested = api.suggest(**arguments, write=write, on_progress=on_progress)
     if as_json:
-        click.echo(suggested.results.model_dump_json(indent=1))
+        print_json(suggested.results)
     else:
-        show_suggested(suggested, write, output_folder(arguments["project_dir"], arguments["out"], arguments["only"]))
+        show_suggested(suggested, write, _folder(arguments))
     sys.exit(1 if suggested.results.failed_gates else 0)
 
 
@@ -110,7 +109,7 @@ def plan(as_json: bool, **arguments: Any) -> None:
 
     with showing_progress() as on_progress:
         content = api.plan(**arguments, on_progress=on_progress).as_written()
-    click.echo(json.dumps(content, indent=1) if as_json else dump_yaml(content), nl=as_json)
+    print_json(content) if as_json else click.echo(dump_yaml(content), nl=False)
 
 
 COMMANDS = (run, suggest, plan)

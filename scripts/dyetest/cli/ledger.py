@@ -1,13 +1,13 @@
 """The ledger on the command line. What is slow to import is imported when a command runs."""
 
 import re
-from dataclasses import asdict
 from typing import Any
 
 import click
 
-from dyetest.common.json_output import json_option, print_json
+from dyetest.cli.shared import json_option, print_json
 from dyetest.common.options import dbt_options
+from dyetest.common.text import say
 
 
 @click.command()
@@ -25,7 +25,6 @@ def status(as_json: bool, **place: Any) -> None:
 @json_option
 def recheck(checks: tuple[str, ...], as_json: bool, **place: Any) -> None:
     """Run a test on earlier data to find when it began to fail."""
-    from dyetest.common.text import say
     from dyetest.meter.recheck import recheck, story
 
     results = []
@@ -33,7 +32,7 @@ def recheck(checks: tuple[str, ...], as_json: bool, **place: Any) -> None:
         results.append(one)
         version = f"version {one.version} of {one.dataset}, up to delivery {max(one.deliveries, default=0)}"
         say([f"{one.check} on {version}: {one.outcome}" + (f", because {one.message}" if one.message else "")], as_json)
-    print_json([asdict(one) for one in results]) if as_json else say(story(results))
+    print_json(results) if as_json else say(story(results))
 
 
 @click.command()
@@ -69,12 +68,11 @@ def trace(
 @json_option
 def retain(periods: int, delete: bool, as_json: bool, **place: Any) -> None:
     """Keep the last N months of readings and archive older totals."""
-    from dyetest.common.text import say
     from dyetest.dbt.commands import DbtCommands
     from dyetest.meter.retention import retain, retention_lines
 
     result = retain(DbtCommands(dbt_options(**place)), periods, delete)
-    print_json(asdict(result)) if as_json else say(retention_lines(result))
+    print_json(result) if as_json else say(retention_lines(result))
 
 
 COMMANDS = (status, recheck, trace, retain)

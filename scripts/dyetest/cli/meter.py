@@ -1,16 +1,14 @@
 """The meter project on the command line. What is slow to import is imported when a command runs."""
 
-import json
 import shlex
 from pathlib import Path
 from typing import Any
 
 import click
 
-from dyetest.cli.shared import file_options
-from dyetest.common.json_output import json_option, print_json
+from dyetest.cli.shared import file_options, json_option, print_json
 from dyetest.common.options import dbt_options
-from dyetest.common.text import say
+from dyetest.common.text import counted, say
 
 
 @click.command()
@@ -69,7 +67,6 @@ def withdraw(delivery: str, reason: str, as_json: bool, **place: Any) -> None:
 @json_option
 def export(file: Path | None, as_json: bool, **place: Any) -> None:
     """Export the monthly totals of each region. FILE is a .csv or .xlsx file. Without it, CSV is printed."""
-    from dyetest.common.text import counted
     from dyetest.meter import export
 
     rows = export.published(dbt_options(**place))
@@ -77,7 +74,7 @@ def export(file: Path | None, as_json: bool, **place: Any) -> None:
         export.write(rows, file)
         say([f"Wrote {counted(len(rows), 'row')} to {file}."], err=True)
     if as_json:
-        click.echo(json.dumps(rows, indent=2, default=float))
+        print_json(rows)
     elif not file:
         click.echo(export.as_csv(rows), nl=False)
 

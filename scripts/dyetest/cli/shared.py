@@ -1,6 +1,8 @@
 """The flags that many commands share."""
 
+import json
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 import click
@@ -39,3 +41,18 @@ file_options = options(
     click.option("--sheet", metavar="NAME", help="The sheet to read, if a workbook has several tables."),
     click.option("--encoding", metavar="NAME", help="The encoding of a file that is not Unicode, such as cp1254."),
 )
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def print_json(result: object) -> None:
+    # ASCII, so that no shell's encoding can garble a saved profile.
+    click.echo(json.dumps(result, indent=2, default=_plain))
+
+
+def _plain(value: object) -> object:
+    from pydantic_core import to_json
+
+    if isinstance(value, Decimal):
+        return int(value) if value == value.to_integral_value() else float(value)
+    return json.loads(to_json(value, inf_nan_mode="null", serialize_unknown=True))

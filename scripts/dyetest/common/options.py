@@ -57,3 +57,8 @@ def _find_profiles(given: StrPath | None, project: Path) -> Path:
             return folder
     searched = ", ".join(dict.fromkeys(map(str, folders)))
     raise ConfigError(f"There is no profiles.yml in {searched}. Name its folder with --profiles-dir.")
+
+
+def output_folder(project_dir: StrPath | None, out: StrPath | None, only: str | None) -> Path:
+    # A closer look at one fault should not replace the results that it was picked from.
+    return Path(out or find_project(project_dir) / "target" / "dyetest" / ("only" if only else ""))

@@ -11,7 +11,6 @@ import duckdb
 from dyetest.common.errors import gist
 from dyetest.common.sql import NUMBERS, Columns, Connection, family, quote
 from dyetest.databases.content import Content, without_noise
-from dyetest.databases.statements import only_reads
 
 Row = tuple[Any, ...]
 
@@ -57,8 +56,8 @@ class Database(ABC):
     def quote(self, name: str) -> str:
         return quote(name)
 
-    def only_reads(self, sql: str) -> bool:
-        return only_reads(sql, self.dialect)
+    @abstractmethod
+    def only_reads(self, sql: str) -> bool: ...
 
     def answer(self, query: str) -> str:
         """All that a macro could learn from a query."""

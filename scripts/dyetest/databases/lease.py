@@ -1,7 +1,7 @@
-"""What the process that leads a run must know and do for its schemas. It has no dbt."""
+"""What the process that leads a run must do for its scratch schemas. It has no dbt."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,35 +10,19 @@ from typing import Any
 class Lease:
     is_exclusive: bool = False
     """Whether only one process at a time can use the database."""
-
-    @contextmanager
-    def held(self) -> Iterator[None]:
-        yield
-
-
-@dataclass(frozen=True)
-class PostgresLease(Lease):
-    """A shared advisory lock, which the server lets go of when its holder dies, on whatever machine."""
-
-    run: str = ""
+    lock: int | None = None
+    """On PostgreSQL, a shared advisory lock, which the server lets go of when its holder dies."""
     login: dict[str, Any] = field(default_factory=dict, repr=False)
 
     @contextmanager
     def held(self) -> Iterator[None]:
         """The workers hold the lock too, but there is a moment without one when a worker is replaced."""
-        import psycopg2
+        with ExitStack() as opened:
+            if self.lock is not None:
+                import psycopg2
 
-        connection = None
-        with suppress(psycopg2.Error):  # The role may have no connection to spare.
-            connection = psycopg2.connect(**self.login)
-            connection.autocommit = True
-            connection.cursor().execute(f"select pg_advisory_lock_shared({lock_key(self.run)})")
-        if connection is None:
+                with suppress(psycopg2.Error):  # The role may have no connection to spare.
+                    connection = opened.enter_context(closing(psycopg2.connect(**self.login)))
+                    connection.autocommit = True
+                    connection.cursor().execute(f"select pg_advisory_lock_shared({self.lock})")
             yield
-        else:
-            with closing(connection):
-                yield
-
-
-def lock_key(run: str) -> int:
-    return int(run, 16)

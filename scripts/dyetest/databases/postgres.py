@@ -13,7 +13,7 @@ from dyetest.common.errors import ConfigError, gist
 from dyetest.common.secrets import masked, secrets_of
 from dyetest.common.sql import Columns, Connection, QueryError, Relation, literal, quote
 from dyetest.databases.base import Row
-from dyetest.databases.lease import Lease, PostgresLease, lock_key
+from dyetest.databases.lease import Lease
 from dyetest.databases.scratch_names import WorkerId
 from dyetest.databases.server import Adapter, Server, is_breakdown, unreachable
 
@@ -53,7 +53,7 @@ class Postgres(Server):
     def join(self, worker: WorkerId) -> None:
         super().join(worker)
         self.fetch(
-            f"set synchronous_commit = off; set jit = off; select pg_advisory_lock_shared({lock_key(worker.run)})"
+            f"set synchronous_commit = off; set jit = off; select pg_advisory_lock_shared({int(worker.run, 16)})"
         )
         with suppress(QueryError):  # Since PostgreSQL 14. A query then ends with its worker, and so does the lock.
             self.fetch("set client_connection_check_interval = 500")
@@ -109,7 +109,7 @@ class Postgres(Server):
     def lease(self) -> Lease:
         info = self._connection.info
         login = info.dsn_parameters | {"password": info.password or "", "application_name": "dyetest"}
-        return PostgresLease(run=self.worker.run, login=login)
+        return Lease(lock=int(self.worker.run, 16), login=login)
 
     @cached_property
     def _enums(self) -> set[str]:
@@ -122,7 +122,7 @@ class Postgres(Server):
         return set(self.fetch(_READ_BY_VIEW.format(*map(literal, name[-2:]))))
 
     def _is_alive(self, run: str, schemas: list[str]) -> bool:
-        return not self.fetch(f"select pg_try_advisory_xact_lock({lock_key(run)})")[0][0]
+        return not self.fetch(f"select pg_try_advisory_xact_lock({int(run, 16)})")[0][0]
 
     def schemas(self) -> list[str]:
         return [name for (name,) in self.fetch("select nspname from pg_namespace")]

@@ -15,6 +15,7 @@ from dyetest.databases.base import Database, Row
 from dyetest.databases.lease import Lease
 from dyetest.databases.local_copy import read_texts
 from dyetest.databases.scratch_names import WorkerId, by_run, is_leased
+from dyetest.databases.statements import only_reads
 from dyetest.databases.types import local_type, server_type
 
 ROWS_IN_ONE_INSERT = 2500
@@ -54,6 +55,9 @@ class Server(Database):
             columns = adapter.get_columns_in_relation(self._relation(relation.schema, relation.name))
         declared = {column.name: column.data_type for column in columns}
         return {name: declared.get(name, own) for name, own in self.columns(str(relation)).items()}
+
+    def only_reads(self, sql: str) -> bool:
+        return only_reads(sql, self.dialect)
 
     def quote(self, name: str) -> str:
         mark = self._adapter().quote("")[-1]

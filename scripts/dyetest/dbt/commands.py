@@ -13,9 +13,8 @@ from dyetest.common.errors import ConfigError, gist
 from dyetest.common.options import DbtOptions
 from dyetest.common.secrets import masked, masking
 from dyetest.dbt import patches
-from dyetest.dbt.invocation import check_parsed, invoke, release_duckdb
+from dyetest.dbt.invocation import check_parsed, invoke, release_duckdb, save_manifest
 from dyetest.dbt.profile import read_target
-from dyetest.dbt.saved import save_manifest
 
 
 class DbtCommands:

@@ -1,17 +1,19 @@
 """Calling dbt in this process: silent, without usage statistics, and where the options say."""
 
+import dataclasses
 import json
+import pickle
 import sys
 from pathlib import Path
 from typing import Any
 
 from dbt.cli.main import dbtRunner
+from dbt.contracts.graph.manifest import Manifest
 from dbt.exceptions import DbtProfileError
 
 from dyetest.common.errors import BuildError, ConfigError, gist
 from dyetest.common.options import DbtOptions
 from dyetest.dbt import patches
-from dyetest.dbt.saved import load_manifest
 
 _SILENT = "--no-send-anonymous-usage-stats --log-level none --log-level-file none --no-write-json"
 
@@ -46,3 +48,14 @@ def release_duckdb() -> None:
     if module and (environment := module.DuckDBConnectionManager._ENV):
         environment.close()
         patches.DUCKDB_INSTANCE.set(None)
+
+
+def save_manifest(manifest: Any) -> bytes:
+    # A Manifest pickles itself with its lookup tables in the wrong places, so only its content is kept.
+    manifest.build_flat_graph()
+    names = [field.name for field in dataclasses.fields(manifest) if not field.name.startswith("_")]
+    return pickle.dumps({name: getattr(manifest, name) for name in names if name != "source_patches"})
+
+
+def load_manifest(saved: bytes) -> Any:
+    return Manifest(**pickle.loads(saved))

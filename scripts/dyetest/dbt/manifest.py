@@ -8,8 +8,7 @@ from typing import Any
 from dbt.clients.jinja import get_rendered
 
 from dyetest.common.sql import Relation
-from dyetest.dbt.graph import Declaration, Freshness, Node, Project, Rule
-from dyetest.dbt.groups import assign_owners
+from dyetest.dbt.graph import Declaration, Freshness, Node, Owner, Project, Rule
 from dyetest.dbt.target import Target, stays_inside
 
 _KINDS: dict[str, Any] = {"model": "model", "snapshot": "model", "seed": "seed", "test": "test", "function": "function"}
@@ -28,7 +27,7 @@ def read_project(manifest: Any, config: Any, target: Target, warnings_are_errors
         if freshness := _freshness(source, nodes[-1]):
             nodes.append(freshness)
     _make_names_unique(nodes)
-    assign_owners(nodes, manifest, config.project_name)
+    _assign_owners(nodes, manifest, config.project_name)
     for node in nodes:
         own = manifest.nodes.get(node.id) or manifest.sources.get(node.id)
         if node.relation and own.package_name == config.project_name and not getattr(own, "version", None):
@@ -175,3 +174,18 @@ def _make_names_unique(nodes: list[Node]) -> None:
     for node in nodes:
         if uses[node.kind == "test", node.name] > 1:
             node.name = node.id.split(".", 1)[1]
+
+
+def _assign_owners(nodes: list[Node], manifest: Any, project_name: str) -> None:
+    # dbt knows a group by its name alone, and a package may use the same name as the project.
+    groups = sorted(manifest.groups.values(), key=lambda group: group.package_name == project_name)
+    owners = {group.name: _owner(group) for group in groups}
+    for node in nodes:
+        if own := manifest.nodes.get(node.id):
+            node.owner = owners.get(own.config.get("group") or own.group)
+
+
+def _owner(group: Any) -> Owner:
+    names = (group.config.meta or {}).get("can_read")
+    names = [names] if isinstance(names, str) else names
+    return Owner(group.name, frozenset(map(str, names)) if isinstance(names, list) else None)

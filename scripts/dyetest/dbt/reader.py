@@ -21,9 +21,8 @@ from dyetest.databases.registry import connect
 from dyetest.databases.statements import ONLY_READS, is_one_query
 from dyetest.dbt import patches
 from dyetest.dbt.graph import Node, Project
-from dyetest.dbt.invocation import check_parsed, invoke, release_duckdb
+from dyetest.dbt.invocation import check_parsed, invoke, load_manifest, release_duckdb, save_manifest
 from dyetest.dbt.manifest import read_project
-from dyetest.dbt.saved import load_manifest, save_manifest
 from dyetest.dbt.target import Limits, Target
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from builds import JULY, SAMPLE, Warehouse, failed
-from dyetest.dbt.saved import load_manifest
+from dyetest.dbt.invocation import load_manifest
 from support import warehouse as sample_warehouse
 
 SERVED = {"model.dyetest.rpt_region_mean", "model.dyetest.rpt_region_month"}

@@ -19,9 +19,8 @@ from dyetest.common.options import DbtOptions
 from dyetest.common.sql import Connection, quote
 from dyetest.dbt import patches
 from dyetest.dbt.graph import Project
-from dyetest.dbt.invocation import check_parsed, invoke
+from dyetest.dbt.invocation import check_parsed, invoke, save_manifest
 from dyetest.dbt.manifest import add_edges, read_project
-from dyetest.dbt.saved import save_manifest
 from dyetest.dbt.target import Target
 from dyetest.harness.driver.listener import SqlListener, experiment_rules, listening
 from dyetest.harness.driver.redirect import into_scratch, note_originals

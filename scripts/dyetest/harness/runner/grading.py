@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict
 
 from dyetest.common.errors import ConfigError, unknown
 from dyetest.common.machine import default_jobs
-from dyetest.common.options import StrPath, dbt_options, find_project
+from dyetest.common.options import StrPath, dbt_options, output_folder
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Config, load_config
 from dyetest.harness.model.plans import Plan, Progress, Request
@@ -104,11 +104,6 @@ class Job:
             samples=options.get("samples", True),
             old_faults=gates.faults_of(self.old) if self.old else [],
         )
-
-
-def output_folder(project_dir: StrPath | None, out: StrPath | None, only: str | None) -> Path:
-    # A closer look at one fault should not replace the results that it was picked from.
-    return Path(out or find_project(project_dir) / "target" / "dyetest" / ("only" if only else ""))
 
 
 @dataclass

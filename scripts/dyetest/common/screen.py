@@ -13,7 +13,14 @@ from rich.text import Text
 
 from dyetest.common.text import printable
 
-_STYLES = {"caught": "green", "warned": "yellow", "missed": "bold red", "crashed": "magenta", "timeout": "magenta"}
+_STYLES = {
+    "caught": "green",
+    "warned": "yellow",
+    "missed": "bold red",
+    "crashed": "magenta",
+    "timeout": "magenta",
+    "unknown": "magenta",
+}
 
 
 class Screen:

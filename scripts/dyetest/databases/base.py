@@ -13,6 +13,8 @@ from dyetest.common.sql import NUMBERS, Columns, Connection, family, quote
 from dyetest.databases.content import Content, without_noise
 
 Row = tuple[Any, ...]
+Surplus = dict[object, int]
+"""A row's hash, and how many more of it one source has than another."""
 
 
 class Database(ABC):
@@ -26,6 +28,8 @@ class Database(ABC):
     """Where it keeps tables of its own."""
     most_rows = 1 << 62
     """Of a relation that may be brought to `local`."""
+    preamble = ""
+    """Runs before each statement of `fetch`, on the databases that can seed their random numbers."""
     _double = "double"
     _position: str | None = "row_number() over ()"
 
@@ -103,6 +107,34 @@ class Database(ABC):
             return Content(None, columns, None, None, gist(error))
         return Content(rows, columns, digest, exact + crc32(repr(types).encode()))
 
+    def row_difference(self, one: str, other: str, clean: Columns, names: Collection[str], most: int) -> Surplus | None:
+        """By these columns, the rows that one source has more often than the other. None if there are over `most`."""
+        sides = []
+        for source, weight in ((one, 1), (other, -1)):
+            columns = {name: self._seen_as(own) for name, own in self.columns(source).items()}
+            sides.append(f"select {self.row_hash(columns, names, clean)} as hashed, {weight} as weight from {source}")
+        both = f"({' union all '.join(sides)}) as dyetest_rows"
+        found = self.fetch(
+            f"select hashed, sum(weight) from {both} group by hashed having sum(weight) <> 0 limit {most + 1}"
+        )
+        return {hashed: int(surplus) for hashed, surplus in found} if len(found) <= most else None
+
+    def totals(self, source: str, columns: Columns) -> dict[str, tuple[int, float | None]]:
+        """For each column, how many rows have a value, and for a number the sum."""
+        figures = [
+            f"count({self.quote(name)}), "
+            + (f"sum({self.as_double(self.quote(name))})" if family(own) in NUMBERS else "max(0)")
+            for name, own in columns.items()
+        ]
+        found = self.fetch(f"select {', '.join(figures)} from {source}")[0]
+        return {
+            name: (int(found[2 * at]), float(found[2 * at + 1] or 0) if family(own) in NUMBERS else None)
+            for at, (name, own) in enumerate(columns.items())
+        }
+
+    def as_double(self, value: str) -> str:
+        return f"cast({value} as {self._double})"
+
     def row_hash(self, columns: Columns, names: Collection[str], clean: Columns) -> str:
         """Of these columns' values, and the same whenever a reader would see the same as in the `clean` types."""
         ordered = sorted(names, key=str.lower)
@@ -110,7 +142,7 @@ class Database(ABC):
 
     def comparable(self, name: str, own: str, clean: str) -> str:
         if family(own) in NUMBERS and family(clean) == "float":
-            return without_noise(f"cast({self.quote(name)} as {self._double})")
+            return without_noise(self.as_double(self.quote(name)))
         return self._of_any_width(self.quote(name), own, clean) if family(own) in NUMBERS else self._exact(name, own)
 
     def _digest_query(self, source: str, columns: Columns, clean: Columns, ignored: frozenset[str]) -> str:

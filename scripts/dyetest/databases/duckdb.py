@@ -14,10 +14,13 @@ OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
 
 
 class DuckDB(Database):
-    def __init__(self, db: Connection) -> None:
+    def __init__(self, db: Connection, preamble: str = "") -> None:
         super().__init__("duckdb", db)
+        self.preamble = preamble
 
     def fetch(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
+        if self.preamble:
+            self.local.execute(self.preamble)
         result = self.local.execute(sql, list(parameters)) if parameters else self.local.execute(parsed(sql))
         return result.fetchall() if result.description else []
 
@@ -28,7 +31,7 @@ class DuckDB(Database):
         self.fetch(f"insert into {table} ({', '.join(map(quote, columns))}) {select}")
 
     def stored(self, select: str) -> str:
-        self.local.execute(f"create or replace temp table dyetest_stored as (\n{select})")
+        self.fetch(f"create or replace temp table dyetest_stored as (\n{select})")
         return "temp.dyetest_stored"
 
     def at_hand(self, source: str, name: str) -> str:

@@ -64,6 +64,7 @@ class Postgres(Server):
         self.fetch("set default_transaction_read_only = on")
 
     def fetch(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
+        sql = self.preamble + sql
         with self._cursor() as cursor:
             cursor.execute(sql.replace("%", "%%").replace("?", "%s") if parameters else sql, list(parameters) or None)
             return list(cursor.fetchall()) if cursor.description else []

@@ -87,6 +87,14 @@ DUCKDB_INSTANCE = Patch(
     None,
     "dbt-duckdb keeps one instance, and its file lock, until the process ends. We share it and release it.",
 )
+JINJA_DATETIME = Patch(
+    "dbt.context.base:get_datetime_module_context",
+    "",
+    "`modules.datetime` must give one time in all of a run's builds.",
+)
+RUN_STARTED_AT = Patch(
+    "dbt.tracking:User.__init__", "self", "`run_started_at` must be one time in all of a run's builds."
+)
 SCHEMA_DEFAULTS = Patch(
     "mashumaro.jsonschema.schema:_default",
     "",

@@ -113,11 +113,11 @@ def test_a_broken_an_unstable_and_a_hanging_model(tmp_path, engine):
     results = grade(fixture_project("partly_broken", tmp_path), engine=engine, fault_time_limit=8)
     assert {name: verdict[0] for name, verdict in verdicts(results).items()} == {
         "hangs": "timeout",
-        "unread_column": "inert",
+        "unread_column": "unknown",
         "stable_column": "missed",
     }
     assert by_name(results)["stable_column"].changed == ["stamped"]
-    assert results.unstable["stamped"] == ["loaded_at", "position", "run_id"]
+    assert results.unstable["stamped"] == ["position", "run_id"]
     assert "sampled" in results.unstable
     assert [(entry.name, entry.below) for entry in results.left_out] == [("broken", ["below_broken"])]
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from dyetest.dbt import patches
 from dyetest.harness.driver.on_server import overheard, run_own_hooks, skip_project_hooks
+from dyetest.harness.model.clock import Clock
 from dyetest.harness.model.records import NodeRun
 from dyetest.harness.sandbox.file_guard import FileGuard
 from dyetest.harness.sandbox.schema_guard import SchemaGuard
@@ -23,6 +24,7 @@ _STANDS_ASIDE = "macro.dyetest.default__get_test_sql"
 @dataclass
 class SqlListener:
     guard: FileGuard | SchemaGuard
+    clock: Clock
     runs: defaultdict[str, NodeRun] = field(default_factory=lambda: defaultdict(NodeRun))
     node: str = ""
     phase: str = ""
@@ -44,6 +46,7 @@ class SqlListener:
         else:
             safe, skipped = self.guard.vet(sql)
             run.skipped += skipped
+        safe = self.clock.held(safe)
         statement = safe.split("*/", 1)[-1].strip() if safe.startswith("/*") else safe.strip()
         if statement.lower().rstrip(";") not in ("", "begin", "commit", "rollback", "select 1"):
             run.statements += 1
@@ -53,6 +56,7 @@ class SqlListener:
                 run.hooks.append(statement)
             elif self.node.startswith("snapshot.") and (created := _CREATES_A_TABLE.fullmatch(statement)):
                 run.created_as = created[1]
+            return self.clock.preamble + safe
         return safe
 
 

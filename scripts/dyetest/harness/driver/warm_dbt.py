@@ -22,9 +22,11 @@ from dyetest.dbt.graph import Project
 from dyetest.dbt.invocation import check_parsed, invoke, save_manifest
 from dyetest.dbt.manifest import add_edges, read_project
 from dyetest.dbt.target import Target
+from dyetest.harness.driver.jinja_clock import jinja_time_held_at
 from dyetest.harness.driver.listener import SqlListener, experiment_rules, listening
 from dyetest.harness.driver.redirect import into_scratch, note_originals
 from dyetest.harness.driver.selection import Selections
+from dyetest.harness.model.clock import Clock
 from dyetest.harness.model.records import NodeRun, Status
 from dyetest.harness.sandbox.file_guard import FileGuard
 from dyetest.harness.sandbox.schema_guard import SchemaGuard
@@ -46,6 +48,7 @@ class Dbt:
         self._target, self._folder, self._guard = target, folder, guard
         self._options = replace(options, profiles_dir=folder, profile=target.profile, target=target.name)
         self.saved_manifest = b""
+        self.clock = Clock()
         self._config: Any = None
         self._manifest: Any = None
         self._database: Any = None
@@ -117,7 +120,7 @@ class Dbt:
 
     def build(self, ids: set[str], after_start_hooks: Callable[[], None] = lambda: None) -> dict[str, NodeRun]:
         """Runs exactly these nodes, between `connect` and `disconnect`. The project's hooks get a record too."""
-        listener = SqlListener(self._guard)
+        listener = SqlListener(self._guard, self.clock)
         patches.DUCKDB_INSTANCE.set(self._database)
         with experiment_rules(listener, ids, after_start_hooks):
             outcome = self._invoke()
@@ -133,7 +136,7 @@ class Dbt:
             ]
             run.status, run.failures = status, result.failures or 0
             run.message = gist(result.message) if status == "error" else ""
-            run.sql = getattr(node, "compiled_code", None) or ""
+            run.sql = self.clock.held(getattr(node, "compiled_code", None) or "")
             run.has_header = bool(node.config.get("sql_header"))
         return {node_id: run for node_id, run in listener.runs.items() if node_id}
 
@@ -145,13 +148,13 @@ class Dbt:
         for node in (self._manifest.nodes[stale] for stale in [node_id, *ephemerals]):
             node.compiled, node.compiled_code, node._pre_injected_sql = False, None, None
             node.extra_ctes, node.extra_ctes_injected = [], False
-        listener, run = SqlListener(self._guard), NodeRun()
+        listener, run = SqlListener(self._guard, self.clock), NodeRun()
         try:
-            with listening(listener), adapter.connection_named(node_id):
+            with listening(listener), jinja_time_held_at(self.clock.now), adapter.connection_named(node_id):
                 node = Compiler(self._config).compile_node(
                     self._manifest.nodes[node_id], self._manifest, {}, write=False
                 )
-            run.sql = node.compiled_code
+            run.sql = self.clock.held(node.compiled_code)
         except Exception as error:  # dbt too turns any exception from a macro into the node's error.
             run.status, run.message = "error", gist(error if isinstance(error, DbtBaseException) else repr(error))
         run.compile_queries = [query for heard in listener.runs.values() for query in heard.compile_queries]
@@ -159,7 +162,8 @@ class Dbt:
 
     def _invoke(self) -> Any:
         self._adapter = None
-        return invoke(_BUILD.split(), self._options, self._folder, self.saved_manifest)
+        with jinja_time_held_at(self.clock.now):
+            return invoke(_BUILD.split(), self._options, self._folder, self.saved_manifest)
 
     def adapter(self) -> Any:
         if self._adapter is None:

@@ -1,5 +1,8 @@
 """--next-batch: a clean build in two loads, the earlier periods and then the newest."""
 
+from dataclasses import replace
+from datetime import timedelta
+
 from dyetest.harness.engines.clean_build import leave_out_failures
 from dyetest.harness.engines.real_dbt import DbtEngine
 
@@ -10,7 +13,9 @@ def build_in_two_loads(engine: DbtEngine, newest: dict[str, str]) -> None:
     whole = {name: f"select * from {baseline.tables[name].source}" for name in baseline.topmost_inputs()}
     earlier = {name: f"{select} where ({newest.get(name, 'false')}) is not true" for name, select in whole.items()}
     with engine.opened() as db:
-        first = engine.build(db, earlier)
+        # A model may tell new rows from old ones by the time at which it loaded them.
+        with engine.at(replace(baseline.clock, now=baseline.clock.now - timedelta(minutes=1))):
+            first = engine.build(db, earlier)
         models = {node: run for node, run in first.items() if node in baseline.project.of_kind("model")}
         leave_out_failures(baseline, models, "on the earlier periods alone")
         built = baseline.project.in_order(models.keys() & baseline.scope.nodes)

@@ -1,9 +1,13 @@
 """What both engines do alike: making the changed inputs, and following the change down the graph."""
 
+import re
+
 from dyetest.common.sql import Connection
 from dyetest.databases.base import Database
+from dyetest.databases.content import Content
 from dyetest.dbt.graph import Node
 from dyetest.harness.engines.csv_sources import as_read_from_csv
+from dyetest.harness.engines.doubt import Change, compare
 from dyetest.harness.engines.freshness import judge_freshness
 from dyetest.harness.faults.corrupt import corrupt
 from dyetest.harness.faults.rows import ChosenRows
@@ -35,12 +39,13 @@ def changed_inputs(db: Connection, baseline: Baseline, change: Fault | Benign, t
 class Observer:
     """Is told of the nodes below the input, parents first."""
 
-    def __init__(self, db: Database, baseline: Baseline, roots: set[str], trial: Trial) -> None:
+    def __init__(self, db: Database, baseline: Baseline, change: Fault | Benign, trial: Trial) -> None:
+        roots, self._change = baseline.roots_of(change), change
         self._db, self._baseline, self._trial = db, baseline, trial
         self._stained = set(roots)
         """Differs from the clean build in any way, if only in row order."""
-        self._altered = set(roots)
-        """Differs in a way that a reader would notice."""
+        self._altered = trial.altered = set(roots)
+        """Differs, or may differ, in a way that a reader would notice."""
         self._unbuilt: set[str] = set()
         for node in baseline.project.in_order(roots):
             if node.is_stored_model:
@@ -81,15 +86,39 @@ class Observer:
             self._stained.add(node.id)
 
     def _compare(self, node: Node, run: NodeRun) -> None:
-        clean, unstable = self._baseline.contents[node.id], self._baseline.unstable.get(node.id)
-        content = self._db.measure(str(node.relation), clean, unstable or frozenset())
+        clean = self._baseline.contents[node.id]
+        content = self._db.measure(str(node.relation), clean)
         self._trial.row_counts[node.id] = content.rows
         if content.error and not clean.error:
             self._trial.note = self._trial.note or f"dbt builds {node.name}, but reading it fails: {content.error}"
         if run.hooks or not content.is_exactly(clean):
             self._stained.add(node.id)
-        if unstable != frozenset() and not content.reads_like(clean):
-            self._trial.changed.add(node.id)
+        change = self._change_in(node, content)
+        if change != "same":
+            (self._trial.changed if change == "changed" else self._trial.unsure).add(node.id)
             self._altered.add(node.id)
-        elif unstable is not None:
-            self._trial.unsure.add(node.id)
+
+    def _change_in(self, node: Node, content: Content) -> Change:
+        baseline = self._baseline
+        clean, variation = baseline.contents[node.id], baseline.variations.get(node.id)
+        if variation is None:
+            return "same" if content.reads_like(clean) else "changed"
+        if content.reads_like(clean):
+            # A random sample may have passed over the faulty rows this time, and take them the next.
+            is_a_sample = variation.by_chance and variation.steady_digest is None
+            change: Change = "unknown" if is_a_sample else "same"
+        else:
+            change = compare(self._db, str(node.relation), content, baseline.copies.get(node.id), clean, variation)
+        is_out_of_reach = change == "unknown" and (node.parents.isdisjoint(self._altered) or self._never_reads(node))
+        return "same" if is_out_of_reach else change
+
+    def _never_reads(self, node: Node) -> bool:
+        """Whether the fault only edits a column that neither this model nor one upstream names or passes on."""
+        fault, baseline = self._change, self._baseline
+        if not (isinstance(fault, Fault) and fault.column) or fault.resend or fault.kind == "resend_changed":
+            return False
+        upstream = baseline.project.in_order((baseline.project.above([node.id]) & self._stained) | {node.id})
+        text = " ".join([*(baseline.run_of(one.id).sql for one in upstream), *baseline.contents[node.id].columns])
+        names = "|".join(re.escape(name) for name in (fault.column, fault.other) if name)
+        reads_whole_rows = r"distinct\s+\*|\bcolumns\s*\(|\b(union(?!\s+all)|except|intersect|natural)\b"
+        return not (any(one.python for one in upstream) or re.search(f"{names}|{reads_whole_rows}", text, re.I))

@@ -1,18 +1,22 @@
 """The engine that is the truth: dbt builds everything below the changed input, in a sandbox of this worker's own."""
 
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from dyetest.databases.base import Database
 from dyetest.dbt.graph import Node
+from dyetest.harness.driver.warm_dbt import Dbt
 from dyetest.harness.engines.observe import Observer, changed_inputs
 from dyetest.harness.engines.samples import take_samples
 from dyetest.harness.model.baseline import Baseline, run_by_dbt
+from dyetest.harness.model.clock import Clock
 from dyetest.harness.model.records import PROJECT_HOOKS, Experiment, NodeRun, Trial
 
 
 class DbtEngine(ABC):
     baseline: Baseline
+    _dbt: Dbt
 
     def run(self, experiment: Experiment) -> Trial:
         baseline, trial = self.baseline, Trial("dbt")
@@ -26,12 +30,13 @@ class DbtEngine(ABC):
             ran_hooks = baseline.placement.guard == "files" and any(run.hooks for run in runs.values())
             if ran_hooks and self._is_undone(db, roots):
                 return Trial("dbt", sql=trial.sql, note="a hook loaded the input again, which undid the fault")
-            observer = Observer(db, baseline, roots, trial)
-            for node in baseline.reach(roots):
-                if run_by_dbt(node):
-                    observer.see(node, runs[node.id])
-                else:
-                    observer.pass_through(node)
+            observer = Observer(db, baseline, experiment.change, trial)
+            with self.clean_attached(db) if baseline.variations else nullcontext():
+                for node in baseline.reach(roots):
+                    if run_by_dbt(node):
+                        observer.see(node, runs[node.id])
+                    else:
+                        observer.pass_through(node)
             for hook in PROJECT_HOOKS:
                 if hook in runs and runs[hook].status == "error" != baseline.run_of(hook).status:
                     trial.runs[hook] = NodeRun("error", message=runs[hook].message)
@@ -39,6 +44,17 @@ class DbtEngine(ABC):
                 with self.clean_attached(db):
                     take_samples(db, baseline, roots, trial)
         return trial
+
+    @contextmanager
+    def at(self, clock: Clock) -> Iterator[None]:
+        """Builds meanwhile see another time, or other random numbers."""
+        usual = self.baseline.clock
+        self.baseline.clock = self._dbt.clock = clock
+        try:
+            yield
+        finally:
+            usual.uses_chance |= clock.uses_chance
+            self.baseline.clock = self._dbt.clock = usual
 
     @abstractmethod
     def opened(self) -> AbstractContextManager[Database]: ...

@@ -53,7 +53,7 @@ class ReplayEngine:
             return trial
         self._overlay.inject(selects)
         self._renderer.forget_answers()
-        observer = Observer(self._db, baseline, roots, trial)
+        observer = Observer(self._db, baseline, experiment.change, trial)
         for node in reach:
             if node.kind != "test":
                 self._renderer.forget_answers()

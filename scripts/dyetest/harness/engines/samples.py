@@ -23,7 +23,8 @@ def take_samples(db: Database, baseline: Baseline, roots: set[str], trial: Trial
         sizes = baseline.contents[node.id].rows, trial.row_counts.get(node.id)
         if max(size or 0 for size in sizes) <= min(_MAX_COMPARED_ROWS, db.most_rows):
             with suppress(duckdb.Error):
-                unstable = baseline.unstable.get(node.id, frozenset())
+                variation = baseline.variations.get(node.id)
+                unstable = variation.noisy_columns if variation else frozenset()
                 clean, faulty = db.at_hand(baseline.copies[node.id], "clean"), db.at_hand(str(node.relation), "faulty")
                 trial.differences[node.id] = _difference(db.local, clean, faulty, unstable)
     for node_id, run in trial.runs.items():

@@ -1,12 +1,23 @@
-"""A second clean build, with the inputs in reverse order, shows what changes without any fault."""
+"""A second clean build, with the inputs in reverse order and other random numbers, shows what varies by itself."""
 
+import re
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+import duckdb
+
+from dyetest.common.sql import Columns
 from dyetest.databases.base import Database
-from dyetest.databases.content import unstable_columns
 from dyetest.dbt.graph import Node
 from dyetest.harness.engines.clean_build import leave_out_failures
 from dyetest.harness.engines.real_dbt import DbtEngine
 from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.model.clock import USES_CHANCE
 from dyetest.harness.model.records import PROJECT_HOOKS
+from dyetest.harness.model.variation import Variation, VaryingColumn
+
+_MOST_VARYING_ROWS = 10_000
+_CONSTANT = r"(?:select|,)\s*(?:cast\s*\(\s*)?(?:'[^']*'|\w+\(\))(?:::\w+|\s+as\s+[\w ]+\))?\s+(?:as\s+)?"
 
 
 def check_stability(engine: DbtEngine) -> None:
@@ -16,7 +27,7 @@ def check_stability(engine: DbtEngine) -> None:
         f"from {baseline.tables[name].source}) order by dyetest_position desc"
         for name in baseline.topmost_inputs()
     }
-    with engine.opened() as db:
+    with engine.at(replace(baseline.clock, seed=-baseline.clock.seed / 3)), engine.opened() as db:
         runs = engine.build(db, selects)
         leave_out_failures(baseline, runs, "in a second clean build, with the inputs in reverse order")
         for hook in PROJECT_HOOKS:
@@ -24,23 +35,61 @@ def check_stability(engine: DbtEngine) -> None:
                 baseline.runs[hook] = runs[hook]
         with engine.clean_attached(db):
             for node in baseline.project.in_order(runs.keys() & baseline.contents.keys() & baseline.scope.nodes):
-                _compare(db, baseline, node)
+                if variation := _variation(db, baseline, node):
+                    baseline.variations[node.id] = variation
 
 
-def _compare(db: Database, baseline: Baseline, node: Node) -> None:
-    first, copy = baseline.contents[node.id], baseline.copies.get(node.id)
-    second = db.measure(str(node.relation), first)
+def _variation(db: Database, baseline: Baseline, node: Node) -> Variation | None:
+    first, copy, built = baseline.contents[node.id], baseline.copies.get(node.id), str(node.relation)
+    second = db.measure(built, first)
     if second.reads_like(first):
-        return
-    baseline.unstable[node.id] = frozenset()
-    if copy and (second.rows, second.columns) == (first.rows, first.columns):
-        builds = copy, str(node.relation)
-        columns = unstable_columns(
-            first.columns,
-            lambda names: (
-                len({db.measure(build, first, frozenset(first.columns) - set(names)).digest for build in builds}) == 1
-            ),
-        )
-        # A view's copy is a second reading of it, which may differ from the first in other ways.
-        baseline.unstable[node.id] = columns
-        baseline.contents[node.id] = db.measure(copy, ignored=columns)
+        return None
+    sql = "\n".join(baseline.run_of(one).sql for one in [node.id, *baseline.project.above([node.id])])
+    variation = Variation((first.rows or 0, second.rows or 0), bool(USES_CHANCE.search(sql)))
+    if not copy or None in (first.rows, second.rows) or first.shape != second.shape:
+        return replace(variation, is_comparable=False)
+
+    def digest(source: str, names: Collection[str]) -> int | None:
+        return db.measure(source, first, frozenset(first.columns) - set(names)).digest
+
+    def agree(names: Collection[str]) -> bool:
+        return digest(copy, names) == digest(built, names)
+
+    steady = _steady_columns(first.columns, agree) if first.rows == second.rows else []
+    variation.steady_digest = digest(copy, steady) if first.rows == second.rows else None
+    varying = {name: own for name, own in first.columns.items() if name not in steady}
+    variation.stamps = frozenset(name for name in varying if _reads_no_data(name, sql))
+    varying = {name: own for name, own in varying.items() if name not in variation.stamps}
+    try:
+        before, after = (db.totals(source, varying) if varying else {} for source in (copy, built))
+        for name in varying:
+            # A row that differs is counted on both sides.
+            most = 2 * min(variation.row_counts[0] // 3, _MOST_VARYING_ROWS)
+            rows = db.row_difference(copy, built, first.columns, [*steady, name], most)
+            is_few = rows is not None and sum(map(abs, rows.values())) <= most
+            (filled, total), (filled_again, total_again) = before[name], after[name]
+            sums = None if total is None or total_again is None else (total, total_again)
+            variation.columns[name] = VaryingColumn(rows if is_few else None, (filled, filled_again), sums)
+    except duckdb.Error:
+        variation.is_comparable = False
+    return variation
+
+
+def _steady_columns(columns: Columns, agree: Callable[[Collection[str]], bool]) -> list[str]:
+    """As many columns as can be found on which two builds with the same number of rows `agree`."""
+    steady = [name for name in columns if agree([name])]
+    if agree(steady):
+        return steady
+    # Such as a row number: the same values, given to other rows.
+    lone = next((name for name in steady if agree(set(steady) - {name})), None)
+    kept = [name for name in steady if name != lone] if lone else []
+    for name in [] if lone else reversed(steady):
+        kept += [name] if agree([*kept, name]) else []
+    return kept
+
+
+def _reads_no_data(column: str, sql: str) -> bool:
+    """Whether every expression that is given this name is a literal, or a function without arguments."""
+    name = rf"[\"`]?{re.escape(column)}[\"`]?(?!\w)"
+    constants = re.findall(_CONSTANT + name, sql, re.I)
+    return bool(constants) and len(constants) >= len(re.findall(rf"\bas\s+{name}", sql, re.I))

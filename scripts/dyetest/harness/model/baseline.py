@@ -1,6 +1,5 @@
 """The clean build, which every experiment is compared with."""
 
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,12 +7,12 @@ from typing import Any
 from dyetest.common.sql import Columns, Relation
 from dyetest.databases.content import Content
 from dyetest.dbt.graph import Node, Project
+from dyetest.harness.model.clock import READS_THE_TIME, Clock
 from dyetest.harness.model.config import Checker, Fault
 from dyetest.harness.model.placement import Placement
 from dyetest.harness.model.records import Benign, NodeRun
 from dyetest.harness.model.scope import Input, Scope
-
-_CLOCK = re.compile(r"\b(current_date|current_timestamp|localtimestamp|now\s*\(|today\s*\(|get_current_time)", re.I)
+from dyetest.harness.model.variation import Variation
 
 
 @dataclass(frozen=True)
@@ -81,8 +80,9 @@ class Baseline:
     """Where to read a node's clean rows."""
     tables: dict[str, Table] = field(default_factory=dict)
     """The inputs, by name."""
-    unstable: dict[str, frozenset[str]] = field(default_factory=dict)
-    """The columns of a model that differ between two clean builds. Empty if not even its rows can be counted on."""
+    clock: Clock = field(default_factory=Clock)
+    variations: dict[str, Variation] = field(default_factory=dict)
+    """The models that differ between two clean builds."""
     newest_loads: dict[str, Any] = field(default_factory=dict)
     checkers: list[Checker] = field(default_factory=list)
     earlier: dict[str, str] = field(default_factory=dict)
@@ -122,7 +122,7 @@ class Baseline:
 
     def reading_the_clock(self) -> set[str]:
         """The nodes whose SQL asks for the time, and all below them."""
-        asking = {node for node in self.scope.nodes if _CLOCK.search(self.run_of(node).sql)}
+        asking = {node for node in self.scope.nodes if READS_THE_TIME.search(self.run_of(node).sql)}
         return asking | self.project.below(asking)
 
 

@@ -1,6 +1,7 @@
 """What a user asks a run for, and the plan that answers it."""
 
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
@@ -27,6 +28,8 @@ class Request:
     samples: bool = True
     """Whether values from the data may be shown."""
     old_faults: list[Fault] = field(default_factory=list)
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    """The time that every build of the run sees."""
 
     def most_experiments(self) -> int:
         """A rough bound, so that no worker is started for nothing."""

@@ -60,7 +60,9 @@ class Trial:
     """The nodes that did not simply pass."""
     changed: set[str] = field(default_factory=set)
     unsure: set[str] = field(default_factory=set)
-    """Models that the fault reached, and whose stable columns are unchanged, but that have unstable ones."""
+    """Models that vary by themselves, and of which it can't be told whether the fault changed them too."""
+    altered: set[str] = field(default_factory=set)
+    """The input, and every node that changed or may have."""
     reached_tests: set[str] = field(default_factory=set)
     """The tests that ran on something that had changed."""
     row_counts: dict[str, int | None] = field(default_factory=dict)

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 FORMAT = 1
 
-Outcome = Literal["not_injected", "caught", "warned", "crashed", "missed", "inert", "timeout"]
+Outcome = Literal["not_injected", "caught", "warned", "crashed", "missed", "inert", "timeout", "unknown"]
 DETECTED = ("caught", "warned")
 
 
@@ -68,6 +68,10 @@ class Verdict(BaseModel):
     fired: list[str] = []
     routing: Routing | None = None
     """For a fault that names its `repair_at`."""
+    doubt: str | None = None
+    """Why the outcome is `unknown`, or why a miss is no plain one, and what to do about it."""
+    left_out: list[str] = []
+    """The tests and models that might have shown this fault, had they not been left out."""
 
 
 class _FaultName(BaseModel):
@@ -196,6 +200,13 @@ class LeftOut(BaseModel):
     reason: str
     below: list[str] = []
     broken: bool = False
+    """Whether the user's own `dbt build` gets nothing from it either."""
+    is_wanted: bool = False
+    """Whether the user asked for it to be left out."""
+    reads: list[str] = []
+    """What it reads, with all that was left out because of it. Empty where dbt could not tell."""
+    tests: list[str] = []
+    """The tests that were left out because of it."""
 
 
 class Results(BaseModel):

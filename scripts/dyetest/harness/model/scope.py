@@ -49,8 +49,12 @@ class Scope:
     def leave_out(self, project: Project, ids: set[str], reason: str) -> None:
         """Takes the nodes out, with all that is below them."""
         for node in project.in_order(ids & self.nodes):
-            below = project.below([node.id]) & self.nodes & project.of_kind("model")
-            self.left_out.append(LeftOut(name=node.name, what=node.kind, reason=reason, below=project.names(below)))
+            gone = (project.below([node.id]) & self.nodes) | {node.id}
+            read = {parent for one in gone for parent in project.nodes[one].parents} - gone
+            entry = LeftOut(name=node.name, what=node.kind, reason=reason, reads=project.names(read))
+            entry.below = project.names((gone - {node.id}) & project.of_kind("model"))
+            entry.tests = project.names(gone & project.of_kind("test"))
+            self.left_out.append(entry)
         self.nodes -= ids | project.below(ids)
 
     def drop_input(self, name: str, reason: str) -> None:
@@ -84,6 +88,8 @@ def find_scope(project: Project, config: Config, selected: Selected, wanted: lis
         {n for n in project.below(ignored) - tests if project.nodes[n].parents & ignored},
         "it reads an ignored model",
     )
+    for entry in scope.left_out:
+        entry.is_wanted = True
     scope.nodes -= project.below(ignored)
     for node in project.in_order(project.of_kind("model", "seed")):
         if node.unsafe:

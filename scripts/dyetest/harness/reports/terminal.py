@@ -11,11 +11,11 @@ from dyetest.harness.model.results import Outcome, Results
 from dyetest.harness.reports.close_up import show_benign, show_fault
 from dyetest.harness.reports.owners import show_owners
 from dyetest.harness.reports.sweep import show_audit, show_findings, show_scores, show_thresholds
-from dyetest.harness.reports.text import damage_text, detector_text, score_text
+from dyetest.harness.reports.text import damage_text, detector_text, doubt_lines, score_text
 
 _MOST_IN_A_LAG_TABLE = 25
 _MOST_NOTES = 8
-_ORDER: list[Outcome] = ["caught", "warned", "missed", "crashed", "inert", "not_injected", "timeout"]
+_ORDER: list[Outcome] = ["caught", "warned", "missed", "unknown", "crashed", "inert", "not_injected", "timeout"]
 
 
 def show_results(results: Results, folder: Path, one_fault: bool) -> None:
@@ -60,7 +60,9 @@ def _show_lag_table(screen: Screen, results: Results, suite: str) -> None:
     for fault, verdict in verdicts:
         if verdict.outcome == "missed":
             spread = f" It changed {counted(len(fault.changed), 'model')}." * bool(fault.changed)
-            screen.line(f"{fault.name} {damage_text(fault)}.{spread} {fault.note or ''}".strip(), 2)
+            screen.line(f"{fault.name} {damage_text(fault)}.{spread} {verdict.doubt or fault.note or ''}".strip(), 2)
+        elif verdict.doubt:
+            screen.line(f"{fault.name}: {verdict.doubt}", 2)
         elif why := fault.note or (verdict.outcome == "crashed" and fault.errors.get(verdict.detector or "")):
             screen.line(f"{fault.name}: {why[:200]}", 2)
 
@@ -73,6 +75,8 @@ def _show_suites(screen: Screen, results: Results) -> None:
         screen.line(
             ", ".join(f"{suite.outcomes[outcome]} {outcome}" for outcome in _ORDER if outcome in suite.outcomes), 4
         )
+        for line in doubt_lines(results, name)[:_MOST_NOTES]:
+            screen.line(line, 4)
         for change in [change for change in results.benign if change.suites[name].fired][:_MOST_NOTES]:
             screen.line(f"false alarm: {change.input}.{change.name} fired {listed(change.suites[name].fired)}", 4)
     screen.line("")
@@ -84,12 +88,10 @@ def show_caveats(screen: Screen, results: Results) -> None:
         below = f" Also left out, downstream of it: {listed(entry.below)}." if entry.below else ""
         notes.setdefault(entry.what, []).append(f"{entry.what} {entry.name}: {entry.reason[:300].rstrip('.')}.{below}")
     for model, columns in results.unstable.items():
-        what = (
-            f"in {listed(columns)}, so changes there are ignored"
-            if columns
-            else "in its rows, so it never counts as changed"
+        notes.setdefault("unstable", []).append(
+            f"The model {model} differs between two clean builds in {listed(columns) or 'its rows'}. "
+            "A fault counts as changing it only where it goes beyond that."
         )
-        notes.setdefault("unstable", []).append(f"model {model} differs between two clean builds {what}.")
     for change in (change for change in results.benign if change.errors):
         notes.setdefault("benign", []).append(
             f"The benign change {change.name} of {change.input} broke {listed(change.errors)}."

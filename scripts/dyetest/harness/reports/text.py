@@ -1,7 +1,9 @@
 """The phrases that several reports share."""
 
+from collections import Counter
+
 from dyetest.common.text import counted
-from dyetest.harness.model.results import FaultResult, Score, Verdict
+from dyetest.harness.model.results import FaultResult, Results, Score, Verdict
 
 
 def score_text(score: Score) -> str:
@@ -27,3 +29,11 @@ def damage_text(fault: FaultResult) -> str:
     if fault.served == "changed":
         return f"reached {fault.furthest}, a served model"
     return f"reached {fault.furthest}, {counted(fault.furthest_lag or 0, 'model')} downstream"
+
+
+def doubt_lines(results: Results, suite: str) -> list[str]:
+    """Each cause of an `unknown`, or of a miss that is no plain one, with the number of faults that it concerns."""
+    verdicts = (fault.suites[suite] for fault in results.faults)
+    causes = Counter((verdict.outcome, verdict.doubt) for verdict in verdicts if verdict.doubt)
+    ordered = sorted(causes.most_common(), key=lambda cause: cause[0][0] != "unknown")
+    return [f"{times} {outcome}: {doubt}" for (outcome, doubt), times in ordered]

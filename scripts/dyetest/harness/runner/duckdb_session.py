@@ -56,6 +56,7 @@ class DuckDBSession(Session):
 
     def adopt(self, baseline: Baseline, manifest: bytes) -> None:
         self._baseline, self.hides_values = baseline, baseline.hides_values
+        self._dbt.clock = baseline.clock
         if not self._dbt.is_loaded:
             self._dbt.load(manifest)
         if baseline.has_plugins or any(node.python for node in baseline.project.nodes.values()):

@@ -90,7 +90,7 @@ class Runner:
         chosen = Random(seed).sample(replayed, min(count, len(replayed)))
         again = [replace(tally.experiments[position], engine="dbt") for position in chosen]
         uncountable = tally.baseline.project.names(
-            model for model, columns in tally.baseline.unstable.items() if not columns
+            model for model, variation in tally.baseline.variations.items() if variation.steady_digest is None
         )
         differences = []
         self._report(Progress("Verifying with dbt", 0, len(again)))

@@ -91,6 +91,7 @@ class ServerSession(Session):
             attach_clean(self._server.local, baseline.sandbox, [])
         self._baseline = moved(baseline, baseline.schema_prefix, worker_id.prefix)
         self.hides_values = baseline.hides_values
+        self._dbt.clock = self._baseline.clock
         self._note_owners(self._baseline)
 
     def lease(self) -> Lease:
@@ -131,6 +132,7 @@ class ServerSession(Session):
 
     def _sandbox(self) -> ServerOverlay:
         self._server.claim()
+        self._server.preamble = self._baseline.clock.preamble
         if self._overlay is None:
             self._overlay = ServerOverlay(self._server, self._baseline)
             if functions := self._baseline.project.of_kind("function") & self._baseline.scope.nodes:

@@ -16,6 +16,7 @@ from dyetest.harness.engines.rendering import NeedsDbt
 from dyetest.harness.engines.replay import ReplayEngine
 from dyetest.harness.engines.stability import check_stability
 from dyetest.harness.model.baseline import Baseline, SandboxDir
+from dyetest.harness.model.clock import Clock
 from dyetest.harness.model.placement import placement_for
 from dyetest.harness.model.plans import Plan, Request
 from dyetest.harness.model.records import Experiment, Trial
@@ -77,6 +78,7 @@ class Session(ABC):
     def _survey(self, request: Request) -> Baseline:
         """Parses the project. The baseline knows what to build, and nothing is built yet."""
         self.hides_values = not request.samples
+        self._dbt.clock = Clock(request.now, dialect=self.placement.dialect)
         self._dbt.load()
         selector = self._dbt.selections(request.state)
         selected = select(selector, request.config, request.select, bool(request.state), bool(request.old_faults))
@@ -95,6 +97,7 @@ class Session(ABC):
             0,
             hides_values=self.hides_values,
             placement=self.placement,
+            clock=self._dbt.clock,
         )
 
     def _run(self, experiment: Experiment) -> Trial:

@@ -6,6 +6,7 @@ from dyetest.harness.model.kinds import KINDS
 from dyetest.harness.model.records import Benign, Trial
 from dyetest.harness.model.results import Alarm, BenignResult, FaultResult, Fired, Verdict
 from dyetest.harness.model.scope import places
+from dyetest.harness.scoring.doubts import silent_verdict
 from dyetest.harness.scoring.routing import route
 
 
@@ -98,7 +99,7 @@ def _verdict(baseline: Baseline, trial: Trial, lags: dict[str, int], tests: set[
         return Verdict(outcome="crashed", detector=_name(baseline, first), lag=lags.get(first))
     # A served input has readers of its own, so corrupting it is damage even if no other model changes.
     served_input = any(lags.get(model) == 0 for model in baseline.scope.served)
-    return Verdict(outcome="missed" if trial.changed or served_input else "inert")
+    return silent_verdict(baseline, trial, tests, bool(trial.changed or served_input))
 
 
 def _fired(baseline: Baseline, trial: Trial, lags: dict[str, int], tests: set[str]) -> list[str]:

@@ -79,7 +79,12 @@ class Tally:
                 for name, found in scope.inputs.items()
             ],
             models=self._models(),
-            unstable={project.nodes[model].name: sorted(columns) for model, columns in self.baseline.unstable.items()},
+            unstable={
+                project.nodes[model].name: []
+                if found.steady_digest is None
+                else sorted({*found.columns, *found.stamps})
+                for model, found in self.baseline.variations.items()
+            },
             left_out=scope.left_out + left_out,
             not_run=[
                 change.name if isinstance(change, Fault) else f"{change.input}.{change.name}" for change in waiting

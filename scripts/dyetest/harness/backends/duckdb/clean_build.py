@@ -62,6 +62,7 @@ def _copy_in(db: Connection, pending: dict[str, Node], problems: dict[str, str])
 def freeze(dbt: Dbt, sandbox: SandboxDir, baseline: Baseline) -> None:
     """Measures what `sandbox` holds, and copies it to the baseline's sandbox, which stays unchanged from then on."""
     db, scope = dbt.connect(), baseline.scope
+    seeded = DuckDB(db, baseline.clock.preamble)
     catalog.drop_foreign_keys(db, baseline.catalogs)
     baseline.definitions = catalog.definitions(db, baseline.catalogs)
     inputs = {node_id: name for name, found in scope.inputs.items() for node_id in found.ids}
@@ -70,12 +71,12 @@ def freeze(dbt: Dbt, sandbox: SandboxDir, baseline: Baseline) -> None:
         definition = baseline.definition(node)
         if definition is None or not (node.is_stored_model or node.id in inputs):
             continue
-        content = baseline.contents[node.id] = DuckDB(db).measure(str(node.relation))
+        content = baseline.contents[node.id] = seeded.measure(str(node.relation))
         if not definition.is_view:
             baseline.copies[node.id] = catalog.clean_name(definition.relation)
         elif content.rows is not None and (node.id in inputs or content.rows <= _MAX_KEPT_ROWS):
             with suppress(duckdb.Error):
-                db.execute(f"create or replace table {catalog.KEPT}.view_{number} as select * from {node.relation}")
+                seeded.fetch(f"create or replace table {catalog.KEPT}.view_{number} as select * from {node.relation}")
                 baseline.copies[node.id] = f"{catalog.KEPT}.view_{number}"
     for name, found in list(scope.inputs.items()):
         if node_id := min(found.ids & baseline.copies.keys(), default=None):

@@ -28,7 +28,7 @@ class DuckDBEngine(DbtEngine):
             mirror(self.baseline.sandbox.root, self._sandbox.root)
             self._stale = set()
         try:
-            yield DuckDB(self._dbt.connect())
+            yield DuckDB(self._dbt.connect(), self.baseline.clock.preamble)
         except BaseException:
             self._stale = None
             raise

@@ -13,7 +13,7 @@ _LARGE_ROWS = 1_000_000
 
 class DuckDBOverlay(Overlay):
     def __init__(self, db: Connection, baseline: Baseline) -> None:
-        super().__init__(DuckDB(db), baseline)
+        super().__init__(DuckDB(db, baseline.clock.preamble), baseline)
         large = {node_id for node_id, content in baseline.contents.items() if (content.rows or 0) > _LARGE_ROWS}
         self._large = baseline.project.in_order(large)
         catalog.attach_clean(db, baseline.sandbox, baseline.catalogs)

@@ -31,6 +31,7 @@ def build_on_server(dbt: Dbt, server: Server, baseline: Baseline) -> None:
             present[node.relation.key] = node.relation
             _drop_inputs_beneath(server, baseline, node)
     build_nodes(dbt, baseline, lambda: {}, lambda relation: server.drop(relation, "table"))
+    server.preamble = baseline.clock.preamble
     baseline.seconds = time.monotonic() - started
     for reader, named in list(bypassing_scratch(baseline, server.beneath)):
         why = f"it reads {named.stands_for} without ref() or source(), and would not see a fault there"

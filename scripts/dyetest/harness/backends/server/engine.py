@@ -18,6 +18,7 @@ class ServerEngine(DbtEngine):
 
     @contextmanager
     def opened(self) -> Iterator[Database]:
+        self._overlay.db.preamble = self.baseline.clock.preamble
         yield self._overlay.db
 
     def build(self, db: Database, selects: dict[str, str], from_nothing: bool = True) -> dict[str, NodeRun]:

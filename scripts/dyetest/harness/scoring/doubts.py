@@ -1,0 +1,56 @@
+"""What keeps a silent fault from being a plain miss, or plainly harmless."""
+
+from typing import Literal
+
+from dyetest.common.errors import listed
+from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.model.records import Trial
+from dyetest.harness.model.results import LeftOut, Verdict
+
+
+def silent_verdict(baseline: Baseline, trial: Trial, suite: set[str], is_harmful: bool) -> Verdict:
+    """For a fault on which no test of the suite fired and nothing crashed. Doubt never makes it `inert`."""
+    project = baseline.project
+    altered = set(project.names(trial.altered))
+    outside = set(project.names(project.of_kind("test") - suite))
+    blind = [entry for entry in baseline.scope.left_out if _might_have_shown(entry, altered)]
+    testing = [entry for entry in blind if set(entry.tests or [entry.name] * (entry.what == "test")) - outside]
+    # A test that the user's own build can't use would not have noticed. One that only we can't run might have.
+    if unrun := [entry for entry in testing if not entry.broken]:
+        return _left_out("unknown", unrun, "might have noticed it")
+    if is_harmful:
+        return _left_out("missed", testing, "might notice it") if testing else Verdict(outcome="missed")
+    if trial.unsure:
+        model = project.in_order(trial.unsure)[0]
+        variation = baseline.variations[model.id]
+        where = listed(variation.columns, 3) if variation.steady_digest is not None else "its rows"
+        way_out = "Take out its random numbers" if variation.by_chance else "Break its ties in ORDER BY"
+        return Verdict(
+            outcome="unknown",
+            doubt=f"{model.name} differs between two clean builds in {where}, and the fault's effect is no larger. "
+            f"{way_out}, or put the model under `ignore` in dyetest.yml.",
+        )
+    models = [entry for entry in blind if entry.what != "test"]
+    return _left_out("unknown", models, "might have changed") if models else Verdict(outcome="inert")
+
+
+def _might_have_shown(entry: LeftOut, altered: set[str]) -> bool:
+    if entry.what not in ("model", "test") or entry.is_wanted:
+        return False
+    # dbt can't say what a test with a misspelt ref was meant to read.
+    return not altered.isdisjoint(entry.reads) or (entry.what == "test" and entry.broken and not entry.reads)
+
+
+def _left_out(outcome: Literal["missed", "unknown"], entries: list[LeftOut], effect: str) -> Verdict:
+    first = entries[0]
+    subject = (
+        f"The {first.what} {first.name}" if first.what == "test" or "changed" in effect else f"A test of {first.name}"
+    )
+    way_out = (
+        "Fix that and run again." if first.broken else "If that can't be changed, put it under `ignore` in dyetest.yml."
+    )
+    reason = first.reason[:200].rstrip(".")
+    doubt = (
+        f"{subject} {effect}, but {'it' if subject.startswith('The') else first.name} was left out: {reason}. {way_out}"
+    )
+    return Verdict(outcome=outcome, doubt=doubt, left_out=[entry.name for entry in entries])

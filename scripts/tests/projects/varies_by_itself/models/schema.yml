@@ -1,0 +1,10 @@
+sources:
+  - name: raw
+    schema: main
+    tables: [{name: readings}, {name: tickets}, {name: visits}]
+
+models:
+  - name: latest
+    columns:
+      - name: id
+        data_tests: [not_null]

@@ -7,7 +7,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dyetest.databases.base import Database
 from dyetest.dbt.graph import Node
 from dyetest.harness.driver.warm_dbt import Dbt
-from dyetest.harness.engines.observe import Observer, changed_inputs
+from dyetest.harness.engines.inputs import changed_inputs
+from dyetest.harness.engines.observe import Observer
 from dyetest.harness.engines.samples import take_samples
 from dyetest.harness.model.baseline import Baseline, run_by_dbt
 from dyetest.harness.model.clock import Clock

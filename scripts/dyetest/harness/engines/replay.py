@@ -9,7 +9,8 @@ from dyetest.common.errors import gist
 from dyetest.common.sql import Columns
 from dyetest.dbt.graph import Node, Rule
 from dyetest.harness.driver.warm_dbt import Dbt
-from dyetest.harness.engines.observe import Observer, changed_inputs
+from dyetest.harness.engines.inputs import changed_inputs
+from dyetest.harness.engines.observe import Observer
 from dyetest.harness.engines.overlay import Overlay
 from dyetest.harness.engines.rendering import NeedsDbt, Renderer, lists_relations
 from dyetest.harness.engines.samples import take_samples

@@ -65,6 +65,8 @@ class Node:
     python: bool = False
     contract: bool = False
     sql_header: str = ""
+    column_types: dict[str, str] = field(default_factory=dict)
+    """Those that a seed declares."""
     owner: Owner | None = None
     rule: Rule | None = None
     freshness: Freshness | None = None

@@ -59,6 +59,7 @@ def _node(node: Any, catalogs: set[str] | None) -> Node:
         materialized=config.materialized,
         python=getattr(node, "language", "sql") == "python",
         contract=kind == "model" and config.contract.enforced,
+        column_types=dict(config.column_types) if kind == "seed" else {},
     )
     if kind == "test":
         result.rule = _rule(node)

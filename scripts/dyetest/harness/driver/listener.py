@@ -16,6 +16,7 @@ from dyetest.harness.sandbox.schema_guard import SchemaGuard
 
 _DBT_PACKAGES = ("dbt", "dbt_duckdb", "dbt_postgres")
 _CREATES_A_TABLE = re.compile(r"create\s+table\s+(?:\"[^\"]*\"|[\w.])+\s+as\s+\((.*)\);?", re.S)
+_COPIES_A_FILE = re.compile(r"copy\s.*?\sfrom\s+'(?:[^']|'')*'\s*\((.*)\);?", re.S | re.I)
 _NAMING_MACROS = ("ref", "source", "generate_schema_name", "generate_alias_name", "generate_database_name")
 _STANDS_ASIDE = "macro.dyetest.default__get_test_sql"
 """In a sandbox it only calls dbt's own."""
@@ -56,6 +57,8 @@ class SqlListener:
                 run.hooks.append(statement)
             elif self.node.startswith("snapshot.") and (created := _CREATES_A_TABLE.fullmatch(statement)):
                 run.created_as = created[1]
+            elif self.node.startswith("seed.") and (copied := _COPIES_A_FILE.fullmatch(statement)):
+                run.copy_options = copied[1]
             return self.clock.preamble + safe
         return safe
 

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from dyetest.databases.base import Database
 from dyetest.dbt.graph import Node
 from dyetest.harness.model.baseline import Baseline, Definition, is_all_rebuilt
+from dyetest.harness.model.loaders import stored_as
 from dyetest.harness.model.scope import Input
 
 
@@ -25,7 +26,7 @@ class Overlay(ABC):
             node = self._baseline.project.nodes[min(changed.ids)]
             self.drop(node)
             self._inject(changed, select)
-            self._replaced[self._key(node)] = "table"
+            self._replaced[self._key(node)] = stored_as(select)
 
     def drop(self, node: Node) -> None:
         if what := self._replaced.get(self._key(node), "view"):

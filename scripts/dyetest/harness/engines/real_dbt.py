@@ -25,7 +25,7 @@ class DbtEngine(ABC):
         with self.opened() as db:
             with self.clean_attached(db):
                 selects = changed_inputs(db.local, baseline, experiment.change, trial)
-            if not trial.rows:
+            if not selects:
                 return trial
             runs = self.build(db, selects)
             ran_hooks = baseline.placement.guard == "files" and any(run.hooks for run in runs.values())

@@ -50,7 +50,7 @@ class ReplayEngine:
         reach = baseline.reach(roots)
         self._overlay.make_way_for(roots, reach)
         selects = changed_inputs(self._db.local, baseline, experiment.change, trial)
-        if not trial.rows:
+        if not selects:
             return trial
         self._overlay.inject(selects)
         self._renderer.forget_answers()

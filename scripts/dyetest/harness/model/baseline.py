@@ -9,6 +9,7 @@ from dyetest.databases.content import Content
 from dyetest.dbt.graph import Node, Project
 from dyetest.harness.model.clock import READS_THE_TIME, Clock
 from dyetest.harness.model.config import Checker, Fault
+from dyetest.harness.model.loaders import CsvReader, SeedLoader
 from dyetest.harness.model.placement import Placement
 from dyetest.harness.model.records import Benign, NodeRun
 from dyetest.harness.model.scope import Input, Scope
@@ -55,10 +56,14 @@ class Table:
     source: str
     name: str
     columns: Columns
-    is_csv: bool = False
-    """Whether its types are guessed from a CSV file."""
+    loader: SeedLoader | CsvReader | None = None
     server_types: Columns = field(default_factory=dict)
     """For a copy of a server's relation, the types that it has there."""
+
+    @property
+    def is_csv(self) -> bool:
+        """Whether it is loaded from a CSV file, which holds only text."""
+        return self.loader is not None
 
 
 @dataclass

@@ -21,6 +21,8 @@ class NodeRun:
     has_header: bool = False
     created_as: str = ""
     """For a snapshot, the SELECT that dbt made its table from, which wraps `sql`."""
+    copy_options: str = ""
+    """For a seed on DuckDB, the options of the COPY that loaded it."""
     compile_queries: list[str] = field(default_factory=list)
     """What it asked the database while it was rendered."""
     hooks: list[str] = field(default_factory=list)

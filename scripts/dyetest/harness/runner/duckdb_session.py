@@ -76,7 +76,7 @@ class DuckDBSession(Session):
     def _built(self, experiment: Experiment) -> Trial:
         self._has_stale_files = True
         trial = super()._built(experiment)
-        if trial.rows:
+        if trial.altered:
             run_checkers(self._checkers(), self._engine, self._baseline.roots_of(experiment.change), trial)
         return trial
 

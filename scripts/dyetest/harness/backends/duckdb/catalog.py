@@ -7,6 +7,7 @@ import duckdb
 
 from dyetest.common.sql import Connection, Relation, literal, parsed, quote
 from dyetest.harness.model.baseline import Definition, SandboxDir
+from dyetest.harness.model.loaders import stored_as
 
 KEPT = "dyetest_kept"
 """The catalog of clean copies of views, which would otherwise read the corrupted tables by name."""
@@ -59,7 +60,7 @@ def drop(db: Connection, relation: Relation | str) -> None:
 
 def replace(db: Connection, relation: Relation, select: str) -> None:
     drop(db, relation)
-    db.execute(f"create table {relation} as\n{select}")
+    db.execute(f"create {stored_as(select)} {relation} as\n{select}")
 
 
 def define(db: Connection, definition: Definition) -> None:

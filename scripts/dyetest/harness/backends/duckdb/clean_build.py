@@ -13,7 +13,8 @@ from dyetest.dbt.graph import Node
 from dyetest.harness.backends.duckdb import catalog
 from dyetest.harness.driver.warm_dbt import Dbt
 from dyetest.harness.engines.clean_build import build_nodes, judge_clean
-from dyetest.harness.engines.csv_sources import guesses_types
+from dyetest.harness.engines.csv_sources import with_csv_reader
+from dyetest.harness.engines.seeds import with_seed_loader
 from dyetest.harness.model.baseline import Baseline, SandboxDir, Table
 from dyetest.harness.model.records import NodeRun
 
@@ -80,10 +81,11 @@ def freeze(dbt: Dbt, sandbox: SandboxDir, baseline: Baseline) -> None:
                 baseline.copies[node.id] = f"{catalog.KEPT}.view_{number}"
     for name, found in list(scope.inputs.items()):
         if node_id := min(found.ids & baseline.copies.keys(), default=None):
-            is_csv = guesses_types(db, baseline.project.nodes[node_id].origin, str(found.relation))
-            baseline.tables[name] = Table(
-                baseline.copies[node_id], found.relation.name, baseline.contents[node_id].columns, is_csv
-            )
+            table = Table(baseline.copies[node_id], found.relation.name, baseline.contents[node_id].columns)
+            if origin := baseline.project.nodes[node_id].origin:
+                baseline.tables[name] = with_csv_reader(db, origin, table, str(found.relation))
+            else:
+                baseline.tables[name] = with_seed_loader(db, baseline, found, table, str(found.relation))
         else:
             scope.drop_input(name, "its table is absent or can't be read")
     dbt.disconnect()

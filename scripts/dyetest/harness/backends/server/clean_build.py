@@ -13,6 +13,7 @@ from dyetest.harness.backends.server.overlay import send
 from dyetest.harness.driver.warm_dbt import Dbt
 from dyetest.harness.engines.clean_build import build_nodes, judge_clean
 from dyetest.harness.engines.hidden_edges import bypassing_scratch
+from dyetest.harness.engines.seeds import with_seed_loader
 from dyetest.harness.model.baseline import Baseline, Definition, Table, run_by_dbt
 from dyetest.harness.model.records import NodeRun
 from dyetest.harness.model.scope import Input
@@ -102,4 +103,4 @@ def _copy_input(server: Server, baseline: Baseline, found: Input, copy: str) -> 
     server.drop(echo, "table")
     if not is_faithful:
         raise ConfigError("its values do not come back unchanged from the local copy that faults are made in")
-    return table
+    return with_seed_loader(server.local, baseline, found, table, copy)

@@ -1,0 +1,56 @@
+"""A fault in a seed or a CSV source is judged as if the file had been edited."""
+
+import pytest
+
+from support import by_name, faults, fixture_project, grade
+
+
+def put(column, value, row=2):
+    return {"kind": "set_default", "column": column, "value": value, "where": f"id = {row}"}
+
+
+PADDED = {"kind": "reformat_key", "column": "id", "to": "padded"}
+CASES = {
+    "blank": ("copied", put("name", ""), "caught", "not_null_from_copied_name"),
+    "null_word": ("copied", put("name", "NULL"), "caught", "not_null_from_copied_name"),
+    "no_null_word_to_duckdb": ("copied", put("name", "nUll"), "missed", None),
+    "as_text": ("copied", {"kind": "retype", "column": "kilos", "to": "varchar"}, "not_injected", None),
+    "time_as_text": ("copied", {"kind": "retype", "column": "packed_at", "to": "varchar"}, "not_injected", None),
+    "padded_number": ("copied", PADDED, "not_injected", None),
+    "declared_text": ("copied", {"kind": "reformat_key", "column": "code", "to": "unpadded"}, "missed", None),
+    "outgrows_its_type": ("copied", put("id", "70000"), "crashed", "copied"),
+    "a_number_to_dbt_alone": ("copied", put("kilos", "$2"), "crashed", "copied"),
+    "last_fraction_lost": (
+        "copied",
+        {"kind": "drop_rows", "where": "id = 1"},
+        "caught",
+        "accepted_values_from_copied_kilos_type__DOUBLE",
+    ),
+    "null_word_to_dbt": ("inserted", put("name", " nUll"), "caught", "not_null_from_inserted_name"),
+    "a_number_to_dbt": ("inserted", put("kilos", "$2"), "not_injected", None),
+    "outgrows_an_integer": ("inserted", put("kilos", "3000000000"), "crashed", "inserted"),
+    "within_the_sample": ("files.long", put("qty", "n/a"), "caught", "not_null_from_long_qty"),
+    "past_the_sample": ("files.long", put("qty", "n/a", 29990), "crashed", "from_long"),
+    "never_read": ("files.long", put("unread", "n/a", 29990), "inert", None),
+    "padded_resend": ("files.long", PADDED | {"resend": True, "where": "id = 29990"}, "caught", "unique_from_long_id"),
+    "own_null_word": ("files.german", put("shop", "k.A."), "caught", "not_null_from_german_shop"),
+    "id_as_text": ("files.german", {"kind": "retype", "column": "id", "to": "varchar"}, "not_injected", None),
+}
+
+
+@pytest.fixture(scope="module", params=["auto", pytest.param("dbt", marks=pytest.mark.slow)])
+def found(request, tmp_path_factory):
+    project = fixture_project("read_by_their_loaders", tmp_path_factory.mktemp("loaders"))
+    config = faults(*({"name": name, "input": case[0], **case[1]} for name, case in CASES.items()))
+    return grade(project, config=config, engine=request.param)
+
+
+def test_each_fault_gets_the_verdict_of_the_edited_file(found):
+    verdicts = {fault.name: (fault.outcome, fault.detector) for fault in found.faults}
+    assert verdicts == {name: case[2:] for name, case in CASES.items()}
+
+
+def test_a_seed_that_does_not_load_builds_nothing(found):
+    fault = by_name(found)["outgrows_its_type"]
+    assert (fault.served, fault.row_counts["from_copied"]) == ("not_built", None)
+    assert "70000" in fault.errors["copied"]

@@ -1,0 +1,2 @@
+{{ config(materialized='table') }}
+select id, try_cast(qty as integer) as qty from {{ source('files', 'long') }}

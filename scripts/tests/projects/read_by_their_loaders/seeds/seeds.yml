@@ -1,0 +1,5 @@
+seeds:
+  - name: copied
+    config: {delimiter: ";", column_types: {code: varchar, id: smallint}}
+  - name: inserted
+    config: {fast: false}

@@ -2,6 +2,7 @@
 
 import pytest
 
+import dyetest
 from support import by_name, faults, fixture_project, grade
 
 
@@ -54,3 +55,11 @@ def test_a_seed_that_does_not_load_builds_nothing(found):
     fault = by_name(found)["outgrows_its_type"]
     assert (fault.served, fault.row_counts["from_copied"]) == ("not_built", None)
     assert "70000" in fault.errors["copied"]
+
+
+def test_a_sweep_plans_nothing_that_a_seed_loses(tmp_path):
+    project = fixture_project("read_by_their_loaders", tmp_path)
+    planned = dyetest.plan(project, select=["from_inserted"]).faults
+    tried = {(fault.kind, fault.to or fault.value) for fault in planned if not fault.resend}
+    assert ("reformat_key", "prefixed") in tried
+    assert not tried & {("retype", "varchar"), ("set_default", ""), ("reformat_key", "padded")}

@@ -107,9 +107,7 @@ def _read(db: Connection, table: Table, loader: SeedLoader, name: str) -> tuple[
     if name in loader.column_types:
         _refuse_as_a_server_would(db, loader, name, clean, value)
         return clean or loader.column_types[name], value
-    cell = (
-        rf"regexp_replace({value}, '^(\d{{4}}-\d\d-\d\d) ', '\1T')" if family(clean) == "timestamp" else value
-    )
+    cell = rf"regexp_replace({value}, '^(\d{{4}}-\d\d-\d\d) ', '\1T')" if family(clean) == "timestamp" else value
     query = f"select distinct {_WITNESS} from (select {cell} as cell from {_EDITED}) where cell is not null"
     kind: Family
     for limit in (" limit 20", ""):

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from dyetest.common.sql import as_text, literal, plain
+from dyetest.harness.model.loaders import SeedLoader
 from dyetest.harness.planner.columns import Column
 from dyetest.harness.planner.roles import Roles
 from dyetest.harness.planner.row_choices import EVERYWHERE, RowChoice, row_choices_for
@@ -83,7 +84,8 @@ def _to_values(roles: Roles, column: Column) -> Iterator[_Change]:
     value = plain(column.name)
     if column.filled:
         yield "set_null", {}, f"{value} is not null", ""
-    if (default := _default(column)) is not None:
+    # In a CSV file, empty text is NULL.
+    if (default := _default(column)) is not None and (default or not roles.table.is_csv):
         differs = f"{value} is distinct from {literal(default)}"
         if column.family == "text":
             differs = f"{as_text(value)} is distinct from {literal(default)}"
@@ -129,8 +131,11 @@ def _to_keys(roles: Roles, column: Column) -> Iterator[_Change]:
         formats = case | {"unpadded": f"regexp_matches({text}, '^[^0-9]*0[0-9]')"} | formats
     elif column.family != "integer":
         return
+    # dbt reads 007 in a seed as 7.
+    loses_zeros = column.family == "integer" and isinstance(roles.table.loader, SeedLoader)
     for form, bites in formats.items():
-        yield "reformat_key", {"to": form}, bites, form
+        if not (form == "padded" and loses_zeros):
+            yield "reformat_key", {"to": form}, bites, form
     if column.name in roles.key:
         yield "reformat_key", {"to": "padded", "resend": True}, formats["padded"], "resent"
 

@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dyetest.api import Interrupted, plan, run, suggest
-    from dyetest.common.errors import BuildError, ConfigError, DyetestError
+    from dyetest.api import Interrupted, Unfinished, plan, run, suggest
+    from dyetest.common.errors import BuildError, ConfigError, DyetestError, ResourceError
     from dyetest.datasets.operations import anomalies, monitor, profile, trend, validate
     from dyetest.datasets.results import Anomaly, Drift, Point, Profile, Validation
     from dyetest.harness.model.config import Config, Fault
@@ -28,8 +28,10 @@ __all__ = [
     "Point",
     "Profile",
     "Progress",
+    "ResourceError",
     "Results",
     "Suggested",
+    "Unfinished",
     "Validation",
     "anomalies",
     "monitor",
@@ -43,8 +45,8 @@ __all__ = [
 
 # Imported on first use, so that `dyetest --help` is instant.
 _HOMES = {
-    "api": ["Interrupted", "plan", "run", "suggest"],
-    "common.errors": ["BuildError", "ConfigError", "DyetestError"],
+    "api": ["Interrupted", "Unfinished", "plan", "run", "suggest"],
+    "common.errors": ["BuildError", "ConfigError", "DyetestError", "ResourceError"],
     "datasets.operations": ["anomalies", "monitor", "profile", "trend", "validate"],
     "datasets.results": ["Anomaly", "Drift", "Point", "Profile", "Validation"],
     "harness.model.config": ["Config", "Fault"],

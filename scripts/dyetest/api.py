@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 from typing import Unpack, cast
 
+from dyetest.common.errors import ResourceError
 from dyetest.common.options import StrPath
 from dyetest.harness.model.config import ALL_TESTS, Config
 from dyetest.harness.model.results import Results, Suggested
@@ -23,6 +24,14 @@ class Interrupted(KeyboardInterrupt):
         self.results = results
 
 
+class Unfinished(ResourceError):
+    """The disk or the memory ran out among the faults. The results so far are in `results`."""
+
+    def __init__(self, cause: str, results: Results) -> None:
+        super().__init__(f"{cause} Then add --resume to carry on.")
+        self.results = results
+
+
 def run(project_dir: StrPath | None = None, **options: Unpack[RunOptions]) -> Results:
     """Injects faults into a sandbox copy of a dbt project, and reports what its tests noticed.
 
@@ -33,7 +42,8 @@ def run(project_dir: StrPath | None = None, **options: Unpack[RunOptions]) -> Re
     prepare_folder(job.folder)
     with open_runner(job.dbt, job.jobs, options.get("time_limit"), options.get("on_progress")) as runner:
         # Saved before the clean-up, which a second Ctrl-C may cut short.
-        return _saved(job, grade(job, runner))
+        results = _saved(job, grade(job, runner))
+    return _finished(job, results)
 
 
 def plan(project_dir: StrPath | None = None, **options: Unpack[PlanOptions]) -> Config:
@@ -50,7 +60,7 @@ def suggest(project_dir: StrPath | None = None, *, write: bool = False, **option
 
     started, limit = time.monotonic(), options.get("time_limit")
     job = Job(project_dir, {**options, "sweep": True}, _FAULTS_TO_SUGGEST_FROM)
-    suites = list(dict.fromkeys([*job.request.config.suites[:1], ALL_TESTS]))
+    suites = list(dict.fromkeys([*job.request.config.suites[: None if job.old else 1], ALL_TESTS]))
     job.request = replace(job.request, config=job.request.config.model_copy(update={"suites": suites}))
     prepare_folder(job.folder)
     with open_runner(job.dbt, job.jobs, limit and limit / 2, options.get("on_progress")) as runner:
@@ -61,11 +71,23 @@ def suggest(project_dir: StrPath | None = None, *, write: bool = False, **option
     changes = suggest_tests(job, grading, gaps, proposals, limit and max(limit - (time.monotonic() - started), 1))
     if write:
         changes.write()
-    return Suggested(_saved(job, grading), changes.diff(), changes.files)
+    return Suggested(_finished(job, _saved(job, grading)), changes.diff(), changes.files)
 
 
 def _saved(job: Job, grading: Grading) -> Results:
-    write_results(job.folder, grading.results)
-    if grading.results.stopped == "interrupted":
-        raise Interrupted(grading.results)
-    return grading.results
+    results = grading.results
+    try:
+        write_results(job.folder, results)
+    except ResourceError as error:
+        raise Unfinished(results.stop_cause or str(error), results) from None
+    if results.stop_cause:
+        raise Unfinished(results.stop_cause, results)
+    if results.stopped == "interrupted":
+        raise Interrupted(results)
+    return results
+
+
+def _finished(job: Job, results: Results) -> Results:
+    if not results.stopped:
+        job.journal.remove()
+    return results

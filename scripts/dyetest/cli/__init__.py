@@ -1,16 +1,19 @@
 """Every command line, and nothing else. What is slow to import is imported when a command runs."""
 
+import os
 import signal
 import sys
+import traceback
 from typing import Any
 
 import click
 
 from dyetest.cli import datasets, harness, ledger, meter
 from dyetest.cli.shared import project_options
-from dyetest.common.errors import DyetestError
+from dyetest.common.errors import DyetestError, ResourceError, is_full_disk
 from dyetest.common.text import printable
 
+_STATUS_OF_A_BUG = 5
 _JOBS = {
     "Grade your tests": harness.COMMANDS,
     "Look at a dataset": datasets.COMMANDS,
@@ -35,6 +38,23 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             click.echo("Stopped.", err=True)
             sys.exit(130)
+        except (click.ClickException, click.Abort, click.exceptions.Exit):
+            raise
+        # Python and click would exit 1 on the rest, which CI takes for a failed gate.
+        except BrokenPipeError:
+            _discard_output()
+            sys.exit(141)
+        except Exception as error:
+            if isinstance(error, OSError) and is_full_disk(error):
+                click.echo(f"Error: The disk is full ({error.strerror}). Free some space and run again.", err=True)
+                sys.exit(ResourceError.exit_status)
+            click.echo(f"{traceback.format_exc()}Error: This is a bug in dyetest. Please report it.", err=True)
+            sys.exit(_STATUS_OF_A_BUG)
+
+
+def _discard_output() -> None:
+    """Python flushes standard output as it exits, which would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

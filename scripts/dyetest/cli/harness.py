@@ -52,6 +52,10 @@ _run_options = options(
     click.option("--fault-time-limit", metavar="TIME", callback=_seconds, help="Give up on one fault after this long."),
     click.option("--fail-under", metavar="SCORE", type=click.FloatRange(0, 1), help="Exit 1 if the score is lower."),
     click.option("--max-lag", metavar="N", type=click.IntRange(min=0), help="Exit 1 if a fault's lag is over N."),
+    click.option(
+        "--max-false-alarms", metavar="N", type=click.IntRange(min=0), help="Exit 1 on more than N false alarms."
+    ),
+    click.option("--resume", is_flag=True, help="Carry on with the unfinished run in the output folder."),
     click.option("--against", metavar="FILE", help="Rerun the faults of an old results.json. Exit 1 on a regression."),
     click.option("--out", metavar="DIR", help="Write the reports here. Default: target/dyetest in the project."),
     click.option("--json", "as_json", is_flag=True, help="Print results.json instead of tables."),
@@ -68,15 +72,20 @@ def run(as_json: bool, **arguments: Any) -> None:
     from dyetest.harness.reports.progress import showing_progress
     from dyetest.harness.reports.terminal import show_results
 
+    unfinished = None
     with showing_progress() as on_progress:
         try:
             results = api.run(**arguments, on_progress=on_progress)
         except api.Interrupted as interrupted:
             results = interrupted.results
+        except api.Unfinished as error:
+            results, unfinished = error.results, error
     if as_json:
         print_json(results)
     else:
         show_results(results, _folder(arguments), bool(arguments["only"]))
+    if unfinished:
+        raise unfinished
     sys.exit(130 if results.stopped == "interrupted" else 1 if results.failed_gates else 0)
 
 

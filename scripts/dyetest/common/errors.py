@@ -1,5 +1,6 @@
 """The errors that a user can cause and mend. Each carries one message and an exit status."""
 
+import errno
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -23,6 +24,20 @@ class BuildError(DyetestError):
 
 class ServerError(DyetestError):
     """The database server can't be reached, or can't go on. That says nothing about a fault."""
+
+
+class ResourceError(DyetestError):
+    """The machine ran out of disk or memory. That says nothing about the project."""
+
+    exit_status = 4
+
+
+class OutOfMemory(ResourceError):
+    """One worker did, so the others can go on."""
+
+
+def is_full_disk(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:

@@ -8,20 +8,36 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from dyetest.common.errors import ResourceError, is_full_disk
+
 _PREFIX = "dyetest-run-"
 
 
 @contextmanager
 def scratch_space() -> Iterator[Path]:
-    _remove_abandoned()
-    root = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
     try:
-        with FileLock(root / "lock"):
-            # Only a folder with this mark may be removed by another run, which closes the gap before the lock.
-            (root / "started").touch()
-            yield root
-    finally:
-        shutil.rmtree(root, ignore_errors=True)
+        place = Path(tempfile.gettempdir())
+    except FileNotFoundError:
+        raise ResourceError("No folder for temporary files can be written to. Name one with TMPDIR.") from None
+    _remove_abandoned()
+    try:
+        with tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as folder:
+            root = Path(folder).resolve()
+            with FileLock(root / "lock"):
+                # Only a folder with this mark may be removed by another run, which closes the gap before the lock.
+                (root / "started").touch()
+                yield root
+    except OSError as error:
+        if is_full_disk(error):
+            raise scratch_is_full(place, str(error.strerror)) from None
+        raise
+
+
+def scratch_is_full(place: Path, cause: str) -> ResourceError:
+    return ResourceError(
+        f"The disk of the scratch folder {place} is full ({cause}). "
+        "Free some space, use fewer --jobs, or name another folder with TMPDIR."
+    )
 
 
 def _remove_abandoned() -> None:

@@ -28,6 +28,7 @@ class Request:
     samples: bool = True
     """Whether values from the data may be shown."""
     old_faults: list[Fault] = field(default_factory=list)
+    old_seed: int = 0
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     """The time that every build of the run sees."""
 

@@ -9,6 +9,7 @@ FORMAT = 1
 
 Outcome = Literal["not_injected", "caught", "warned", "crashed", "missed", "inert", "timeout", "unknown"]
 DETECTED = ("caught", "warned")
+JUDGED = (*DETECTED, "missed", "crashed", "inert")
 
 
 class Score(BaseModel):
@@ -203,15 +204,42 @@ class LeftOut(BaseModel):
     """Whether the user's own `dbt build` gets nothing from it either."""
     is_wanted: bool = False
     """Whether the user asked for it to be left out."""
+    is_gone: bool = False
+    """For a fault of an earlier run or plan: whether its input, column or rows no longer exist."""
     reads: list[str] = []
     """What it reads, with all that was left out because of it. Empty where dbt could not tell."""
     tests: list[str] = []
     """The tests that were left out because of it."""
 
 
+class Graded(BaseModel):
+    graded: int
+    total: int
+
+
+class Ungraded(BaseModel):
+    """An input that reaches a served model, could not be graded, and is not under `ignore`."""
+
+    name: str
+    reason: str
+    selector: str
+    """What to write under `ignore` to set it aside."""
+
+
+class Coverage(BaseModel):
+    """How much of the project the score speaks for."""
+
+    inputs: Graded
+    models: Graded
+    tests: Graded
+    ungraded: list[Ungraded] = []
+
+
 class Results(BaseModel):
     format: int = FORMAT
     score: Score
+    coverage: Coverage | None = None
+    """None in the files of release 0.1.0."""
     faults: list[FaultResult]
     benign: list[BenignResult] = []
     tests: list[TestAudit] = []
@@ -231,11 +259,17 @@ class Results(BaseModel):
     """Models that differ between two clean builds, with the columns that do. No columns: the rows differ."""
     left_out: list[LeftOut] = []
     stopped: Literal["time_limit", "interrupted"] | None = None
+    stop_cause: str | None = None
+    """What interrupted the run, unless it was Ctrl-C."""
     not_run: list[str] = []
+    nothing_selected: bool = False
+    """Whether --select rightly left no fault to run, so that the gates pass."""
     verified: int = 0
     failed_gates: list[str] = []
     previous: dict[str, Suite] = {}
     """With --against: each suite as it was, on the faults that ran both times."""
+    not_compared: list[str] = []
+    """With --against: the faults that did worse on other rows, while the test that noticed them still works."""
     suggestions: list[Suggestion] | None = None
     """None unless `dyetest suggest` made these results."""
     uncaught: list[str] = []

@@ -45,6 +45,10 @@ class Scope:
     suites: dict[str, set[str]]
     served: set[str]
     left_out: list[LeftOut] = field(default_factory=list)
+    feeds_served: set[str] = field(default_factory=set)
+    """The selected nodes that reach a served model, whether or not they can be built."""
+    set_aside: set[str] = field(default_factory=set)
+    """The nodes that `ignore` names, and those that can't be built without them."""
 
     def leave_out(self, project: Project, ids: set[str], reason: str) -> None:
         """Takes the nodes out, with all that is below them."""
@@ -58,8 +62,8 @@ class Scope:
         self.nodes -= ids | project.below(ids)
 
     def drop_input(self, name: str, reason: str) -> None:
-        del self.inputs[name]
-        self.left_out.append(LeftOut(name=name, what="input", reason=reason))
+        is_wanted = bool(self.inputs.pop(name).ids & self.set_aside)
+        self.left_out.append(LeftOut(name=name, what="input", reason=reason, is_wanted=is_wanted))
 
 
 def select(selector: Selector, config: Config, part: list[str], state: bool, whole_reach: bool) -> Selected:
@@ -91,11 +95,14 @@ def find_scope(project: Project, config: Config, selected: Selected, wanted: lis
     for entry in scope.left_out:
         entry.is_wanted = True
     scope.nodes -= project.below(ignored)
+    scope.set_aside = selected.ignored | project.below(ignored)
+    served = _served(project, config, scope.nodes) - scope.set_aside
     for node in project.in_order(project.of_kind("model", "seed")):
         if node.unsafe:
             scope.leave_out(project, {node.id}, node.unsafe)
     scope.served = _served(project, config, scope.nodes)
     _find_inputs(project, config, scope, wanted)
+    scope.feeds_served = (served | project.above(served)) - scope.set_aside
     if selected.part is not None:
         _narrow(project, scope, selected.part & project.nodes.keys(), selected.whole_reach)
     return scope
@@ -143,7 +150,9 @@ def _find_inputs(project: Project, config: Config, scope: Scope, wanted: list[st
         found = all(node.kind != "model" for node in nodes) and not candidate.ids & above_named
         if name in named or (found and project.below(candidate.ids) & models):
             scope.inputs[name] = candidate
-            if unsafe := next((node.unsafe for node in nodes if node.unsafe), None):
+            if candidate.ids & scope.set_aside:
+                scope.drop_input(name, "`ignore` sets it aside")
+            elif unsafe := next((node.unsafe for node in nodes if node.unsafe), None):
                 scope.drop_input(name, unsafe)
             elif not candidate.ids <= scope.nodes:
                 scope.drop_input(name, "it is not built")
@@ -162,6 +171,7 @@ def _narrow(project: Project, scope: Scope, part: set[str], whole_reach: bool) -
     # Selecting a model brings its tests along, but their other parents are no part of the query.
     asked = (part - tests) | {test for test in part & tests if whole_reach or not project.nodes[test].parents & part}
     upstream = asked | project.above(asked)
+    scope.feeds_served &= upstream
     scope.inputs = {name: found for name, found in scope.inputs.items() if found.ids & upstream}
     roots = {node_id for found in scope.inputs.values() for node_id in found.ids}
     if whole_reach or not upstream & models:

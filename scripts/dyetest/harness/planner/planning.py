@@ -1,5 +1,7 @@
 """Making the plan: which faults and benign changes a run tries, in order."""
 
+import re
+from dataclasses import replace
 from itertools import chain, islice
 
 from dyetest.common.errors import ConfigError, unknown
@@ -13,9 +15,11 @@ from dyetest.harness.model.results import LeftOut
 from dyetest.harness.planner.benign import BenignChanges
 from dyetest.harness.planner.budget import Sweep
 from dyetest.harness.planner.roles import Roles, infer_roles
+from dyetest.harness.planner.row_choices import strikes_newest
 
 _LEAST_BENIGN = 15
 _FAULTS_PER_BENIGN = 4
+_NO_SUCH_COLUMN = re.compile(r"Unknown column|Referenced column .* not found")
 
 
 def make_plan(db: Connection, baseline: Baseline, request: Request) -> Plan:
@@ -26,6 +30,7 @@ def make_plan(db: Connection, baseline: Baseline, request: Request) -> Plan:
     for fault in [*old.values(), *named]:
         if request.only in (None, fault.name):
             _add_if_it_applies(db, baseline, plan, fault, may_lapse=fault.name in old)
+    _follow_newest(db, baseline, inputs, request, plan)
     taken = {fault.name for fault in [*old.values(), *named]}
     if request.only is not None:
         owner, _, change = request.only.rpartition(".")
@@ -67,7 +72,14 @@ def newest_periods(db: Connection, baseline: Baseline, config: Config) -> dict[s
 
 def _add_if_it_applies(db: Connection, baseline: Baseline, plan: Plan, fault: Fault, may_lapse: bool) -> None:
     name = baseline.scope.aliases.get(fault.input, "")
-    reason = f"its input {fault.input} is not part of this run" if name else f"the input {fault.input} no longer exists"
+    entry = LeftOut(name=fault.name, what="fault", reason=f"its input {fault.input} is not part of this run")
+    dropped = [one for one in baseline.scope.left_out if (one.what, one.name) == ("input", name)]
+    if not name:
+        entry.reason, entry.is_gone = f"the input {fault.input} no longer exists", True
+    elif dropped and not dropped[0].is_wanted:
+        entry.reason = f"its input {fault.input} was left out, as {dropped[0].reason}"
+    elif name not in baseline.scope.inputs:
+        entry.is_wanted = True
     if name in baseline.scope.inputs:
         try:
             # Binding is enough to find most mistakes before the first fault runs.
@@ -75,11 +87,34 @@ def _add_if_it_applies(db: Connection, baseline: Baseline, plan: Plan, fault: Fa
         except ConfigError as error:
             if not may_lapse:
                 raise
-            reason = f"it no longer applies. {error}"
+            entry.reason, entry.is_gone = f"it no longer applies. {error}", bool(_NO_SUCH_COLUMN.search(str(error)))
         else:
             plan.faults.append(fault)
             return
-    plan.left_out.append(LeftOut(name=fault.name, what="fault", reason=reason))
+    plan.left_out.append(entry)
+
+
+def _follow_newest(db: Connection, baseline: Baseline, inputs: dict[str, Roles], request: Request, plan: Plan) -> None:
+    """Moves the faults that an earlier sweep put in what was then the newest period to today's."""
+    outdated = [
+        fault
+        for fault in plan.faults
+        if "the newest " in (fault.about or "")
+        and not strikes_newest(db, inputs[baseline.scope.aliases[fault.input]], fault.where or "")
+    ]
+    if not outdated:
+        return
+    sweep = _sweep(db, baseline, inputs, replace(request, seed=request.old_seed) if request.old_faults else request)
+    swept = set(sweep.names())
+    for fault in (fault for fault in outdated if fault.name in swept):
+        if fresh := sweep.named(fault.name):
+            plan.faults[plan.faults.index(fault)] = fault.model_copy(
+                update={"where": fresh.where, "about": fresh.about}
+            )
+        else:
+            plan.faults.remove(fault)
+            reason = "the newest period has no rows that it could change"
+            plan.left_out.append(LeftOut(name=fault.name, what="fault", reason=reason, is_gone=True))
 
 
 def _sweep(db: Connection, baseline: Baseline, inputs: dict[str, Roles], request: Request) -> Sweep:

@@ -67,6 +67,32 @@ def group_column(roles: Roles) -> str | None:
     return max(groups, key=lambda column: min(column.distinct, 8)).name if groups else None
 
 
+def strikes_newest(db: Connection, roles: Roles, where: str) -> bool:
+    """Whether a `where` that `choose_rows` once wrote picks the newest period of today's data."""
+    labels = roles.period.labels[-1:] if roles.period else []
+    return any(where.startswith(_period_is(db, roles, last, True, shown)) for last in labels for shown in (True, False))
+
+
+def _period_is(db: Connection, roles: Roles, label: str, is_newest: bool, show_values: bool) -> str:
+    assert roles.period
+    expression, operator = roles.period.expression, ">=" if is_newest and not roles.period.is_exact else "="
+    # A middle period is counted from the oldest, so that new data does not move it.
+    return f"{expression} {operator} {_constant(db, roles, expression, label, show_values, from_top=is_newest)}"
+
+
+def _constant(
+    db: Connection, roles: Roles, expression: str, value: str, show_values: bool, from_top: bool = True
+) -> str:
+    """The value, or a query that finds it again by its rank. A digest would give it away to a guess."""
+    if show_values:
+        return literal(value)
+    name, (order, ahead) = quote(roles.table.name), ("desc", ">") if from_top else ("asc", "<")
+    ranked = f"select distinct {expression} from {name} order by 1 {order} nulls last"
+    rank = f"select count(*) from ({ranked}) as t (v) where v {ahead} {literal(value)}"
+    offset = db.execute(f"with {name} as (select * from {roles.table.source}) {rank}").fetchall()[0][0]
+    return f"({ranked} limit 1 offset {offset})"
+
+
 def choose_rows(
     db: Connection, roles: Roles, row_choice: RowChoice, bites: str, random: Random, show_values: bool
 ) -> tuple[str, str] | None:
@@ -79,14 +105,6 @@ def choose_rows(
         chosen = " and ".join([*conditions, f"({bites})"])
         return db.execute(f"{by_name} select {select} from {roles.table.source} where {chosen} {rest}").fetchall()
 
-    def constant(expression: str, value: str) -> str:
-        """The value, or a query that finds it again by its rank. A digest would give it away to a guess."""
-        if show_values:
-            return literal(value)
-        ranked = f"select distinct {expression} from {quote(roles.table.name)} order by 1 desc nulls last"
-        higher = db.execute(f"{by_name} select count(*) from ({ranked}) as t (v) where v > {literal(value)}").fetchall()
-        return f"({ranked} limit 1 offset {higher[0][0]})"
-
     if roles.period and row_choice.when:
         labels = roles.period.labels[-1:] if row_choice.when == "newest" else roles.period.labels[1:-1]
         if len(labels) > 1 and bites != "true":
@@ -95,8 +113,7 @@ def choose_rows(
         if not labels:
             return None
         label = random.choice(labels)
-        operator = ">=" if row_choice.when == "newest" and not roles.period.is_exact else "="
-        conditions.append(f"{roles.period.expression} {operator} {constant(roles.period.expression, label)}")
+        conditions.append(_period_is(db, roles, label, row_choice.when == "newest", show_values))
         span = "period" if roles.period.is_exact else roles.period.grain
         words.append(
             f"the newest {span}"
@@ -109,7 +126,7 @@ def choose_rows(
         values = [value for (value,) in fetch(f"distinct {as_text(plain(group))}", "order by 1") if value is not None]
         if not values:
             return None
-        conditions.append(f"{plain(group)} = {constant(plain(group), random.choice(values))}")
+        conditions.append(f"{plain(group)} = {_constant(db, roles, plain(group), random.choice(values), show_values)}")
         words.insert(0, f"one {group}")
     total = int(fetch("count(*)")[0][0])
     wanted = {"one": 1, "all": total}.get(row_choice.size) or max(2, round(total * _SHARES.get(row_choice.size, 0)))

@@ -3,17 +3,19 @@
 import csv
 import io
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from dyetest.common.errors import ConfigError
-from dyetest.common.text import counted, for_markdown, for_spreadsheet
+from dyetest.common.errors import ConfigError, ResourceError, is_full_disk
+from dyetest.common.text import for_markdown, for_spreadsheet
 from dyetest.common.yaml_files import dump_yaml
 from dyetest.harness.model.config import Config
 from dyetest.harness.model.results import Results
 from dyetest.harness.reports.html import report_page
 from dyetest.harness.reports.junit import junit_xml
 from dyetest.harness.reports.pull_request import pull_request_summary
-from dyetest.harness.reports.text import damage_text, score_text
+from dyetest.harness.reports.text import alarms_text, coverage_text, damage_text, score_text
 
 
 def prepare_folder(folder: Path) -> Path:
@@ -25,16 +27,16 @@ def prepare_folder(folder: Path) -> Path:
 
 
 def write_plan(folder: Path, plan: Config) -> None:
-    _write(folder / "plan.yml", dump_yaml(plan.as_written()))
+    write_whole(folder / "plan.yml", dump_yaml(plan.as_written()))
 
 
 def write_results(folder: Path, results: Results) -> None:
-    _write(folder / "results.json", results.model_dump_json(indent=1) + "\n")
-    _write(folder / "lag_table.csv", _lag_csv(results))
-    _write(folder / "lag_table.md", _lag_markdown(results))
-    _write(folder / "summary.md", pull_request_summary(results))
-    _write(folder / "junit.xml", junit_xml(results))
-    _write(folder / "report.html", report_page(results))
+    write_whole(folder / "results.json", results.model_dump_json(indent=1) + "\n")
+    write_whole(folder / "lag_table.csv", _lag_csv(results))
+    write_whole(folder / "lag_table.md", _lag_markdown(results))
+    write_whole(folder / "summary.md", pull_request_summary(results))
+    write_whole(folder / "junit.xml", junit_xml(results))
+    write_whole(folder / "report.html", report_page(results))
 
 
 def _lag_csv(results: Results) -> str:
@@ -53,8 +55,8 @@ def _lag_csv(results: Results) -> str:
 def _lag_markdown(results: Results) -> str:
     lines = [f"# Lag table of {for_markdown(results.project)}"]
     for name, suite in results.suites.items():
-        alarms = f"{counted(suite.false_alarms, 'false alarm')} in {counted(len(results.benign), 'benign change')}"
-        lines += ["", f"## {for_markdown(name)}", "", f"Score {score_text(suite.score)}, {alarms}.", ""]
+        score = f"Score {score_text(suite.score)}, {alarms_text(results, name)}. {coverage_text(results)}"
+        lines += ["", f"## {for_markdown(name)}", "", score, ""]
         lines += ["| fault | rows | outcome | detector | lag | served | damage |", "|---|--:|---|---|--:|---|---|"]
         for fault in results.faults:
             verdict = fault.suites[name]
@@ -64,12 +66,24 @@ def _lag_markdown(results: Results) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _write(file: Path, text: str) -> None:
+def write_whole(file: Path, text: str) -> None:
     """Whole or not at all, so that a killed run leaves the last results readable."""
     partial = file.with_name(f".{file.name}.{os.getpid()}")
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_text(text, encoding="utf-8", newline="\n")
-        partial.replace(file)
+        with writing(file):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            partial.write_text(text, encoding="utf-8", newline="\n")
+            partial.replace(file)
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+@contextmanager
+def writing(file: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
+        if is_full_disk(error):
+            raise ResourceError(f"Can't write {file}: the disk is full ({error.strerror}). Free some space.") from None
         raise ConfigError(f"Can't write {file}: {error.strerror}. Name another folder with --out.") from None

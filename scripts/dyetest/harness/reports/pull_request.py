@@ -3,7 +3,7 @@
 from dyetest.common.text import counted, for_markdown
 from dyetest.harness.model.results import Results
 from dyetest.harness.reports.owners import unmendable
-from dyetest.harness.reports.text import damage_text, score_text
+from dyetest.harness.reports.text import damage_text, doubt_lines, extent_lines, score_text
 
 _MOST_LINES = 10
 _LONGEST_LINE = 400
@@ -11,9 +11,10 @@ _LONGEST_LINE = 400
 
 def pull_request_summary(results: Results) -> str:
     lines = [f"## dyetest: {_text(results.project)}", "", *_scores(results)]
-    if results.stopped:
-        lines += ["", f"Stopped early ({results.stopped.replace('_', ' ')}): {len(results.not_run)} not run."]
+    lines += ["", " ".join(map(_text, extent_lines(results)))]
     lines += _section("Failed", results.failed_gates)
+    doubts = [f"{suite}: {line}" for suite in results.suites for line in doubt_lines(results, suite)]
+    lines += _section("In doubt", doubts)
     faults = {fault.name: fault for fault in results.faults}
     worst = [faults[finding.faults[0]] for finding in results.findings]
     lines += _section("Fix first", [f"{fault.input}: {fault.story}. It {damage_text(fault)}." for fault in worst])
@@ -32,8 +33,8 @@ def pull_request_summary(results: Results) -> str:
 
 def _scores(results: Results) -> list[str]:
     compared = bool(results.previous)
-    lines = ["| suite | score |" + " change |" * compared + " missed | crashed | false alarms |"]
-    lines.append("|---|---|" + "---|" * compared + "--:|--:|--:|")
+    lines = ["| suite | score |" + " change |" * compared + " missed | unknown | crashed | false alarms |"]
+    lines.append("|---|---|" + "---|" * compared + "--:|--:|--:|--:|")
     for name, suite in list(results.suites.items())[:_MOST_LINES]:
         old = results.previous.get(name)
         change = "new"
@@ -42,7 +43,7 @@ def _scores(results: Results) -> list[str]:
             moved = (suite.score.share or 0) - (old.score.share or 0)
             change = f"{moved:+.2f} from {score_text(old.score)}" if old.score != suite.score else "none"
             alarms += f" (was {old.false_alarms})" * (old.false_alarms != suite.false_alarms)
-        counts = [suite.outcomes.get("missed", 0), suite.outcomes.get("crashed", 0)]
+        counts = [suite.outcomes.get("missed", 0), suite.outcomes.get("unknown", 0), suite.outcomes.get("crashed", 0)]
         cells = [_text(name), score_text(suite.score), *[change] * compared, *map(str, counts), alarms]
         lines.append(f"| {' | '.join(cells)} |")
     failed = [entry.name for entry in results.left_out if entry.what == "checker"]

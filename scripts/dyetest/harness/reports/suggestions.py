@@ -9,7 +9,7 @@ from dyetest.common.screen import Screen
 from dyetest.common.text import counted, printable
 from dyetest.harness.model.results import Results, Suggested
 from dyetest.harness.reports.terminal import show_caveats, show_ending
-from dyetest.harness.reports.text import score_text
+from dyetest.harness.reports.text import alarms_text, doubt_lines, extent_lines, score_text
 
 _MOST_UNCAUGHT = 15
 
@@ -59,8 +59,9 @@ def _show_suggestions(screen: Screen, results: Results) -> None:
     name, suite = next(iter(results.suites.items()))
     closed = {name for found in suggestions for name in found.catches if faults[name].outcome == "missed"}
     after = suite.score.model_copy(update={"detected": suite.score.detected + len(closed)})
-    alarms = f"{counted(suite.false_alarms, 'false alarm')} in {counted(len(results.benign), 'benign change')}"
-    screen.heading(f"Score of the suite {name}: {score_text(suite.score)}, {alarms}")
+    screen.heading(f"Score of the suite {name}: {score_text(suite.score)}, {alarms_text(results, name)}")
+    for line in [*extent_lines(results), *doubt_lines(results, name)[:_MOST_UNCAUGHT]]:
+        screen.line(line)
     if suggestions:
         screen.line(f"With these tests: {score_text(after)} on the same faults, and no new false alarm.")
         screen.line("They were picked for these faults. To score them on others, run `dyetest run --sweep --seed N`.")

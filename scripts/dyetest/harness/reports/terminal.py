@@ -11,7 +11,7 @@ from dyetest.harness.model.results import Outcome, Results
 from dyetest.harness.reports.close_up import show_benign, show_fault
 from dyetest.harness.reports.owners import show_owners
 from dyetest.harness.reports.sweep import show_audit, show_findings, show_scores, show_thresholds
-from dyetest.harness.reports.text import damage_text, detector_text, doubt_lines, score_text
+from dyetest.harness.reports.text import alarms_text, damage_text, detector_text, doubt_lines, extent_lines, score_text
 
 _MOST_IN_A_LAG_TABLE = 25
 _MOST_NOTES = 8
@@ -21,12 +21,16 @@ _ORDER: list[Outcome] = ["caught", "warned", "missed", "unknown", "crashed", "in
 def show_results(results: Results, folder: Path, one_fault: bool) -> None:
     screen = Screen()
     is_short = len(results.faults) <= _MOST_IN_A_LAG_TABLE
+    if results.faults and not one_fault:
+        _show_suites(screen, results)
     if one_fault and results.faults:
         show_fault(screen, results.faults[0])
     elif one_fault and results.benign:
         show_benign(screen, results.benign[0])
     elif not results.faults:
-        screen.heading("No fault was run." + ("" if results.not_run else " None reaches the selected nodes."))
+        screen.heading("No fault was run.")
+        for line in extent_lines(results):
+            screen.line(line, 2)
     elif is_short:
         for suite in results.suites:
             _show_lag_table(screen, results, suite)
@@ -37,8 +41,7 @@ def show_results(results: Results, folder: Path, one_fault: bool) -> None:
         show_scores(screen, results)
     show_owners(screen, results)
     show_caveats(screen, results)
-    if results.faults and not one_fault:
-        _show_suites(screen, results)
+    screen.line("")
     _show_engines(screen, results)
     show_ending(screen, results, folder)
 
@@ -48,6 +51,8 @@ def show_ending(screen: Screen, results: Results, folder: Path) -> None:
         screen.heading("Failed")
         for line in results.failed_gates:
             screen.line(line, 2, "red")
+    if results.stop_cause:
+        return  # The error that follows says so, and the files may not have been written.
     near = Path(os.path.relpath(folder)) if folder.resolve().is_relative_to(Path.cwd()) else folder
     screen.line(f"The report is {near / 'report.html'}, with results.json and the other files beside it.")
 
@@ -70,8 +75,7 @@ def _show_lag_table(screen: Screen, results: Results, suite: str) -> None:
 def _show_suites(screen: Screen, results: Results) -> None:
     screen.heading("Score")
     for name, suite in results.suites.items():
-        alarms = f"{counted(suite.false_alarms, 'false alarm')} in {counted(len(results.benign), 'benign change')}"
-        screen.line(f"{name}: {score_text(suite.score)}, {alarms}", 2, "bold")
+        screen.line(f"{name}: {score_text(suite.score)}, {alarms_text(results, name)}", 2, "bold")
         screen.line(
             ", ".join(f"{suite.outcomes[outcome]} {outcome}" for outcome in _ORDER if outcome in suite.outcomes), 4
         )
@@ -79,7 +83,8 @@ def _show_suites(screen: Screen, results: Results) -> None:
             screen.line(line, 4)
         for change in [change for change in results.benign if change.suites[name].fired][:_MOST_NOTES]:
             screen.line(f"false alarm: {change.input}.{change.name} fired {listed(change.suites[name].fired)}", 4)
-    screen.line("")
+    for line in extent_lines(results):
+        screen.line(line, 2)
 
 
 def show_caveats(screen: Screen, results: Results) -> None:
@@ -103,9 +108,6 @@ def show_caveats(screen: Screen, results: Results) -> None:
             screen.line(line, 2)
         if len(lines) > _MOST_NOTES:
             screen.line(f"and {len(lines) - _MOST_NOTES} more like it in results.json", 2)
-    if results.stopped:
-        cause = "The time limit passed" if results.stopped == "time_limit" else "Interrupted"
-        screen.heading(f"{cause}. {len(results.not_run)} not run: {listed(results.not_run, 3)}")
 
 
 def _show_engines(screen: Screen, results: Results) -> None:

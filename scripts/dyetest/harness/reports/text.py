@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from dyetest.common.errors import listed
 from dyetest.common.text import counted
 from dyetest.harness.model.results import FaultResult, Results, Score, Verdict
 
@@ -11,6 +12,39 @@ def score_text(score: Score) -> str:
         return "no score"
     # Rounded down, so that a suite with a miss never shows 1.00.
     return f"{score.detected * 100 // score.scored / 100:.2f} ({score.detected} of {score.scored})"
+
+
+def coverage_text(results: Results) -> str:
+    if (found := results.coverage) is None:
+        return "Coverage was not recorded."
+    parts = {"input": found.inputs, "model": found.models, "test": found.tests}
+    inputs, models, tests = (f"{part.graded:,} of {counted(part.total, noun)}" for noun, part in parts.items())
+    return f"Graded {inputs}, {models} and {tests}."
+
+
+def alarms_text(results: Results, suite: str) -> str:
+    alarms = counted(results.suites[suite].false_alarms, "false alarm")
+    return f"{alarms} in {counted(len(results.benign), 'benign change')}"
+
+
+def extent_lines(results: Results) -> list[str]:
+    """What every suite's score does and does not speak for."""
+    ungraded = results.coverage.ungraded if results.coverage else []
+    lines = [coverage_text(results)]
+    if ungraded:
+        lines.append(f"Not graded, though they reach a served model: {listed(one.name for one in ungraded)}.")
+    if results.nothing_selected:
+        lines.append("No fault reaches the selected nodes, so there is nothing to grade and the gates pass.")
+    if results.stopped:
+        cause = "The time limit passed" if results.stopped == "time_limit" else "Interrupted"
+        waiting = f" {len(results.not_run)} not run: {listed(results.not_run, 3)}." * bool(results.not_run)
+        lines.append(f"{cause}.{waiting} Add --resume to carry on.")
+    if results.not_compared:
+        lines.append(
+            "Worse than before, but on other rows of a newer period, and their tests still fire on other faults: "
+            f"{listed(results.not_compared)}."
+        )
+    return lines
 
 
 def detector_text(fault: FaultResult, verdict: Verdict) -> str | None:

@@ -1,22 +1,28 @@
 """One graded run: from the caller's arguments to Results."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
-from dyetest.common.errors import ConfigError, unknown
+from dyetest.common.errors import ConfigError, ResourceError, unknown
 from dyetest.common.machine import default_jobs
 from dyetest.common.options import StrPath, dbt_options, output_folder
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Config, load_config
 from dyetest.harness.model.plans import Plan, Progress, Request
 from dyetest.harness.model.results import Results
-from dyetest.harness.reports.files import write_plan
+from dyetest.harness.reports.files import write_plan, write_results
+from dyetest.harness.runner import fingerprint
+from dyetest.harness.runner.journal import Header, Journal, refuse_if_changed
 from dyetest.harness.runner.runner import Runner, schedule
 from dyetest.harness.scoring import gates
-from dyetest.harness.scoring.summary import Tally
+from dyetest.harness.scoring.summary import Entry, Tally
+
+_LEAST_SECONDS_BETWEEN_SAVES = 10
+_SHARE_OF_TIME_FOR_SAVES = 0.005
 
 
 class PlanOptions(TypedDict, total=False):
@@ -48,7 +54,9 @@ class RunOptions(PlanOptions, total=False):
     fault_time_limit: float | None
     fail_under: float | None
     max_lag: int | None
+    max_false_alarms: int | None
     against: StrPath | None
+    resume: bool
     out: StrPath | None
 
 
@@ -62,15 +70,27 @@ class Job:
         self.engine = options.get("engine", "auto")
         if self.engine not in ("auto", "dbt"):
             raise ConfigError(unknown("engine", self.engine, ["auto", "dbt"]))
+        self.folder = output_folder(project_dir, options.get("out"), options.get("only"))
+        self.journal = Journal(self.folder)
+        if options.get("resume"):
+            self.journal.read()
+        resumed = self.journal.header
         # Freshness must not move when a run crosses midnight. `as_of` itself stays the project's to set.
-        variables = {"dyetest_today": date.today().isoformat(), **(options.get("vars") or {}), "dyetest_sandbox": True}
+        self.today = resumed.today if resumed else date.today().isoformat()
+        variables = {"dyetest_today": self.today, **(options.get("vars") or {}), "dyetest_sandbox": True}
         self.dbt = dbt_options(project_dir, options.get("profiles_dir"), options.get("target"), variables)
         self.old = gates.load_results(Path(against)) if (against := options.get("against")) else None
         self.request = self._request(swept_faults)
+        if resumed:
+            self.request = replace(self.request, now=resumed.now)
         self.jobs = (
             1 if self.request.only else options.get("jobs") or min(default_jobs(), self.request.most_experiments())
         )
-        self.folder = output_folder(project_dir, options.get("out"), self.request.only)
+
+    @property
+    def replaces_old_results(self) -> bool:
+        against = self.options.get("against")
+        return bool(against) and self.folder.resolve() in (old := Path(against or "").resolve(), old.parent)
 
     def seconds_each(self, baseline: Baseline) -> float:
         usual = max(60, 10 * baseline.seconds) + sum(checker.time_limit for checker in baseline.checkers)
@@ -103,6 +123,7 @@ class Job:
             only=options.get("only"),
             samples=options.get("samples", True),
             old_faults=gates.faults_of(self.old) if self.old else [],
+            old_seed=self.old.seed if self.old else 0,
         )
 
 
@@ -114,30 +135,73 @@ class Grading:
 
 
 def grade(job: Job, runner: Runner) -> Grading:
-    """Ctrl-C among the faults ends the run early, with `stopped` set in the results."""
-    options, request = job.options, job.request
+    """Ctrl-C, a full disk or a lack of memory among the faults ends the run early, with `stopped` in the results."""
+    options, request, journal = job.options, job.request, job.journal
+    call = fingerprint.of_call(job.dbt, request, options.get("fault_time_limit"))
+    if journal.header:
+        refuse_if_changed(journal.header.call, call)
+    elif options.get("resume"):
+        runner.notify(f"There is no unfinished run in {job.folder}, so this one starts from the beginning.")
     baseline, plan = runner.prepare(request, options.get("strict", False))
+    journal.start(Header(now=request.now, today=job.today, call=call, build=fingerprint.of_build(baseline, plan)))
     write_plan(job.folder, plan.as_config(request.config))
     tally, seconds_each = Tally(baseline, schedule(plan, request)), job.seconds_each(baseline)
-    verified, was_interrupted = 0, False
+    for entry in journal.entries:
+        tally.add(entry)
+    verified, was_interrupted, cause = 0, False, None
     disagreements: list[str] = []
     try:
-        runner.run(tally, seconds_each)
+        runner.run(tally, seconds_each, _Saver(job, plan, tally).keep)
         if options.get("verify") and tally.is_complete:
             verified, disagreements = runner.verify(tally, options["verify"], request.seed, seconds_each)
         if request.samples and tally.is_complete:
             runner.illustrate(tally, seconds_each)
     except KeyboardInterrupt:
         was_interrupted = True
-    results = tally.results(request.seed, plan.left_out)
+    except ResourceError as error:
+        was_interrupted, cause = True, str(error)
+    results = _gated(job, plan, tally)
     results.stopped = "interrupted" if was_interrupted else "time_limit" if results.not_run else None
-    results.verified = verified
-    results.previous = gates.suites_before(job.old, results) if job.old else {}
-    least, most = options.get("fail_under"), options.get("max_lag")
-    results.failed_gates = [
-        *disagreements,
-        *(gates.score_gate(results, least) if least is not None else []),
-        *(gates.lag_gate(results, most) if most is not None else []),
-        *(gates.regressions(job.old, results) if job.old else []),
-    ]
+    results.stop_cause, results.verified = cause, verified
+    results.failed_gates[:0] = disagreements
     return Grading(baseline, plan, results)
+
+
+class _Saver:
+    """Journals every result, and now and then writes the reports as a kill should leave them."""
+
+    def __init__(self, job: Job, plan: Plan, tally: Tally) -> None:
+        self._job, self._plan, self._tally = job, plan, tally
+        self._due = 0.0
+        self._save_if_due()
+
+    def keep(self, entry: Entry) -> None:
+        self._job.journal.append(entry)
+        self._save_if_due()
+
+    def _save_if_due(self) -> None:
+        started = time.monotonic()
+        # A run that is killed must not cost the user the results that it was to be compared with.
+        if started < self._due or self._job.replaces_old_results:
+            return
+        results = _gated(self._job, self._plan, self._tally)
+        results.stopped, results.stop_cause = "interrupted", "The run was killed, or is still going."
+        write_results(self._job.folder, results)
+        self._due = started + max(_LEAST_SECONDS_BETWEEN_SAVES, (time.monotonic() - started) / _SHARE_OF_TIME_FOR_SAVES)
+
+
+def _gated(job: Job, plan: Plan, tally: Tally) -> Results:
+    results, options = tally.results(job.request.seed, plan.left_out), job.options
+    results.nothing_selected = bool(job.request.select) and gates.is_rightly_empty(results)
+    least, lag, alarms = options.get("fail_under"), options.get("max_lag"), options.get("max_false_alarms")
+    results.failed_gates = [
+        *(gates.score_gate(results, least) if least is not None else []),
+        *(gates.lag_gate(results, lag) if lag is not None else []),
+        *(gates.false_alarm_gate(results, alarms) if alarms is not None else []),
+        *(gates.regressions(job.old, results) if job.old else []),
+        *(gates.lost_checkers(results) if job.old or {least, lag, alarms} != {None} else []),
+    ]
+    if job.old:
+        results.previous = gates.suites_before(job.old, results)
+        results.not_compared = gates.not_compared(job.old, results)
+    return results

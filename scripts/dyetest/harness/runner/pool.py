@@ -15,13 +15,14 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from dyetest.common.errors import BuildError
+from dyetest.common.errors import BuildError, OutOfMemory
 from dyetest.common.machine import memory_for
 from dyetest.common.options import DbtOptions
 from dyetest.databases.scratch_names import WorkerId, new_run
 from dyetest.dbt.target import Limits
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.records import Experiment, Trial
+from dyetest.harness.runner.shortages import MORE_MEMORY
 
 # These would change what dbt selects, or where it writes.
 _DROPPED_VARIABLES = (
@@ -35,6 +36,9 @@ _DROPPED_VARIABLES = (
     "EVENT_TIME_START",
     "EVENT_TIME_END",
 )
+
+
+DIED = f"A worker process died, most likely because the system killed it for lack of memory. {MORE_MEMORY}"
 
 
 class WorkerLost(Exception):
@@ -150,7 +154,10 @@ class Pool:
     def prepared(self, slot: int, baseline: Baseline) -> Worker:
         worker = self.workers[slot]
         if worker.baseline is not baseline:
-            worker.call("adopt", baseline, self.manifest)
+            try:
+                worker.call("adopt", baseline, self.manifest)
+            except WorkerLost:
+                raise OutOfMemory(DIED) from None
             worker.baseline = baseline
         return worker
 
@@ -202,10 +209,10 @@ class Pool:
         try:
             trial: Trial = self.workers[slot].call("run", experiment, deadline=time.monotonic() + seconds)
             return trial
-        except BuildError as error:
+        except (BuildError, OutOfMemory) as error:
             trial = Trial("dbt", ended="died", note=str(error))
         except WorkerLost as lost:
-            note = f"stopped after {seconds:.0f} s" if lost.timed_out else "the process that ran it died"
+            note = f"stopped after {seconds:.0f} s" if lost.timed_out else DIED
             trial = Trial("dbt", ended="timeout" if lost.timed_out else "died", note=note)
         with self._lock:
             if not self._closed:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from random import Random
 from typing import Any, TypeVar
 
-from dyetest.common.errors import BuildError, ConfigError, DyetestError, listed
+from dyetest.common.errors import BuildError, ConfigError, DyetestError, OutOfMemory, listed
 from dyetest.common.options import DbtOptions
 from dyetest.common.scratch import scratch_space
 from dyetest.databases.scratch_names import IN_USE
@@ -17,11 +17,11 @@ from dyetest.harness.model.config import Fault
 from dyetest.harness.model.plans import Plan, Progress, Request
 from dyetest.harness.model.records import Benign, Experiment
 from dyetest.harness.model.results import LeftOut
-from dyetest.harness.runner.pool import Pool, WorkerLost
+from dyetest.harness.runner.pool import DIED, Pool, WorkerLost
 from dyetest.harness.scoring.findings import find_gaps
 from dyetest.harness.scoring.gates import disagreement
 from dyetest.harness.scoring.outcomes import judge_fault
-from dyetest.harness.scoring.summary import Tally
+from dyetest.harness.scoring.summary import Entry, Tally
 
 _MOST_FAULTS_WITH_SAMPLES = 25
 _MOST_ILLUSTRATED = 10
@@ -61,12 +61,26 @@ class Runner:
         _drop_what_lost_its_input(checked, plan)
         return checked, self._costed(checked, plan, request)
 
-    def run(self, tally: Tally, seconds_each: float) -> None:
-        total = len(tally.experiments)
-        self._report(Progress("Injecting", 0, total))
-        trials = self._pool.run_all(tally.baseline, tally.experiments, seconds_each, self._deadline)
-        for done, (position, trial) in enumerate(trials, 1):
-            self._report(Progress("Injecting", done, total, tally.add(position, trial)))
+    def run(self, tally: Tally, seconds_each: float, keep: Callable[[Entry], None] = lambda entry: None) -> None:
+        """Runs what the tally still lacks. An experiment that kills its worker gets no verdict, and the rest go on."""
+        waiting, total = tally.waiting, len(tally.experiments)
+        self._report(Progress("Injecting", total - len(waiting), total))
+        experiments = [tally.experiments[position] for position in waiting]
+        trials = self._pool.run_all(tally.baseline, experiments, seconds_each, self._deadline)
+        lost: dict[str, str | None] = {}
+        for done, (at, trial) in enumerate(trials, total - len(waiting) + 1):
+            if trial.ended == "died":
+                lost[tally.name_at(waiting[at])] = trial.note
+                continue
+            entry = tally.judge(waiting[at], trial)
+            tally.add(entry)
+            keep(entry)
+            self._report(Progress("Injecting", done, total, entry.fault))
+        if lost:
+            raise OutOfMemory(f"There is no verdict on {listed(lost, 3)}. {next(iter(lost.values()))}")
+
+    def notify(self, text: str) -> None:
+        self._report(Progress(text, is_notice=True))
 
     def illustrate(self, tally: Tally, seconds_each: float) -> None:
         """Runs the worst fault of the first findings again, to keep sample rows for the report."""
@@ -82,7 +96,8 @@ class Runner:
         for position, trial in self._pool.run_all(tally.baseline, again, seconds_each, self._deadline):
             fault, result = again[position].change, tally.faults[chosen[position]]
             assert isinstance(fault, Fault)
-            result.differences, result.sql = judge_fault(tally.baseline, fault, trial).differences, trial.sql
+            if not trial.ended:
+                result.differences, result.sql = judge_fault(tally.baseline, fault, trial).differences, trial.sql
 
     def verify(self, tally: Tally, count: int, seed: int, seconds_each: float) -> tuple[int, list[str]]:
         """Runs some replayed faults again through dbt. Returns how many, and the disagreements."""
@@ -97,6 +112,8 @@ class Runner:
         for position, trial in self._pool.run_all(tally.baseline, again, seconds_each, self._deadline):
             fault = again[position].change
             assert isinstance(fault, Fault)
+            if trial.ended == "died":
+                raise OutOfMemory(f"{fault.name} could not be verified. {trial.note}")
             differences.append(
                 disagreement(tally.faults[chosen[position]], judge_fault(tally.baseline, fault, trial), uncountable)
             )
@@ -106,7 +123,10 @@ class Runner:
     def on_clean_data(self, baseline: Baseline, step: str, function: Callable[..., T], *arguments: Any) -> T:
         """Has a worker call `function(db, baseline, *arguments)`, where `db` can read the clean inputs."""
         self._report(Progress(step))
-        answer: T = self._pool.revived(0, baseline).call("on_clean_data", function, *arguments)
+        try:
+            answer: T = self._pool.revived(0, baseline).call("on_clean_data", function, *arguments)
+        except WorkerLost:
+            raise OutOfMemory(DIED) from None
         return answer
 
     def leave_server(self) -> None:
@@ -138,9 +158,9 @@ class Runner:
                 raise ConfigError(
                     "The time limit passed before the clean project was built. Raise --time-limit."
                 ) from None
-            raise BuildError(
-                f"dbt's process died on the clean project. {lost.last_words or 'It may have run out of memory.'}"
-            ) from None
+            if lost.last_words:
+                raise BuildError(f"dbt's process died on the clean project. {lost.last_words}") from None
+            raise OutOfMemory(DIED) from None
 
 
 @contextmanager

@@ -13,8 +13,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from dyetest.common.errors import BuildError, DyetestError
+from dyetest.common.errors import DyetestError
 from dyetest.harness.runner.redact import redact
+from dyetest.harness.runner.shortages import shortage_in
 
 
 def serve(scratch: Path) -> None:
@@ -26,8 +27,6 @@ def serve(scratch: Path) -> None:
 
     # Importing dbt makes a million objects that live forever, and collecting among them is a tenth of the start.
     gc.disable()
-    from duckdb import OutOfMemoryException
-
     from dyetest.harness.driver.listener import parsing_faster
     from dyetest.harness.runner.session import Session
 
@@ -47,11 +46,9 @@ def serve(scratch: Path) -> None:
                 answer = getattr(session, method)(*arguments)
         except DyetestError as error:
             answer = error
-        except OutOfMemoryException as error:
-            way_out = "Use fewer --jobs, or raise `memory_limit` in the profile's settings."
-            answer = BuildError(f"{str(error).splitlines()[0]}. {way_out}")
         except Exception:
-            answer = RuntimeError(f"A worker failed. This is a bug in dyetest.\n{traceback.format_exc()}")
+            answer = RuntimeError(f"A worker failed.\n{traceback.format_exc()}")
+        answer = shortage_in(answer, scratch) or answer
         pickle.dump(
             redact(answer, session.secrets, session.hides_values, session.placement.runs_in == "server")
             if session

@@ -5,10 +5,12 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from dyetest.common.errors import ConfigError
+from dyetest.common.errors import ConfigError, listed
+from dyetest.common.text import counted
 from dyetest.common.yaml_files import read_text
 from dyetest.harness.model.config import Fault
-from dyetest.harness.model.results import DETECTED, FORMAT, FaultResult, Results, Suite, Verdict
+from dyetest.harness.model.kinds import BENIGN_CHANGES
+from dyetest.harness.model.results import DETECTED, FORMAT, JUDGED, FaultResult, LeftOut, Results, Suite, Verdict
 from dyetest.harness.scoring.findings import summarise_suite
 
 _MAX_RESULTS_BYTES = 200_000_000
@@ -39,17 +41,80 @@ def faults_of(results: Results) -> list[Fault]:
 
 
 def score_gate(results: Results, least: float) -> list[str]:
-    share = results.score.share
-    if share is None:
-        # With --select there may be nothing to try, which is no failure. Faults that all crash prove nothing, though.
-        return ["No fault could be scored, so --fail-under is not met."] if results.faults or results.not_run else []
-    counted = f"{results.score.detected} of {results.score.scored}"
-    return [f"The score {share:.3f} ({counted}) is under {least:g}."] if share < least else []
+    lines = [
+        f"The input {one.name} reaches a served model, and could not be graded: {one.reason[:200].rstrip('.')}. "
+        f'Fix that, or set it aside in dyetest.yml with `ignore: ["{one.selector}"]`.'
+        for one in (results.coverage.ungraded if results.coverage else [])
+    ]
+    detected, scored = results.score.detected, results.score.scored
+    if not scored:
+        cause = "No fault could be scored" if results.faults else "No fault ran"
+        return lines if results.nothing_selected else [f"{cause}, so --fail-under is not met.", *lines]
+    if detected / scored < least:
+        return [f"The score {detected / scored:.3f} ({detected} of {scored}) is under {least:g}.", *lines]
+    doubtful = {
+        "timed out": sum(fault.outcome == "timeout" for fault in results.faults),
+        "unknown": sum(fault.outcome == "unknown" for fault in results.faults),
+        "not run": len(results.not_run) - len(_benign_not_run(results)),
+        "left out": len(_lost_faults(results)),
+    }
+    if detected / (total := scored + sum(doubtful.values())) < least:
+        causes = ", ".join(f"{times} {cause}" for cause, times in doubtful.items() if times)
+        lines.append(
+            f"The score is {detected / total:.3f} ({detected} of {total}), which is under {least:g}, "
+            f"when the faults without a verdict count as misses: {causes}."
+        )
+    return lines
 
 
 def lag_gate(results: Results, most: int) -> list[str]:
     late = [fault for fault in results.faults if fault.outcome in DETECTED and (fault.lag or 0) > most]
-    return [f"{fault.name} is noticed at lag {fault.lag}, later than {most}." for fault in late]
+    lines = [f"{fault.name} is noticed at lag {fault.lag}, later than {most}." for fault in late]
+    if waiting := len(results.not_run) - len(_benign_not_run(results)):
+        lines.append(f"{counted(waiting, 'fault')} did not run, so --max-lag is not met. Add --resume to carry on.")
+    elif not (results.score.scored or results.nothing_selected):
+        lines.append("No fault was noticed or missed, so --max-lag is not met.")
+    return lines
+
+
+def false_alarm_gate(results: Results, most: int) -> list[str]:
+    alarms = [f"{change.input}.{change.name}" for change in results.benign if change.fired]
+    untried = [f"{change.input}.{change.name}" for change in results.benign if change.errors and not change.fired]
+    untried += _benign_not_run(results)
+    if len(alarms) > most:
+        return [f"There are more false alarms than {most}: {len(alarms)}, on {listed(alarms)}."]
+    if len(alarms) + len(untried) > most:
+        return [
+            f"There may be more false alarms than {most}, as these benign changes raised an error or did not run: "
+            f"{listed(untried)}. To do without one, name it under its input's `skip_benign` in dyetest.yml."
+        ]
+    if not (results.nothing_selected or any(not change.errors or change.fired for change in results.benign)):
+        return ["No benign change ran, so --max-false-alarms is not met."]
+    return []
+
+
+def lost_checkers(results: Results) -> list[str]:
+    """With any gate: a run without one of its suites is not the run that the user asked for."""
+    return [
+        f"The checker {entry.name} was not graded: {entry.reason[:200].rstrip('.')}. "
+        "Fix that, or remove it from `checkers` in dyetest.yml."
+        for entry in results.left_out
+        if entry.what == "checker"
+    ]
+
+
+def is_rightly_empty(results: Results) -> bool:
+    """For a run with --select: whether there was nothing to try, and not because something failed."""
+    is_hindered = _lost_faults(results) or (results.coverage and results.coverage.ungraded)
+    return not (results.faults or results.not_run or is_hindered)
+
+
+def _benign_not_run(results: Results) -> list[str]:
+    return [name for name in results.not_run if "." in name and name.rpartition(".")[2] in BENIGN_CHANGES]
+
+
+def _lost_faults(results: Results) -> list[LeftOut]:
+    return [entry for entry in results.left_out if entry.what == "fault" and not (entry.is_wanted or entry.is_gone)]
 
 
 def suites_before(old: Results, new: Results) -> dict[str, Suite]:
@@ -63,16 +128,62 @@ def regressions(old: Results, new: Results) -> list[str]:
     lines = [f"The suite {suite} of the old run is gone." for suite in old.suites if suite not in new.suites]
     for fault in (fault for fault in new.faults if fault.name in before):
         for suite, was in before[fault.name].suites.items():
-            if suite in fault.suites and (change := _worsening(was, fault.suites[suite])):
-                lines.append(f"{fault.name} {change} in the suite {suite}. It was {_told(was)}.")
+            change = suite in fault.suites and _worsening(was, fault.suites[suite])
+            if change and not _may_be_chance(before[fault.name], fault, suite, new):
+                cause = f" {doubt}" if (doubt := fault.suites[suite].doubt) else ""
+                lines.append(f"{fault.name} {change} in the suite {suite}. It was {_told(was)}.{cause}")
+    for entry in (entry for entry in _lost_faults(new) if entry.name in before):
+        if noticed := [was for was in before[entry.name].suites.values() if was.outcome in DETECTED]:
+            lines.append(f"{entry.name} is now left out: {entry.reason.rstrip('.')}. It was {_told(noticed[0])}.")
     if unjudged := before.keys() & set(new.not_run):
         lines.append(f"{len(unjudged)} of the old run's faults were not run, so they could not be compared.")
+    elif not any(fault.name in before and fault.outcome in JUDGED for fault in new.faults):
+        is_elsewhere = new.nothing_selected or (
+            before and before.keys() <= {entry.name for entry in new.left_out if entry.is_wanted}
+        )
+        lines += [] if is_elsewhere else ["None of the old run's faults could run, so nothing was compared."]
     return lines
+
+
+def not_compared(old: Results, new: Results) -> list[str]:
+    before = {fault.name: fault for fault in old.faults}
+    return [
+        fault.name
+        for fault in new.faults
+        if fault.name in before
+        and any(
+            _worsening(was, fault.suites[suite]) and _may_be_chance(before[fault.name], fault, suite, new)
+            for suite, was in before[fault.name].suites.items()
+            if suite in fault.suites
+        )
+    ]
+
+
+def _may_be_chance(then: FaultResult, now: FaultResult, suite: str, new: Results) -> bool:
+    """A fault on part of the newest period strikes other rows once new data has come, and those may matter less.
+
+    That explains a worse verdict only while the test that noticed it still fires, as early and as loudly."""
+    is_moved = then.definition.get("where") != now.definition.get("where") and not now.name.endswith(".all_newest")
+    if not is_moved or now.suites[suite].outcome not in JUDGED:
+        return False
+    was = then.suites[suite]
+    return all(
+        any(
+            test in other.suites[suite].fired
+            and other.alarms[test].lag <= then.alarms[test].lag
+            and other.alarms[test].status in ("fail", then.alarms[test].status)
+            for other in new.faults
+            if other.input == now.input
+        )
+        for test in was.fired
+    )
 
 
 def _worsening(was: Verdict, now: Verdict) -> str | None:
     if now.outcome == "missed" and was.outcome in (*DETECTED, "crashed", "inert"):
         return "is now missed"
+    if was.outcome in DETECTED and now.outcome in ("timeout", "unknown"):
+        return "now times out" if now.outcome == "timeout" else "is now unknown"
     if was.outcome not in DETECTED or now.outcome not in DETECTED:
         return None
     if (was.outcome, now.outcome) == ("caught", "warned"):

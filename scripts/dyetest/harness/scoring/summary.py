@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from pydantic import BaseModel
+
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Fault
 from dyetest.harness.model.records import Experiment, Trial
@@ -15,9 +17,19 @@ from dyetest.harness.model.results import (
     Results,
     TestAudit,
 )
+from dyetest.harness.scoring.coverage import find_coverage
 from dyetest.harness.scoring.findings import audit_tests, find_gaps, find_thresholds, score, scores_by, summarise_suite
 from dyetest.harness.scoring.outcomes import judge_benign, judge_fault
 from dyetest.harness.scoring.routing import unowned_checks
+
+
+class Entry(BaseModel):
+    """What one experiment adds to a tally."""
+
+    position: int
+    fault: FaultResult | None = None
+    benign: BenignResult | None = None
+    reached: list[str] = []
 
 
 @dataclass
@@ -32,14 +44,30 @@ class Tally:
     def is_complete(self) -> bool:
         return len(self.faults) + len(self.benign) == len(self.experiments)
 
-    def add(self, position: int, trial: Trial) -> FaultResult | None:
+    @property
+    def waiting(self) -> list[int]:
+        return [at for at in range(len(self.experiments)) if at not in self.faults and at not in self.benign]
+
+    def name_at(self, position: int) -> str:
+        change = self.experiments[position].change
+        return change.name if isinstance(change, Fault) else f"{change.input}.{change.name}"
+
+    def judge(self, position: int, trial: Trial) -> Entry:
         experiment = self.experiments[position]
-        if not isinstance(experiment.change, Fault):
-            self.benign[position] = judge_benign(self.baseline, experiment.change, trial)
-            return None
-        self.reached.update(self.baseline.project.nodes[test].name for test in trial.reached_tests)
-        self.faults[position] = judge_fault(self.baseline, experiment.change, trial, keep_sql=experiment.samples)
-        return self.faults[position]
+        if isinstance(experiment.change, Fault):
+            fault = judge_fault(self.baseline, experiment.change, trial, keep_sql=experiment.samples)
+            return Entry(position=position, fault=fault, reached=self.baseline.project.names(trial.reached_tests))
+        benign = judge_benign(self.baseline, experiment.change, trial)
+        if trial.note and not trial.rows:
+            benign.errors = {benign.input: trial.note}  # It could not be made, so no test has seen it.
+        return Entry(position=position, benign=benign)
+
+    def add(self, entry: Entry) -> None:
+        self.reached.update(entry.reached)
+        if entry.fault:
+            self.faults[entry.position] = entry.fault
+        elif entry.benign:
+            self.benign[entry.position] = entry.benign
 
     def results(self, seed: int, left_out: list[LeftOut]) -> Results:
         project, scope = self.baseline.project, self.baseline.scope
@@ -57,9 +85,9 @@ class Tally:
         red = [
             TestAudit(name=entry.name, verdict="red_on_clean_data") for entry in scope.left_out if entry.what == "test"
         ]
-        waiting = [e.change for at, e in enumerate(self.experiments) if at not in self.faults and at not in self.benign]
         return Results(
             score=score(faults),
+            coverage=find_coverage(self.baseline, faults),
             faults=faults,
             benign=benign,
             tests=audit_tests(suites, faults, benign, self.reached) + red,
@@ -86,9 +114,7 @@ class Tally:
                 for model, found in self.baseline.variations.items()
             },
             left_out=scope.left_out + left_out,
-            not_run=[
-                change.name if isinstance(change, Fault) else f"{change.input}.{change.name}" for change in waiting
-            ],
+            not_run=[self.name_at(position) for position in self.waiting],
         )
 
     def _models(self) -> list[ModelSummary]:

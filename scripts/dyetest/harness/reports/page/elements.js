@@ -2,7 +2,7 @@
 const results = JSON.parse(document.getElementById("results").textContent);
 const suiteNames = Object.keys(results.suites);
 const faultsByName = new Map(results.faults.map((fault) => [fault.name, fault]));
-const SIGNS = { caught: "✓", warned: "△", missed: "✗", crashed: "⚡", inert: "○", not_injected: "–", timeout: "…" };
+const SIGNS = { caught: "✓", warned: "△", missed: "✗", crashed: "⚡", inert: "○", not_injected: "–", timeout: "…", unknown: "?" };
 
 const byId = (id) => document.getElementById(id);
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;

@@ -4,6 +4,7 @@ function drawScores() {
   if (!first) return;
   const alarms = (suite) => `${counted(suite.false_alarms, "false alarm")} in ${counted(results.benign.length, "benign change")}`;
   const was = (suite) => (Object.hasOwn(results.previous, suite.name) ? ` (was ${scoreText(results.previous[suite.name].score)})` : "");
+  const graded = (noun) => `${results.coverage[`${noun}s`].graded} of ${counted(results.coverage[`${noun}s`].total, noun)}`;
   const outcomes = Object.keys(SIGNS).filter((outcome) => first.outcomes[outcome]);
   const parts = Object.entries(results.by_dimension).map(([name, score]) => [
     name,
@@ -15,6 +16,7 @@ function drawScores() {
     el("p", {}, el("span", { className: "score" }, scoreText(first.score)), el("strong", {}, alarms(first))),
     el("p", {}, `The suite “${first.name}” noticed ${first.score.detected} of ${counted(first.score.scored, "scored fault")}${was(first)}.`),
     el("p", { className: "quiet" }, outcomes.map((outcome) => `${outcomeText(outcome)} ${first.outcomes[outcome]}`).join(" · ")),
+    results.coverage && el("p", {}, `Graded ${["input", "model", "test"].map(graded).join(", ")}.`),
     results.stopped && el("p", { className: "failed" }, `Stopped early: ${results.not_run.length} not run.`),
     results.failed_gates.slice(0, 3).map((line) => el("p", { className: "failed" }, `Failed: ${line}`)),
     others.map((suite) => el("p", {}, el("strong", {}, `${suite.name}: ${scoreText(suite.score)}`), `${was(suite)}, ${alarms(suite)}`)),

@@ -1,0 +1,7 @@
+sources:
+  - name: raw
+    tables: [{name: orders}, {name: stores}]
+
+models:
+  - name: orders
+    columns: [{name: id, data_tests: [unique]}]

@@ -108,7 +108,7 @@ def test_a_model_that_runs_out_of_memory_has_not_crashed(project, engine):
         "from (select unnest(range(amount)) as n from {{ ref('orders') }})"
     )
     huge = {"name": "huge", "input": "raw.orders", "kind": "scale", "column": "amount", "factor": 20_000}
-    with pytest.raises(dyetest.Unfinished, match="no verdict on huge. A worker ran out of memory") as stop:
+    with pytest.raises(dyetest.Unfinished, match=r"no verdict on huge\. A worker ran out of memory") as stop:
         grade(project, config=faults(huge), only="huge", engine=engine)
     assert (stop.value.exit_status, stop.value.results.faults) == (4, [])
 

@@ -39,7 +39,7 @@ def test_junit_has_a_case_for_each_fault(tmp_path):
     write_results(tmp_path, results)
     [suite] = ElementTree.parse(tmp_path / "junit.xml").getroot()
     assert [suite.get(count) for count in ("tests", "failures", "skipped", "errors")] == ["6", "1", "1", "0"]
-    assert (len(suite), suite[0].get("name")) == (6, NAME.replace("\x1b", "\\x1b"))
+    assert (len(suite.findall("testcase")), suite[0].get("name")) == (6, NAME.replace("\x1b", "\\x1b"))
     assert "reached rpt_region_mean" in suite[0].find("failure").get("message")
 
 

@@ -9,11 +9,12 @@ from typing import Any
 
 import psycopg2
 
-from dyetest.common.errors import ConfigError, gist
+from dyetest.common.errors import ConfigError, ServerError, gist
 from dyetest.common.secrets import masked, secrets_of
 from dyetest.common.sql import Columns, Connection, QueryError, Relation, literal, quote
 from dyetest.databases.base import Row
 from dyetest.databases.lease import Lease
+from dyetest.databases.postgres_scratch import harmless
 from dyetest.databases.scratch_names import WorkerId
 from dyetest.databases.server import Adapter, Server, is_breakdown, unreachable
 
@@ -31,6 +32,17 @@ _READ_BY_VIEW = """
     inner join relations as reads on reads.oid = refobjid and reads.oid <> views.oid
     where views.schema = {} and views.name = {}
 """
+_PUBLISHED_AND_WRITTEN = """
+    select min(schemaname || '.' || tablename), min(pubname)
+    from pg_publication_tables
+    where (schemaname, tablename) in (
+        select nspname, relname from pg_locks
+        inner join pg_class on pg_class.oid = relation
+        inner join pg_namespace on pg_namespace.oid = relnamespace
+        where pid = pg_backend_pid() and mode in ('RowExclusiveLock', 'AccessExclusiveLock')
+    )
+"""
+_END_WITH_CLIENT = "set client_connection_check_interval = 500"
 
 
 class Postgres(Server):
@@ -38,6 +50,7 @@ class Postgres(Server):
     can_replay = True
 
     _position = "row_number() over ()"
+    _is_in_scratch = False
 
     def __init__(self, dialect: str, local: Connection, adapter: Adapter, connection: Any = None) -> None:
         super().__init__(dialect, local, adapter)
@@ -52,19 +65,42 @@ class Postgres(Server):
 
     def join(self, worker: WorkerId) -> None:
         super().join(worker)
+        self._is_in_scratch = True
         self.fetch(
             f"set synchronous_commit = off; set jit = off; select pg_advisory_lock_shared({int(worker.run, 16)})"
         )
         with suppress(QueryError):  # Since PostgreSQL 14. A query then ends with its worker, and so does the lock.
-            self.fetch("set client_connection_check_interval = 500")
+            self.fetch(_END_WITH_CLIENT)
+            self.session_settings = _END_WITH_CLIENT
         self._end_sessions(worker.application)
+
+    def check_harmless(self) -> None:
+        """An event trigger may make a table logged, or pass its DDL on to a replica. A trial is rolled back."""
+        triggers = self.fetch("select evtname from pg_event_trigger where evtenabled in ('O', 'A') order by 1")
+        if not triggers:
+            return
+        self.fetch("begin")
+        try:
+            self.create_schema(self.schema)
+            self.fetch(f"create table {self.schema}.declared (n int); create table {self.schema}.selected as select 1")
+            self.fetch(f"create view {self.schema}.shown as select 1; alter table {self.schema}.shown rename to seen")
+            self.fetch(f"drop view {self.schema}.seen")
+            table, publication = self.fetch(_PUBLISHED_AND_WRITTEN)[0]
+        finally:
+            self.fetch("rollback")
+        if table:
+            raise ServerError(
+                f"An event trigger ({', '.join(name for (name,) in triggers)}) would pass dyetest's scratch tables on "
+                f"to the publication {publication}, through {table}. That could stop a replica, so nothing was "
+                "written. Have the trigger skip dyetest's role, or use a copy of the database."
+            )
 
     def forbid_writes(self) -> None:
         # A function in a SELECT can write too.
         self.fetch("set default_transaction_read_only = on")
 
     def fetch(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
-        sql = self.preamble + sql
+        sql = self.preamble + (harmless(sql) if self._is_in_scratch and sql.startswith("create") else sql)
         with self._cursor() as cursor:
             cursor.execute(sql.replace("%", "%%").replace("?", "%s") if parameters else sql, list(parameters) or None)
             return list(cursor.fetchall()) if cursor.description else []

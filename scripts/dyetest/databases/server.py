@@ -26,6 +26,8 @@ Adapter = Callable[[], Any]
 class Server(Database):
     most_rows = 100_000
     can_replay = False
+    session_settings = ""
+    """What dbt's connections should set too. Known after `join`."""
     _position: str | None = None
 
     def __init__(self, dialect: str, local: Connection, adapter: Adapter) -> None:
@@ -148,6 +150,9 @@ class Server(Database):
     def join(self, worker: WorkerId) -> None:
         """Says whose connection this is, before it works in scratch schemas."""
         self.worker, self.schema, self._lease = worker, f"{worker.prefix}0", ""
+
+    def check_harmless(self) -> None:
+        """Raises ServerError if scratch schemas would do harm on this server. It writes nothing."""
 
     def claim(self) -> None:
         """Tells other runs that this one lives. To be called before any schema is created, and then often."""

@@ -50,6 +50,11 @@ def _tokenizer(dialect: str) -> Any:
     return type("Tokenizer", (Dialect.get_or_raise(dialect).tokenizer_class,), {"COMMANDS": frozenset()})
 
 
+def words_of(tokens: list[Token]) -> list[str]:
+    """Keywords, names and signs, in lower case. Quoted text is only its mark."""
+    return list(map(_Statement(tokens).word, range(len(tokens))))
+
+
 def writes(tokens: list[Token]) -> Iterator[Write]:
     statement = _Statement(tokens)
     first = statement.word(0)
@@ -57,14 +62,14 @@ def writes(tokens: list[Token]) -> Iterator[Write]:
         return
     if first in _DEFINES:
         yield from statement.definitions()
-    elif first not in _QUERIES + _CHANGES_ROWS:
+    elif first not in _QUERIES + _CHANGES_ROWS or (first == "explain" and "create" in words_of(tokens)):
         yield Write(None)
     yield from statement.row_changes()
 
 
 def only_shapes(tokens: list[Token], table: Name) -> bool:
     """Whether all that the statement does is to change or constrain this table's rows."""
-    words = " ".join(map(_Statement(tokens).word, range(len(tokens))))
+    words = " ".join(words_of(tokens))
     written = {write.name and write.name[-2:] for write in writes(tokens)}
     return written == {table} and bool(_SHAPES_ROWS.match(words)) and not _TIES_TO_OTHERS.match(words)
 
@@ -102,7 +107,7 @@ class _Statement:
         return self.name(at)
 
     def definitions(self) -> Iterator[Write]:
-        words = [self.word(at) for at in range(len(self._tokens))]
+        words = words_of(self._tokens)
         at = next((at for at, word in enumerate(words[:7]) if word in _OBJECTS), 0)
         if not at and words[0] not in ("truncate", "analyze"):
             yield Write(None)

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from shop import Shop
 from throwaway import running_postgres, spark_environment
 
 # No test may reach a server that the developer's shell points at.
@@ -20,6 +21,14 @@ def postgres_server():
 @pytest.fixture
 def postgres(postgres_server):
     return postgres_server.new_database()
+
+
+@pytest.fixture
+def shop(postgres, tmp_path, monkeypatch):
+    shop = Shop(postgres, tmp_path)
+    for name, value in shop.reader.items():
+        monkeypatch.setenv(name, value)
+    return shop
 
 
 @pytest.fixture(scope="session")

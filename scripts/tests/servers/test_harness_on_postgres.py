@@ -1,12 +1,10 @@
 """The harness on PostgreSQL, with a role that may read the sources and create schemas, and nothing else."""
 
 import json
-import os
 import re
 import shutil
 import signal
 import subprocess
-import time
 
 import psutil
 import pytest
@@ -14,77 +12,12 @@ import pytest
 import dyetest
 from dyetest.harness.model.config import load_config
 from dyetest.harness.model.kinds import BENIGN_CHANGES
-from support import BIN, TESTS, by_name, command, faults, files_under, grade, heed_ctrl_c, verdicts
+from shop import HANGS
+from support import TESTS, by_name, command, faults, files_under, grade, verdicts
 from throwaway import postgres_query
 
 LOST = {"name": "lost", "input": "raw.orders", "kind": "drop_rows", "where": "id = 1"}
 NO_BENIGN = {"raw.orders": {"skip_benign": BENIGN_CHANGES}}
-HANGS = {"name": "hangs", "input": "raw.orders", "kind": "flip_sign", "column": "amount", "where": "id = 1"}
-
-
-class Shop:
-    """The fixture project, and a database that holds its sources and what production built from them."""
-
-    def __init__(self, admin, folder):
-        self.admin, self.project, name = admin, folder / "project", admin["PGDATABASE"]
-        shutil.copytree(TESTS / "projects" / "on_a_server", self.project)
-        self.ask((self.project / "setup.sql").read_text(encoding="utf-8"))
-        self.ask(
-            f"""
-            create role reader_of_{name} login password 'hunter2';
-            revoke all on database {name} from public;
-            grant connect, create on database {name} to reader_of_{name};
-            grant usage on schema raw to reader_of_{name};
-            grant select on all tables in schema raw to reader_of_{name};
-            """
-        )
-        self.reader = admin | {"PGUSER": f"reader_of_{name}", "PGPASSWORD": "hunter2"}
-        self.before = self.outside_scratch()
-
-    def ask(self, sql):
-        return postgres_query(self.admin, sql)
-
-    def scratch(self):
-        return {name for (name,) in self.ask("select nspname from pg_namespace where nspname like 'dyetest%'")}
-
-    def outside_scratch(self):
-        """Every schema and relation, with its grants and rows. xmin moves with any write, even of the same value."""
-        own = "nspname not like 'dyetest%' and nspname not like 'pg_%' and nspname <> 'information_schema'"
-        relations = self.ask(
-            "select nspname, relname, relkind, relfilenode, cast(relacl as text), cast(nspacl as text) "
-            f"from pg_namespace as n left join pg_class on relnamespace = n.oid where {own} order by 1, 2"
-        )
-        tables = [f"{schema}.{name}" for schema, name, kind, *_ in relations if kind == "r"]
-        return relations, [self.ask(f"select cast(xmin as text), cast(t as text) from {name} as t") for name in tables]
-
-    def start_hanging(self, scratch, *arguments, stderr=subprocess.DEVNULL):
-        """Returns once a fault's query sleeps on the server."""
-        (scratch / "hangs.yml").write_text(json.dumps({"faults": [HANGS]}))
-        process = subprocess.Popen(
-            [BIN / "dyetest", "run", "--config", scratch / "hangs.yml", "--jobs", "1", *arguments],
-            cwd=self.project,
-            env=os.environ | self.reader | {"TMPDIR": str(scratch)},
-            stdout=subprocess.DEVNULL,
-            stderr=stderr,
-            preexec_fn=heed_ctrl_c,
-        )
-        while not self.sleepers():
-            assert process.poll() is None
-            time.sleep(0.2)
-        return process
-
-    def sleepers(self):
-        return self.ask(
-            "select pid from pg_stat_activity where wait_event = 'PgSleep' and datname = current_database()"
-        )
-
-
-@pytest.fixture
-def shop(postgres, tmp_path, monkeypatch):
-    shop = Shop(postgres, tmp_path)
-    for name, value in shop.reader.items():
-        monkeypatch.setenv(name, value)
-    return shop
 
 
 def test_a_reader_gets_verdicts_that_dbt_confirms_and_changes_nothing(shop):
@@ -109,8 +42,8 @@ def test_a_reader_gets_verdicts_that_dbt_confirms_and_changes_nothing(shop):
     assert [change.name for change in results.benign if change.fired or change.errors] == []
     found = by_name(results)
     assert found["long_name"].changed == ["customers", "history"]
-    assert found["halved"].differences["orders"].after.rows == [["8", "9", "5.00", "1.143"]]
-    assert results.unstable["orders"] == ["loaded_at"]
+    assert found["halved"].differences["orders"].after.rows[0][:4] == ["8", "9", "5.00", "1.143"]
+    assert results.unstable == {}
     assert [(entry.what, entry.name) for entry in results.left_out if entry.what == "hook"] == [
         ("hook", name) for name in ("on-run-start", "orders", "on-run-end")
     ]
@@ -267,3 +200,24 @@ def test_a_role_that_falls_short_is_told_so(shop, change, message):
     shop.ask(change.format(**shop.reader))
     done = command("dyetest", "run", "-j", "1", cwd=shop.project)
     assert (done.returncode, message in done.stderr, "hunter2" in done.stderr) == (2, True, False), done.stderr
+
+
+@pytest.mark.parametrize("engine", ["auto", "dbt"])
+def test_what_varies_by_itself_hides_no_fault(postgres, tmp_path, monkeypatch, engine):
+    project = tmp_path / "project"
+    shutil.copytree(TESTS / "projects" / "on_a_server_and_varies", project)
+    shutil.copy(TESTS / "projects" / "on_a_server" / "profiles.yml", project)
+    postgres_query(postgres, (project / "setup.sql").read_text(encoding="utf-8"))
+    for name, value in postgres.items():
+        monkeypatch.setenv(name, value)
+    results = grade(project, engine=engine)
+    assert results.unstable == {"latest": ["amount"], "drawn": []}
+    assert {fault.name: (fault.outcome, fault.changed) for fault in results.faults} == {
+        "one_cent": ("missed", ["latest"]),
+        "tie_nudged": ("unknown", []),
+        "unread": ("inert", []),
+        "all_prices": ("missed", ["drawn"]),
+        "undrawn_column": ("inert", []),
+        "trimmed_away": ("inert", []),
+        "an_hour_early": ("missed", ["ages"]),
+    }

@@ -55,7 +55,7 @@ def running_postgres():
             assert done.returncode == 0, done.stderr + log
 
         run("initdb", "-U", "dyetest", "--pwfile=password", "--auth=scram-sha-256", "-E", "UTF8", "--no-locale", "-N")
-        settings = f"-h 127.0.0.1 -p {port} -k '' -c fsync=off -c timezone=UTC"
+        settings = f"-h 127.0.0.1 -p {port} -k '' -c fsync=off -c timezone=UTC -c wal_level=logical"
         run("pg_ctl", "start", "--wait", "--log=log", "-o", settings)
         try:
             yield Postgres(port, password)

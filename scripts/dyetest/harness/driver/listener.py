@@ -95,7 +95,7 @@ def listening(listener: SqlListener) -> Iterator[None]:
     with (
         patches.DUCKDB_EXECUTE.around(execute),
         patches.DUCKDB_FORWARD.around(forward),
-        overheard(listener.guard.adapter, listener.hear) if isinstance(listener.guard, SchemaGuard) else nullcontext(),
+        overheard(listener.guard, listener.hear) if isinstance(listener.guard, SchemaGuard) else nullcontext(),
         patches.COMPILE_NODE.around(compile_node),
         patches.CALL_MACRO.around(run_macro),
     ):

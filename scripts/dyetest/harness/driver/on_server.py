@@ -12,22 +12,24 @@ from dbt_common.exceptions import DbtRuntimeError
 from dyetest.databases.server import is_breakdown, unreachable
 from dyetest.dbt import patches
 from dyetest.harness.model.records import NodeRun
-from dyetest.harness.sandbox.schema_guard import OutsideScratch, is_part_of_table
+from dyetest.harness.sandbox.schema_guard import OutsideScratch, SchemaGuard, is_part_of_table
 
 
 @contextmanager
-def overheard(adapter: str, hear: Callable[[str], str]) -> Iterator[None]:
+def overheard(guard: SchemaGuard, hear: Callable[[str], str]) -> Iterator[None]:
     """An adapter sends SQL through either of two methods, one of which may call the other."""
-    manager = get_adapter_class_by_name(adapter).ConnectionManager
+    manager = get_adapter_class_by_name(guard.adapter).ConnectionManager
     is_sending = False
     breakdowns: list[Exception] = []
 
     def heard(send: Any, connections: Any, sql: str, *arguments: Any, **named: Any) -> Any:
         nonlocal is_sending
+        if sql == "BEGIN" and guard.session_settings:
+            sql = f"{sql}; {guard.session_settings}"
         if is_sending:
             return send(connections, sql, *arguments, **named)
         try:
-            sql = hear(sql)
+            sql = guard.to_send(hear(sql))
         except OutsideScratch as refusal:
             raise DbtRuntimeError(str(refusal)) from None
         is_sending = True

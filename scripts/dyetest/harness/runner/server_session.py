@@ -61,6 +61,7 @@ class ServerSession(Session):
         server = self._server
         (self._setup.scratch / IN_USE).touch()
         try:
+            server.check_harmless()
             server.claim()
             server.remove_abandoned()
             server.create_schema(f"{worker_id.clean_prefix}0")
@@ -114,6 +115,7 @@ class ServerSession(Session):
             local = duckdb.connect(config=self._setup.limits.as_options())
             self._connected = connect(self._target.adapter, local, self._dbt.adapter)
             self._connected.join(self._setup.worker_id)
+            self._guard.session_settings = self._connected.session_settings
         return self._connected
 
     @property

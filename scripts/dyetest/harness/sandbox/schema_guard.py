@@ -2,6 +2,7 @@
 
 from sqlglot.errors import SqlglotError
 
+from dyetest.databases.postgres_scratch import harmless
 from dyetest.databases.statements import Name, dialect_of, name_of, only_shapes, statements, writes_of
 
 
@@ -16,6 +17,8 @@ class SchemaGuard:
         """Of the schemas that may be written. None may, until it is set."""
         self.owners: dict[Name, set[str]] = {}
         """The nodes that each relation belongs to. A view would pass another node's write on to the clean table."""
+        self.session_settings = ""
+        """Sent whenever dbt begins a transaction."""
         self._temporary: set[Name] = set()
 
     def contains(self, relation: str) -> bool:
@@ -36,6 +39,10 @@ class SchemaGuard:
                 raise OutsideScratch(f"dyetest does not let it write outside the scratch schemas: {'.'.join(name)}")
             if node not in self.owners.get(name[-2:], {node}):
                 raise OutsideScratch(f"dyetest does not let it write to {name[-1]}, which is another node's")
+
+    def to_send(self, sql: str) -> str:
+        """The form in which SQL that has passed `check` goes to the server."""
+        return harmless(sql) if self.adapter == "postgres" else sql
 
     def _is_scratch(self, name: Name | None) -> bool:
         return name is not None and len(name) in (2, 3) and name[-2].startswith(self.prefix)

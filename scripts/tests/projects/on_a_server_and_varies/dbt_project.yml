@@ -1,0 +1,4 @@
+name: fixture
+profile: fixture
+flags:
+  send_anonymous_usage_stats: false

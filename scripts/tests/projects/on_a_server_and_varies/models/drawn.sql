@@ -1,0 +1,1 @@
+select id, price from {{ source('raw', 'tickets') }} where random() < 0.5

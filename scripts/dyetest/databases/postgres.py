@@ -42,7 +42,7 @@ _PUBLISHED_AND_WRITTEN = """
         where pid = pg_backend_pid() and mode in ('RowExclusiveLock', 'AccessExclusiveLock')
     )
 """
-_END_WITH_CLIENT = "set client_connection_check_interval = 500"
+_END_WITH_CLIENT = "set client_connection_check_interval = 500; "
 
 
 class Postgres(Server):

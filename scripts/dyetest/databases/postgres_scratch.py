@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from sqlglot.tokens import Token
+from sqlglot.tokens import Token  # type: ignore[attr-defined]
 
 from dyetest.databases.statements import statements, words_of
 
@@ -79,7 +79,8 @@ def harmless(sql: str) -> str:
 
 def _edits(tokens: list[Token]) -> Iterator[tuple[int, int, str]]:
     words = words_of(tokens)
-    defines = words[0] in ("create", "alter") and "rename" not in words and bool({"table", "view"} & set(words[:6]))
+    adds = words[0] == "create" or (words[0] == "alter" and "rename" not in words)
+    defines = adds and bool({"table", "view"} & set(words[:6]))
     for before, token, word, after in zip(["", *words], tokens, words, [*words[1:], ""], strict=False):
         selects_into = word == "into" and before not in ("insert", "merge", "as", ".") and after not in _NOT_LOGGED
         if selects_into or (word, after) == ("create", "table"):

@@ -47,6 +47,7 @@ def test_what_is_let_through(adapter, sql):
         ("postgres", "with new as (select 1) update only a.b as t set x = 1"),
         ("postgres", "select * into a.b from own_0.t"),
         ("postgres", "explain analyze update a.b set x = 1"),
+        ("postgres", "explain analyze create table a.b as select 1"),
         ("postgres", "drop table own_0.t, a.b"),
         ("postgres", "truncate b"),
         ("postgres", "drop schema a cascade"),

@@ -24,8 +24,6 @@ def overheard(guard: SchemaGuard, hear: Callable[[str], str]) -> Iterator[None]:
 
     def heard(send: Any, connections: Any, sql: str, *arguments: Any, **named: Any) -> Any:
         nonlocal is_sending
-        if sql == "BEGIN" and guard.session_settings:
-            sql = f"{sql}; {guard.session_settings}"
         if is_sending:
             return send(connections, sql, *arguments, **named)
         try:

@@ -18,7 +18,7 @@ class SchemaGuard:
         self.owners: dict[Name, set[str]] = {}
         """The nodes that each relation belongs to. A view would pass another node's write on to the clean table."""
         self.session_settings = ""
-        """Sent whenever dbt begins a transaction."""
+        """Sent before each query, as dbt connects anew for every node."""
         self._temporary: set[Name] = set()
 
     def contains(self, relation: str) -> bool:
@@ -42,7 +42,8 @@ class SchemaGuard:
 
     def to_send(self, sql: str) -> str:
         """The form in which SQL that has passed `check` goes to the server."""
-        return harmless(sql) if self.adapter == "postgres" else sql
+        settings = self.session_settings if "select" in sql.lower() else ""
+        return settings + (harmless(sql) if self.adapter == "postgres" else sql)
 
     def _is_scratch(self, name: Name | None) -> bool:
         return name is not None and len(name) in (2, 3) and name[-2].startswith(self.prefix)

@@ -17,6 +17,11 @@ select
     case
         when count(distinct moment) > count(distinct day_step)
             then case when count(*) filter (where moment <> date_trunc('hour', moment)) = 0 then 'hour' else 'day' end
+        -- Two days say little, unless both start a month or both end one.
+        when
+            count(distinct day_step) = 2
+            and (max(extract(day from moment)) = 1 or max(extract(day from moment + interval '1' day)) = 1)
+            then 'month'
         when count(day_step) > 0 and count(distinct month_step) < 3 and count(distinct day_step) < 3 then 'day'
         when count(distinct day_step) <= count(distinct month_step)
             then

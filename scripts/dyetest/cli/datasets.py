@@ -104,7 +104,7 @@ def trend(as_json: bool, **arguments: Any) -> None:
 
 @_operation
 @_series_options
-@click.option("--sensitivity", type=float, default=1, show_default=True, help="2 halves the room for surprises.")
+@click.option("--sensitivity", type=float, default=1, show_default=True, help="Higher values flag more periods.")
 def anomalies(as_json: bool, **arguments: Any) -> None:
     """List the periods in which a metric left its learned range."""
     from dyetest.datasets.views import show_anomalies

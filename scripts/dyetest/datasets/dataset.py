@@ -17,6 +17,9 @@ from dyetest.databases.statements import ONLY_READS, is_one_query
 from dyetest.dbt.graph import Rule
 from dyetest.dbt.macros import package
 
+EMPTY = '"NULL"'
+"""The type of a file's column that has no values."""
+
 
 @dataclass(frozen=True)
 class CompiledTest:
@@ -31,6 +34,8 @@ class Dataset:
     db: Database
     relation: str
     compile_tests: Callable[[], list[CompiledTest]] = list
+    reader: int | None = None
+    """For a file, the version of its reader."""
 
     @property
     def macros(self) -> SimpleNamespace:
@@ -67,7 +72,21 @@ class Dataset:
         try:
             yield
         except duckdb.Error as error:
-            raise ConfigError(f"Can't {doing} on {self.name}: {cause_of(error)}") from None
+            hints = self._type_hints(sql, cause_of(error)) if self.reader and "Binder" in str(error) else []
+            raise ConfigError(" ".join([f"Can't {doing} on {self.name}: {cause_of(error)}", *hints])) from None
+
+    def _type_hints(self, sql: str, cause: str) -> Iterator[str]:
+        """A file declares no types, so one that an error names may be a surprise."""
+        for name, kind in self.db.columns(self.relation).items():
+            if kind not in cause or not re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", sql):
+                continue
+            column = self.quote(name)
+            if kind == EMPTY:
+                yield f"The column {name} is empty, so it has no type. Give it one, as in cast({column} as date)."
+            elif kind == "VARCHAR":
+                odd = f"select {column} from {self.relation} order by try_cast({column} as double) is not null, 1"
+                for (value,) in self.db.fetch(f"from ({odd}) where {column} is not null limit 1"):
+                    yield f"The column {name} is text, because it has values such as '{value[:40]}'."
 
 
 def _as_profiled(own: str, dialect: str) -> str:

@@ -5,7 +5,7 @@ notice but does not stop the work, such as too little history, is a `UserWarning
 """
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
@@ -21,7 +21,7 @@ from dyetest.datasets.profiles import find_drift, read_profile, take_profile
 from dyetest.datasets.results import Anomaly, Drift, Point, Profile, Validation
 from dyetest.datasets.rules import check_rules
 from dyetest.datasets.series import find_anomalies, find_points, measure
-from dyetest.files.inference import SUFFIXES, read_file
+from dyetest.files.inference import READER, SUFFIXES, read_file
 from dyetest.files.layout import ReadOptions
 
 
@@ -55,7 +55,7 @@ def validate(
 def monitor(dataset: StrPath, *, baseline: Profile | StrPath, **project: Unpack[ProjectOptions]) -> list[Drift]:
     """What has drifted in schema, volume and distributions since a profile, or the file that it was saved in."""
     earlier = baseline if isinstance(baseline, Profile) else read_profile(Path(baseline))
-    with _opened(dataset, project) as data:
+    with _opened(dataset, project, [one.name for one in earlier.columns if one.type == "VARCHAR"]) as data:
         return find_drift(data, earlier)
 
 
@@ -91,7 +91,7 @@ def anomalies(
 
 
 @contextmanager
-def _opened(dataset: StrPath, given: Mapping[str, Any]) -> Iterator[Dataset]:
+def _opened(dataset: StrPath, given: Mapping[str, Any], known_text: Collection[str] = ()) -> Iterator[Dataset]:
     name = os.fspath(dataset)
     file = Path(name).expanduser()
     project = dict(given)
@@ -101,7 +101,8 @@ def _opened(dataset: StrPath, given: Mapping[str, Any]) -> Iterator[Dataset]:
             config: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": str(scratch / "spill")}
             with duckdb.connect(config=config) as db:
                 db.execute("set enable_progress_bar = false; set TimeZone = 'UTC'")
-                yield Dataset(name, DuckDB(db), read_file(db, file, scratch, ReadOptions().overridden(flags)))
+                relation = read_file(db, file, scratch, ReadOptions().overridden(flags), known_text)
+                yield Dataset(name, DuckDB(db), relation, reader=READER)
         elif file.suffix.lower() in SUFFIXES or file.name != name:
             raise ConfigError(f"There is no file {name}. Name one file, or a model, seed or source.")
         elif used := [flag for flag, value in flags.items() if value]:

@@ -1,11 +1,13 @@
 """Profiling a dataset, and comparing it with an earlier profile."""
 
+import warnings
 from collections.abc import Iterator
 from decimal import Decimal
 from math import isfinite
 from pathlib import Path
 from typing import Any, Literal
 
+import duckdb
 from pydantic import ValidationError
 
 from dyetest.common.encodings import encoding_of
@@ -14,6 +16,7 @@ from dyetest.common.sql import family, literal
 from dyetest.datasets.dataset import Dataset, compute
 from dyetest.datasets.results import ColumnProfile, Drift, Profile
 from dyetest.dbt.macros import package
+from dyetest.files.inference import reads_as
 
 _FEW_VALUES = 25
 _COLUMNS_A_SCAN = 275
@@ -38,7 +41,7 @@ def take_profile(data: Dataset) -> Profile:
         if _may_be_categories(column) and 0 < column.distinct <= min(_FEW_VALUES, rows / 2):
             column.values = dict(data.query(data.macros.value_counts(data.relation, data.quote(name)), "count values"))
         columns.append(column)
-    return Profile(dataset=data.name, rows=rows, columns=columns)
+    return Profile(reader=data.reader, dataset=data.name, rows=rows, columns=columns)
 
 
 def _may_be_categories(column: ColumnProfile) -> bool:
@@ -72,6 +75,12 @@ def find_drift(data: Dataset, baseline: Profile) -> list[Drift]:
         # An empty column of a CSV file has no type to compare.
         if old and new and (_kind(old) == _kind(new) or not (old.distinct and new.distinct)):
             figures += _figures(old, new, baseline.rows, current.rows) if baseline.rows and current.rows else []
+        elif old and new and current.reader and current.reader != baseline.reader and _is_read_better(old, new):
+            warnings.warn(
+                f"The column {new.name} is not compared: an earlier dyetest read it as text for the baseline, "
+                f"and this one reads such values as {new.type}. Take a new baseline.",
+                stacklevel=1,
+            )
         else:
             change = "type" if old and new else "column removed" if old else "column added"
             column, types = (before | now)[name].name, [side.type if side else None for side in (old, new)]
@@ -87,6 +96,13 @@ def find_drift(data: Dataset, baseline: Profile) -> list[Drift]:
         kind: Literal["volume", "distribution"] = "volume" if column is None else "distribution"
         found.append(Drift(kind=kind, column=column, metric=label, baseline=was, observed=is_now))
     return found
+
+
+def _is_read_better(old: ColumnProfile, new: ColumnProfile) -> bool:
+    """Whether the text that the baseline shows would get this kind of type today."""
+    reading = {"DATE": "timestamp", "TIMESTAMP": "timestamp", "BOOLEAN": "boolean"}.get(new.type, "digits")
+    with duckdb.connect() as db:
+        return old.type == "VARCHAR" and reads_as(db, reading, [old.min, old.max, *(old.values or ())])
 
 
 def _kind(column: ColumnProfile) -> str:

@@ -21,6 +21,8 @@ class ColumnProfile(BaseModel):
 
 class Profile(BaseModel):
     format: Literal[1] = 1
+    reader: int | None = None
+    """The version of the file reader. None for a dataset of a project."""
     dataset: str
     rows: int
     columns: list[ColumnProfile]

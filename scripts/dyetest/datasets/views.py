@@ -7,6 +7,7 @@ from math import isfinite
 
 from dyetest.common.screen import Screen
 from dyetest.common.text import counted
+from dyetest.datasets.dataset import EMPTY
 from dyetest.datasets.results import Anomaly, Drift, Point, Profile, Validation
 
 _BAR_WIDTH = 40
@@ -25,7 +26,10 @@ def _table(labels: list[str], figures: list[str], rows: Iterable[Sequence[object
 def show_profile(profile: Profile) -> None:
     Screen().line(f"{profile.dataset}: {counted(profile.rows, 'row')}")
     figures = ["nulls", "distinct", "min", "max", "mean", "stddev"]
-    rows = [[column.name, column.type, *(getattr(column, name) for name in figures)] for column in profile.columns]
+    rows = [
+        [one.name, "empty" if one.type == EMPTY else one.type, *(getattr(one, name) for name in figures)]
+        for one in profile.columns
+    ]
     _table(["column", "type"], figures, rows)
 
 
@@ -76,5 +80,15 @@ def _bars(values: list[float]) -> list[str]:
 def show_anomalies(found: list[Anomaly]) -> None:
     if not found:
         return Screen().line("No anomalies in the periods that have enough history.")
-    rows = [(one.period, one.group, one.observed, one.expected_low, one.expected_high, one.score) for one in found]
+    rows = [
+        (
+            one.period,
+            one.group,
+            "no rows or NULL" if one.observed is None else one.observed,
+            one.expected_low,
+            one.expected_high,
+            one.score,
+        )
+        for one in found
+    ]
     return _table(["period", "group"], ["observed", "expected from", "to", "score"], rows)

@@ -233,6 +233,10 @@ def _json_records(text: Path) -> Iterator[tuple[int, dict[str, object]]]:
                 record = None
             if not isinstance(record, dict):
                 raise ConfigError(f"Line {number} is not a JSON object. JSON Lines has one whole object on each line.")
+            if nested := [key for key, value in record.items() if isinstance(value, dict | list)]:
+                # These stay JSON, so their numbers must not turn into strings.
+                plain = json.loads(line, parse_constant=lambda _: None)
+                record |= {key: plain[key] for key in nested}
             yield number, record
 
 

@@ -8,6 +8,7 @@ SQL_TYPES = {"text": "text", "month": "text", "number": "decimal(18, 4)", "integ
 """The types that a caller can ask for."""
 NO_VALUE = "('na', 'n/a', '#n/a', 'nan', 'null', 'none', '-', '\\n')"
 CHOICES = {"decimal": ("point", "comma"), "dates": ("day-first", "month-first")}
+ZONED_TIME = r"(:\d\d(\.\d+)?) ?(Z|[-+][\d:]+|[A-Z][A-Za-z_/]{2,})$"
 _YEARS = "between 1900 and 2199"
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 _NAMED_DAYS = ["%Y/%m/%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"]
@@ -44,7 +45,7 @@ def _parsed(days: list[str]) -> str:
 
 def _timestamp(order: str) -> str:
     # The time as written: a time zone must not move a row into another month.
-    local = r"regexp_replace(v, '(:\d\d(\.\d+)?) ?(Z|[-+][\d:]+|[A-Z][A-Za-z_/]{2,})$', '\1')"
+    local = rf"regexp_replace(v, '{ZONED_TIME}', '\1')"
     named = f"coalesce({_parsed(_SHORT_YEARS)}, {_parsed(_NAMED_DAYS)})"
     first, second = ("%d", "%m") if order == "day-first" else ("%m", "%d")
     ordered = [f"{first}{mark}{second}{mark}{year}" for mark in "/.-" for year in ("%y", "%Y")]

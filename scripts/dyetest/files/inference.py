@@ -2,23 +2,27 @@
 
 import re
 import warnings
+from collections.abc import Collection
 from pathlib import Path
 
 import duckdb
 
 from dyetest.common.errors import ConfigError, gist
-from dyetest.common.sql import Connection, count, quote
+from dyetest.common.sql import Connection, count, literal, quote
 from dyetest.files.cells import CellReader, parquet_source
 from dyetest.files.forms import NO_VALUE, both_ways
 from dyetest.files.layout import Layout, ReadOptions
 from dyetest.files.values import ValueReader
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".parquet", ".pq", ".xlsx", ".jsonl", ".ndjson")
+READER = 2
+"""Saved in a file's profile. It goes up when a column that was read as text gets a type."""
+_LEADING_ZERO = "has a leading zero, as an identifier does"
 _KINDS = {"digits": "numbers", "timestamp": "dates", "bare month": "months", "boolean": "booleans"}
 
 
-def read_file(db: Connection, file: Path, scratch: Path, options: ReadOptions) -> str:
-    """Makes the relation `dataset`, and returns its name."""
+def read_file(db: Connection, file: Path, scratch: Path, options: ReadOptions, known_text: Collection[str] = ()) -> str:
+    """Makes the relation `dataset`, and returns its name. Leading zeros are no news in the columns of `known_text`."""
     reader = CellReader(db, "cells", scratch, Layout(), options)
     try:
         if source := parquet_source(file):
@@ -29,26 +33,48 @@ def read_file(db: Connection, file: Path, scratch: Path, options: ReadOptions) -
         raise ConfigError(f"{file}: {error}") from None
     except (OSError, duckdb.Error) as error:
         raise ConfigError(f"{file}: It is damaged or can't be read ({gist(error)}). Export it again.") from None
+    known = tuple(f"The column {name} is read as text" for name in known_text)
     for note in reader.notes:
-        warnings.warn(f"{file.name}: {note}", stacklevel=1)
+        if not (note.startswith(known) and _LEADING_ZERO in note):
+            warnings.warn(f"{file.name}: {note}", stacklevel=1)
     return "dataset"
+
+
+def reads_as(db: Connection, kind: str, texts: Collection[object]) -> bool:
+    """Whether a column of these texts would be read as that kind of value."""
+    rows = ", ".join(f"({literal(str(text))})" for text in texts)
+    given = f"(from (values {rows}) as texts (written) where lower(written) not in {NO_VALUE})"
+    unread = "coalesce(one, other) is null" + r" or regexp_matches(written, '^0\d')" * (kind == "digits")
+    return not count(db, f"({both_ways(kind, given)})", unread)
 
 
 def _infer(values: ValueReader) -> None:
     db, names = values.db, values.cells.names
+    whole = [name for name in names if values.cells.has_exact_numbers and _is_bigint(values, name)]
     for name in names:
-        _try_kinds(values, name)
+        if name not in whole:
+            _try_kinds(values, name)
     selected: dict[str, str] = {}
     for name in names:
         if not count(db, f"(from {values.tidy} where {quote(name)} is not null limit 1)"):
             # DuckDB compares an untyped NULL with anything. Spreadsheets save unnamed empty columns beside a table.
             selected |= {} if re.fullmatch(r"column_\d+", name) else {name: "null"}
+        elif name in whole:
+            selected[name] = f"cast(tidy.{quote(name)} as bigint)"
+        elif name in values.forms and (typed := _typed(values, name)):
+            selected[name] = typed
         else:
-            selected[name] = (_typed(values, name) if name in values.forms else None) or _text(name)
+            selected[name] = _text(name)
+            values.note_trimmed(name)
     columns = ", ".join(f"{value} as {quote(name.strip())}" for name, value in selected.items())
     values.forms = {name: form for name, form in values.forms.items() if f"{form[1]}." in columns}
     db.execute(f"create table dataset as select {columns} from {values.joined()}")
     values.notes += values.doubts
+
+
+def _is_bigint(values: ValueReader, name: str) -> bool:
+    """In JSON even 19 digits are a number, which in a CSV file are taken for an identifier."""
+    return not count(values.db, values.tidy, f"try_cast({quote(name)} as bigint)::text is distinct from {quote(name)}")
 
 
 def _try_kinds(values: ValueReader, name: str) -> None:
@@ -67,7 +93,7 @@ def _stays_text(values: ValueReader, name: str, value: str) -> bool:
     kind, forms = values.forms[name]
     causes = {f"{value} is null and lower(written) not in {NO_VALUE}": f"is not like its other {_KINDS[kind]}"}
     if kind == "digits":
-        causes[r"regexp_matches(written, '^0\d')"] = "has a leading zero, as an identifier does"
+        causes[r"regexp_matches(written, '^0\d')"] = _LEADING_ZERO
     for where, cause in causes.items():
         if found := values.first(name, f"select written from {forms} where {where}"):
             values.notes.append(f"The column {name} is read as text, because '{found[1]}' on line {found[0]} {cause}.")
@@ -87,6 +113,7 @@ def _typed(values: ValueReader, name: str) -> str | None:
         fits, narrow, wide = rf"regexp_full_match({value}, '[-+]?\d{{1,18}}')", "bigint", "double"
     elif kind == "timestamp":
         values.doubt_short_years(name, value)
+        values.note_time_zones(name)
         fits, narrow, wide = f"{value} = date_trunc('day', {value})", "date", "timestamp"
     else:
         return value

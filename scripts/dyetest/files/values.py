@@ -3,13 +3,17 @@
 import re
 from dataclasses import dataclass
 from datetime import date, timedelta
+from math import isclose
 
+from dyetest.common.errors import listed
 from dyetest.common.sql import count, literal, quote
+from dyetest.common.text import counted
 from dyetest.files.cells import CellReader, Cells
-from dyetest.files.forms import CHOICES, NO_VALUE, READERS, SQL_TYPES, both_ways
+from dyetest.files.forms import CHOICES, NO_VALUE, READERS, SQL_TYPES, ZONED_TIME, both_ways
 
 _EDGE_SPACE = r"^[\s\x{a0}\x{200b}\x{feff}]+|[\s\x{a0}\x{200b}]+$"
 _TOTAL = "(?i)(grand )?(totals?|sum):?"
+_FIGURE = r"\W*\d[\d.,'\s]*(e-\d+)?\W*"
 _CLOSING_LINES = 50
 _EXPONENT = r"[-+]?\d+(?:[.,](\d*))?[eE]\+?(\d{1,3})"
 
@@ -106,8 +110,8 @@ class ValueReader:
             shown |= {second} if shown and option == "decimal" and mark == "comma" else set()
             if len(shown) != 1:
                 self.doubts.append(
-                    f"Line {found[0]}: the {name} '{found[1]}' can mean two things, and the rest of the file doesn't "
-                    f"settle which. Choose with --{option} {first} or --{option} {second}."
+                    f"Line {found[0]}: the value '{found[1]}' in column {name} can mean two things, and the rest of "
+                    f"the file doesn't settle which. Choose with --{option} {first} or --{option} {second}."
                 )
                 return None
             chosen = shown.pop()
@@ -119,7 +123,7 @@ class ValueReader:
         far = rf"not regexp_matches(written, '\d{{4}}') and cast({value} as text) > '{month_in(days=366)}-99'"
         if found := self.first(name, f"select written from {self.forms[name][1]} where {far}"):
             self.doubts.append(
-                f"Line {found[0]}: the {name} '{found[1]}' reads as more than a year ahead. "
+                f"Line {found[0]}: the value '{found[1]}' in column {name} reads as more than a year ahead. "
                 "Write years with four digits: YYYY-MM-DD."
             )
 
@@ -127,8 +131,24 @@ class ValueReader:
         cut = f"select {quote(name)} from {self.tidy} where contains({quote(name)}, 'E+') and {_is_cut(quote(name))}"
         if found := self.first(name, cut):
             self.notes.append(
-                f"Line {found[0]}: the {name} '{found[1]}' may have lost digits, as when Excel shortens a long number. "
-                "If so, export the file again with the column as text."
+                f"Line {found[0]}: the value '{found[1]}' in column {name} may have lost digits, as when Excel "
+                "shortens a long number. If so, export the file again with the column as text."
+            )
+
+    def note_trimmed(self, name: str) -> None:
+        padded = f"regexp_matches({quote(name)}, '{_EDGE_SPACE}')"
+        if name in self.unusual and (cells := count(self.db, self.cells.relation, padded)):
+            self.notes.append(
+                f"Spaces were trimmed from {counted(cells, 'value')} in column {name}, so no rule can find them."
+            )
+
+    def note_time_zones(self, name: str) -> None:
+        zones = f"select distinct regexp_extract(written, '{ZONED_TIME}', 3) as zone from {self.forms[name][1]}"
+        found = [zone for (zone,) in self.db.execute(f"from ({zones}) where zone <> '' order by 1").fetchall()]
+        if len(found) > 1:
+            self.notes.append(
+                f"The column {name} mixes time zones ({listed(found)}), which are ignored, so different moments "
+                "can look the same. To compare moments, export the column in UTC."
             )
 
     def _unusual(self) -> list[str]:
@@ -183,7 +203,7 @@ class ValueReader:
         columns, key = ", ".join(map(quote, names)), [*self.layout.identifiers, *names][0]
         last = self.db.execute(f"select coalesce(max(source_line), 0) from {rows}").fetchall()[0][0]
         end = f"select source_line, {columns} from {rows} where source_line > {last - _CLOSING_LINES} order by 1 desc"
-        total, is_whole = None, False
+        total, kept, is_whole = None, None, False
         for line, *values in self.db.execute(end).fetchall():
             filled = {name: value for name, value in zip(names, values, strict=True) if value is not None}
             has_gap = any(name in names and name not in filled for name in self.layout.required or names)
@@ -192,14 +212,32 @@ class ValueReader:
                 # In a file of unknown columns, a label that other rows have too is data.
                 if not self.layout.types and count(self.db, rows, f"coalesce({columns}) = {literal(label)}") > 1:
                     break
-                total, is_whole = line, not has_gap
+                texts = [value for value in filled.values() if not re.fullmatch(_FIGURE, value)]
+                if self.layout.types or (has_gap and len(texts) == 1) or self._adds_up(rows, line, filled):
+                    total, is_whole = line, not has_gap
+                else:
+                    kept = f"Line {line} says '{label}' but doesn't add up, so it is kept. If it is a total, delete it."
             elif total or not has_gap or len(filled) > 2:
                 break
         if total is None:
+            self.notes += [kept] if kept else []
             return rows
         note = f"Line {total} is a total, and is left out{' with the lines under it' * (total < last)}."
         self.notes.append(note + " If it is data, move it above another row." * is_whole)
         return f"(from {rows} where source_line < {total})"
+
+    def _adds_up(self, rows: str, line: int, filled: dict[str, str]) -> bool:
+        """Whether a cell is the sum of those above it, give or take rounding, with either decimal mark."""
+        for name in (name for name, value in filled.items() if re.fullmatch(_FIGURE, value)):
+            cells = f"(select source_line, {quote(name)} as written from {rows} where source_line <= {line})"
+            sums = self.db.execute(f"""
+                select sum(try_cast(one as double)), sum(try_cast(other as double))
+                from {cells} join ({both_ways("digits", cells)}) using (written)
+                group by source_line = {line}
+            """).fetchall()
+            if sums[1:] and any(a and b and isclose(a, b, rel_tol=1e-4) for a, b in zip(*sums, strict=True)):
+                return True
+        return False
 
     def _unreadable(self, values: dict[str, str]) -> str:
         """A JSON object of what could not be read. In an optional column, N/A and the like are just blank."""

@@ -20,6 +20,7 @@ from dyetest.files.layout import SAMPLE_LINES, Layout
 
 MAX_UNPACKED_BYTES = 500_000_000
 _DAYS_1900_TO_1904 = 1462
+_LAST_EXACT_FLOAT = 2**53
 _ERROR = "Cells that hold an error were read as empty (first: {}). Fix them in the workbook."
 _UNSAVED = "Formulas with no saved value were read as empty (first: {}). Open the workbook in Excel and save it."
 _LONG = "Numbers of more than 15 digits may have lost their last digits (first: {}). Export the column as text."
@@ -43,11 +44,10 @@ def sheet_rows(file: Path, layout: Layout, name: str | None, notes: list[str]) -
             width = max(map(len, top), default=0)
             position = layout.header_among([row + [""] * (width - len(row)) for row in top])
             header = top[position] + [""] * (max(map(len, top[position:])) - len(top[position]))
-            kinds = dict(enumerate(map(layout.kind, layout.columns(header))))
             # openpyxl gives a cell's formula or its value, so it takes a second pass to see a formula without one.
             formulas = _cells(openpyxl.load_workbook(raw, read_only=True)[sheet.title]) if has_formulas else repeat(())
             pairs = islice(enumerate(zip(_cells(sheet), formulas, strict=False), 1), position + 1, None)
-            yield header, _rows(pairs, kinds, notes)
+            yield header, _rows(pairs, layout, layout.columns(header), notes)
     except (zipfile.BadZipFile, LookupError, SyntaxError, TypeError, ValueError):
         raise ConfigError(
             "It is not an xlsx workbook, or is damaged or has a password. Save it as xlsx or as CSV."
@@ -85,7 +85,9 @@ def _choose(sheets: list[Any], layout: Layout, name: str | None, notes: list[str
     return best
 
 
-def _rows(pairs: Iterator[Any], kinds: dict[int, str | None], notes: list[str]) -> Rows:
+def _rows(pairs: Iterator[Any], layout: Layout, names: list[str], notes: list[str]) -> Rows:
+    kinds = dict(enumerate(map(layout.kind, names)))
+    identifiers = {place for place, name in enumerate(names) if name in layout.identifiers}
     first: dict[str, str] = {}
     for line, (row, formulas) in pairs:
         texts = [_text(cell, kinds.get(place)) for place, cell in enumerate(row)]
@@ -97,6 +99,11 @@ def _rows(pairs: Iterator[Any], kinds: dict[int, str | None], notes: list[str]) 
             elif cell.data_type == "n" and cell.value is None and formulas and formulas[place].data_type == "f":
                 first.setdefault(_UNSAVED, cell.coordinate)
             elif cell.data_type == "n" and abs(cell.value or 0) >= 1e15:
+                if place in identifiers and isinstance(cell.value, float) and abs(cell.value) > _LAST_EXACT_FLOAT:
+                    raise ConfigError(
+                        f"Cell {cell.coordinate} holds the {names[place]} as the number {cell.value}, without its last "
+                        "digits. Export the file again from its source, with that column as text."
+                    )
                 first.setdefault(_LONG, cell.coordinate)
         yield line, texts
     notes += [note.format(where) for note, where in first.items()]

@@ -35,7 +35,7 @@ def _disagreements(files: list[LoadedFile]) -> Iterator[str]:
 def _details(one: LoadedFile) -> Iterator[str]:
     for why in one.rejections:
         value = "" if why.first_value is None else f": '{why.first_value[:40]}'"
-        yield f"{counted(why.rows, 'row')}: {why.reason} (test {why.check}, first on line {why.first_line}{value})"
+        yield f"{counted(why.rows, 'row')}: {why.reason} (test '{why.check}', first on line {why.first_line}{value})"
     if old := one.replaces:
         earlier = f"{'deliveries' if old.deliveries[1:] else 'delivery'} {listed(map(str, old.deliveries))}"
         yield f"Replaces {counted(old.readings, 'reading')} of {listed(old.periods)} from {earlier} with a new index."
@@ -52,7 +52,7 @@ def _details(one: LoadedFile) -> Iterator[str]:
             yield f"The column {name} is missing. Put its heading or its value into dyetest.yml and load again:"
             yield f"  load: {{columns: {{{name}: HEADING}}}}  or  load: {{constants: {{{name}: VALUE}}}}"
     if one.new_columns:
-        yield f"Not in the contract, and kept as text: {', '.join(one.new_columns)}."
+        yield f"Not in the contract (the var meter_contract), and kept as text: {', '.join(one.new_columns)}."
     if one.near_columns:
         mapping = ", ".join(f"{name}: {near}" for name, near in one.near_columns.items())
         yield f"If the file has {', '.join(one.near_columns)} under another name, add to dyetest.yml, and load again:"

@@ -1,5 +1,7 @@
 """The types that the dataset commands give to a file's columns, and what they say when they can't."""
 
+import json
+
 import duckdb
 import pytest
 
@@ -57,6 +59,8 @@ def test_a_parquet_name_is_no_pattern(tmp_path):
         ("a\n1\n2\n3\n#DIV/0!\n", "#DIV/0!", "VARCHAR"),
         ("a\n1.23E+05\n123456\n", "may have lost digits", "DOUBLE"),
         ("a\n26/07/67\n", "four digits", "DATE"),
+        ("a\n2026-10-25T02:00:00+02:00\n2026-10-25T02:00:00+01:00\n", "mixes time zones", "TIMESTAMP"),
+        ("a,b\nopen ,1\nshut,2\n ,3\n", "trimmed from 2 values in column a", "VARCHAR"),
     ],
     ids=lambda value: value[:20],
 )
@@ -71,6 +75,60 @@ def test_another_column_settles_a_doubt(columns):
 
 def test_a_total_that_other_rows_have_too_is_data(columns):
     assert columns("kind,amount\nTotal,1\nPart,2\nTotal,3\n")[1].max == 3
+
+
+@pytest.mark.parametrize(("last", "most"), [("Total,Nice,45", 45), ("Total,all,30.5", 20), ("Total,,45", 20)])
+def test_only_an_evident_total_is_left_out(columns, last, most):
+    with pytest.warns(UserWarning, match="Line 4"):
+        assert columns(f"vendor,city,amount\nShell,Paris,10.5\nBP,Lyon,20\n{last}\n")[2].max == most
+
+
+def test_json_keeps_its_numbers(columns):
+    found = columns('{"id": 1234567890123456789, "meta": {"a": 1}}\n', "data.jsonl")
+    assert [one.max for one in found] == [1234567890123456789, '{"a": 1}']
+
+
+@pytest.mark.parametrize(
+    ("metric", "hint"), [("sum(price)", r"price is text.*'\$3'"), ("max(year(packed))", "packed is empty.*cast")]
+)
+def test_an_error_explains_a_type(columns, tmp_path, metric, hint):
+    columns("day,price,packed\n2026-01-01,$3,\n")
+    with pytest.raises(dyetest.ConfigError, match=hint):
+        dyetest.trend(tmp_path / "data.csv", period="day", metric=metric)
+
+
+@pytest.mark.parametrize(
+    ("days", "first"),
+    [
+        ("2026-06-30 2026-07-31", "2026-06"),
+        ("2026-06-01 2026-07-01", "2026-06"),
+        ("2026-06-30 2026-07-01", "2026-06-30"),
+    ],
+)
+def test_two_ends_or_starts_of_months_are_monthly(columns, tmp_path, days, first):
+    columns("\n".join(["day", *days.split()]))
+    assert dyetest.trend(tmp_path / "data.csv", period="day", metric="count(*)")[0].period == first
+
+
+def test_a_better_reader_is_no_drift(columns, tmp_path):
+    columns("day\n30-JUN-26\n31-JUL-26\n")
+
+    def drift(low, **reader):
+        day = {"name": "day", "type": "VARCHAR", "nulls": 0, "distinct": 2, "min": low, "max": "31-JUL-26"}
+        day |= {"mean": None, "stddev": None}
+        (tmp_path / "old.json").write_text(json.dumps({"dataset": "data.csv", "rows": 2, "columns": [day]} | reader))
+        return dyetest.monitor(tmp_path / "data.csv", baseline=tmp_path / "old.json")
+
+    with pytest.warns(UserWarning, match="day is not compared"):
+        assert drift("30-JUN-26") == []
+    assert drift("1st of June") and drift("30-JUN-26", reader=dyetest.profile(tmp_path / "data.csv").reader)
+
+
+def test_leading_zeros_that_the_baseline_had_get_no_note(tmp_path):
+    (tmp_path / "a.csv").write_text("id\n007\n")
+    with pytest.warns(UserWarning, match="leading zero"):
+        baseline = dyetest.profile(tmp_path / "a.csv")
+    assert dyetest.monitor(tmp_path / "a.csv", baseline=baseline) == []
 
 
 def test_a_flag_is_checked(tmp_path):

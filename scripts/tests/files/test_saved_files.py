@@ -132,11 +132,12 @@ def test_a_named_encoding(read):
 )
 def test_odd_cells_of_a_workbook(read, cell, region, note):
     rows, said = read(workbook(a=[NAMES, ["A", date(2026, 7, 1), cell, 1, "m3"]]), "a.xlsx")
-    assert rows[0][2] == region and note in said and bool(said) == bool(note)
+    assert rows[0][2] == region and note in said
+    assert note or not said or "trimmed from 1 value" in said
 
 
 def test_a_row_of_formulas_and_a_long_identifier_get_notes(read):
-    rows = [NAMES, [1234567890123456789, date(2026, 7, 1), "x", 1, "m3"], ["=A2", "=B2", "=C2", "=D2", "=E2"]]
+    rows = [NAMES, [1234567890123456, date(2026, 7, 1), "x", 1, "m3"], ["=A2", "=B2", "=C2", "=D2", "=E2"]]
     said = read(workbook(a=rows), "a.xlsx")[1]
     assert "lost their last digits (first: A2)" in said and "no saved value were read as empty (first: A3)" in said
 
@@ -200,7 +201,7 @@ def test_an_ambiguous_value_names_its_flag(landing, day, index, flag, choice, ex
 
 
 def test_one_stray_comma_does_not_turn_decimals_into_thousands(landing):
-    with pytest.raises(ConfigError, match=r"'123\.456' can mean two things"):
+    with pytest.raises(ConfigError, match=r"'123\.456' in column index can mean two things"):
         landing.load(HEADER + 'A,2026-07,bati,123.456,m3\nB,2026-07,bati,"12,5",m3\n')
 
 

@@ -55,9 +55,9 @@ def test_rejections_come_from_the_projects_own_checks(landing):
     rows = "C,2026-07,,1,m3\nD,2026-07,bati,x,m3\nE,2026-07,bati,9999,m3\nF,2026-07,dogu,9999,m3\n"
     assert landing.run("load", landing.file(JULY + rows)).output.splitlines() == [
         "readings.csv: delivery 1, 6 rows read, 3 accepted, 3 rejected.",
-        "  1 row: region is missing (test schema, first on line 4)",
-        "  1 row: index can't be read (test readable, first on line 5: 'x')",
-        "  1 row: not true: index < 2400 (test small, first on line 6)",
+        "  1 row: region is missing (test 'schema', first on line 4)",
+        "  1 row: index can't be read (test 'readable', first on line 5: 'x')",
+        "  1 row: not true: index < 2400 (test 'small', first on line 6)",
     ]
 
 

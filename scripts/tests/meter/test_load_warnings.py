@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import openpyxl
 import pytest
 
 from deliveries import HEADER
@@ -74,7 +75,16 @@ def test_digits_that_a_spreadsheet_cut_off(landing):
     output = said(landing, JUNE + "D,2026-06,x,1.23E+05,m3\n1.23457E+11,2026-06,x,1.23456E+05,m3\n")
     assert landing.rows("index")[3:] == [(None,), (123456,)]
     assert "first on line 5: '1.23E+05'" in output
-    assert "Line 6: the subscriber '1.23457E+11' may have lost digits" in output
+    assert "Line 6: the value '1.23457E+11' in column subscriber may have lost digits" in output
+
+
+def test_an_identifier_that_a_workbook_rounded_is_refused(landing, tmp_path):
+    book = openpyxl.Workbook()
+    for row in (HEADER.strip().split(","), [1234567890123456789, "2026-06", "x", 1, "m3"]):
+        book.active.append(row)
+    book.save(tmp_path / "ids.xlsx")
+    with pytest.raises(ConfigError, match=r"A2 holds the subscriber .* as text"):
+        landing.load((tmp_path / "ids.xlsx").read_bytes())
 
 
 @pytest.mark.parametrize("end", ["Total,2026-06,bati,60,m3\n", "Total,,,60,\n\nPrinted 01.08.2026\n"])
@@ -115,4 +125,4 @@ def test_another_encoding(landing):
 
 
 def test_a_negative_index_is_rejected(landing):
-    assert "index is negative (test readable, first on line 5)" in said(landing, JUNE + "D,2026-06,x,-1,m3\n")
+    assert "index is negative (test 'readable', first on line 5)" in said(landing, JUNE + "D,2026-06,x,-1,m3\n")

@@ -79,7 +79,7 @@ def _saved(job: Job, grading: Grading) -> Results:
     try:
         write_results(job.folder, results)
     except ResourceError as error:
-        raise Unfinished(results.stop_cause or str(error), results) from None
+        results.stop_cause = results.stop_cause or str(error)
     if results.stop_cause:
         raise Unfinished(results.stop_cause, results)
     if results.stopped == "interrupted":

@@ -2,7 +2,10 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
+from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
@@ -11,12 +14,48 @@ Command = Callable[..., Any]
 
 
 def _vars(context: click.Context, parameter: click.Parameter, text: str | None) -> dict[str, Any]:
+    import yaml
+
     from dyetest.common.yaml_files import parse_yaml
 
-    parsed = parse_yaml(text, "--vars", as_dbt=True) if text else {}
+    if not text:
+        return {}
+    parse_yaml(text, "--vars", as_dbt=True)  # For its messages. The values are those of dbt's own parser.
+    try:
+        parsed = yaml.safe_load(text)
+    except yaml.YAMLError:
+        parsed = None
     if not isinstance(parsed, dict):
         raise click.BadParameter("write a YAML mapping, as for dbt: '{name: value}'.")
     return parsed
+
+
+def _saying_where_dbt_differs(command: Command) -> Command:
+    @wraps(command)
+    def run(*arguments: Any, **given: Any) -> Any:
+        from dyetest.common.errors import ConfigError
+        from dyetest.common.options import dbt_options, profiles_dir_of_dbt
+
+        with suppress(ConfigError):  # The command reports it, if it needs a project at all.
+            ours = dbt_options(*(given.get(name) for name in ("project_dir", "profiles_dir", "target", "vars")))
+            theirs = profiles_dir_of_dbt(given.get("profiles_dir"))
+            if theirs and theirs != ours.profiles_dir:
+                _note_difference(ours.profiles_dir / "profiles.yml", theirs / "profiles.yml", "--profiles-dir")
+            elif theirs and ours.project_dir != Path.cwd().resolve():
+                from dyetest.dbt.profile import read_target
+
+                for path in read_target(ours).relative_paths():
+                    _note_difference(ours.project_dir / path, Path.cwd() / path, "An absolute `path` in the profile")
+        return command(*arguments, **given)
+
+    return run
+
+
+def _note_difference(ours: Path, theirs: Path, way_out: str) -> None:
+    if ours.resolve() != theirs.resolve():
+        click.echo(
+            f"Note: dyetest uses {ours}. From this folder dbt would use {theirs}. {way_out} makes them agree.", err=True
+        )
 
 
 def options(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -33,6 +72,7 @@ project_options = options(
     click.option("--profiles-dir", metavar="DIR", help="The folder with profiles.yml. Default: as dbt finds it."),
     click.option("--target", "-t", metavar="NAME", help="The target in profiles.yml to use."),
     click.option("--vars", metavar="YAML", callback=_vars, help="Variables to pass to dbt, such as '{name: value}'."),
+    _saying_where_dbt_differs,
 )
 
 file_options = options(

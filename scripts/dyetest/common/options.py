@@ -59,6 +59,13 @@ def _find_profiles(given: StrPath | None, project: Path) -> Path:
     raise ConfigError(f"There is no profiles.yml in {searched}. Name its folder with --profiles-dir.")
 
 
+def profiles_dir_of_dbt(given: StrPath | None) -> Path | None:
+    """dbt never looks in the project's folder, unless it is run there. None if it would find no profiles.yml."""
+    given = given or _from_environment("PROFILES_DIR")
+    folders = [Path(given).expanduser().resolve()] if given else [Path.cwd(), Path.home() / ".dbt"]
+    return next((folder for folder in folders if (folder / "profiles.yml").is_file()), None)
+
+
 def output_folder(project_dir: StrPath | None, out: StrPath | None, only: str | None) -> Path:
     # A closer look at one fault should not replace the results that it was picked from.
     return Path(out or find_project(project_dir) / "target" / "dyetest" / ("only" if only else ""))

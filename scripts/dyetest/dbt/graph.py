@@ -23,6 +23,16 @@ class Rule:
     arguments: dict[str, Any]
     tags: tuple[str, ...]
     where: str | None = None
+    stores_in: Relation | None = None
+    """The table or view of its failures. It becomes the test's `relation` once something is known to read it."""
+
+
+@dataclass(frozen=True)
+class DroppedTest:
+    name: str
+    reason: str
+    parents: frozenset[str]
+    """Those that dbt could find."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,8 @@ class Freshness:
     query: str
     warn_after: float | None
     error_after: float | None
+    is_template: bool = False
+    """Whether the query is a `loaded_at_query` that dbt has yet to render."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +79,8 @@ class Node:
     sql_header: str = ""
     column_types: dict[str, str] = field(default_factory=dict)
     """Those that a seed declares."""
+    event_time: str | None = None
+    is_microbatch: bool = False
     owner: Owner | None = None
     rule: Rule | None = None
     freshness: Freshness | None = None
@@ -104,6 +118,7 @@ class Project:
     macro_folder: str = "macros"
     nests_arguments: bool = True
     """Whether a test's arguments are written under `arguments:`."""
+    dropped: list[DroppedTest] = field(default_factory=list)
     children: dict[str, set[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -1,12 +1,12 @@
 """Calling dbt in this process: silent, without usage statistics, and where the options say."""
 
 import dataclasses
-import json
 import pickle
 import sys
 from pathlib import Path
 from typing import Any
 
+import yaml
 from dbt.cli.main import dbtRunner
 from dbt.contracts.graph.manifest import Manifest
 from dbt.exceptions import DbtProfileError
@@ -18,6 +18,15 @@ from dyetest.dbt import patches
 _SILENT = "--no-send-anonymous-usage-stats --log-level none --log-level-file none --no-write-json"
 
 
+class _VarsDumper(yaml.SafeDumper):
+    """dbt reads --vars as YAML 1.1, to which JSON's dates and its 1e-05 are text."""
+
+
+_VarsDumper.add_multi_representer(dict, _VarsDumper.represent_dict)
+_VarsDumper.add_multi_representer(list, _VarsDumper.represent_list)
+_VarsDumper.add_multi_representer(object, lambda dumper, value: dumper.represent_str(str(value)))
+
+
 def invoke(command: list[str], options: DbtOptions, folder: Path | None, saved_manifest: bytes = b"") -> Any:
     """dbt's artifacts go to `folder`, or else to the project's own places."""
     given = {
@@ -25,7 +34,7 @@ def invoke(command: list[str], options: DbtOptions, folder: Path | None, saved_m
         "--profiles-dir": options.profiles_dir,
         "--profile": options.profile,
         "--target": options.target,
-        "--vars": json.dumps(options.vars, default=str),
+        "--vars": yaml.dump(options.vars, Dumper=_VarsDumper, sort_keys=False),
         "--target-path": folder and folder / "target",
         "--log-path": folder and folder / "logs",
     }

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Any
 
-from dbt.clients.jinja import get_rendered
-
 from dyetest.common.sql import Relation
+from dyetest.dbt.dropped import dropped_tests
 from dyetest.dbt.graph import Declaration, Freshness, Node, Owner, Project, Rule
 from dyetest.dbt.target import Target, stays_inside
 
@@ -32,12 +31,20 @@ def read_project(manifest: Any, config: Any, target: Target, warnings_are_errors
         own = manifest.nodes.get(node.id) or manifest.sources.get(node.id)
         if node.relation and own.package_name == config.project_name and not getattr(own, "version", None):
             node.declaration = _declaration(own)
+    declared = {node.relation.key for node in nodes if node.relation and node.kind == "source"}
+    for node in nodes:
+        if node.rule and node.rule.stores_in and node.rule.stores_in.key in declared:
+            node.relation = node.rule.stores_in
     exposed = {parent for exposure in manifest.exposures.values() for parent in exposure.depends_on.nodes}
     packages, macro_folder = (
         {macro.package_name for macro in manifest.macros.values()},
         [*config.macro_paths, "macros"][0],
     )
-    return Project(config.project_name, {n.id: n for n in nodes}, exposed, warnings_are_errors, packages, macro_folder)
+    project = Project(
+        config.project_name, {n.id: n for n in nodes}, exposed, warnings_are_errors, packages, macro_folder
+    )
+    project.dropped = list(dropped_tests(manifest, config.project_name))
+    return project
 
 
 def add_edges(manifest: Any, project: Project) -> None:
@@ -60,9 +67,11 @@ def _node(node: Any, catalogs: set[str] | None) -> Node:
         python=getattr(node, "language", "sql") == "python",
         contract=kind == "model" and config.contract.enforced,
         column_types=dict(config.column_types) if kind == "seed" else {},
+        event_time=config.get("event_time"),
+        is_microbatch=config.get("incremental_strategy") == "microbatch",
     )
     if kind == "test":
-        result.rule = _rule(node)
+        result.rule = _rule(node, catalogs)
     elif kind != "function" and config.materialized != "ephemeral":
         result.relation = _relation(node, node.alias, catalogs)
         if catalogs and node.database.lower() not in catalogs:
@@ -96,27 +105,30 @@ def _special(node: Any, plain: Node) -> str | None:
         return "a Python model"
     if plain.kind != "function" and config.materialized not in _PLAIN_MATERIALIZATIONS:
         return f"the materialization {config.materialized}"
-    if config.get("incremental_strategy") == "microbatch":
+    if plain.is_microbatch:
         return "a microbatch model"
     if plain.contract and any(rule.type.value == "foreign_key" for rule in node.all_constraints):
         return "a foreign key"
     return next((f"the config {key}" for key in ("indexes", "partitioned_by", "sorted_by") if config.get(key)), None)
 
 
-def _rule(node: Any) -> Rule:
+def _rule(node: Any, catalogs: set[str] | None) -> Rule:
     config, metadata = node.config, getattr(node, "test_metadata", None)
+    # As in dbt's macro, `store_failures: false` overrides the flag.
+    stores = bool(node.should_store_failures) and config.store_failures is not False
     return Rule(
         severity=config.severity.lower(),
         fail_calc=config.fail_calc,
         warn_if=config.warn_if,
         error_if=config.error_if,
         limit=config.limit,
-        stores_failures=bool(node.should_store_failures) and config.store_failures_as != "view",
+        stores_failures=stores and config.store_failures_as != "view",
         generic=metadata.name if metadata else None,
         subject=getattr(node, "attached_node", None),
         arguments=dict(metadata.kwargs) if metadata else {},
         tags=tuple(node.tags),
         where=config.where,
+        stores_in=_relation(node, node.alias, catalogs) if stores else None,
     )
 
 
@@ -130,6 +142,7 @@ def _keep_inside(node: Any) -> None:
 
 def _source(source: Any, catalog: str, catalogs: set[str] | None, copied_in: dict[str, Relation]) -> Node:
     node = Node(source.unique_id, f"{source.source_name}.{source.name}", "source", set())
+    node.event_time = source.config.get("event_time")
     settings: Iterable[dict[str, Any]] = [source.meta, source.config._extra, getattr(source.config, "meta", None) or {}]
     if catalogs and any("plugin" in setting for setting in settings):
         node.unsafe = "a dbt-duckdb plugin loads it anew for every model"
@@ -153,16 +166,10 @@ def _freshness(source: Any, node: Node) -> Node | None:
     own_query = getattr(source, "loaded_at_query", None)
     if not rule or not (source.loaded_at_field or own_query):
         return None
-    if own_query:
-        try:
-            query = get_rendered(own_query, {"this": str(node.relation)})
-        except Exception:  # It calls macros. Without a verdict of dbt's to compare, leaving it out is the safe side.
-            query = "select error('its loaded_at_query calls macros')"
-    else:
-        query = f"select max({source.loaded_at_field}) from {node.relation} where {rule.filter or 'true'}"
+    query = own_query or f"select max({source.loaded_at_field}) from {node.relation} where {rule.filter or 'true'}"
     warn_after, error_after = (_seconds(limit) for limit in (rule.warn_after, rule.error_after))
     test = Node(f"freshness.{node.id}", f"source_freshness_{source.source_name}_{source.name}", "test", {node.id})
-    test.freshness = Freshness(query, warn_after, error_after)
+    test.freshness = Freshness(query, warn_after, error_after, is_template=bool(own_query))
     return test
 
 

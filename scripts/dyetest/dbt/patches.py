@@ -41,6 +41,11 @@ TEST_EDGES = Patch(
     "self, manifest",
     "A build goes on past a failed test. `dbt run` and then `dbt test` would run hooks twice, and test stale tables.",
 )
+SKIP_DOWNSTREAM = Patch(
+    "dbt.task.run:RunTask._mark_dependent_errors",
+    "self, node_id, result",
+    "A model that reads a test's stored failures waits for that test, and is built even if it fails.",
+)
 RUN_NODE = Patch("dbt.task.base:BaseRunner.run_with_hooks", "self, manifest", "It tells which node sends a statement.")
 COMPILE_NODE = Patch(
     "dbt.compilation:Compiler._compile_code",

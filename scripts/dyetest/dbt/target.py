@@ -75,6 +75,11 @@ class Target:
         local = {_alias(entry): str(entry["path"]) for entry in self._attached if _is_local(entry)}
         return {catalog: self._find(path) for catalog, path in ({self.catalog: self._path} | local).items()}
 
+    def relative_paths(self) -> list[str]:
+        """The DuckDB files that we look for from the project's folder, and dbt from the one that it is run in."""
+        paths = [self._path, *(str(entry["path"]) for entry in self._attached)] if self.adapter == "duckdb" else []
+        return [path for path in paths if not (_REMOTE.match(path) or os.path.isabs(path) or path[0] in ":~")]
+
     @property
     def _attached(self) -> list[dict[str, Any]]:
         return list(self.rendered.get("attach") or [])

@@ -120,8 +120,13 @@ def experiment_rules(listener: SqlListener, chosen: set[str], after_start_hooks:
             adapter.cache.clear()
         return status
 
+    def skip_downstream(skip: Any, task: Any, node_id: str, result: Any, *rest: Any) -> None:
+        if result.status.value != "fail":
+            skip(task, node_id, result, *rest)
+
     with (
         listening(listener),
+        patches.SKIP_DOWNSTREAM.around(skip_downstream),
         patches.RUN_NODE.around(node),
         patches.PROJECT_HOOKS.around(hooks),
         patches.TEST_EDGES.around(lambda *_: None),

@@ -43,7 +43,7 @@ def into_scratch(manifest: Any, config: Any, guard: SchemaGuard) -> dict[str, Re
 
 def note_originals(project: Project, originals: dict[str, Relation]) -> None:
     for node in project.nodes.values():
-        if node.relation:
+        if node.relation or (node.rule and node.rule.stores_in):
             node.stands_for = originals[node.id]
         if node.python:
             node.unsafe = "it is a Python model, which could write anywhere on the server"

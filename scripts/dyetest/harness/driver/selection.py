@@ -33,12 +33,18 @@ class Selections:
         try:
             with task_contextvars(project_root=self._config.project_root):
                 spec = self._config.get_selector(text) if named else parse_difference([text], None)
+                _allow_empty(spec)
                 chosen = set(self._selector.filter_selection(self._selector.select_nodes(spec)[0]))
         except DbtBaseException as error:
             raise ConfigError(f"dbt can't select '{text}': {gist(error)}") from None
         if not (chosen or named or may_be_empty):
             raise ConfigError(unknown("selector", text, self._choices()))
         return chosen
+
+    def by_default(self) -> set[str] | None:
+        """What a bare `dbt build` selects. None for everything."""
+        name = self._config.get_default_selector_name()
+        return self.resolve(name) if name else None
 
     def read_by_removed_tests(self) -> set[str]:
         if not self._previous:
@@ -51,6 +57,13 @@ class Selections:
         nodes = self._manifest.nodes.values()
         names = {node.name for node in nodes if node.resource_type.value in ("model", "seed", "snapshot")}
         return {*self._config.selectors, *names, *(f"tag:{tag}" for node in nodes for tag in node.tags)}
+
+
+def _allow_empty(spec: Any) -> None:
+    """dbt warns of a part that selects nothing, and under `warn_error` stops there."""
+    spec.expect_exists = False
+    for part in getattr(spec, "components", []):
+        _allow_empty(part)
 
 
 def _previous_state(state: Path, config: Any) -> Any:

@@ -8,8 +8,9 @@ from typing import Any
 
 from dbt.adapters.duckdb.environments.local import LocalEnvironment
 from dbt.adapters.factory import get_adapter, register_adapter, reset_adapters
+from dbt.clients.jinja import get_rendered
 from dbt.compilation import Compiler
-from dbt.context.providers import generate_runtime_macro_context
+from dbt.context import providers
 from dbt.flags import get_flags
 from dbt.mp_context import get_mp_context
 from dbt_common.exceptions import DbtBaseException
@@ -120,6 +121,8 @@ class Dbt:
 
     def build(self, ids: set[str], after_start_hooks: Callable[[], None] = lambda: None) -> dict[str, NodeRun]:
         """Runs exactly these nodes, between `connect` and `disconnect`. The project's hooks get a record too."""
+        if not ids:
+            return {}  # dbt would warn that there is nothing to do, and under `warn_error` stop.
         listener = SqlListener(self._guard, self.clock)
         patches.DUCKDB_INSTANCE.set(self._database)
         with experiment_rules(listener, ids, after_start_hooks):
@@ -160,17 +163,39 @@ class Dbt:
         run.compile_queries = [query for heard in listener.runs.values() for query in heard.compile_queries]
         return run
 
+    def render_for_source(self, source_id: str, template: str) -> NodeRun:
+        """Renders a `loaded_at_query` as `dbt source freshness` does."""
+        adapter, source = self.adapter(), self._manifest.sources[source_id]
+        patches.DUCKDB_INSTANCE.set(self._database)
+        listener = SqlListener(self._guard, self.clock, node=source_id, phase="render")
+        run = listener.runs[source_id]
+        try:
+            with listening(listener), jinja_time_held_at(self.clock.now), adapter.connection_named(source_id):
+                context = providers.SourceContext(
+                    source, self._config, self._manifest, providers.RuntimeProvider(), None
+                )
+                run.sql = get_rendered(template, context.to_dict(), source)
+        except Exception as error:  # As in `render`.
+            run.status, run.message = "error", gist(error if isinstance(error, DbtBaseException) else repr(error))
+        return run
+
     def _invoke(self) -> Any:
         self._adapter = None
+        command = _BUILD.split()
+        if window := self.clock.event_times:
+            command += [
+                f"--event-time-start={window[0]:%Y-%m-%d %H:%M:%S}",
+                f"--event-time-end={window[1]:%Y-%m-%d %H:%M:%S}",
+            ]
         with jinja_time_held_at(self.clock.now):
-            return invoke(_BUILD.split(), self._options, self._folder, self.saved_manifest)
+            return invoke(command, self._options, self._folder, self.saved_manifest)
 
     def adapter(self) -> Any:
         if self._adapter is None:
             reset_adapters()
             register_adapter(self._config, get_mp_context())
             self._adapter = get_adapter(self._config)
-            self._adapter.set_macro_context_generator(generate_runtime_macro_context)
+            self._adapter.set_macro_context_generator(providers.generate_runtime_macro_context)
             self._adapter.set_macro_resolver(self._manifest)
         return self._adapter
 

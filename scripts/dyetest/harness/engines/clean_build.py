@@ -1,12 +1,14 @@
 """Building the project on clean data, and finding out what in it can be relied on."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import duckdb
 
 from dyetest.common.errors import gist
 from dyetest.common.sql import Relation
 from dyetest.databases.base import Database
+from dyetest.dbt.graph import Node
 from dyetest.harness.driver.warm_dbt import Dbt
 from dyetest.harness.engines.freshness import newest_load
 from dyetest.harness.engines.hidden_edges import hidden_edges
@@ -34,6 +36,9 @@ def build_nodes(
     baseline.definitions = definitions()
     edges = list(hidden_edges(baseline))
     project.link(edges)
+    for node in project.in_order({parent for parent, _ in edges}):
+        if node.rule:
+            node.relation = node.rule.stores_in
     if edges or any(node.kind == "source" and node.parents - seeds for node in nodes):
         dbt.follow_edges_of(project)
     # dbt may have built a model before the table that it reads without ref().
@@ -43,6 +48,19 @@ def build_nodes(
             if node.relation and node.keeps_state:
                 drop(node.relation)
         baseline.runs |= dbt.build(again, after_start_hooks)
+    for node in nodes:
+        _render_freshness(dbt, baseline, node)
+
+
+def _render_freshness(dbt: Dbt, baseline: Baseline, node: Node) -> None:
+    if rule := node.freshness:
+        run = dbt.render_for_source(min(node.parents), rule.query) if rule.is_template else NodeRun(sql=rule.query)
+        node.freshness = replace(rule, query=baseline.clock.held(run.sql), is_template=False)
+        if run.status == "error":
+            baseline.runs[node.id] = run
+        elif run.compile_queries:
+            reason = "its loaded_at_query asks the database while it is rendered, and would not see a fault there"
+            baseline.scope.leave_out(baseline.project, {node.id}, reason)
 
 
 def judge_clean(db: Database, baseline: Baseline) -> None:
@@ -53,7 +71,7 @@ def judge_clean(db: Database, baseline: Baseline) -> None:
 
 def _judge_freshness(db: Database, baseline: Baseline) -> None:
     for node in baseline.project.in_order(baseline.scope.nodes):
-        if node.freshness:
+        if node.freshness and baseline.run_of(node.id).status != "error":
             try:
                 baseline.newest_loads[node.id] = newest_load(db, node.freshness)
                 baseline.runs[node.id] = NodeRun("fail" if baseline.newest_loads[node.id] is None else "ok")
@@ -81,8 +99,16 @@ def leave_out_failures(baseline: Baseline, runs: dict[str, NodeRun], when: str) 
             continue  # It can still go from a warning to a failure.
         else:
             verb = {"warn": "warns", "skipped": "is skipped"}.get(run.status, "fails")
-            known = len(scope.left_out)
-            scope.leave_out(project, {node.id}, f"it {verb} {when}" + (f": {run.message}" if run.message else ""))
+            known, reason = len(scope.left_out), f"it {verb} {when}" + (f": {run.message}" if run.message else "")
+            if node.rule and node.relation and run.status in ("warn", "fail"):
+                # It detects nothing, but goes on storing the failures that a model reads.
+                if not any(node.id in suite for suite in scope.suites.values()):
+                    continue
+                scope.suites = {name: suite - {node.id} for name, suite in scope.suites.items()}
+                reads = project.names(node.parents)
+                scope.left_out.append(LeftOut(name=node.name, what="test", reason=reason, reads=reads))
+            else:
+                scope.leave_out(project, {node.id}, reason)
             scope.left_out[known].broken = True
     for name, found in list(scope.inputs.items()):
         below = project.below(found.ids) & models

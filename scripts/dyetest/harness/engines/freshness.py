@@ -27,6 +27,11 @@ def judge_freshness(db: Database, rule: Freshness, clean: float) -> NodeRun:
     except duckdb.Error as error:
         return NodeRun("error", message=gist(error))
     age = float("inf") if newest is None else clean - newest
-    if rule.error_after is not None and age > rule.error_after:
+    if _exceeds(age, rule.error_after):
         return NodeRun("fail", 1)
-    return NodeRun("warn", 1) if rule.warn_after is not None and age > rule.warn_after else NodeRun()
+    return NodeRun("warn", 1) if _exceeds(age, rule.warn_after) else NodeRun()
+
+
+def _exceeds(age: float, limit: float | None) -> bool:
+    # dbt measures from now, which is always later than the newest load. So just reaching the limit is too old.
+    return limit is not None and age >= limit and age > 0

@@ -1,8 +1,9 @@
-"""Dependencies that dbt does not know of: tables named without ref(), views over sources, tables that hooks fill."""
+"""Dependencies that dbt does not know of: tables named without ref(), stored failures, what views and hooks hide."""
 
 import re
 from collections.abc import Callable, Iterator
 
+from dyetest.common.sql import Relation
 from dyetest.databases.names import NAME_PART, guessed_tables, name_parts, tables_read
 from dyetest.dbt.graph import Node
 from dyetest.harness.model.baseline import Baseline
@@ -14,14 +15,14 @@ _WRITES_TO = re.compile(
 
 def hidden_edges(baseline: Baseline) -> Iterator[tuple[str, str]]:
     project = baseline.project
-    by_name: dict[str, list[Node]] = {}
+    by_name: dict[str, list[tuple[Node, Relation]]] = {}
     for node in project.nodes.values():
-        if node.relation:
-            by_name.setdefault(node.relation.name.lower(), []).append(node)
+        if relation := node.relation or (node.rule and node.rule.stores_in):
+            by_name.setdefault(relation.name.lower(), []).append((node, relation))
 
     def nodes_called(name: list[str]) -> list[Node]:
         """The nodes whose relation a name of one, two or three parts may mean."""
-        return [node for node in by_name.get(name[-1], []) if node.relation and _means(name, node.relation.key)]
+        return [node for node, relation in by_name.get(name[-1], []) if _means(name, relation.key)]
 
     views = [definition for definition in baseline.definitions.values() if definition.is_view]
     own_views = {view.relation.name.lower(): view.sql for view in views if view.relation.name.lower() not in by_name}

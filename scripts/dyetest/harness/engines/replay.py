@@ -56,7 +56,7 @@ class ReplayEngine:
         self._renderer.forget_answers()
         observer = Observer(self._db, baseline, experiment.change, trial)
         for node in reach:
-            if node.kind != "test":
+            if node.kind != "test" or node.relation:
                 self._renderer.forget_answers()
             if not run_by_dbt(node) or observer.is_blocked(node):
                 observer.pass_through(node)
@@ -99,7 +99,7 @@ class ReplayEngine:
             # So that is_incremental() is false, as in a first load.
             self._overlay.drop(node)
         rendered = self._renderer.render(node)
-        if node.kind != "test":
+        if node.kind != "test" or node.relation:
             self._renderer.forget_answers()
         if rendered.status == "error":
             return rendered
@@ -126,7 +126,10 @@ class ReplayEngine:
 
     def _test(self, node: Node, rule: Rule, sql: str) -> NodeRun:
         rows = f"{sql}\n" + (f"limit {rule.limit}\n" if rule.limit is not None else "")
-        if rule.stores_failures:
+        if node.relation:
+            self._overlay.create(node, "table" if rule.stores_failures else "view", rows)
+            rows = f"select * from {node.relation}"
+        elif rule.stores_failures:
             # Storing computes every column, where counting would not.
             rows = f"select * from {self._db.stored(rows)}"
         calc = rule.fail_calc

@@ -28,6 +28,8 @@ class Clock:
     dialect: str = "duckdb"
     uses_chance: bool = False
     """Whether any SQL of the project has drawn a random number."""
+    event_times: tuple[datetime, datetime] | None = None
+    """With --next-batch, the start and end of what microbatch models build."""
 
     @property
     def preamble(self) -> str:

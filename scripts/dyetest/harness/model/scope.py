@@ -13,6 +13,7 @@ from dyetest.harness.model.results import LeftOut
 
 class Selector(Protocol):
     def resolve(self, text: str, may_be_empty: bool = False) -> set[str]: ...
+    def by_default(self) -> set[str] | None: ...
     def read_by_removed_tests(self) -> set[str]: ...
 
 
@@ -70,7 +71,10 @@ def select(selector: Selector, config: Config, part: list[str], state: bool, who
     chosen = {node for text in part for node in selector.resolve(text, may_be_empty=state)} if part else None
     if chosen is not None and any("state:modified" in text for text in part):
         chosen |= selector.read_by_removed_tests()
-    suites = {name: None if name == ALL_TESTS else selector.resolve(name) for name in config.suites}
+    suites = {
+        name: selector.by_default() if name == ALL_TESTS else selector.resolve(name)
+        for name in config.suites or [ALL_TESTS]
+    }
     return Selected(
         suites, {node for text in config.ignore for node in selector.resolve(text)}, chosen, state or whole_reach
     )
@@ -83,7 +87,7 @@ def find_scope(project: Project, config: Config, selected: Selected, wanted: lis
     suites = {
         name: {test for test in tests if ids is None or test in ids or test.removeprefix("freshness.") in ids}
         for name, ids in selected.suites.items()
-    } or {ALL_TESTS: tests}
+    }
     ignored = selected.ignored & project.of_kind("model", "seed", "test")
     nodes = (set(project.nodes) - tests).union(*suites.values()) - ignored
     scope = Scope({}, {}, nodes, suites, set())
@@ -97,6 +101,10 @@ def find_scope(project: Project, config: Config, selected: Selected, wanted: lis
     scope.nodes -= project.below(ignored)
     scope.set_aside = selected.ignored | project.below(ignored)
     served = _served(project, config, scope.nodes) - scope.set_aside
+    scope.left_out += [
+        LeftOut(name=test.name, what="test", reason=test.reason, broken=True, reads=project.names(test.parents))
+        for test in project.dropped
+    ]
     for node in project.in_order(project.of_kind("model", "seed")):
         if node.unsafe:
             scope.leave_out(project, {node.id}, node.unsafe)
@@ -147,7 +155,7 @@ def _find_inputs(project: Project, config: Config, scope: Scope, wanted: list[st
     models = project.of_kind("model") & scope.nodes
     for name, candidate in candidates.items():
         nodes = project.in_order(set(candidate.ids))
-        found = all(node.kind != "model" for node in nodes) and not candidate.ids & above_named
+        found = all(node.kind in ("seed", "source") for node in nodes) and not candidate.ids & above_named
         if name in named or (found and project.below(candidate.ids) & models):
             scope.inputs[name] = candidate
             if candidate.ids & scope.set_aside:

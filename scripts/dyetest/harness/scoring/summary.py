@@ -83,7 +83,9 @@ class Tally:
             for name, tests in scope.suites.items()
         }
         red = [
-            TestAudit(name=entry.name, verdict="red_on_clean_data") for entry in scope.left_out if entry.what == "test"
+            TestAudit(name=entry.name, verdict="red_on_clean_data")
+            for entry in scope.left_out
+            if entry.what == "test" and all(entry.name != test.name for test in project.dropped)
         ]
         return Results(
             score=score(faults),

@@ -1,0 +1,5 @@
+selectors:
+  - name: nightly
+    default: true
+    definition:
+      union: ["fqn:*", "source:*", exclude: ["tag:weekly"]]

@@ -1,0 +1,1 @@
+select * from {{ ref('good_ordrs') }} where kilos < 0

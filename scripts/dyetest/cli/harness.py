@@ -51,6 +51,12 @@ _run_options = options(
     click.option("--time-limit", metavar="TIME", callback=_seconds, help="Stop after this long, such as 5m."),
     click.option("--fault-time-limit", metavar="TIME", callback=_seconds, help="Give up on one fault after this long."),
     click.option("--fail-under", metavar="SCORE", type=click.FloatRange(0, 1), help="Exit 1 if the score is lower."),
+    click.option(
+        "--min-damage-stopped",
+        metavar="SHARE",
+        type=click.FloatRange(0, 1),
+        help="Exit 1 if tests noticed less of the damage.",
+    ),
     click.option("--max-lag", metavar="N", type=click.IntRange(min=0), help="Exit 1 if a fault's lag is over N."),
     click.option(
         "--max-false-alarms", metavar="N", type=click.IntRange(min=0), help="Exit 1 on more than N false alarms."

@@ -9,7 +9,20 @@ from dyetest.common.errors import ConfigError, unknown
 from dyetest.common.yaml_files import line_of, read_yaml
 
 FORMAT = 1
-KEYS = ("format", "queries", "suites", "ignore", "served", "inputs", "checkers", "faults", "load", "notify")
+KEYS = (
+    "format",
+    "queries",
+    "suites",
+    "ignore",
+    "served",
+    "importance",
+    "waivers",
+    "inputs",
+    "checkers",
+    "faults",
+    "load",
+    "notify",
+)
 """At the top of the file, whichever product reads them."""
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)

@@ -30,7 +30,7 @@ class Database(ABC):
     """Of a relation that may be brought to `local`."""
     preamble = ""
     """Runs before each statement of `fetch`, on the databases that can seed their random numbers."""
-    _double = "double"
+    _double, _text_type = "double", "varchar"
     _position: str | None = "row_number() over ()"
 
     def __init__(self, dialect: str, local: Connection) -> None:
@@ -134,6 +134,17 @@ class Database(ABC):
 
     def as_double(self, value: str) -> str:
         return f"cast({value} as {self._double})"
+
+    def as_text(self, value: str) -> str:
+        return f"cast({value} as {self._text_type})"
+
+    def month_of(self, time: str) -> str:
+        """A value that starts with YYYY-MM when Python prints it."""
+        return f"substr({self.as_text(time)}, 1, 7)"
+
+    def hash_of(self, values: list[str]) -> str:
+        """Equal for equal values of equal types, NULL too, so that rows can be joined on it."""
+        return self._hash(values)
 
     def row_hash(self, columns: Columns, names: Collection[str], clean: Columns) -> str:
         """Of these columns' values, and the same whenever a reader would see the same as in the `clean` types."""

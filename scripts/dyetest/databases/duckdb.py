@@ -47,6 +47,9 @@ class DuckDB(Database):
         result = self.local.execute(parsed(query))
         return repr((result.description, result.fetchall()))
 
+    def month_of(self, time: str) -> str:
+        return f"date_trunc('month', cast({time} as date))"
+
     def row_hash(self, columns: Columns, names: Collection[str], clean: Columns) -> str:
         # A number that its clean type can't hold is a change, even where it rounds to the clean value.
         misfits = [

@@ -105,7 +105,7 @@ class Server(Database):
 
     def download(self, source: str, types: Columns, table: str) -> None:
         """Copies up to `most_rows` rows into a local table."""
-        texts = ", ".join(f"{self._as_text(self.quote(name))} as c{n}" for n, name in enumerate(types))
+        texts = ", ".join(f"{self.as_text(self.quote(name))} as c{n}" for n, name in enumerate(types))
         file = Path(tempfile.gettempdir()) / "download.csv"
         # The first column keeps a row of one NULL from being an empty line.
         self._save(f"select 'r' as r, {texts} from {source} limit {self.most_rows}", file)
@@ -206,18 +206,15 @@ class Server(Database):
         # sqlglot knows each dialect's escapes, but is slow for a whole table.
         return f"'{value}'" if value.replace("-", "").isalnum() else exp.Literal.string(value).sql(self.dialect)
 
-    def _as_text(self, value: str) -> str:
-        return f"cast({value} as {self._text_type})"
-
     def _seen_as(self, own: str) -> str:
         return local_type(own) or own
 
     def _of_any_width(self, number: str, own: str, clean: str) -> str:
-        exact = self._as_text(f"cast({number} as decimal(38, 18))")
-        return f"case when {number} between -9e19 and 9e19 then {exact} else {self._as_text(number)} end"
+        exact = self.as_text(f"cast({number} as decimal(38, 18))")
+        return f"case when {number} between -9e19 and 9e19 then {exact} else {self.as_text(number)} end"
 
     def _hash(self, values: list[str]) -> str:
-        text = " || ".join(f"coalesce('<' || {self._as_text(value)} || '>', '-')" for value in values or ["0"])
+        text = " || ".join(f"coalesce('<' || {self.as_text(value)} || '>', '-')" for value in values or ["0"])
         return exp.MD5(this=exp.column("dyetest_text")).sql(self.dialect).replace("dyetest_text", text)
 
     def _as_number(self, hashed: str) -> str:

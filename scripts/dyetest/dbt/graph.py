@@ -81,6 +81,8 @@ class Node:
     """Those that a seed declares."""
     event_time: str | None = None
     is_microbatch: bool = False
+    measures: frozenset[str] | None = None
+    """In lower case, the words in what its semantic models add up. None if it has no semantic model."""
     owner: Owner | None = None
     rule: Rule | None = None
     freshness: Freshness | None = None

@@ -1,5 +1,6 @@
 """dbt's manifest as a Project, and the edits that make it safe to build in a sandbox."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import PurePosixPath
@@ -35,6 +36,10 @@ def read_project(manifest: Any, config: Any, target: Target, warnings_are_errors
     for node in nodes:
         if node.rule and node.rule.stores_in and node.rule.stores_in.key in declared:
             node.relation = node.rule.stores_in
+    for semantic in manifest.semantic_models.values():
+        added_up = " ".join(str(measure.expr or measure.name) for measure in semantic.measures).lower()
+        for node in (node for node in nodes if node.id in semantic.depends_on.nodes):
+            node.measures = (node.measures or frozenset()) | {*re.findall(r"\w+", added_up)}
     exposed = {parent for exposure in manifest.exposures.values() for parent in exposure.depends_on.nodes}
     packages, macro_folder = (
         {macro.package_name for macro in manifest.macros.values()},

@@ -1,5 +1,6 @@
 """dbt's selectors and selection syntax, resolved to node ids."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,9 @@ class Selections:
         """What a bare `dbt build` selects. None for everything."""
         name = self._config.get_default_selector_name()
         return self.resolve(name) if name else None
+
+    def is_a_name(self, text: str) -> bool:
+        return text not in self._config.selectors and not re.search(r"[:+@*/, ]", text)
 
     def read_by_removed_tests(self) -> set[str]:
         if not self._previous:

@@ -7,6 +7,8 @@ from dyetest.databases.content import Content
 from dyetest.dbt.graph import Node
 from dyetest.harness.engines.doubt import Change, compare
 from dyetest.harness.engines.freshness import judge_freshness
+from dyetest.harness.engines.impact import measure_impact
+from dyetest.harness.engines.samples import sample_a_miss, take_samples
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Fault
 from dyetest.harness.model.records import Benign, NodeRun, Trial
@@ -25,7 +27,8 @@ class Observer:
         self._unbuilt: set[str] = set()
         for node in baseline.project.in_order(roots):
             if node.is_stored_model:
-                trial.row_counts[node.id] = int(db.fetch(f"select count(*) from {node.relation}")[0][0])
+                content = db.measure(str(node.relation))
+                trial.row_counts[node.id], trial.columns[node.id] = content.rows, content.columns
 
     def is_reached(self, node: Node) -> bool:
         return not node.parents.isdisjoint(self._stained)
@@ -73,6 +76,18 @@ class Observer:
         if change != "same":
             (self._trial.changed if change == "changed" else self._trial.unsure).add(node.id)
             self._altered.add(node.id)
+        if change == "changed":
+            self._trial.columns[node.id] = content.columns
+
+    def finish(self, with_samples: bool) -> None:
+        """Needs the clean copies."""
+        db, baseline, trial = self._db, self._baseline, self._trial
+        if isinstance(self._change, Fault):
+            measure_impact(db, baseline, trial)
+        if with_samples:
+            take_samples(db, baseline, baseline.roots_of(self._change), trial)
+        elif isinstance(self._change, Fault) and not baseline.hides_values:
+            sample_a_miss(db, baseline, trial)
 
     def _change_in(self, node: Node, content: Content) -> Change:
         baseline = self._baseline

@@ -9,7 +9,6 @@ from dyetest.dbt.graph import Node
 from dyetest.harness.driver.warm_dbt import Dbt
 from dyetest.harness.engines.inputs import changed_inputs
 from dyetest.harness.engines.observe import Observer
-from dyetest.harness.engines.samples import take_samples
 from dyetest.harness.model.baseline import Baseline, run_by_dbt
 from dyetest.harness.model.clock import Clock
 from dyetest.harness.model.records import PROJECT_HOOKS, Experiment, NodeRun, Trial
@@ -32,18 +31,16 @@ class DbtEngine(ABC):
             if ran_hooks and self._is_undone(db, roots):
                 return Trial("dbt", sql=trial.sql, note="a hook loaded the input again, which undid the fault")
             observer = Observer(db, baseline, experiment.change, trial)
-            with self.clean_attached(db) if baseline.variations else nullcontext():
+            with self.clean_attached(db):
                 for node in baseline.reach(roots):
                     if run_by_dbt(node):
                         observer.see(node, runs[node.id])
                     else:
                         observer.pass_through(node)
+                observer.finish(experiment.samples)
             for hook in PROJECT_HOOKS:
                 if hook in runs and runs[hook].status == "error" != baseline.run_of(hook).status:
                     trial.runs[hook] = NodeRun("error", message=runs[hook].message)
-            if experiment.samples:
-                with self.clean_attached(db):
-                    take_samples(db, baseline, roots, trial)
         return trial
 
     @contextmanager

@@ -13,7 +13,6 @@ from dyetest.harness.engines.inputs import changed_inputs
 from dyetest.harness.engines.observe import Observer
 from dyetest.harness.engines.overlay import Overlay
 from dyetest.harness.engines.rendering import NeedsDbt, Renderer, lists_relations
-from dyetest.harness.engines.samples import take_samples
 from dyetest.harness.model.baseline import Baseline, run_by_dbt
 from dyetest.harness.model.records import PROJECT_HOOKS, Experiment, NodeRun, Trial
 
@@ -64,8 +63,7 @@ class ReplayEngine:
                 observer.see(node, self._run_node(node))
             else:
                 self._overlay.restore(node)
-        if experiment.samples:
-            take_samples(self._db, baseline, roots, trial)
+        observer.finish(experiment.samples)
         return trial
 
     def _obstacle(self, node: Node) -> str | None:

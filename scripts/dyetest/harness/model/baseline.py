@@ -8,7 +8,8 @@ from dyetest.common.sql import Columns, Relation
 from dyetest.databases.content import Content
 from dyetest.dbt.graph import Node, Project
 from dyetest.harness.model.clock import READS_THE_TIME, Clock
-from dyetest.harness.model.config import Checker, Fault
+from dyetest.harness.model.config import Checker, Fault, Waiver
+from dyetest.harness.model.effects import Months, Shape
 from dyetest.harness.model.loaders import CsvReader, SeedLoader
 from dyetest.harness.model.placement import Placement
 from dyetest.harness.model.records import Benign, NodeRun
@@ -88,6 +89,12 @@ class Baseline:
     clock: Clock = field(default_factory=Clock)
     variations: dict[str, Variation] = field(default_factory=dict)
     """The models that differ between two clean builds."""
+    shapes: dict[str, Shape] = field(default_factory=dict)
+    months: dict[str, Months] = field(default_factory=dict)
+    """The clean figures of the served models that a fault has changed so far."""
+    importance: dict[str, float] = field(default_factory=dict)
+    """By the name of a model, or of its column, in lower case."""
+    waivers: list[Waiver] = field(default_factory=list)
     newest_loads: dict[str, Any] = field(default_factory=dict)
     checkers: list[Checker] = field(default_factory=list)
     earlier: dict[str, str] = field(default_factory=dict)

@@ -2,6 +2,7 @@
 
 import shlex
 from collections import Counter
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -91,6 +92,23 @@ def _is_whole(value: object) -> bool:
     return isinstance(value, float) and value.is_integer() and abs(value) < 1e15
 
 
+class Waiver(Section):
+    """Faults that the team has decided to live with."""
+
+    input: Name
+    column: Name | None = None
+    kind: Names = []
+    reason: Name
+    until: date | None = None
+    """Its last day."""
+
+    @model_validator(mode="after")
+    def _known_kinds(self) -> Self:
+        for kind in (kind for kind in self.kind if kind not in KINDS):
+            raise AtKey("kind", unknown("kind", kind, KINDS))
+        return self
+
+
 class Checker(Section):
     """Checks outside dbt, graded as a suite of their own."""
 
@@ -129,6 +147,8 @@ class Config(Section):
     suites: Names = []
     ignore: Names = []
     served: Names = []
+    importance: dict[Name, Annotated[float, Field(ge=0)]] = {}
+    waivers: list[Waiver] = []
     inputs: dict[Name, Hints] = {}
     checkers: list[Checker] = []
     faults: list[Fault] = []
@@ -152,7 +172,7 @@ class Config(Section):
 
     def as_written(self) -> dict[str, Any]:
         """The content of a dyetest.yml that says the same."""
-        settings = self.model_dump(exclude={"format", "faults"}, exclude_defaults=True)
+        settings = self.model_dump(mode="json", exclude={"format", "faults"}, exclude_defaults=True)
         return {"format": FORMAT, **settings, "faults": [fault.definition() for fault in self.faults]}
 
 

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+OFTEN, SOMETIMES, SELDOM = 1.0, 0.7, 0.4
+"""How often a kind really happens. docs/damage.md says where that comes from."""
+
 
 @dataclass(frozen=True)
 class Gap:
@@ -18,9 +21,11 @@ class Kind:
     """What happened, with the fault's arguments in braces."""
     required: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()
+    frequency: float = SOMETIMES
 
 
 LOST = Gap("lost rows", "completeness")
+OUTAGE = Gap("one group's rows stop", "completeness")
 LATE = Gap("late data", "timeliness")
 REPEATED = Gap("repeated rows", "uniqueness")
 KEYS = Gap("keys that stop matching", "consistency")
@@ -36,31 +41,31 @@ KEY_FORMATS = ("upper", "lower", "padded", "unpadded", "prefixed")
 
 KINDS = {
     "drop_rows": Kind(LOST, "rows were lost"),
-    "drop_partition": Kind(LOST, "a partition was lost", ("where",)),
-    "drop_period": Kind(LOST, "a whole period was lost", ("where",)),
-    "empty_load": Kind(LOST, "the load was empty"),
-    "late_rows": Kind(LATE, "rows arrived late", ("where",)),
-    "stale": Kind(LATE, "the newest period never arrived", optional=("period",)),
-    "duplicate_rows": Kind(REPEATED, "rows were duplicated"),
+    "drop_partition": Kind(OUTAGE, "a partition was lost", ("where",), frequency=OFTEN),
+    "drop_period": Kind(LOST, "a whole period was lost", ("where",), frequency=OFTEN),
+    "empty_load": Kind(LOST, "the load was empty", frequency=OFTEN),
+    "late_rows": Kind(LATE, "rows arrived late", ("where",), frequency=OFTEN),
+    "stale": Kind(LATE, "the newest period never arrived", optional=("period",), frequency=OFTEN),
+    "duplicate_rows": Kind(REPEATED, "rows were duplicated", frequency=OFTEN),
     "resend_changed": Kind(REPEATED, "rows were sent again with a different {column}", ("column",)),
     "reformat_key": Kind(KEYS, "{column} was reformatted ({to})", ("column", "to"), ("resend",)),
     "orphan": Kind(KEYS, "{column} pointed to a row that does not exist", ("column",)),
     "set_null": Kind(BLANKS, "{column} was set to NULL", ("column",)),
     "set_default": Kind(BLANKS, "{column} was set to a default value", ("column",), ("value",)),
-    "scale": Kind(VALUES, "{column} was multiplied by {factor}", ("column", "factor")),
+    "scale": Kind(VALUES, "{column} was multiplied by {factor}", ("column", "factor"), frequency=OFTEN),
     "flip_sign": Kind(VALUES, "{column} had its sign flipped", ("column",)),
-    "lose_precision": Kind(VALUES, "{column} was rounded", ("column",), ("digits",)),
+    "lose_precision": Kind(VALUES, "{column} was rounded", ("column",), ("digits",), frequency=SELDOM),
     "freeze": Kind(VALUES, "{column} was stuck at the previous period's value", ("column", "period"), ("entity",)),
     "swap_columns": Kind(VALUES, "{column} and {other} were swapped", ("column", "other")),
     "new_category": Kind(SPELLING, "{column} had a value never seen before", ("column",), ("value",)),
-    "respell": Kind(SPELLING, "{column} had its letter case changed", ("column",)),
-    "add_whitespace": Kind(SPELLING, "{column} had a trailing space added", ("column",)),
-    "truncate_text": Kind(SPELLING, "{column} was truncated", ("column", "length")),
+    "respell": Kind(SPELLING, "{column} had its letter case changed", ("column",), frequency=SELDOM),
+    "add_whitespace": Kind(SPELLING, "{column} had a trailing space added", ("column",), frequency=SELDOM),
+    "truncate_text": Kind(SPELLING, "{column} was truncated", ("column", "length"), frequency=SELDOM),
     "garble_encoding": Kind(SPELLING, "{column} was read in the wrong encoding", ("column",)),
     "shift_time": Kind(TIMES, "{column} was shifted by {hours} hours", ("column", "hours")),
-    "swap_day_month": Kind(TIMES, "{column} had its day and month swapped", ("column",)),
-    "rename_column": Kind(SCHEMA, "{column} was renamed to {to}", ("column", "to")),
+    "swap_day_month": Kind(TIMES, "{column} had its day and month swapped", ("column",), frequency=SELDOM),
+    "rename_column": Kind(SCHEMA, "{column} was renamed to {to}", ("column", "to"), frequency=OFTEN),
     "drop_column": Kind(SCHEMA, "the column {column} was dropped", ("column",)),
-    "retype": Kind(SCHEMA, "{column} changed type to {to}", ("column", "to")),
+    "retype": Kind(SCHEMA, "{column} changed type to {to}", ("column", "to"), frequency=SELDOM),
     "sql": Kind(OWN, "your SQL changed the rows", ("sql",)),
 }

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from dyetest.common.sql import Columns
 from dyetest.harness.model.config import Fault
+from dyetest.harness.model.effects import Effect
 from dyetest.harness.model.results import Difference, Rows
 
 Status = Literal["ok", "warn", "fail", "error", "skipped", "timeout"]
@@ -65,6 +67,11 @@ class Trial:
     """Models that vary by themselves, and of which it can't be told whether the fault changed them too."""
     altered: set[str] = field(default_factory=set)
     """The input, and every node that changed or may have."""
+    columns: dict[str, Columns] = field(default_factory=dict)
+    """Of each changed model, and of an input that is a model."""
+    effects: list[Effect] = field(default_factory=list)
+    unmeasured: set[str] = field(default_factory=set)
+    """The served models that changed, and whose figures could not be compared."""
     reached_tests: set[str] = field(default_factory=set)
     """The tests that ran on something that had changed."""
     row_counts: dict[str, int | None] = field(default_factory=dict)

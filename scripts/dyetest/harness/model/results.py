@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from dyetest.harness.model.effects import Measure
+
 FORMAT = 1
 
 Outcome = Literal["not_injected", "caught", "warned", "crashed", "missed", "inert", "timeout", "unknown"]
@@ -15,6 +17,8 @@ JUDGED = (*DETECTED, "missed", "crashed", "inert")
 class Score(BaseModel):
     detected: int = 0
     scored: int = 0
+    damage_stopped: float | None = None
+    """The share of the scored faults' damage that tests noticed. None where they did no damage."""
 
     @property
     def share(self) -> float | None:
@@ -35,8 +39,24 @@ class Difference(BaseModel):
     rows_added: int
     before: Rows
     after: Rows
+    paired: int = 0
+    """How many of the first rows of `before` and `after` are the same row, by its key."""
     retyped: dict[str, str] = {}
     """The columns whose type changed, with both types."""
+
+
+class Impact(BaseModel):
+    """What a fault did to one figure of a served model."""
+
+    model: str
+    column: str | None
+    measure: Measure
+    before: int | float | None
+    after: int | float | None
+    """With --no-samples, neither is given."""
+    change: float | None = None
+    """For rows and sums, relative to `before`. For counts of values, as a share of the model's rows."""
+    damage: float = 0
 
 
 class Alarm(BaseModel):
@@ -95,6 +115,16 @@ class FaultResult(Verdict, _FaultName):
     furthest: str | None = None
     """The changed model that matters most: a served one if any changed, else the one furthest from the input."""
     furthest_lag: int | None = None
+    impact: list[Impact] = []
+    """Worst first."""
+    damage: float | None = None
+    """From 0 to 1. None where it could not be measured."""
+    likelihood: float = 1
+    """From 0 to 1, how often such a thing really happens to such an input."""
+    effect: str = ""
+    """The worst of its impact as a sentence, without the full stop."""
+    waived: str | None = None
+    """The reason of the waiver that keeps it out of scores and gates."""
     row_counts: dict[str, int | None] = {}
     alarms: dict[str, Alarm] = {}
     errors: dict[str, str] = {}
@@ -158,6 +188,24 @@ class Finding(BaseModel):
     furthest_lag: int | None
     faults: list[str]
     """Worst first."""
+    damage: float | None = None
+    """Of the worst."""
+    is_cosmetic: bool = False
+    file: str | None = None
+    """The YAML file in which a test for it would go."""
+    waiver: str = ""
+    """As an item of `waivers` in dyetest.yml."""
+
+
+class WaiverUse(BaseModel):
+    input: str
+    column: str | None
+    kinds: list[str]
+    reason: str
+    until: str | None
+    status: Literal["used", "expired", "unused"]
+    faults: list[str]
+    """Those that it waived, or would have."""
 
 
 class Threshold(BaseModel):
@@ -182,6 +230,8 @@ class InputSummary(BaseModel):
     rows: int | None
     aliases: list[str]
     """Every name that it has in the graph."""
+    file: str | None = None
+    """The YAML file in which its tests would go."""
 
 
 class Suggestion(BaseModel):
@@ -249,6 +299,7 @@ class Results(BaseModel):
     seed: int = 0
     suites: dict[str, Suite] = {}
     findings: list[Finding] = []
+    waivers: list[WaiverUse] = []
     thresholds: list[Threshold] = []
     by_input: dict[str, Score] = {}
     by_column: dict[str, Score] = {}

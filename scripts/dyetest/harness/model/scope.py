@@ -14,6 +14,8 @@ from dyetest.harness.model.results import LeftOut
 class Selector(Protocol):
     def resolve(self, text: str, may_be_empty: bool = False) -> set[str]: ...
     def by_default(self) -> set[str] | None: ...
+    def is_a_name(self, text: str) -> bool: ...
+
     def read_by_removed_tests(self) -> set[str]: ...
 
 
@@ -32,6 +34,8 @@ class Selected:
     suites: dict[str, set[str] | None]
     """None stands for every test."""
     ignored: set[str]
+    served: dict[str, set[str] | None]
+    """What each entry of `served` selects. None for a plain name."""
     part: set[str] | None
     whole_reach: bool
     """Whether to build all that the part's inputs reach, so that verdicts equal those of a full run."""
@@ -75,9 +79,9 @@ def select(selector: Selector, config: Config, part: list[str], state: bool, who
         name: selector.by_default() if name == ALL_TESTS else selector.resolve(name)
         for name in config.suites or [ALL_TESTS]
     }
-    return Selected(
-        suites, {node for text in config.ignore for node in selector.resolve(text)}, chosen, state or whole_reach
-    )
+    ignored = {node for text in config.ignore for node in selector.resolve(text)}
+    served = {text: None if selector.is_a_name(text) else selector.resolve(text) for text in config.served}
+    return Selected(suites, ignored, served, chosen, state or whole_reach)
 
 
 def find_scope(project: Project, config: Config, selected: Selected, wanted: list[str]) -> Scope:
@@ -100,7 +104,7 @@ def find_scope(project: Project, config: Config, selected: Selected, wanted: lis
         entry.is_wanted = True
     scope.nodes -= project.below(ignored)
     scope.set_aside = selected.ignored | project.below(ignored)
-    served = _served(project, config, scope.nodes) - scope.set_aside
+    served = _served(project, selected.served, scope.nodes) - scope.set_aside
     scope.left_out += [
         LeftOut(name=test.name, what="test", reason=test.reason, broken=True, reads=project.names(test.parents))
         for test in project.dropped
@@ -108,7 +112,7 @@ def find_scope(project: Project, config: Config, selected: Selected, wanted: lis
     for node in project.in_order(project.of_kind("model", "seed")):
         if node.unsafe:
             scope.leave_out(project, {node.id}, node.unsafe)
-    scope.served = _served(project, config, scope.nodes)
+    scope.served = _served(project, selected.served, scope.nodes)
     _find_inputs(project, config, scope, wanted)
     scope.feeds_served = (served | project.above(served)) - scope.set_aside
     if selected.part is not None:
@@ -116,14 +120,29 @@ def find_scope(project: Project, config: Config, selected: Selected, wanted: lis
     return scope
 
 
-def _served(project: Project, config: Config, nodes: set[str]) -> set[str]:
+def _served(project: Project, given: dict[str, set[str] | None], nodes: set[str]) -> set[str]:
     stored = {node.name: node.id for node in project.nodes.values() if node.is_stored_model}
-    for name in config.served:
-        if name not in stored:
-            raise ConfigError("`served`: " + unknown("model", name, stored))
+    chosen: set[str] = set()
+    for text, selected in given.items():
+        if text in stored:
+            chosen.add(stored[text])
+        elif selected is None:
+            raise ConfigError("`served`: " + unknown("model", text, stored))
+        elif models := selected & set(stored.values()):
+            chosen |= models
+        else:
+            raise ConfigError(f"`served`: '{text}' selects no model. `dbt ls --select` shows what it does select.")
     built = set(stored.values()) & nodes
     leaves = {model for model in built if not project.below([model]) & built}
-    return {stored[name] for name in config.served} or project.exposed & built or leaves
+    semantic = {model for model in built if project.nodes[model].measures is not None}
+    marts = {model for model in built if _is_a_mart(project.nodes[model])}
+    return chosen or semantic | (project.exposed & built or leaves | marts)
+
+
+def _is_a_mart(model: Node) -> bool:
+    folders = model.declaration.file.split("/")[:-1] if model.declaration else []
+    is_named_so = model.name.startswith(("fct_", "fact_", "dim_"))
+    return is_named_so or ("marts" in folders and "intermediate" not in folders and not model.name.startswith("int_"))
 
 
 def _find_inputs(project: Project, config: Config, scope: Scope, wanted: list[str]) -> None:

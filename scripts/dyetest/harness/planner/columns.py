@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from dyetest.common.sql import NUMBERS, Connection, Family, as_text, count, family, literal, quote
 from dyetest.harness.model.baseline import Table
+from dyetest.harness.model.column_names import IDENTIFIER
 
 EXACT_UP_TO = 200_000
 _TIME_FORMATS = {
@@ -19,10 +20,6 @@ _TIME_FORMATS = {
     r"(19|20)\d\d": "%Y",
 }
 _TIME_NAME = re.compile(r"period|month|date|day|year|(^|_)(dt|ds)$", re.I)
-_ID_NAME = re.compile(
-    r"(?i:(^|[_ ])(id|key|code|no|nr|sku|uuid|guid|zip|number)$|^id[_ ]"
-    r"|[a-z]{4}(?<!pa)(?<!val)(?<!br)id$)|[a-z](Id|ID)$"
-)
 
 
 @dataclass
@@ -52,7 +49,7 @@ class Column:
 
     @property
     def is_named_like_a_key(self) -> bool:
-        return bool(_ID_NAME.search(self.name))
+        return bool(IDENTIFIER.search(self.name))
 
     @property
     def as_time(self) -> str:

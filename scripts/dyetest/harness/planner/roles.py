@@ -8,6 +8,7 @@ from typing import Any
 from dyetest.common.errors import ConfigError, unknown
 from dyetest.common.sql import Connection, as_text, count, find_column, quote
 from dyetest.harness.model.baseline import Baseline, Table
+from dyetest.harness.model.column_names import NOT_A_MEASURE, NOT_AN_ARRIVAL, TOUCHED
 from dyetest.harness.model.config import Config, Hints
 from dyetest.harness.planner.columns import Column, is_key, profile_columns
 from dyetest.harness.planner.lineage import Lineage, Origin
@@ -15,9 +16,6 @@ from dyetest.harness.planner.periods import Period, find_period
 
 _MAX_CATEGORIES = 50
 _CATEGORY_NAME = re.compile(r"status|state|type|kind|category|class|level|flag|priority|^is_", re.I)
-_NOT_A_MEASURE = re.compile(r"(^|_)(year|month|week|quarter|day|phone|postcode|lat|lon|lng|version)$", re.I)
-_NOT_AN_ARRIVAL = re.compile(r"birth|dob|due|expir|(^|_)(end|to|until)(_|$)|end_?date|cancel|delet|closed", re.I)
-_TOUCHED = re.compile(r"updat|modif|sync|load", re.I)
 
 
 @dataclass
@@ -114,9 +112,9 @@ def _period(db: Connection, roles: Roles, hints: Hints, loaded_at: str) -> Perio
     if hints.period:
         return find_period(db, roles.table.source, roles.columns[_spelt(roles, "period", [hints.period])[0]])
     times = [c for c in roles.columns.values() if c.is_time and c.distinct >= 2 and c.filled >= 0.8 * roles.rows]
-    times = [c for c in times if c.name.lower() in loaded_at or not _NOT_AN_ARRIVAL.search(c.name)]
+    times = [c for c in times if c.name.lower() in loaded_at or not NOT_AN_ARRIVAL.search(c.name)]
     times.sort(
-        key=lambda c: (c.name.lower() not in loaded_at, c.time_format == "%Y", bool(_TOUCHED.search(c.name)), -c.filled)
+        key=lambda c: (c.name.lower() not in loaded_at, c.time_format == "%Y", bool(TOUCHED.search(c.name)), -c.filled)
     )
     return next(filter(None, (find_period(db, roles.table.source, column) for column in times)), None)
 
@@ -212,5 +210,5 @@ def _sort_the_rest(roles: Roles, hints: Hints, listed: set[str]) -> None:
     found = [column.name for column in free if column.name not in measures and is_category(column)]
     roles.categories = found if hints.categories is None else _spelt(roles, "categories", hints.categories)
     numbers = [c for c in free if c.is_number and c.distinct > 1 and c.name not in roles.categories]
-    found = [c.name for c in numbers if not c.is_named_like_a_key and not _NOT_A_MEASURE.search(c.name)]
+    found = [c.name for c in numbers if not c.is_named_like_a_key and not NOT_A_MEASURE.search(c.name)]
     roles.measures = found if hints.measures is None else measures

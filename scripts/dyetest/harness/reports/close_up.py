@@ -3,17 +3,36 @@
 from dyetest.common.screen import Screen
 from dyetest.common.text import counted
 from dyetest.harness.model.results import BenignResult, Difference, FaultResult, Rows
-from dyetest.harness.reports.text import damage_text, detector_text
+from dyetest.harness.reports.text import damage_text, detector_text, what_happened
+
+_MOST_IMPACTS = 10
 
 
 def show_fault(screen: Screen, fault: FaultResult) -> None:
-    screen.heading(f"{fault.name}: {fault.story}")
-    screen.line(f"It hit {counted(fault.rows, 'row')} of {fault.input} and {damage_text(fault)}. {fault.note or ''}")
+    screen.heading(f"{fault.name}, on {fault.input}")
+    screen.line(f"{what_happened(fault)} {damage_text(fault)}. {fault.doubt or fault.note or ''}".strip())
+    if fault.waived:
+        screen.line(f"It is waived: {fault.waived}")
     rows = [
         [suite, verdict.outcome, detector_text(fault, verdict), verdict.lag] for suite, verdict in fault.suites.items()
     ]
     screen.line("")
     screen.table(["suite", "outcome", "detector", "lag"], rows, right=["lag"])
+    if fault.impact:
+        screen.heading("Impact on the served models")
+        header = ["model", "column", "measure", "before", "after", "change", "damage"]
+        figures = [
+            [
+                one.model,
+                one.column,
+                one.measure,
+                *(None if n is None else f"{n:,}" for n in (one.before, one.after)),
+                None if one.change is None else f"{one.change:+,.1%}",
+                f"{one.damage:.2f}",
+            ]
+            for one in fault.impact[:_MOST_IMPACTS]
+        ]
+        screen.table(header, figures, right=header[3:])
     if sql := fault.definition.get("sql") or fault.sql:
         screen.heading("The SQL that corrupted the input")
         for line in sql.splitlines():

@@ -15,7 +15,7 @@ from dyetest.harness.model.results import Results
 from dyetest.harness.reports.html import report_page
 from dyetest.harness.reports.junit import junit_xml
 from dyetest.harness.reports.pull_request import pull_request_summary
-from dyetest.harness.reports.text import alarms_text, coverage_text, damage_text, score_text
+from dyetest.harness.reports.text import coverage_text, damage_text, suite_text
 
 
 def prepare_folder(folder: Path) -> Path:
@@ -54,8 +54,8 @@ def _lag_csv(results: Results) -> str:
 
 def _lag_markdown(results: Results) -> str:
     lines = [f"# Lag table of {for_markdown(results.project)}"]
-    for name, suite in results.suites.items():
-        score = f"Score {score_text(suite.score)}, {alarms_text(results, name)}. {coverage_text(results)}"
+    for name in results.suites:
+        score = f"Score {suite_text(results, name)}. {coverage_text(results)}"
         lines += ["", f"## {for_markdown(name)}", "", score, ""]
         lines += ["| fault | rows | outcome | detector | lag | served | damage |", "|---|--:|---|---|--:|---|---|"]
         for fault in results.faults:

@@ -16,7 +16,7 @@ def junit_xml(results: Results) -> str:
         case = SubElement(suite, "testcase", classname=printable(fault.input), name=printable(fault.name))
         by = f" by {fault.detector}" * bool(fault.detector) + f" at lag {fault.lag}" * (fault.lag is not None)
         message = printable(
-            f"{fault.outcome}{by}: {fault.story}; {damage_text(fault)}" + f". {fault.doubt}" * bool(fault.doubt)
+            f"{fault.outcome}{by}: {fault.story}. {damage_text(fault)}" + f". {fault.doubt}" * bool(fault.doubt)
         )
         if fault.outcome in _ELEMENTS:
             SubElement(case, _ELEMENTS[fault.outcome], message=message)

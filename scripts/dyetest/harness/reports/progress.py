@@ -9,7 +9,8 @@ from rich.console import Console
 from dyetest.common.text import printable
 from dyetest.harness.model.kinds import KINDS
 from dyetest.harness.model.plans import Progress
-from dyetest.harness.reports.text import damage_text
+from dyetest.harness.reports.text import damage_text, what_happened
+from dyetest.harness.scoring.damage import COSMETIC
 
 
 @contextmanager
@@ -37,11 +38,13 @@ def showing_progress(with_misses: bool = True) -> Iterator[Callable[[Progress], 
             if (
                 fault
                 and fault.outcome == "missed"
-                and (gap := (fault.input, fault.column, KINDS[fault.kind].gap)) not in gaps
+                and not fault.waived
+                and (fault.damage is None or fault.damage >= COSMETIC)
+                and (gap := (fault.input, fault.column or KINDS[fault.kind].gap)) not in gaps
             ):
                 gaps.add(gap)
                 console.print(
-                    printable(f"missed: {fault.input}: {fault.story}; {damage_text(fault)}"),
+                    printable(f"missed: {fault.input}: {what_happened(fault)} {damage_text(fault)}."),
                     style="dim",
                     soft_wrap=True,
                 )

@@ -17,7 +17,7 @@ def pull_request_summary(results: Results) -> str:
     lines += _section("In doubt", doubts)
     faults = {fault.name: fault for fault in results.faults}
     worst = [faults[finding.faults[0]] for finding in results.findings]
-    lines += _section("Fix first", [f"{fault.input}: {fault.story}. It {damage_text(fault)}." for fault in worst])
+    lines += _section("Fix first", [f"{fault.input}: {fault.story}. {damage_text(fault)}." for fault in worst])
     alarms = [
         f"{change.name} of {change.input} fired {', '.join(change.fired)}" for change in results.benign if change.fired
     ]

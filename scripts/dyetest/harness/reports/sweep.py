@@ -1,5 +1,6 @@
 """The terminal's view of a sweep, which has too many faults for a lag table."""
 
+import shlex
 from collections import Counter
 from collections.abc import Callable
 
@@ -7,9 +8,9 @@ from dyetest.common.errors import listed
 from dyetest.common.screen import Screen
 from dyetest.common.text import counted
 from dyetest.harness.model.results import Results, Score, TestAudit
-from dyetest.harness.reports.text import damage_text, score_text
+from dyetest.harness.reports.text import cosmetic_line, finding_title, miss_text, score_text, stopped_text
 
-_MOST_FINDINGS = 15
+_MOST_FINDINGS = 10
 _MOST_LINES = 8
 
 
@@ -18,19 +19,25 @@ def show_findings(screen: Screen, results: Results) -> None:
     if not results.findings:
         screen.heading(f"No misses (suite: {suite})")
         return
-    screen.heading(f"Misses, worst first (suite: {suite})")
-    for number, finding in enumerate(results.findings[:_MOST_FINDINGS], 1):
-        worst = faults[finding.faults[0]]
-        place = finding.input + (f".{finding.column}" if finding.column else "")
-        kinds = dict.fromkeys(faults[name].kind for name in finding.faults)
-        screen.line(
-            f"{number:>2}. {place}: {finding.gap} ({len(finding.faults)} missed: {listed(kinds, 4)})", 0, "bold"
-        )
-        screen.line(f"{worst.story}. It hit {counted(worst.rows, 'row')} and {damage_text(worst)}.", 4)
-        screen.line(f"--only {worst.name}", 4, "dim")
-    if rest := results.findings[_MOST_FINDINGS:]:
-        screen.line(f"and {counted(len(rest), 'more finding')} in results.json", 4)
-    screen.line("To see a finding's SQL and rows, run the same command again with the --only shown under it.")
+    serious = [finding for finding in results.findings if not finding.is_cosmetic]
+    screen.heading(f"What to fix first (suite: {suite})")
+    for number, finding in enumerate(serious[:_MOST_FINDINGS], 1):
+        worst, more = faults[finding.faults[0]], len(finding.faults) - 1
+        damage = "not known" if finding.damage is None else f"{finding.damage:.2f}"
+        others = f", {counted(more, 'more fault')} missed" * bool(more)
+        screen.line(f"{number:>2}. {finding_title(finding)} (damage {damage}{others})", 0, "bold")
+        screen.line(miss_text(worst), 4)
+        if worst.doubt:
+            screen.line(worst.doubt, 4)
+        screen.line(f"see:   --only {shlex.quote(worst.name)}", 4, "dim")
+        screen.line(f"waive: {finding.waiver}", 4, "dim")
+    if rest := serious[_MOST_FINDINGS:]:
+        screen.line(f"The report has {counted(len(rest), 'more finding')}.")
+    if cosmetic := cosmetic_line(results):
+        screen.line(cosmetic)
+    if serious:
+        screen.line("Add a finding's --only to this command to see its rows. `dyetest suggest` writes tests for them.")
+        screen.line("To live with one, put its line under `waivers:` in dyetest.yml, with your reason.")
 
 
 def show_thresholds(screen: Screen, results: Results) -> None:
@@ -75,8 +82,12 @@ def show_scores(screen: Screen, results: Results) -> None:
         return sorted(scores, key=lambda name: (scores[name].share, -scores[name].scored))[:_MOST_LINES]
 
     screen.heading("Lowest scores")
-    rows = [["input", name, score_text(results.by_input[name]), alarms[name]] for name in lowest(results.by_input)]
-    rows += [["column", name, score_text(results.by_column[name]), None] for name in lowest(results.by_column)]
-    rows += [["dimension", name, score_text(results.by_dimension[name]), None] for name in lowest(results.by_dimension)]
-    rows += [["dimension", "accuracy", "not measured", None]]
-    screen.table(["by", "name", "score", "false alarms"], rows, right=["false alarms"])
+    groups = {"input": results.by_input, "column": results.by_column, "dimension": results.by_dimension}
+    rows: list[list[object]] = [
+        [by, name, score_text(scores[name]), stopped_text(scores[name]), alarms[name] if by == "input" else None]
+        for by, scores in groups.items()
+        for name in lowest(scores)
+    ]
+    rows += [["dimension", "accuracy", "not measured", None, None]]
+    header = ["by", "name", "score", "damage stopped", "false alarms"]
+    screen.table(header, rows, right=header[3:])

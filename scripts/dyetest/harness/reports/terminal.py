@@ -11,7 +11,14 @@ from dyetest.harness.model.results import Outcome, Results
 from dyetest.harness.reports.close_up import show_benign, show_fault
 from dyetest.harness.reports.owners import show_owners
 from dyetest.harness.reports.sweep import show_audit, show_findings, show_scores, show_thresholds
-from dyetest.harness.reports.text import alarms_text, damage_text, detector_text, doubt_lines, extent_lines, score_text
+from dyetest.harness.reports.text import (
+    damage_text,
+    detector_text,
+    doubt_lines,
+    extent_lines,
+    suite_text,
+    waiver_lines,
+)
 
 _MOST_IN_A_LAG_TABLE = 25
 _MOST_NOTES = 8
@@ -34,11 +41,17 @@ def show_results(results: Results, folder: Path, one_fault: bool) -> None:
     elif is_short:
         for suite in results.suites:
             _show_lag_table(screen, results, suite)
+        if results.findings:
+            show_findings(screen, results)
     else:
         show_findings(screen, results)
         show_thresholds(screen, results)
         show_audit(screen, results)
         show_scores(screen, results)
+    if not one_fault and (waivers := waiver_lines(results)):
+        screen.heading("Waivers")
+        for line in waivers:
+            screen.line(line, 2)
     show_owners(screen, results)
     show_caveats(screen, results)
     screen.line("")
@@ -60,12 +73,23 @@ def show_ending(screen: Screen, results: Results, folder: Path) -> None:
 def _show_lag_table(screen: Screen, results: Results, suite: str) -> None:
     screen.heading(f"Suite {suite}")
     verdicts = [(fault, fault.suites[suite]) for fault in results.faults]
-    rows = [[fault.name, fault.rows, v.outcome, detector_text(fault, v), v.lag, fault.served] for fault, v in verdicts]
+    rows = [
+        [
+            fault.name,
+            fault.rows,
+            v.outcome + " (waived)" * bool(fault.waived),
+            detector_text(fault, v),
+            v.lag,
+            fault.served,
+        ]
+        for fault, v in verdicts
+    ]
     screen.table(["fault", "rows", "outcome", "detector", "lag", "served"], rows, right=["rows", "lag"])
     for fault, verdict in verdicts:
         if verdict.outcome == "missed":
-            spread = f" It changed {counted(len(fault.changed), 'model')}." * bool(fault.changed)
-            screen.line(f"{fault.name} {damage_text(fault)}.{spread} {verdict.doubt or fault.note or ''}".strip(), 2)
+            # The first suite's misses follow as findings.
+            if fault.outcome != "missed" or fault.note:
+                screen.line(f"{fault.name}: {damage_text(fault)}. {verdict.doubt or fault.note or ''}".strip(), 2)
         elif verdict.doubt:
             screen.line(f"{fault.name}: {verdict.doubt}", 2)
         elif why := fault.note or (verdict.outcome == "crashed" and fault.errors.get(verdict.detector or "")):
@@ -75,7 +99,11 @@ def _show_lag_table(screen: Screen, results: Results, suite: str) -> None:
 def _show_suites(screen: Screen, results: Results) -> None:
     screen.heading("Score")
     for name, suite in results.suites.items():
-        screen.line(f"{name}: {score_text(suite.score)}, {alarms_text(results, name)}", 2, "bold")
+        screen.line(
+            f"{name}: {suite_text(results, name)}",
+            2,
+            "bold",
+        )
         screen.line(
             ", ".join(f"{suite.outcomes[outcome]} {outcome}" for outcome in _ORDER if outcome in suite.outcomes), 4
         )
@@ -114,6 +142,7 @@ def _show_engines(screen: Screen, results: Results) -> None:
     replayed = sum(fault.engine == "replay" for fault in results.faults)
     if results.faults:
         checked = f" dbt confirmed {results.verified} of the replayed faults." if results.verified else ""
-        screen.line(f"{counted(replayed, 'fault')} replayed, {len(results.faults) - replayed} through dbt.{checked}")
+        rest = len(results.faults) - replayed
+        screen.line(f"{counted(replayed, 'fault')} ran on dbt's compiled SQL, and {rest} through dbt itself.{checked}")
     for reason, times in Counter(fault.slow_because for fault in results.faults if fault.slow_because).most_common(5):
         screen.line(f"{times} because {reason}", 2)

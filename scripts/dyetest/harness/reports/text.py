@@ -4,7 +4,7 @@ from collections import Counter
 
 from dyetest.common.errors import listed
 from dyetest.common.text import counted
-from dyetest.harness.model.results import FaultResult, Results, Score, Verdict
+from dyetest.harness.model.results import FaultResult, Finding, Results, Score, Verdict
 
 
 def score_text(score: Score) -> str:
@@ -12,6 +12,16 @@ def score_text(score: Score) -> str:
         return "no score"
     # Rounded down, so that a suite with a miss never shows 1.00.
     return f"{score.detected * 100 // score.scored / 100:.2f} ({score.detected} of {score.scored})"
+
+
+def stopped_text(score: Score) -> str:
+    """Rounded down, like the score."""
+    return "n/a" if score.damage_stopped is None else f"{int(score.damage_stopped * 100 + 1e-9) / 100:.2f}"
+
+
+def suite_text(results: Results, suite: str) -> str:
+    score = results.suites[suite].score
+    return f"{score_text(score)}, damage stopped {stopped_text(score)}, {alarms_text(results, suite)}"
 
 
 def coverage_text(results: Results) -> str:
@@ -33,6 +43,8 @@ def extent_lines(results: Results) -> list[str]:
     lines = [coverage_text(results)]
     if ungraded:
         lines.append(f"Not graded, though they reach a served model: {listed(one.name for one in ungraded)}.")
+    if waived := sum(bool(fault.waived) for fault in results.faults):
+        lines.append(f"{counted(waived, 'waived fault')} {'is' if waived == 1 else 'are'} not scored.")
     if results.nothing_selected:
         lines.append("No fault reaches the selected nodes, so there is nothing to grade and the gates pass.")
     if results.stopped:
@@ -57,12 +69,60 @@ def detector_text(fault: FaultResult, verdict: Verdict) -> str | None:
     )
 
 
+def what_happened(fault: FaultResult) -> str:
+    """A sentence that starts as its column is spelt."""
+    about, rows = fault.definition.get("about"), counted(fault.rows, "row")
+    story = fault.story.removesuffix(f" ({about})")
+    story = story if story.startswith(fault.column or "\0") else story[:1].upper() + story[1:]
+    return story + (f" in {rows}" if fault.column else f": {rows}") + f" ({about})" * bool(about) + "."
+
+
 def damage_text(fault: FaultResult) -> str:
+    """What came of a fault, as a sentence without its full stop."""
+    if fault.effect:
+        return fault.effect
+    if fault.served == "not_built":
+        return "The served models were not built"
     if fault.furthest is None:
-        return "changed an input that is itself served" if fault.served == "changed" else "changed no downstream model"
+        return "It changed an input that is itself served" if fault.served == "changed" else "It changed no model"
     if fault.served == "changed":
-        return f"reached {fault.furthest}, a served model"
-    return f"reached {fault.furthest}, {counted(fault.furthest_lag or 0, 'model')} downstream"
+        return f"It changed {fault.furthest}, a served model"
+    return f"It changed {fault.furthest}" + " but no served model" * (fault.served == "same")
+
+
+def miss_text(fault: FaultResult) -> str:
+    return f"{what_happened(fault)} {damage_text(fault)}, and no test noticed."
+
+
+def finding_title(finding: Finding) -> str:
+    return f"{finding.input}{f'.{finding.column}' * bool(finding.column)}: {finding.gap}"
+
+
+def cosmetic_line(results: Results) -> str | None:
+    """The findings that are not worth a ticket, folded into one line."""
+    places = [found.input + f".{found.column}" * bool(found.column) for found in results.findings if found.is_cosmetic]
+    if not places:
+        return None
+    gaps = counted(len(places), "more gap")
+    return f"{gaps} did little or no damage to a served model: {listed(dict.fromkeys(places))}."
+
+
+def waiver_lines(results: Results) -> list[str]:
+    lines = []
+    for waiver in results.waivers:
+        subject = (
+            waiver.input
+            + f".{waiver.column}" * bool(waiver.column)
+            + f" ({', '.join(waiver.kinds)})" * bool(waiver.kinds)
+        )
+        if waiver.status == "expired":
+            lines.append(f"The waiver of {subject} expired on {waiver.until}. Renew or remove it.")
+        elif waiver.status == "unused":
+            lines.append(f"The waiver of {subject} matches no fault of this run. Check its spelling, or remove it.")
+        else:
+            until = f" until {waiver.until}" * bool(waiver.until)
+            lines.append(f"{counted(len(waiver.faults), 'fault')} of {subject} waived{until}: {waiver.reason}")
+    return lines
 
 
 def doubt_lines(results: Results, suite: str) -> list[str]:

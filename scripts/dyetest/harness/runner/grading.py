@@ -53,6 +53,7 @@ class RunOptions(PlanOptions, total=False):
     time_limit: float | None
     fault_time_limit: float | None
     fail_under: float | None
+    min_damage_stopped: float | None
     max_lag: int | None
     max_false_alarms: int | None
     against: StrPath | None
@@ -154,8 +155,6 @@ def grade(job: Job, runner: Runner) -> Grading:
         runner.run(tally, seconds_each, _Saver(job, plan, tally).keep)
         if options.get("verify") and tally.is_complete:
             verified, disagreements = runner.verify(tally, options["verify"], request.seed, seconds_each)
-        if request.samples and tally.is_complete:
-            runner.illustrate(tally, seconds_each)
     except KeyboardInterrupt:
         was_interrupted = True
     except ResourceError as error:
@@ -193,15 +192,20 @@ class _Saver:
 def _gated(job: Job, plan: Plan, tally: Tally) -> Results:
     results, options = tally.results(job.request.seed, plan.left_out), job.options
     results.nothing_selected = bool(job.request.select) and gates.is_rightly_empty(results)
-    least, lag, alarms = options.get("fail_under"), options.get("max_lag"), options.get("max_false_alarms")
-    results.failed_gates = [
-        *(gates.score_gate(results, least) if least is not None else []),
-        *(gates.lag_gate(results, lag) if lag is not None else []),
-        *(gates.false_alarm_gate(results, alarms) if alarms is not None else []),
-        *(gates.regressions(job.old, results) if job.old else []),
-        *(gates.lost_checkers(results) if job.old or {least, lag, alarms} != {None} else []),
+    # A waived fault fails no gate.
+    binding = results.model_copy(update={"faults": [fault for fault in results.faults if not fault.waived]})
+    limits: list[tuple[Callable[[Results, Any], list[str]], float | None]] = [
+        (gates.score_gate, options.get("fail_under")),
+        (gates.damage_gate, options.get("min_damage_stopped")),
+        (gates.lag_gate, options.get("max_lag")),
+        (gates.false_alarm_gate, options.get("max_false_alarms")),
     ]
+    failed = [line for gate, limit in limits if limit is not None for line in gate(binding, limit)]
     if job.old:
-        results.previous = gates.suites_before(job.old, results)
-        results.not_compared = gates.not_compared(job.old, results)
+        failed += gates.regressions(job.old, binding)
+        results.previous = gates.suites_before(job.old, binding)
+        results.not_compared = gates.not_compared(job.old, binding)
+    if job.old or any(limit is not None for _, limit in limits):
+        failed += gates.lost_checkers(results)
+    results.failed_gates = list(dict.fromkeys(failed))
     return results

@@ -18,14 +18,11 @@ from dyetest.harness.model.plans import Plan, Progress, Request
 from dyetest.harness.model.records import Benign, Experiment
 from dyetest.harness.model.results import LeftOut
 from dyetest.harness.runner.pool import DIED, Pool, WorkerLost
-from dyetest.harness.scoring.findings import find_gaps
 from dyetest.harness.scoring.gates import disagreement
 from dyetest.harness.scoring.outcomes import judge_fault
 from dyetest.harness.scoring.summary import Entry, Tally
 
 _MOST_FAULTS_WITH_SAMPLES = 25
-_MOST_ILLUSTRATED = 10
-_MOST_SLOWLY_ILLUSTRATED = 2
 _SECONDS_TO_LEAVE = 600
 T = TypeVar("T")
 
@@ -82,23 +79,6 @@ class Runner:
     def notify(self, text: str) -> None:
         self._report(Progress(text, is_notice=True))
 
-    def illustrate(self, tally: Tally, seconds_each: float) -> None:
-        """Runs the worst fault of the first findings again, to keep sample rows for the report."""
-        worst = [finding.faults[0] for finding in find_gaps(list(tally.faults.values()))]
-        positions = {fault.name: at for at, fault in tally.faults.items() if not tally.experiments[at].samples}
-        chosen = [positions[name] for name in worst[:_MOST_ILLUSTRATED] if name in positions]
-        chosen = [
-            at
-            for rank, at in enumerate(chosen)
-            if rank < _MOST_SLOWLY_ILLUSTRATED or tally.faults[at].engine == "replay"
-        ]
-        again = [replace(tally.experiments[position], samples=True) for position in chosen]
-        for position, trial in self._pool.run_all(tally.baseline, again, seconds_each, self._deadline):
-            fault, result = again[position].change, tally.faults[chosen[position]]
-            assert isinstance(fault, Fault)
-            if not trial.ended:
-                result.differences, result.sql = judge_fault(tally.baseline, fault, trial).differences, trial.sql
-
     def verify(self, tally: Tally, count: int, seed: int, seconds_each: float) -> tuple[int, list[str]]:
         """Runs some replayed faults again through dbt. Returns how many, and the disagreements."""
         replayed = [position for position in sorted(tally.faults) if tally.faults[position].engine == "replay"]
@@ -142,7 +122,7 @@ class Runner:
 
     def _costed(self, baseline: Baseline, plan: Plan, request: Request) -> Plan:
         if baseline.placement.inputs_in == "server":
-            plan.queries = self._call(0, "count_queries", schedule(plan, request), _MOST_ILLUSTRATED * request.samples)
+            plan.queries = self._call(0, "count_queries", schedule(plan, request))
             self._report(Progress(f"A run of this plan sends about {plan.queries:,} queries", is_notice=True))
         return plan
 
@@ -198,9 +178,7 @@ def _check_gradable(baseline: Baseline, request: Request, strict: bool) -> None:
     failures = [entry for entry in scope.left_out if entry.broken and entry.what != "test"]
     if failures and (strict or nothing_left):
         more = f" Also failing: {listed(entry.name for entry in failures[1:])}." if failures[1:] else ""
-        way_out = "Mend it until `dbt build` passes" + (
-            "." if nothing_left else ", or drop --strict to grade the rest."
-        )
+        way_out = "Fix it until `dbt build` passes" + ("." if nothing_left else ", or drop --strict to grade the rest.")
         raise BuildError(f"The clean project does not build. {failures[0].name}: {failures[0].reason}{more}\n{way_out}")
     if nothing_left and not request.select:
         reasons = [f" {entry.name}: {entry.reason}." for entry in scope.left_out if entry.what != "test"]

@@ -106,8 +106,8 @@ class ServerSession(Session):
         except QueryError as error:
             raise ServerError(gist(error)) from None
 
-    def count_queries(self, experiments: list[Experiment], illustrated: int) -> int:
-        return count_queries(self._server, self._baseline, experiments, illustrated)
+    def count_queries(self, experiments: list[Experiment]) -> int:
+        return count_queries(self._server, self._baseline, experiments)
 
     @property
     def _server(self) -> Server:

@@ -23,6 +23,7 @@ from dyetest.harness.model.records import Experiment, Trial
 from dyetest.harness.model.scope import find_scope, select
 from dyetest.harness.planner.planning import make_plan
 from dyetest.harness.runner.pool import Setup
+from dyetest.harness.scoring.damage import check_importance
 
 
 class Session(ABC):
@@ -49,6 +50,7 @@ class Session(ABC):
         return self._baseline
 
     def plan(self, request: Request) -> Plan:
+        check_importance(self._baseline)
         return make_plan(self._clean_data(), self._baseline, request)
 
     def on_clean_data(self, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -88,7 +90,7 @@ class Session(ABC):
             wanted = set().union(*scope.suites.values(), *(found.ids for found in scope.inputs.values()))
             scope.nodes &= wanted | project.above(wanted)
         clean = SandboxDir(self._setup.scratch / "clean")
-        return Baseline(
+        baseline = Baseline(
             project,
             scope,
             list(self._target.catalogs),
@@ -99,6 +101,9 @@ class Session(ABC):
             placement=self.placement,
             clock=self._dbt.clock,
         )
+        baseline.importance = {name.lower(): weight for name, weight in request.config.importance.items()}
+        baseline.waivers = request.config.waivers
+        return baseline
 
     def _run(self, experiment: Experiment) -> Trial:
         slow_because = None

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from dyetest.harness.model.kinds import KINDS
+from dyetest.harness.model.kinds import KINDS, REPEATED
 from dyetest.harness.model.results import (
     DETECTED,
     BenignResult,
@@ -14,23 +14,40 @@ from dyetest.harness.model.results import (
     Suite,
     TestAudit,
     Threshold,
-    Verdict,
 )
+from dyetest.harness.scoring.damage import COSMETIC
+from dyetest.harness.scoring.waivers import waiver_to_paste
 
 Key = TypeVar("Key")
+_UNMEASURED = 0.5
+"""Where a fault ranks whose damage is not known."""
 
 
-def score(verdicts: Iterable[Verdict]) -> Score:
-    outcomes = Counter(verdict.outcome for verdict in verdicts)
-    detected = outcomes["caught"] + outcomes["warned"]
-    return Score(detected=detected, scored=detected + outcomes["missed"])
+def score(faults: Iterable[FaultResult], suite: str | None = None) -> Score:
+    """Of the first suite, unless another is named."""
+    outcomes = [
+        (fault, fault.suites[suite].outcome if suite else fault.outcome) for fault in faults if not fault.waived
+    ]
+    detected = [fault for fault, outcome in outcomes if outcome in DETECTED]
+    missed = [fault for fault, outcome in outcomes if outcome == "missed"]
+    return Score(
+        detected=len(detected), scored=len(detected) + len(missed), damage_stopped=damage_stopped(detected, missed)
+    )
+
+
+def damage_stopped(detected: list[FaultResult], missed: list[FaultResult]) -> float | None:
+    """Damage that could not be measured counts in full against a suite, and not at all for it."""
+    if all(fault.damage is None for fault in [*detected, *missed]):
+        return None
+    stopped = sum(fault.damage or 0 for fault in detected)
+    whole = stopped + sum(1 if fault.damage is None else fault.damage for fault in missed)
+    return round(stopped / whole, 6) if whole else None
 
 
 def summarise_suite(name: str, tests: list[str], faults: list[FaultResult], benign: list[BenignResult]) -> Suite:
-    verdicts = [fault.suites[name] for fault in faults]
     return Suite(
-        score=score(verdicts),
-        outcomes=dict(Counter(verdict.outcome for verdict in verdicts)),
+        score=score(faults, name),
+        outcomes=dict(Counter(fault.suites[name].outcome for fault in faults if not fault.waived)),
         false_alarms=sum(bool(change.suites[name].fired) for change in benign),
         tests=tests,
     )
@@ -41,25 +58,38 @@ def scores_by(faults: list[FaultResult], key: Callable[[FaultResult], str | None
     return {name: scores[name] for name in sorted(scores) if scores[name].scored}
 
 
-def find_gaps(faults: list[FaultResult]) -> list[Finding]:
-    def harm(fault: FaultResult) -> tuple[object, ...]:
-        return fault.served == "changed", fault.furthest_lag or 0, fault.rows
+def find_gaps(faults: list[FaultResult], suite: str | None = None) -> list[Finding]:
+    """One finding for each column that nothing guards, and for each way in which an input's rows go wrong unseen."""
 
-    misses = sorted((fault for fault in faults if fault.outcome == "missed"), key=harm, reverse=True)
-    findings = [
-        Finding(
-            input=name,
-            column=column,
-            gap=gap.title,
-            dimension=gap.dimension,
-            served=group[0].served == "changed",
-            furthest=group[0].furthest,
-            furthest_lag=group[0].furthest_lag,
-            faults=[fault.name for fault in group],
+    def urgency(fault: FaultResult) -> tuple[object, ...]:
+        damage = _UNMEASURED if fault.damage is None else fault.damage
+        return damage >= COSMETIC, round(damage * fault.likelihood, 3), fault.furthest_lag or 0, fault.rows
+
+    def gap(fault: FaultResult) -> tuple[object, ...]:
+        own = KINDS[fault.kind].gap
+        return (fault.input, own) if fault.column is None or own == REPEATED else (fault.input, fault.column.lower())
+
+    misses = (f for f in faults if (f.suites[suite] if suite else f).outcome == "missed" and not f.waived)
+    findings = []
+    for group in _grouped(sorted(misses, key=urgency, reverse=True), gap).values():
+        worst, own = group[0], KINDS[group[0].kind].gap
+        column = None if own == REPEATED else worst.column
+        findings.append(
+            Finding(
+                input=worst.input,
+                column=column,
+                gap=own.title,
+                dimension=own.dimension,
+                served=worst.served == "changed",
+                furthest=worst.furthest,
+                furthest_lag=worst.furthest_lag,
+                faults=[fault.name for fault in group],
+                damage=worst.damage,
+                is_cosmetic=worst.damage is not None and worst.damage < COSMETIC,
+                waiver=waiver_to_paste(worst.input, column, {fault.kind for fault in group}),
+            )
         )
-        for (name, column, gap), group in _grouped(misses, lambda f: (f.input, f.column, KINDS[f.kind].gap)).items()
-    ]
-    return sorted(findings, key=lambda found: (not found.served, -(found.furthest_lag or 0), -len(found.faults)))
+    return findings
 
 
 def find_thresholds(faults: list[FaultResult]) -> list[Threshold]:

@@ -67,6 +67,29 @@ def score_gate(results: Results, least: float) -> list[str]:
     return lines
 
 
+def damage_gate(results: Results, least: float) -> list[str]:
+    """Held to the same evidence as the score."""
+    lines = [line.replace("--fail-under", "--min-damage-stopped") for line in score_gate(results, 0)]
+    detected = [fault for fault in results.faults if fault.outcome in DETECTED]
+    against = [fault for fault in results.faults if fault.outcome in ("missed", "unknown", "timeout")]
+    unjudged = len(results.not_run) - len(_benign_not_run(results)) + len(_lost_faults(results))
+    stopped = sum(fault.damage or 0 for fault in detected)
+    # Where the damage is not known, it may be the worst.
+    whole = stopped + sum(1 if fault.damage is None else fault.damage for fault in against) + unjudged
+    if not whole:
+        no_damage = ["No fault did any damage to a served model, so --min-damage-stopped is not met."]
+        return lines or ([] if results.nothing_selected else no_damage)
+    if (share := results.score.damage_stopped) is not None and share < least:
+        return [f"The tests stopped {share:.3f} of the damage, which is under {least:g}.", *lines]
+    if stopped / whole < least:
+        doubtful = unjudged + sum(fault.outcome != "missed" for fault in against)
+        lines.append(
+            f"The tests stopped {stopped / whole:.3f} of the damage, which is under {least:g}, "
+            f"when the {counted(doubtful, 'fault')} without a verdict count as misses."
+        )
+    return lines
+
+
 def lag_gate(results: Results, most: int) -> list[str]:
     late = [fault for fault in results.faults if fault.outcome in DETECTED and (fault.lag or 0) > most]
     lines = [f"{fault.name} is noticed at lag {fault.lag}, later than {most}." for fault in late]
@@ -119,7 +142,7 @@ def _lost_faults(results: Results) -> list[LeftOut]:
 
 def suites_before(old: Results, new: Results) -> dict[str, Suite]:
     ran = {fault.name for fault in new.faults}
-    faults = [fault for fault in old.faults if fault.name in ran]
+    faults = [fault.model_copy(update={"waived": None}) for fault in old.faults if fault.name in ran]
     return {name: summarise_suite(name, [], faults, old.benign) for name in old.suites if name in new.suites}
 
 

@@ -6,8 +6,10 @@ from dyetest.harness.model.kinds import KINDS
 from dyetest.harness.model.records import Benign, Trial
 from dyetest.harness.model.results import Alarm, BenignResult, FaultResult, Fired, Verdict
 from dyetest.harness.model.scope import places
+from dyetest.harness.scoring.damage import damage_of, effect_in_words, impact_of, likelihood_of
 from dyetest.harness.scoring.doubts import silent_verdict
 from dyetest.harness.scoring.routing import route
+from dyetest.harness.scoring.waivers import waiver_of
 
 
 def judge_fault(baseline: Baseline, fault: Fault, trial: Trial, keep_sql: bool = False) -> FaultResult:
@@ -57,6 +59,12 @@ def judge_fault(baseline: Baseline, fault: Fault, trial: Trial, keep_sql: bool =
         result.served = "not_built"
     elif served & trial.unsure or trial.ended:
         result.served = "unknown"
+    result.impact = impact_of(baseline, trial)
+    result.damage, result.likelihood = damage_of(result.impact, trial, served), likelihood_of(baseline, fault)
+    for worst in result.impact[:1]:
+        rows = next(rows for model, rows in counts.items() if _name(baseline, model) == worst.model)
+        result.effect = effect_in_words(worst, rows, result.row_counts.get(worst.model))
+    result.waived = waiver_of(baseline, result)
     return result
 
 
@@ -84,7 +92,7 @@ def judge_benign(baseline: Baseline, change: Benign, trial: Trial) -> BenignResu
 
 def _verdict(baseline: Baseline, trial: Trial, lags: dict[str, int], tests: set[str]) -> Verdict:
     if trial.ended:
-        return Verdict(outcome="timeout" if trial.ended == "timeout" else "crashed")
+        return Verdict(outcome="timeout")
     if not trial.rows:
         return Verdict(outcome="not_injected")
     if any(run.status == "timeout" for test, run in trial.runs.items() if test in tests):

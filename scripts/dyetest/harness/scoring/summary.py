@@ -21,6 +21,7 @@ from dyetest.harness.scoring.coverage import find_coverage
 from dyetest.harness.scoring.findings import audit_tests, find_gaps, find_thresholds, score, scores_by, summarise_suite
 from dyetest.harness.scoring.outcomes import judge_benign, judge_fault
 from dyetest.harness.scoring.routing import unowned_checks
+from dyetest.harness.scoring.waivers import waiver_uses
 
 
 class Entry(BaseModel):
@@ -97,14 +98,18 @@ class Tally:
             project=project.name,
             seed=seed,
             suites=suites,
-            findings=find_gaps(faults),
+            findings=[found.model_copy(update={"file": self._file_of(found.input)}) for found in find_gaps(faults)],
+            waivers=waiver_uses(self.baseline, faults),
             thresholds=find_thresholds(faults),
             by_input=scores_by(faults, lambda fault: fault.input),
             by_column=scores_by(faults, lambda fault: fault.column and f"{fault.input}.{fault.column}"),
             by_dimension=scores_by(faults, lambda fault: fault.dimension),
             inputs=[
                 InputSummary(
-                    name=name, rows=self.baseline.contents[min(found.ids)].rows, aliases=project.names(found.ids)
+                    name=name,
+                    rows=self.baseline.contents[min(found.ids)].rows,
+                    aliases=project.names(found.ids),
+                    file=self._file_of(name),
                 )
                 for name, found in scope.inputs.items()
             ],
@@ -118,6 +123,13 @@ class Tally:
             left_out=scope.left_out + left_out,
             not_run=[self.name_at(position) for position in self.waiting],
         )
+
+    def _file_of(self, alias: str) -> str | None:
+        """Where an input's tests are written. For a package's, those of the first model that reads it."""
+        project, scope = self.baseline.project, self.baseline.scope
+        ids = scope.inputs[scope.aliases[alias]].ids
+        nodes = [*project.in_order(set(ids)), *project.in_order(project.below(ids))]
+        return next((node.declaration.file for node in nodes if node.declaration), None)
 
     def _models(self) -> list[ModelSummary]:
         project, scope, contents = self.baseline.project, self.baseline.scope, self.baseline.contents

@@ -75,7 +75,9 @@ def freeze(dbt: Dbt, sandbox: SandboxDir, baseline: Baseline) -> None:
         content = baseline.contents[node.id] = seeded.measure(str(node.relation))
         if not definition.is_view:
             baseline.copies[node.id] = catalog.clean_name(definition.relation)
-        elif content.rows is not None and (node.id in inputs or content.rows <= _MAX_KEPT_ROWS):
+        elif content.rows is not None and (
+            node.id in inputs or node.id in scope.served or content.rows <= _MAX_KEPT_ROWS
+        ):
             with suppress(duckdb.Error):
                 seeded.fetch(f"create or replace table {catalog.KEPT}.view_{number} as select * from {node.relation}")
                 baseline.copies[node.id] = f"{catalog.KEPT}.view_{number}"

@@ -1,7 +1,5 @@
 """How many queries a run sends to the server, where each may cost money."""
 
-from dataclasses import replace
-
 from dyetest.databases.server import Server
 from dyetest.dbt.graph import Node
 from dyetest.harness.model.baseline import Baseline, run_by_dbt
@@ -10,15 +8,15 @@ from dyetest.harness.model.records import Experiment
 _TO_MEASURE = 2
 _TO_RESTORE = 2
 _TO_FETCH = 2
+_TO_SAMPLE = 3
 
 
-def count_queries(server: Server, baseline: Baseline, experiments: list[Experiment], illustrated: int) -> int:
+def count_queries(server: Server, baseline: Baseline, experiments: list[Experiment]) -> int:
     """With the clean builds, and as if every change reached all that is below its input."""
     nodes = baseline.project.in_order(baseline.scope.nodes)
     clean = _to_build(baseline, nodes, False, True) + _to_inject(server, baseline, list(baseline.scope.inputs), True)
-    again = [replace(experiment, samples=True) for experiment in experiments if not experiment.samples][:illustrated]
     clean_builds = 4 if baseline.earlier else 2
-    return clean_builds * clean + sum(_to_try(server, baseline, experiment) for experiment in [*experiments, *again])
+    return clean_builds * clean + sum(_to_try(server, baseline, experiment) for experiment in experiments)
 
 
 def _to_try(server: Server, baseline: Baseline, experiment: Experiment) -> int:
@@ -29,13 +27,17 @@ def _to_try(server: Server, baseline: Baseline, experiment: Experiment) -> int:
     )
     is_replayed = server.can_replay and not needs_dbt
     to_build = _to_build(baseline, reach, is_replayed, experiment.samples)
-    return _to_inject(server, baseline, inputs, experiment.samples) + to_build
+    return (
+        _to_inject(server, baseline, inputs, experiment.samples) + to_build + _TO_SAMPLE * (not baseline.hides_values)
+    )
 
 
 def _to_inject(server: Server, baseline: Baseline, inputs: list[str], samples: bool) -> int:
     # A fault may send every row twice.
     sizes = (2 * (baseline.contents[min(baseline.scope.inputs[name].ids)].rows or 0) for name in inputs)
-    return sum(2 + _TO_RESTORE + server.statements_to_load(rows) + 2 * _TO_FETCH * samples for rows in sizes)
+    return sum(
+        2 + _TO_RESTORE + server.statements_to_load(rows) + (_TO_MEASURE + _TO_SAMPLE) * samples for rows in sizes
+    )
 
 
 def _to_build(baseline: Baseline, nodes: list[Node], is_replayed: bool, samples: bool) -> int:
@@ -50,5 +52,5 @@ def _to_build(baseline: Baseline, nodes: list[Node], is_replayed: bool, samples:
         else:
             total += run.statements
         if node.is_stored_model:
-            total += _TO_MEASURE + _TO_RESTORE + 2 * _TO_FETCH * samples
+            total += _TO_MEASURE + _TO_RESTORE + _TO_SAMPLE * samples + (node.id in baseline.scope.served)
     return total

@@ -1,0 +1,21 @@
+"""What a column's name suggests that it holds."""
+
+import re
+
+MONEY = re.compile(
+    r"amount|price|cost|total|revenue|fee|tax|discount|balance|paid|salary|value|spend|sales|profit|margin|freight",
+    re.I,
+)
+LABEL = re.compile(r"name|title|descr|comment|note|mail|address|phone|url", re.I)
+
+IDENTIFIER = re.compile(
+    r"(?i:(^|[_ ])(id|key|code|no|nr|sku|uuid|guid|zip|number)$|^id[_ ]"
+    r"|[a-z]{4}(?<!pa)(?<!val)(?<!br)id$)|[a-z](Id|ID)$"
+)
+
+NOT_A_MEASURE = re.compile(r"(^|_)(year|month|week|quarter|day|phone|postcode|lat|lon|lng|version)$", re.I)
+NOT_AN_ARRIVAL = re.compile(r"birth|dob|due|expir|(^|_)(end|to|until)(_|$)|end_?date|cancel|delet|closed", re.I)
+TOUCHED = re.compile(r"updat|modif|sync|load", re.I)
+
+RATE = re.compile(r"(^|_)(rate|ratio|pct|percent|percentage|share|avg|average|mean|median|score)(_|$)", re.I)
+"""A figure whose total means nothing."""

@@ -1,0 +1,38 @@
+"""What a fault did to one figure of a served model, as measured. scoring/damage.py says how much that matters."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Role = Literal["rows", "measure", "number", "date", "time", "category", "reference", "key", "label", "surrogate"]
+"""What a column is to a reader. A `measure` is money, or is declared as one; any other figure is a `number`."""
+Measure = Literal["rows", "sum", "nulls", "changed_values"]
+
+
+@dataclass(frozen=True)
+class Effect:
+    model: str
+    column: str | None
+    role: Role
+    measure: Measure
+    before: float | None
+    after: float | None
+    change: float | None
+    """Relative to `before` for rows and sums, and to the model's rows for counts of values."""
+    error: float
+    """The worst month's error, as a share of an average month. Errors of opposite sign add up."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a model's columns are to a reader, and which of them tell its rows apart."""
+
+    roles: dict[str, Role]
+    key: list[str]
+    is_unique: bool
+    """Whether each row has a `key` of its own."""
+    time: str | None
+    """The column that puts a row into a month."""
+
+
+Months = dict[str | None, dict[tuple[str, str], float]]
+"""For each month, a figure by its column and its name, such as (amount, sum)."""

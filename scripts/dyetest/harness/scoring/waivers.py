@@ -1,0 +1,56 @@
+"""Which faults the team has decided to live with."""
+
+import json
+import re
+from datetime import date
+
+from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.model.config import Waiver
+from dyetest.harness.model.results import FaultResult, WaiverUse
+
+
+def waiver_of(baseline: Baseline, fault: FaultResult) -> str | None:
+    """The reason of the first waiver that covers the fault today."""
+    current = (waiver for waiver in baseline.waivers if not _has_expired(baseline, waiver))
+    return next((waiver.reason for waiver in current if _covers(baseline, waiver, fault)), None)
+
+
+def waiver_uses(baseline: Baseline, faults: list[FaultResult]) -> list[WaiverUse]:
+    uses = []
+    for waiver in baseline.waivers:
+        covered = [fault.name for fault in faults if _covers(baseline, waiver, fault)]
+        uses.append(
+            WaiverUse(
+                **waiver.model_dump(mode="json", exclude={"kind"}),
+                kinds=waiver.kind,
+                status="expired" if _has_expired(baseline, waiver) else "used" if covered else "unused",
+                faults=covered,
+            )
+        )
+    return uses
+
+
+def waiver_to_paste(name: str, column: str | None, kinds: set[str]) -> str:
+    """For a finding. It names the kinds, so that it waives no more than the finding shows."""
+    fields = {"input": _as_yaml(name), "column": column and _as_yaml(column)}
+    fields |= {"kind": f"[{', '.join(sorted(kinds))}]" if len(kinds) > 1 else min(kinds), "reason": "WHY"}
+    return "- {" + ", ".join(f"{key}: {value}" for key, value in fields.items() if value) + "}"
+
+
+def _as_yaml(name: str) -> str:
+    is_plain = re.fullmatch(r"[A-Za-z_][\w.]*", name, re.A) and name.lower() != "null"
+    return name if is_plain else json.dumps(name, ensure_ascii=False)
+
+
+def _has_expired(baseline: Baseline, waiver: Waiver) -> bool:
+    today: date = baseline.clock.now.astimezone().date()
+    return waiver.until is not None and waiver.until < today
+
+
+def _covers(baseline: Baseline, waiver: Waiver, fault: FaultResult) -> bool:
+    aliases = baseline.scope.aliases
+    return (
+        aliases.get(waiver.input, waiver.input) == aliases.get(fault.input, fault.input)
+        and (waiver.column is None or waiver.column.lower() == (fault.column or "").lower())
+        and (not waiver.kind or fault.kind in waiver.kind)
+    )

@@ -30,7 +30,7 @@ def test_on_the_terminal(tmp_path, capsys):
     show_results(hostile(), tmp_path, one_fault=False)
     shown = capsys.readouterr().out
     assert r"=HYPERLINK(1)|[bold]<b>\x1b[2J" in shown and "\x1b" not in shown
-    assert "standard: 1.00 (6 of 6), 2 false alarms in 5 benign changes" in shown
+    assert "standard: 1.00 (6 of 6), damage stopped n/a, 2 false alarms in 5 benign changes" in shown
 
 
 def test_junit_has_a_case_for_each_fault(tmp_path):
@@ -40,7 +40,7 @@ def test_junit_has_a_case_for_each_fault(tmp_path):
     [suite] = ElementTree.parse(tmp_path / "junit.xml").getroot()
     assert [suite.get(count) for count in ("tests", "failures", "skipped", "errors")] == ["6", "1", "1", "0"]
     assert (len(suite.findall("testcase")), suite[0].get("name")) == (6, NAME.replace("\x1b", "\\x1b"))
-    assert "reached rpt_region_mean" in suite[0].find("failure").get("message")
+    assert "It changed rpt_region_mean" in suite[0].find("failure").get("message")
 
 
 def test_the_summary_shows_the_change_and_fits_a_comment(tmp_path):

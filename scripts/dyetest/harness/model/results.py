@@ -232,6 +232,8 @@ class InputSummary(BaseModel):
     """Every name that it has in the graph."""
     file: str | None = None
     """The YAML file in which its tests would go."""
+    columns: list[str] | None = None
+    """None in the files of release 0.1.0."""
 
 
 class Suggestion(BaseModel):
@@ -285,6 +287,34 @@ class Coverage(BaseModel):
     ungraded: list[Ungraded] = []
 
 
+class NewRisk(BaseModel):
+    """Damage that no test notices, and that the run of --against did not have."""
+
+    kind: Literal["damage_grew", "new_input", "new_column", "new_model"]
+    name: str
+    """The input, `input.column` or served model."""
+    says: str
+    faults: list[str]
+    """The missed faults that show it, worst first."""
+    file: str | None = None
+    """The YAML file in which a test for it would go."""
+
+
+class NewExemption(BaseModel):
+    """An entry of dyetest.yml that the run of --against did not have, and that keeps something from the gates."""
+
+    setting: Literal["waivers", "importance", "served", "ignore"]
+    says: str
+
+
+class Settings(BaseModel):
+    """The entries of dyetest.yml that say what counts."""
+
+    served: list[str] = []
+    ignore: list[str] = []
+    importance: dict[str, float] = {}
+
+
 class Results(BaseModel):
     format: int = FORMAT
     score: Score
@@ -316,11 +346,18 @@ class Results(BaseModel):
     nothing_selected: bool = False
     """Whether --select rightly left no fault to run, so that the gates pass."""
     verified: int = 0
+    gates: list[str] = []
+    """The flags of the gates that were set."""
     failed_gates: list[str] = []
+    settings: Settings | None = None
+    """None in the files of release 0.1.0."""
     previous: dict[str, Suite] = {}
     """With --against: each suite as it was, on the faults that ran both times."""
     not_compared: list[str] = []
     """With --against: the faults that did worse on other rows, while the test that noticed them still works."""
+    new_risks: list[NewRisk] = []
+    """With --against. Worst first."""
+    new_exemptions: list[NewExemption] = []
     suggestions: list[Suggestion] | None = None
     """None unless `dyetest suggest` made these results."""
     uncaught: list[str] = []

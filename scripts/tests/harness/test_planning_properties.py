@@ -1,23 +1,17 @@
 """Over generated tables with odd names and types, every planned fault runs and tells the truth about its rows."""
 
 from collections import Counter
-from itertools import islice
-from pathlib import Path
 
 import duckdb
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from dyetest import Config
-from dyetest.common.sql import Relation, columns_of, family, quote
+from dyetest.common.sql import columns_of, family, quote
 from dyetest.common.yaml_files import dump_yaml, parse_yaml
-from dyetest.dbt.graph import Node, Project
 from dyetest.harness.faults.corrupt import corrupt
-from dyetest.harness.model.baseline import Baseline, SandboxDir, Table
-from dyetest.harness.model.scope import Input, Scope
 from dyetest.harness.planner.benign import BenignChanges
-from dyetest.harness.planner.budget import Sweep
-from dyetest.harness.planner.roles import infer_roles
+from planned import roles_of, swept
 
 NAMES = [
     "id",
@@ -65,15 +59,6 @@ columns = st.dictionaries(
 )
 
 
-def roles_of(db):
-    relation = Relation("memory", "main", "t")
-    project = Project("p", {"t": Node("t", "t", "source", set(), relation)}, set(), False)
-    scope = Scope({"t": Input("t", frozenset("t"), relation)}, {"t": "t"}, {"t"}, {}, set())
-    baseline = Baseline(project, scope, [], SandboxDir(Path()), {}, 0)
-    baseline.tables["t"] = Table(str(relation), "t", columns_of(db, "t"))
-    return baseline, infer_roles(db, baseline, Config())
-
-
 def rows_as_text(db, table, types):
     """Numbers by value, so that a widened column does not count as changed in every row."""
     found = columns_of(db, table)
@@ -95,10 +80,10 @@ def test_every_planned_fault_runs_and_counts_its_rows(shape, size, seed):
             for name, (value, has_nulls) in shape.items()
         ]
         db.execute(f"create table t as select {', '.join(listed)} from range({size}) as r (n)")
-        baseline, roles = roles_of(db)
+        baseline, roles = roles_of(db, ["t"])
         table = baseline.tables["t"]
         before = rows_as_text(db, "t", table.columns)
-        planned = list(islice(Sweep(db, roles, {"t": ""}, seed, False).faults(), 45))
+        planned = swept(db, roles, 45, seed)
         written = Config(faults=planned, inputs={"t": roles["t"].as_hints()})
         assert Config.model_validate(parse_yaml(dump_yaml(written.as_written()), "plan")) == written
         for fault in planned:
@@ -107,13 +92,16 @@ def test_every_planned_fault_runs_and_counts_its_rows(shape, size, seed):
             if fault.kind in ("rename_column", "drop_column", "retype"):
                 assert columns_of(db, "after") != table.columns
                 touched = db.execute(f"select count(*) from t where {fault.where or 'true'}").fetchall()[0][0]
+            elif fault.kind == "replay_rows":
+                old, new = Counter(before), Counter(rows_as_text(db, "after", table.columns))
+                touched = max((old - new).total(), (new - old).total())
             elif len(after := rows_as_text(db, "after", table.columns)) == len(before):
                 touched = sum(old != new for old, new in zip(before, after, strict=True))
             else:
                 touched = abs(len(after) - len(before))
                 assert (Counter(before) - Counter(after)).total() == max(len(before) - len(after), 0)
             assert corruption.rows == touched, fault
-            assert touched or fault.kind == "freeze", fault
+            assert touched or fault.kind in ("freeze", "replay_rows"), fault
         for change in BenignChanges(db, baseline, roles, seed).changes(["t"]):
             db.execute(f"create or replace table after as {change.selects['t']}")
             kept = Counter(rows_as_text(db, "after", table.columns))

@@ -83,10 +83,11 @@ def test_benign_changes_keep_related_inputs_in_step(shop):
     assert [change for change in shop[1].benign if change.fired or change.errors] == []
 
 
-def test_a_small_budget_is_spread_evenly(shop):
+def test_a_small_budget_favours_the_facts_and_is_spread_over_kinds(shop):
     first = shop[1].faults[:18]
-    assert set(Counter(fault.input for fault in first).values()) == {6}
-    assert len({fault.kind for fault in first}) >= 16
+    by_input = Counter(fault.input for fault in first)
+    assert 0 < by_input["raw.customers"] < min(by_input["raw.orders"], by_input["raw.payments"])
+    assert len({fault.kind for fault in first}) >= 10
 
 
 def test_an_exposure_says_what_is_served(shop):

@@ -20,6 +20,14 @@ LOST = {"name": "lost", "input": "raw.orders", "kind": "drop_rows", "where": "id
 NO_BENIGN = {"raw.orders": {"skip_benign": BENIGN_CHANGES}}
 
 
+def test_lost_rows_take_their_children_along(shop):
+    lost = {"name": "lost", "input": "raw.customers", "kind": "drop_rows", "where": "id = 5", "cascade": True}
+    results = grade(shop.project, config=faults(lost, inputs={"raw.customers": NO_BENIGN["raw.orders"]}), verify=1)
+    [fault] = results.faults
+    assert (fault.outcome, fault.row_counts["orders"]) == ("missed", 110)
+    assert (results.verified, results.failed_gates) == (1, [])
+
+
 def test_a_reader_gets_verdicts_that_dbt_confirms_and_changes_nothing(shop):
     files = files_under(shop.project)
     results = grade(shop.project, verify=100, jobs=2)

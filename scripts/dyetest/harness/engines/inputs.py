@@ -7,6 +7,7 @@ from dyetest.common.sql import Connection, columns_of, family, find_column
 from dyetest.databases.duckdb import DuckDB
 from dyetest.harness.engines.csv_sources import REREAD, as_read
 from dyetest.harness.engines.seeds import as_seeded
+from dyetest.harness.faults.cascade import children_left
 from dyetest.harness.faults.corrupt import corrupt
 from dyetest.harness.faults.rows import ChosenRows
 from dyetest.harness.faults.values import VALUES
@@ -23,10 +24,10 @@ def changed_inputs(db: Connection, baseline: Baseline, change: Fault | Benign, t
         trial.rows = change.rows
         return change.selects if change.rows else {}
     name = baseline.scope.aliases[change.input]
-    corruption = corrupt(db, baseline.tables[name], change)
+    corruption = corrupt(db, baseline.tables[name], change, baseline.tables)
     trial.sql = corruption.select
     if not corruption.rows:
-        chosen = ChosenRows(db, baseline.tables[name], change.where).tally()[0]
+        chosen = ChosenRows(db, baseline.tables[name], change.where, baseline.tables).tally()[0]
         trial.note = (
             f"none of the {chosen:,} chosen rows has a value that this changes" if chosen else "no row was chosen"
         )
@@ -42,7 +43,7 @@ def changed_inputs(db: Connection, baseline: Baseline, change: Fault | Benign, t
     if select is None:
         trial.rows, trial.note = 0, "a CSV file with this fault is read just like the clean one"
         return {}
-    return {name: select}
+    return {name: select} | children_left(baseline.tables, name, corruption.select, change.links)
 
 
 def _as_loaded(db: Connection, table: Table, fault: Fault, select: str) -> str | None:
@@ -50,7 +51,7 @@ def _as_loaded(db: Connection, table: Table, fault: Fault, select: str) -> str |
     if table.loader is None or fault.kind == "duplicate_rows":
         return select
     edits_values = fault.kind in VALUES or fault.kind in ("freeze", "swap_columns", "retype")
-    named = [find_column(table.columns, name) or name for name in (fault.column, fault.other) if name]
+    named = [find_column(table.columns, name) or name for name in fault.columns]
     if isinstance(table.loader, SeedLoader):
         if not as_seeded(db, table, select, named if edits_values else None):
             return select
@@ -70,7 +71,7 @@ def _as_loaded(db: Connection, table: Table, fault: Fault, select: str) -> str |
 
 def _fail_to_load(baseline: Baseline, fault: Fault, trial: Trial, message: str) -> None:
     roots = baseline.roots_of(fault)
-    trial.runs[min(roots)] = NodeRun("error", message=message)
+    trial.runs[min(baseline.inputs_of(fault)[0].ids)] = NodeRun("error", message=message)
     for node in baseline.reach(roots):
         trial.runs[node.id] = NodeRun("skipped")
         if node.is_stored_model:

@@ -28,7 +28,7 @@ class DbtEngine(ABC):
                 return trial
             runs = self.build(db, selects)
             ran_hooks = baseline.placement.guard == "files" and any(run.hooks for run in runs.values())
-            if ran_hooks and self._is_undone(db, roots):
+            if ran_hooks and self._is_undone(db, baseline.inputs_of(experiment.change)[0].ids):
                 return Trial("dbt", sql=trial.sql, note="a hook loaded the input again, which undid the fault")
             observer = Observer(db, baseline, experiment.change, trial)
             with self.clean_attached(db):
@@ -72,6 +72,6 @@ class DbtEngine(ABC):
     def keep(self, db: Database, node: Node, number: int) -> str:
         """Copies a model as it is now into the clean build. Returns where to read it."""
 
-    def _is_undone(self, db: Database, roots: set[str]) -> bool:
+    def _is_undone(self, db: Database, roots: frozenset[str]) -> bool:
         node = self.baseline.project.nodes[min(roots)]
         return db.measure(str(node.relation)).is_exactly(self.baseline.contents[node.id])

@@ -1,11 +1,11 @@
 """The SQL of each kind of fault: the input as a loader that evolves its schema would leave it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import duckdb
 
 from dyetest.common.errors import ConfigError, gist
-from dyetest.common.sql import Connection, family, find_column, quote
+from dyetest.common.sql import Connection, count, family, find_column, quote
 from dyetest.harness.faults.own_sql import apply_own_sql
 from dyetest.harness.faults.rows import HIT, POSITION, ChosenRows, Corruption
 from dyetest.harness.faults.values import VALUES
@@ -13,20 +13,20 @@ from dyetest.harness.model.baseline import Table
 from dyetest.harness.model.config import Fault
 
 
-def corrupt(db: Connection, table: Table, fault: Fault) -> Corruption:
-    """Raises ConfigError when the fault does not fit the input."""
+def corrupt(db: Connection, table: Table, fault: Fault, inputs: Mapping[str, Table] | None = None) -> Corruption:
+    """Raises ConfigError when the fault does not fit the input. Its `where` may read the other `inputs`."""
     try:
-        return _CORRUPTIONS.get(fault.kind, _change_values)(ChosenRows(db, table, fault.where), fault)
+        return _CORRUPTIONS.get(fault.kind, _change_values)(ChosenRows(db, table, fault.where, inputs or {}), fault)
     except ConfigError as error:
         problem = str(error)
     except duckdb.Error as error:
-        problem = _bad_where(db, table, fault) or gist(error)
+        problem = _bad_where(db, table, fault, inputs or {}) or gist(error)
     raise ConfigError(f"Fault '{fault.name}' on {fault.input}: {problem}")
 
 
-def _bad_where(db: Connection, table: Table, fault: Fault) -> str | None:
+def _bad_where(db: Connection, table: Table, fault: Fault, inputs: Mapping[str, Table]) -> str | None:
     try:
-        ChosenRows(db, table, fault.where).tally()
+        ChosenRows(db, table, fault.where, inputs).tally()
     except duckdb.Error as error:
         curly = " Use straight quotes." if set(fault.where or "") & set("\u2018\u2019\u201c\u201d") else ""
         return f"`where: {fault.where}` does not run.{curly} {gist(error)}"
@@ -42,14 +42,14 @@ def _stale(rows: ChosenRows, fault: Fault) -> Corruption:
         return rows.drop()
     period = quote(rows.column(fault.period))
     newest = f"{period} = (select max({period}) from {rows.table.source}) and ({fault.where or 'true'}\n)"
-    return ChosenRows(rows.db, rows.table, newest).drop()
+    return ChosenRows(rows.db, rows.table, newest, rows.inputs).drop()
 
 
 def _change_values(rows: ChosenRows, fault: Fault) -> Corruption:
     families, value = VALUES[fault.kind]
-    column = rows.column(fault.column, *families)
+    columns = [rows.column(name, *families) for name in [fault.column, *(fault.also or [])]]
     resend = fault.kind == "resend_changed" or bool(fault.resend)
-    return rows.rewrite({column: value(rows, column, fault)}, resend=resend)
+    return rows.rewrite({column: value(rows, column, fault) for column in columns}, resend=resend)
 
 
 def _freeze(rows: ChosenRows, fault: Fault) -> Corruption:
@@ -57,6 +57,19 @@ def _freeze(rows: ChosenRows, fault: Fault) -> Corruption:
     entity = f"partition by {quote(rows.column(fault.entity))} " if fault.entity else ""
     before = f"lag({quote(column)}, 1, {quote(column)}) over ({entity}order by {quote(period)}, {POSITION})"
     return rows.rewrite({column: before}, windowed=True)
+
+
+def _replay_rows(rows: ChosenRows, fault: Fault) -> Corruption:
+    """The chosen rows give way to those of the day, or period, before the first of them."""
+    period = rows.column(fault.period)
+    value, own = quote(period), rows.columns[period]
+    day = f"cast({value} as date)" if family(own) == "timestamp" else value
+    first = f"(select min({day}) from {rows.marked} where {HIT})"
+    earlier = f"{day} = (select max({day}) from {rows.table.source} where {day} < {first})"
+    moved = f"cast({value} + to_days(cast({first} - {day} as integer)) as {own})" if day != value else first
+    if not count(rows.db, rows.table.source, earlier) and rows.tally()[0]:
+        raise ConfigError(f"No row has an earlier {period} than the chosen ones. Choose a later period in `where`.")
+    return rows.replace_with(f"({rows.select({period: moved}, rows.table.source, earlier)})")
 
 
 def _swap_columns(rows: ChosenRows, fault: Fault) -> Corruption:
@@ -121,6 +134,7 @@ _CORRUPTIONS: dict[str, Callable[[ChosenRows, Fault], Corruption]] = {
     **dict.fromkeys(["drop_rows", "drop_partition", "drop_period", "empty_load", "late_rows"], _drop),
     "stale": _stale,
     "duplicate_rows": lambda rows, fault: rows.repeat(),
+    "replay_rows": _replay_rows,
     "freeze": _freeze,
     "swap_columns": _swap_columns,
     "rename_column": _rename_column,

@@ -3,7 +3,7 @@
 import re
 
 from dyetest.common.errors import ConfigError
-from dyetest.common.sql import columns_of, count, quote
+from dyetest.common.sql import columns_of, count
 from dyetest.harness.faults.rows import HIT, ChosenRows, Corruption
 
 _PLACEHOLDER = re.compile(r"\{\{\s*(input|this)\s*\}\}|\{input\}")
@@ -31,10 +31,6 @@ def apply_own_sql(rows: ChosenRows, sql: str) -> Corruption:
 
     chosen, total = rows.tally()
     columns = columns_of(db, _RESULT)
-    if columns == rows.columns:
-        after = f"(select {', '.join(map(quote, rows.columns))} from {_RESULT})"
-        touched = max(count(db, f"({before} except all {after})"), count(db, f"({after} except all {before})"))
-    else:
-        touched = max(chosen, count(db, _RESULT))
+    touched = rows.replace_with(_RESULT).rows if columns == rows.columns else max(chosen, count(db, _RESULT))
     untouched = f"{rows.select(where=f'not {HIT}')}\nunion all by name\n" if chosen < total else ""
     return Corruption(f"{untouched}select * from {_RESULT}", touched)

@@ -1,11 +1,12 @@
 """The rows that a fault chooses, and the few things that can be done to them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import duckdb
 
 from dyetest.common.errors import ConfigError, unknown
-from dyetest.common.sql import NUMBERS, Connection, as_text, columns_of, family, find_column, quote
+from dyetest.common.sql import NUMBERS, Connection, as_text, columns_of, count, family, find_column, quote
 from dyetest.harness.model.baseline import Table
 
 HIT = "dyetest_chosen"
@@ -20,14 +21,23 @@ class Corruption:
     """How many rows the fault really touched."""
 
 
+def by_name(table: Table, inputs: Mapping[str, Table], sql: str) -> str:
+    """A WITH clause that lets the SQL read clean rows: the table's own, and those of any input that it names."""
+    sources = {name.lower(): (name, other.source) for name, other in inputs.items() if name.lower() in sql.lower()}
+    sources[table.name.lower()] = table.name, table.source
+    return "with " + ", ".join(
+        f"{quote(name)} as not materialized (select * from {source})" for name, source in sources.values()
+    )
+
+
 class ChosenRows:
-    def __init__(self, db: Connection, table: Table, where: str | None) -> None:
+    def __init__(self, db: Connection, table: Table, where: str | None, inputs: Mapping[str, Table]) -> None:
         self.db = db
         self.table = table
+        self.inputs = inputs
         self.columns = table.columns
-        # Under its own name, so that a subquery in `where` reads the clean rows.
         self.marked = (
-            f"(with {quote(table.name)} as not materialized (select * from {table.source})\n"
+            f"({by_name(table, inputs, where or '')}\n"
             f" select *, coalesce(cast(({where or 'true'}\n ) as boolean), false) as {HIT} from {quote(table.name)})"
         )
         if len(db.extract_statements(f"select * from {self.marked}")) != 1:
@@ -57,6 +67,14 @@ class ChosenRows:
 
     def repeat(self) -> Corruption:
         return Corruption(f"{self.select()}\nunion all\n{self.select(where=HIT)}", self.tally()[0])
+
+    def replace_with(self, source: str) -> Corruption:
+        """Puts other rows, with the same columns, in place of the chosen ones."""
+        before, after = f"({self.select(where=HIT)})", f"({self.select(source=source)})"
+        touched = max(
+            count(self.db, f"({before} except all {after})"), count(self.db, f"({after} except all {before})")
+        )
+        return Corruption(f"{self.select(where=f'not {HIT}')}\nunion all\n{after}", touched)
 
     def rewrite(self, values: dict[str, str], resend: bool = False, windowed: bool = False) -> Corruption:
         """Gives the chosen rows new values, or with `resend` adds copies that have them.

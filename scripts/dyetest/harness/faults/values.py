@@ -25,7 +25,14 @@ def _multiply(rows: ChosenRows, column: str, factor: float) -> str:
     # Dividing is exact where multiplying by 0.001 is not.
     if 0 < abs(factor) < 1 and (1 / factor).is_integer():
         return f"cast({value} as double) / {1 / factor!r}"
-    return f"cast({value} as double) * {factor!r}"
+    # Adding zero turns -0.0 into 0.0.
+    return f"cast({value} as double) * {factor!r} + 0.0"
+
+
+def _scale(rows: ChosenRows, column: str, fault: Fault) -> str:
+    if fault.digits is None:
+        return _multiply(rows, column, fault.factor or 0.0)
+    return f"round({_multiply(rows, rows.column(column, *NUMBERS), fault.factor or 0.0)}, {fault.digits})"
 
 
 def _typed(rows: ChosenRows, column: str, value: str) -> str:
@@ -110,6 +117,32 @@ def _garble_encoding(rows: ChosenRows, column: str, fault: Fault) -> str:
     return f"case when strlen({text}) > length({text}) then {garbled} else {text} end"
 
 
+def _rename_entity(rows: ChosenRows, column: str, fault: Fault) -> str:
+    text = as_text(quote(column))
+    return f"case when {text} is not null then {literal(fault.to)} end" if fault.to else f"{text} || ' (new)'"
+
+
+def _reformat_time(rows: ChosenRows, column: str, fault: Fault) -> str:
+    kind, value = family(rows.columns[column]), quote(column)
+    time = f"try_cast({value} as timestamp)"
+    if kind == "integer":
+        time = f"try(epoch_ms(cast({value} as bigint) * if(abs({value}) < 1e11, 1000, 1)))"
+    if fault.to == "epoch":
+        return f"coalesce({as_text(f'epoch_ms({time}) // 1000')}, {as_text(value)})"
+    day = {"month_first": "%-m/%-d/%y", "day_first": "%d/%m/%Y", "iso": "%Y-%m-%d"}[str(fault.to)]
+    has_hours = count(rows.db, rows.table.source, f"{time} <> date_trunc('day', {time})")
+    return f"coalesce(strftime({time}, '{day}{' %H:%M:%S' * bool(has_hours)}'), {as_text(value)})"
+
+
+def _shift_date(rows: ChosenRows, column: str, fault: Fault) -> str:
+    own, value, shift = rows.columns[column], quote(column), f"to_days({fault.days})"
+    if family(own) != "text":
+        return f"cast({value} + {shift} as {own})"
+    # What follows the date stays as it was written.
+    text = as_text(value)
+    return f"coalesce(strftime(try_cast(left({text}, 10) as date) + {shift}, '%Y-%m-%d') || substr({text}, 11), {text})"
+
+
 def _shift_time(rows: ChosenRows, column: str, fault: Fault) -> str:
     own, value = rows.columns[column], quote(column)
     shift = f"to_seconds({round((fault.hours or 0) * 3600)})"
@@ -130,18 +163,23 @@ _TIMES = ("date", "timestamp", "text")
 VALUES: dict[str, tuple[tuple[str, ...], Callable[[ChosenRows, str, Fault], str]]] = {
     "set_null": ((), lambda rows, column, fault: f"cast(null as {rows.columns[column]})"),
     "set_default": ((), _set_default),
-    "scale": ((*NUMBERS, "text"), lambda rows, column, fault: _multiply(rows, column, fault.factor or 0.0)),
+    "set_constant": ((), _set_default),
+    "copy_column": ((), lambda rows, column, fault: quote(rows.column(fault.other))),
+    "scale": ((*NUMBERS, "text"), _scale),
     "flip_sign": ((*NUMBERS, "text"), lambda rows, column, fault: _multiply(rows, column, -1.0)),
     "lose_precision": ((*NUMBERS, "timestamp"), _lose_precision),
     "resend_changed": ((*NUMBERS, *_TIMES, "boolean"), _changed),
     "reformat_key": ((), _reformat_key),
     "orphan": ((), _orphan),
     "new_category": ((), lambda rows, column, fault: _typed(rows, column, fault.value or "unheard_of")),
+    "rename_entity": (("text",), _rename_entity),
     "respell": (("text",), _respell),
     "add_whitespace": (("text",), lambda rows, column, fault: f"{as_text(quote(column))} || ' '"),
     "truncate_text": (("text",), lambda rows, column, fault: f"left({as_text(quote(column))}, {fault.length})"),
     "garble_encoding": (("text",), _garble_encoding),
     "shift_time": (_TIMES, _shift_time),
+    "shift_date": (_TIMES, _shift_date),
+    "reformat_time": ((*_TIMES, "integer"), _reformat_time),
     "swap_day_month": (_TIMES, _swap_day_month),
 }
 """For each kind, the families of type that it takes (none: any) and its expression."""

@@ -105,7 +105,8 @@ class Baseline:
         return self.placement.dialect
 
     def inputs_of(self, change: Fault | Benign) -> list[Input]:
-        names = change.selects if isinstance(change, Benign) else [self.scope.aliases[change.input]]
+        """A fault's own input comes first."""
+        names = change.selects if isinstance(change, Benign) else [self.scope.aliases[change.input], *change.children]
         return [self.scope.inputs[name] for name in names]
 
     def roots_of(self, change: Fault | Benign) -> set[str]:

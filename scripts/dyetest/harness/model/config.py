@@ -4,13 +4,13 @@ import shlex
 from collections import Counter
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, field_validator, model_validator
 
-from dyetest.common.errors import unknown
+from dyetest.common.errors import listed, unknown
 from dyetest.common.settings import FORMAT, AtKey, Name, Names, Section, Texts, read_config
-from dyetest.harness.model.kinds import BENIGN_CHANGES, KEY_FORMATS, KINDS
+from dyetest.harness.model.kinds import BENIGN_CHANGES, KEY_FORMATS, KINDS, TIME_FORMATS
 
 ALL_TESTS = "all"
 """The suite of a config that names none."""
@@ -37,6 +37,15 @@ class Hints(Section):
         return self
 
 
+class Link(NamedTuple):
+    """A column of one input that refers to the key of another."""
+
+    child: str
+    column: str
+    parent: str
+    key: str
+
+
 class Fault(Section):
     """One accident that befalls one input."""
 
@@ -44,6 +53,8 @@ class Fault(Section):
     input: Name
     kind: Name
     column: str | None = None
+    also: Texts | None = None
+    """Further columns that change in the same way."""
     other: str | None = None
     period: str | None = None
     entity: str | None = None
@@ -51,15 +62,26 @@ class Fault(Section):
     value: str | None = None
     factor: float | None = None
     hours: float | None = None
+    days: Annotated[int, Field(ge=-1_000_000, le=1_000_000)] | None = None
     digits: int | None = None
     length: Annotated[int, Field(ge=0)] | None = None
     resend: bool | None = None
+    cascade: bool | list[Name] | None = None
+    """Whether the rows that refer to lost rows are lost too, or in which inputs."""
     sql: str | None = None
     where: Name | None = None
     about: str | None = None
     """Which rows `where` chooses, in words."""
     repair_at: Name | None = None
     """The model, seed or source at which the fault has to be fixed."""
+    _links: list[Link] = PrivateAttr(default_factory=list)
+
+    @field_validator("cascade", mode="before")
+    @classmethod
+    def _yes_no_or_inputs(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            return {"true": True, "yes": True, "false": False, "no": False}.get(value.lower(), [value])
+        return value
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
@@ -74,6 +96,8 @@ class Fault(Section):
             raise AtKey(argument, f"The kind {self.kind} takes no `{argument}`. Remove it.")
         if self.kind == "reformat_key" and self.to not in KEY_FORMATS:
             raise AtKey("to", unknown("key format", str(self.to), KEY_FORMATS))
+        if self.kind == "reformat_time" and self.to not in TIME_FORMATS:
+            raise AtKey("to", unknown("date format", str(self.to), TIME_FORMATS))
         if self.kind == "stale" and not (self.period or self.where):
             raise ValueError("The kind stale needs `period` (a column) or `where`.")
         return self
@@ -83,8 +107,32 @@ class Fault(Section):
         given = self.model_dump(exclude_none=True)
         return {key: int(value) if _is_whole(value) else value for key, value in given.items()}
 
+    @property
+    def columns(self) -> list[str]:
+        """Those whose values it changes or takes."""
+        return [name for name in (self.column, *(self.also or []), self.other) if name]
+
+    @property
+    def links(self) -> list[Link]:
+        """The references that `cascade` follows, parents first. The planner finds them anew for each run."""
+        return self._links
+
+    @property
+    def children(self) -> list[str]:
+        return list(dict.fromkeys(link.child for link in self._links))
+
+    def following(self, links: list[Link]) -> Self:
+        linked = self.model_copy()
+        linked._links = links
+        return linked
+
     def story(self) -> str:
-        told = KINDS[self.kind].story.format(**self.definition())
+        story, arguments = KINDS[self.kind].story, self.definition()
+        if self.also:
+            *first, last = self.columns
+            story, arguments["column"] = story.replace(" was ", " were "), f"{', '.join(first)} and {last}"
+        told = story.format(**arguments)
+        told += f", along with the related rows of {listed(self.children)}" if self.children else ""
         return told + (", keeping the original" if self.resend else "") + (f" ({self.about})" if self.about else "")
 
 

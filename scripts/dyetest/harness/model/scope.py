@@ -52,6 +52,8 @@ class Scope:
     left_out: list[LeftOut] = field(default_factory=list)
     feeds_served: set[str] = field(default_factory=set)
     """The selected nodes that reach a served model, whether or not they can be built."""
+    bystanders: set[str] = field(default_factory=set)
+    """With --select, the other inputs that are built. They get no faults, but a fault may take their rows along."""
     set_aside: set[str] = field(default_factory=set)
     """The nodes that `ignore` names, and those that can't be built without them."""
 
@@ -199,7 +201,8 @@ def _narrow(project: Project, scope: Scope, part: set[str], whole_reach: bool) -
     asked = (part - tests) | {test for test in part & tests if whole_reach or not project.nodes[test].parents & part}
     upstream = asked | project.above(asked)
     scope.feeds_served &= upstream
-    scope.inputs = {name: found for name, found in scope.inputs.items() if found.ids & upstream}
+    others = {name: found for name, found in scope.inputs.items() if not found.ids & upstream}
+    scope.inputs = {name: found for name, found in scope.inputs.items() if name not in others}
     roots = {node_id for found in scope.inputs.values() for node_id in found.ids}
     if whole_reach or not upstream & models:
         asked = (roots | project.below(roots)) & scope.nodes
@@ -208,6 +211,8 @@ def _narrow(project: Project, scope: Scope, part: set[str], whole_reach: bool) -
     # A test that also reads a seed or a source costs no model, and leaving it out would turn a catch into a miss.
     checks = {test for test in checks if project.above([test]) & models <= needed or test in part}
     scope.nodes &= needed | checks | project.above(checks)
+    scope.bystanders = {name for name, found in others.items() if found.ids <= scope.nodes}
+    scope.inputs |= {name: found for name, found in others.items() if name in scope.bystanders}
 
 
 def places(project: Project) -> dict[str, Node]:

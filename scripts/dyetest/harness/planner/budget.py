@@ -1,5 +1,6 @@
-"""Spending a budget of faults evenly over inputs, columns and kinds."""
+"""Spending a budget of faults where damage can be, and spreading it over inputs, columns and kinds."""
 
+import heapq
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -8,15 +9,16 @@ from random import Random
 
 import duckdb
 
-from dyetest.common.sql import Connection
+from dyetest.common.sql import Connection, count
 from dyetest.harness.model.config import Fault
+from dyetest.harness.model.kinds import KINDS
 from dyetest.harness.planner.candidates import Candidate, candidates
+from dyetest.harness.planner.ownership import cascade_of
+from dyetest.harness.planner.priorities import Use, worth
 from dyetest.harness.planner.roles import Roles
-from dyetest.harness.planner.row_choices import RowChoice, choose_rows
+from dyetest.harness.planner.row_choices import RowChoice, choose_rows, group_column
 
-# Among equals, these come first: they are common, and quiet when missed. A changed schema mostly crashes.
-_FIRST = ("late_rows", "scale", "duplicate_rows", "set_null", "drop_rows", "stale", "orphan", "drop_partition")
-_LAST = ("rename_column", "drop_column", "retype", "add_whitespace", "truncate_text")
+_NEW_KIND_EVERY = 6
 
 
 @dataclass
@@ -25,9 +27,9 @@ class _Pending:
     candidate: Candidate
     stem: str
     row_choices: list[RowChoice]
-    turn: int
-    """Nothing gets another choice of rows until all that is in an earlier turn has had one."""
+    worth: float
     lot: float
+    tried: int = 0
 
 
 class Sweep:
@@ -35,76 +37,86 @@ class Sweep:
         self,
         db: Connection,
         inputs: dict[str, Roles],
-        read: dict[str, str],
+        uses: dict[str, Use],
         seed: int,
         newest_only: bool,
         show_values: bool = True,
     ) -> None:
-        """`read` holds, for each input, the lower-case SQL of the models below it."""
+        """Only the inputs in `uses` get faults."""
         self._db, self._seed, self._show_values = db, seed, show_values
-        self._pending: dict[str, list[_Pending]] = {}
+        self._cascades = {name: cascade_of(roles, inputs) for name, roles in inputs.items()}
+        self._pending: list[_Pending] = []
         stems: Counter[str] = Counter()
+        most_rows = max((roles.rows for roles in inputs.values()), default=0)
         for name, roles in inputs.items():
-            random, variants = Random(f"{seed}:{name}"), Counter[tuple[str | None, str]]()
-            for candidate in candidates(roles) if roles.rows else []:
+            random = Random(f"{seed}:{name}")
+            for candidate in candidates(roles) if roles.rows and name in uses else []:
                 words = [name, candidate.column, "_".join(filter(None, [candidate.kind, candidate.variant]))]
                 stem = ".".join(re.sub(r"[^\w.]+", "_", word) for word in words if word)
                 stems[stem] += 1
-                variants[candidate.column, candidate.kind] += 1
+                stem += f"_{stems[stem]}" * (stems[stem] > 1)
                 row_choices = [
                     p for p in candidate.row_choices if p.when == "newest" or not (newest_only and roles.period)
                 ]
-                column = roles.columns.get(candidate.column or "")
-                is_idle = column is not None and (column.name.lower() not in read[name] or not column.filled)
-                turn = is_idle + (variants[candidate.column, candidate.kind] > 1)
-                pending = _Pending(
-                    roles, candidate, stem + f"_{stems[stem]}" * (stems[stem] > 1), row_choices, turn, random.random()
-                )
-                self._pending.setdefault(name, []).extend([pending] if row_choices else [])
+                value = worth(roles, candidate, uses[name], most_rows)
+                pending = _Pending(roles, candidate, stem, row_choices, value, random.random())
+                self._pending.extend([pending] if row_choices else [])
 
     def names(self) -> list[str]:
-        return [
-            f"{one.stem}.{row_choice}"
-            for pending in self._pending.values()
-            for one in pending
-            for row_choice in one.row_choices
-        ]
+        return [f"{one.stem}.{row_choice}" for one in self._pending for row_choice in one.row_choices]
 
     def named(self, name: str) -> Fault | None:
-        for one in (one for pending in self._pending.values() for one in pending):
+        for one in self._pending:
             for row_choice in (row_choice for row_choice in one.row_choices if f"{one.stem}.{row_choice}" == name):
                 return self._fault(one, row_choice)
         return None
 
     def faults(self) -> Iterator[Fault]:
         """Every fault, the most telling first. A larger budget therefore only adds to a smaller one."""
-        uses: Counter[object] = Counter()
-        seen = set()
-        turns = {name: min(one.turn for one in pending) for name, pending in self._pending.items() if pending}
-        lots = {name: Random(f"{self._seed}:{name}:order").random() for name in turns}
-        while turns:
-            name = min(turns, key=lambda name: (turns[name], uses[name], lots[name]))
-            pending = self._pending[name]
-            one = min(pending, key=lambda one: _crowding(one, uses))
+        spent: Counter[object] = Counter()
+        seen: set[str] = set()
+        queue = sorted((-_urgency(one, spent), one.lot, at) for at, one in enumerate(self._pending))
+        while one := self._untried_kind(spent, len(seen)) or self._most_urgent(queue, spent):
             fault = self._fault(one, one.row_choices.pop(0))
-            same_rows = fault and repr(fault.definition() | {"name": None, "about": None})
-            if fault and same_rows not in seen:
+            if fault is None and not one.tried and not self._bites(one):
+                one.row_choices.clear()
+            if fault and (same_rows := repr(fault.definition() | {"name": None, "about": None})) not in seen:
                 seen.add(same_rows)
-                one.turn += 1
-                uses.update([name, *_shares(one)])
+                one.tried += 1
+                spent.update(_shares(one))
                 yield fault
+
+    def _untried_kind(self, spent: Counter[object], planned: int) -> _Pending | None:
+        """Some places are kept for kinds that promise little, since a project may surprise us."""
+        if (planned + 1) % _NEW_KIND_EVERY:
+            return None
+        untried = (one for one in self._pending if one.row_choices and not spent["kind", one.candidate.kind])
+        return max(untried, key=lambda one: (_urgency(one, spent), one.lot), default=None)
+
+    def _most_urgent(self, queue: list[tuple[float, float, int]], spent: Counter[object]) -> _Pending | None:
+        while queue:
+            was, lot, at = queue[0]
+            one = self._pending[at]
             if not one.row_choices:
-                pending.remove(one)
-            turns[name] = min((one.turn for one in pending), default=0)
-            if not pending:
-                del turns[name]
+                heapq.heappop(queue)
+            elif (urgency := _urgency(one, spent)) != -was:
+                heapq.heapreplace(queue, (-urgency, lot, at))
+            else:
+                return one  # Urgency only falls, so an entry that is still right is the highest.
+        return None
+
+    def _bites(self, one: _Pending) -> bool:
+        try:
+            return bool(count(self._db, one.roles.table.source, one.candidate.bites))
+        except duckdb.Error:
+            return True  # It may still do so in the rows that can be read.
 
     def _fault(self, one: _Pending, row_choice: RowChoice) -> Fault | None:
         candidate, name = one.candidate, f"{one.stem}.{row_choice}"
+        random = Random(f"{self._seed}:{name}")
+        group = candidate.group or (group_column(one.roles) if row_choice.in_group else None)
         try:
-            rows = choose_rows(
-                self._db, one.roles, row_choice, candidate.bites, Random(f"{self._seed}:{name}"), self._show_values
-            )
+            rows = choose_rows(self._db, one.roles, row_choice, candidate.bites, random, self._show_values, group)
         except duckdb.Error:
             return None  # A type that DuckDB can't compare or read in this way can't have this fault.
         if rows is None:
@@ -112,15 +124,18 @@ class Sweep:
         where = " and ".join(filter(None, [rows[0], candidate.bites * candidate.only_where_it_bites]))
         chosen = {"where": where, "about": rows[1]} if where else {"about": rows[1]}
         fields = {"name": name, "input": one.roles.name, "kind": candidate.kind, "column": candidate.column}
-        return Fault.model_validate(fields | candidate.arguments | chosen)
+        cascade = self._cascades[one.roles.name] if "cascade" in KINDS[candidate.kind].optional else None
+        return Fault.model_validate(fields | candidate.arguments | chosen | {"cascade": cascade})
 
 
 def _shares(one: _Pending) -> list[object]:
-    name, kind = one.roles.name, one.candidate.kind
-    return [("kind", kind), ("kind", kind, name), ("column", one.candidate.column or kind, name)]
+    name, kind, column = one.roles.name, one.candidate.kind, one.candidate.column
+    return [name, ("kind", kind), ("kind", kind, name), ("column", column or kind, name), ("both", kind, column, name)]
 
 
-def _crowding(one: _Pending, uses: Counter[object]) -> tuple[float, ...]:
-    kind_anywhere, kind_here, column_here = (uses[share] for share in _shares(one))
-    rank = (one.candidate.kind in _LAST) - (one.candidate.kind in _FIRST)
-    return one.turn, kind_here, kind_anywhere, column_here, rank, one.lot
+def _urgency(one: _Pending, spent: Counter[object]) -> float:
+    """Its worth, less for all that the plan already has of its like. An input's or a kind's first fault counts more."""
+    on_input, of_kind, kind_here, on_column, both = (spent[share] for share in _shares(one))
+    novelty = (1 if on_input else 3) * (1 if of_kind else 1.2)
+    crowding = (1 + 0.05 * on_input) * (1 + 0.15 * kind_here) * (1 + 0.1 * on_column) * (1 + 0.3 * both)
+    return one.worth * novelty / crowding / (1 + 4 * one.tried)

@@ -7,12 +7,13 @@ from datetime import datetime
 from typing import Any
 
 from dyetest.common.sql import as_text, literal, plain
+from dyetest.harness.model.column_names import MONEY
 from dyetest.harness.model.loaders import SeedLoader
 from dyetest.harness.planner.columns import Column
 from dyetest.harness.planner.roles import Roles
-from dyetest.harness.planner.row_choices import EVERYWHERE, RowChoice, row_choices_for
+from dyetest.harness.planner.row_choices import EVERYWHERE, RowChoice, group_column, recent_days, row_choices_for
 
-_MONEY = re.compile(r"amount|price|cost|total|revenue|fee|tax|discount|balance|paid|salary", re.I)
+_COORDINATE = re.compile(r"(^|_)(lat|lon|lng|latitude|longitude)$", re.I)
 
 
 @dataclass(frozen=True)
@@ -27,37 +28,67 @@ class Candidate:
     """The rows that it would change."""
     variant: str = ""
     only_where_it_bites: bool = False
+    group: str | None = None
+    """The column whose one value it strikes, if not the input's usual group."""
 
 
 def candidates(roles: Roles) -> Iterator[Candidate]:
-    yield from _to_rows(roles)
     anywhere = row_choices_for(roles)
+    yield from _to_outages(roles, anywhere)
+    yield from _to_rows(roles, anywhere)
+    yield from _to_entities(roles)
+    if len(money := [name for name in roles.money if name not in roles.skip_columns]) > 1:
+        bites = f"{plain(money[0])} <> 0{_finite(roles.columns[money[0]])}"
+        yield Candidate("scale", anywhere, money[0], {"factor": 100, "also": money[1:]}, bites, "money")
     for column in (column for column in roles.columns.values() if column.name not in roles.skip_columns):
         for kind, arguments, bites, variant in _to_values(roles, column):
             if arguments.get("other") not in roles.skip_columns:
                 yield Candidate(kind, anywhere, column.name, arguments, bites, variant, variant == "for_null")
+        if column.is_number and _COORDINATE.search(column.name):
+            single = [row_choice for row_choice in anywhere if row_choice.size == "one"]
+            yield Candidate("set_constant", single, column.name, {"value": "10"}, f"{plain(column.name)} <> 10", "far")
         yield from _to_schema(roles, column)
 
 
-def _to_rows(roles: Roles) -> Iterator[Candidate]:
-    anywhere = row_choices_for(roles)
+def _to_outages(roles: Roles, anywhere: list[RowChoice]) -> Iterator[Candidate]:
+    days = recent_days(roles)
+    groups = [choice for choice in anywhere if choice.in_group and choice.size == "all"]
+    if roles.timed and group_column(roles):
+        newest = [RowChoice("all", "recent", True)] * bool(days) + [RowChoice("all", "newest", True)]
+        groups = list(dict.fromkeys(newest + groups))
+    yield Candidate("drop_partition", groups)
+    if roles.timed:
+        parts = [RowChoice("half", "newest"), RowChoice("few", "newest"), RowChoice("many", "newest")]
+        yield Candidate("late_rows", [*parts, RowChoice("one", "newest")])
+        # A child that stops while its parent goes on.
+        stops = [RowChoice("all", "recent")] * bool(days and roles.owner)
+        yield Candidate("stale", [*stops, RowChoice("all", "newest")])
+        yield Candidate(
+            "drop_period", [p for p in anywhere if (p.size, p.when, p.in_group) == ("all", "middle", False)]
+        )
+
+
+def _to_entities(roles: Roles) -> Iterator[Candidate]:
+    for name in dict.fromkeys(filter(None, [group_column(roles), roles.entity])):
+        if (
+            roles.period
+            and roles.columns[name].family == "text"
+            and name not in [*roles.references, *roles.skip_columns]
+        ):
+            since = [RowChoice("all", "since", True, draw) for draw in (1, 2)]
+            yield Candidate("rename_entity", since, name, group=name)
+
+
+def _to_rows(roles: Roles, anywhere: list[RowChoice]) -> Iterator[Candidate]:
     some = [
         row_choice for row_choice in anywhere if row_choice.size in ("one", "few", "many") and not row_choice.in_group
     ]
     yield Candidate("duplicate_rows", anywhere)
     yield Candidate("empty_load", [EVERYWHERE])
     yield Candidate("drop_rows", [row_choice for row_choice in some if row_choice.when != "newest"])
-    yield Candidate(
-        "drop_partition", [row_choice for row_choice in anywhere if row_choice.in_group and row_choice.size == "all"]
-    )
-    if roles.period:
-        yield Candidate(
-            "late_rows", [RowChoice("few", "newest"), RowChoice("many", "newest"), RowChoice("one", "newest")]
-        )
-        yield Candidate("stale", [RowChoice("all", "newest")])
-        yield Candidate(
-            "drop_period", [p for p in anywhere if (p.size, p.when, p.in_group) == ("all", "middle", False)]
-        )
+    if (period := roles.period) and (period.grain == "day" if period.column.family == "timestamp" else period.is_exact):
+        whole = [p for p in anywhere if p.size == "all" and p.when and not p.in_group]
+        yield Candidate("replay_rows", whole, arguments={"period": period.column.name})
     changeable = [roles.columns[name] for name in [*roles.measures, *roles.categories] if name not in roles.key]
     if roles.key and (column := next((c for c in changeable if c.distinct > 1 and c.family != "other"), None)):
         yield Candidate(
@@ -91,12 +122,16 @@ def _to_values(roles: Roles, column: Column) -> Iterator[_Change]:
             differs = f"{as_text(value)} is distinct from {literal(default)}"
         has_nulls = column.filled < roles.rows
         yield "set_default", {"value": default}, f"{value} is null" if has_nulls else differs, "for_null" * has_nulls
+        if has_nulls and column.filled and column.name in roles.measures:
+            yield "set_default", {"value": default}, differs, ""
     if not column.filled:
         return
     if column.name in roles.references and (column.family in ("integer", "text") or column.type == "UUID"):
         yield "orphan", {}, f"{value} is not null", ""
     if column.is_time:
         yield from _to_times(column)
+    elif column.is_epoch:
+        yield "reformat_time", {"to": "iso"}, f"{value} is not null", ""
     elif column.name in roles.identifiers:
         yield from _to_keys(roles, column)
     elif column.name in roles.measures and column.is_number:
@@ -143,9 +178,22 @@ def _to_keys(roles: Roles, column: Column) -> Iterator[_Change]:
 def _to_measures(roles: Roles, column: Column) -> Iterator[_Change]:
     value = plain(column.name)
     non_zero = f"{value} <> 0{_finite(column)}"
-    unit = 100 if _MONEY.search(column.name) else 1000
+    unit = 100 if MONEY.search(column.name) else 1000
     yield "scale", {"factor": unit}, non_zero, "up"
     yield "scale", {"factor": 1 / unit}, non_zero, "down"
+    # A feed of whole numbers stays whole when its figures are off.
+    whole = {"digits": 0} if column.family == "integer" else {}
+    yield "scale", {"factor": 1.5, **whole}, non_zero, "half_more"
+    yield "scale", {"factor": 0.25, **whole}, non_zero, "quarter"
+    too_large = "9" * min(len(str(column.high).split(".")[0]) + 1, 18)
+    for variant, constant in {"sentinel": "-999", "implausible": too_large}.items():
+        yield "set_constant", {"value": constant}, f"cast({value} as double) <> {constant}", variant
+    yield "set_constant", {"value": "12%"}, f"{value} is not null", "text"
+    names = [name for name in roles.measures if roles.columns[name].is_number]
+    if len(names) > 1:
+        other = names[names.index(column.name) - 1]
+        differs = f"cast({value} as double) is distinct from cast({plain(other)} as double)"
+        yield "copy_column", {"other": other}, differs, ""
     yield "flip_sign", {}, non_zero, ""
     if column.family != "integer":
         yield "lose_precision", {"digits": 0}, f"{value} <> trunc({value}){_finite(column)}", ""
@@ -161,6 +209,8 @@ def _to_times(column: Column) -> Iterator[_Change]:
     if column.family == "timestamp" or (column.family == "date" and column.distinct > 1) or " %H" in form:
         yield "shift_time", {"hours": -5}, f"isfinite({time})", ""
     if form.startswith("%Y-%m-%d"):
+        yield "shift_date", {"days": 365}, f"year({time}) between 1000 and 9000", ""
+        yield "reformat_time", {"to": "month_first"}, f"isfinite({time})", ""
         yield (
             "swap_day_month",
             {},

@@ -20,6 +20,7 @@ _TIME_FORMATS = {
     r"(19|20)\d\d": "%Y",
 }
 _TIME_NAME = re.compile(r"period|month|date|day|year|(^|_)(dt|ds)$", re.I)
+_EPOCH_NAME = re.compile(r"time|date|epoch|creat|updat|(^|_)(at|ts)$", re.I)
 
 
 @dataclass
@@ -46,6 +47,12 @@ class Column:
     @property
     def is_number(self) -> bool:
         return self.family in NUMBERS and not self.is_time
+
+    @property
+    def is_epoch(self) -> bool:
+        """Whether it is a time in seconds or milliseconds since 1970."""
+        ends = (self.low, self.high) if self.family == "integer" and _EPOCH_NAME.search(self.name) else [None]
+        return all(re.fullmatch(r"[1-3]\d{9}(\d{3})?", end or "") for end in ends)
 
     @property
     def is_named_like_a_key(self) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from dyetest.common.errors import ConfigError, unknown
-from dyetest.common.sql import Connection
+from dyetest.common.sql import Connection, plain
 from dyetest.harness.faults.corrupt import corrupt
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Config, Fault
@@ -14,6 +14,8 @@ from dyetest.harness.model.plans import Plan, Request
 from dyetest.harness.model.results import LeftOut
 from dyetest.harness.planner.benign import BenignChanges
 from dyetest.harness.planner.budget import Sweep
+from dyetest.harness.planner.ownership import find_owners, with_links
+from dyetest.harness.planner.priorities import Use
 from dyetest.harness.planner.roles import Roles, infer_roles
 from dyetest.harness.planner.row_choices import strikes_newest
 
@@ -24,12 +26,13 @@ _NO_SUCH_COLUMN = re.compile(r"Unknown column|Referenced column .* not found")
 
 def make_plan(db: Connection, baseline: Baseline, request: Request) -> Plan:
     inputs = infer_roles(db, baseline, request.config)
+    find_owners(db, inputs)
     plan = Plan([], [], {name: roles.as_hints() for name, roles in inputs.items()}, [])
     old = {fault.name: fault for fault in request.old_faults}
     named = [fault for fault in request.config.faults if fault.name not in old]
     for fault in [*old.values(), *named]:
         if request.only in (None, fault.name):
-            _add_if_it_applies(db, baseline, plan, fault, may_lapse=fault.name in old)
+            _add_if_it_applies(db, baseline, inputs, request, plan, fault)
     _follow_newest(db, baseline, inputs, request, plan)
     taken = {fault.name for fault in [*old.values(), *named]}
     if request.only is not None:
@@ -43,7 +46,7 @@ def make_plan(db: Connection, baseline: Baseline, request: Request) -> Plan:
                 )
         elif request.only not in taken:
             sweep = _sweep(db, baseline, inputs, request)
-            plan.faults = list(filter(None, [sweep.named(request.only)]))
+            plan.faults = [_linked(baseline, inputs, request, fault) for fault in [sweep.named(request.only)] if fault]
             if not plan.faults:
                 raise ConfigError(
                     unknown(
@@ -57,7 +60,8 @@ def make_plan(db: Connection, baseline: Baseline, request: Request) -> Plan:
     # A comparison needs all of the old run's faults, whatever the budget.
     budget = None if request.max_faults is None else max(request.max_faults, sum(f.name in old for f in plan.faults))
     swept = _sweep(db, baseline, inputs, request).faults() if request.sweep else []
-    plan.faults = list(islice(chain(plan.faults, (fault for fault in swept if fault.name not in taken)), budget))
+    fresh = (_linked(baseline, inputs, request, fault) for fault in swept if fault.name not in taken)
+    plan.faults = list(islice(chain(plan.faults, fresh), budget))
     touched = list(dict.fromkeys(baseline.scope.aliases[fault.input] for fault in plan.faults))
     budget = max(_LEAST_BENIGN, len(plan.faults) // _FAULTS_PER_BENIGN)
     changes = BenignChanges(db, baseline, inputs, request.seed).changes(list(inputs) if request.tests_only else touched)
@@ -70,7 +74,13 @@ def newest_periods(db: Connection, baseline: Baseline, config: Config) -> dict[s
     return {name: roles.period.newest for name, roles in inputs.items() if roles.period}
 
 
-def _add_if_it_applies(db: Connection, baseline: Baseline, plan: Plan, fault: Fault, may_lapse: bool) -> None:
+def _linked(baseline: Baseline, inputs: dict[str, Roles], request: Request, fault: Fault) -> Fault:
+    return with_links(fault, inputs, baseline.scope.aliases, bool(request.select) or request.tests_only)
+
+
+def _add_if_it_applies(
+    db: Connection, baseline: Baseline, inputs: dict[str, Roles], request: Request, plan: Plan, fault: Fault
+) -> None:
     name = baseline.scope.aliases.get(fault.input, "")
     entry = LeftOut(name=fault.name, what="fault", reason=f"its input {fault.input} is not part of this run")
     dropped = [one for one in baseline.scope.left_out if (one.what, one.name) == ("input", name)]
@@ -78,14 +88,18 @@ def _add_if_it_applies(db: Connection, baseline: Baseline, plan: Plan, fault: Fa
         entry.reason, entry.is_gone = f"the input {fault.input} no longer exists", True
     elif dropped and not dropped[0].is_wanted:
         entry.reason = f"its input {fault.input} was left out, as {dropped[0].reason}"
-    elif name not in baseline.scope.inputs:
+    elif name not in baseline.scope.inputs.keys() - baseline.scope.bystanders:
         entry.is_wanted = True
-    if name in baseline.scope.inputs:
+    elif absent := _absent_parents(baseline, fault):
+        entry.reason = f"it chooses its rows by {absent[0]}, which is not part of this run"
+        entry.is_wanted = bool(request.select)
+    else:
         try:
             # Binding is enough to find most mistakes before the first fault runs.
-            db.execute(f"describe {corrupt(db, baseline.tables[name], fault).select}")
+            db.execute(f"describe {corrupt(db, baseline.tables[name], fault, baseline.tables).select}")
+            fault = _linked(baseline, inputs, request, fault)
         except ConfigError as error:
-            if not may_lapse:
+            if fault not in request.old_faults:
                 raise
             entry.reason, entry.is_gone = f"it no longer applies. {error}", bool(_NO_SUCH_COLUMN.search(str(error)))
         else:
@@ -94,13 +108,20 @@ def _add_if_it_applies(db: Connection, baseline: Baseline, plan: Plan, fault: Fa
     plan.left_out.append(entry)
 
 
+def _absent_parents(baseline: Baseline, fault: Fault) -> list[str]:
+    """The inputs outside this run from which its `where` takes a period."""
+    names = set(baseline.scope.aliases.values()) - baseline.scope.inputs.keys()
+    names -= {baseline.tables[baseline.scope.aliases[fault.input]].name}
+    return sorted(name for name in names if f" from {plain(name)} where " in (fault.where or ""))
+
+
 def _follow_newest(db: Connection, baseline: Baseline, inputs: dict[str, Roles], request: Request, plan: Plan) -> None:
     """Moves the faults that an earlier sweep put in what was then the newest period to today's."""
     outdated = [
         fault
         for fault in plan.faults
         if "the newest " in (fault.about or "")
-        and not strikes_newest(db, inputs[baseline.scope.aliases[fault.input]], fault.where or "")
+        and not strikes_newest(db, inputs[baseline.scope.aliases[fault.input]], fault)
     ]
     if not outdated:
         return
@@ -118,10 +139,11 @@ def _follow_newest(db: Connection, baseline: Baseline, inputs: dict[str, Roles],
 
 
 def _sweep(db: Connection, baseline: Baseline, inputs: dict[str, Roles], request: Request) -> Sweep:
-    read = {
-        name: " ".join(
-            baseline.run_of(node.id).sql for node in baseline.reach(set(found.ids)) if node.kind == "model"
-        ).lower()
-        for name, found in baseline.scope.inputs.items()
-    }
-    return Sweep(db, inputs, read, request.seed, request.next_batch, request.samples)
+    uses = {}
+    for name, found in baseline.scope.inputs.items():
+        models = [node.id for node in baseline.reach(set(found.ids)) if node.kind == "model"]
+        served = baseline.scope.served & baseline.contents.keys() & {*models, *found.ids}
+        columns = frozenset(column.lower() for model in served for column in baseline.contents[model].columns)
+        uses[name] = Use(" ".join(baseline.run_of(model).sql for model in models).lower(), columns)
+    uses = {name: use for name, use in uses.items() if name not in baseline.scope.bystanders}
+    return Sweep(db, inputs, uses, request.seed, request.next_batch, request.samples)

@@ -26,6 +26,8 @@ class Relatives:
     def owners(self, roles: Roles) -> set[str]:
         """The parents that a row is part of, as a payment is part of an order, and not merely linked to."""
         parents = [self.inputs[name] for name in self._parents(roles)]
+        # A store has a date and numbers too, yet its orders come in their own time.
+        parents = [parent for parent in parents if parent.is_events or not roles.is_events]
         return {parent.name for parent in parents if parent.period and (parent.measures or not roles.period)}
 
     def is_independent(self, roles: Roles) -> bool:

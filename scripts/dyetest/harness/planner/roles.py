@@ -6,9 +6,9 @@ from itertools import combinations, islice
 from typing import Any
 
 from dyetest.common.errors import ConfigError, unknown
-from dyetest.common.sql import Connection, as_text, count, find_column, quote
+from dyetest.common.sql import Connection, as_text, count, find_column, plain, quote
 from dyetest.harness.model.baseline import Baseline, Table
-from dyetest.harness.model.column_names import NOT_A_MEASURE, NOT_AN_ARRIVAL, TOUCHED
+from dyetest.harness.model.column_names import MONEY, NOT_A_MEASURE, NOT_AN_ARRIVAL, RATE, TOUCHED
 from dyetest.harness.model.config import Config, Hints
 from dyetest.harness.planner.columns import Column, is_key, profile_columns
 from dyetest.harness.planner.lineage import Lineage, Origin
@@ -16,6 +16,21 @@ from dyetest.harness.planner.periods import Period, find_period
 
 _MAX_CATEGORIES = 50
 _CATEGORY_NAME = re.compile(r"status|state|type|kind|category|class|level|flag|priority|^is_", re.I)
+_QUANTITY = re.compile(r"(^|_)(count|qty|quantity)(_|$)", re.I)
+_PERSON_NAME = re.compile(r"(first|last|middle|sur|given|family)[_ ]?name", re.I)
+_PART_OF_A_DATE = re.compile(r"^(exp|birth|start|end|fiscal)[a-z]*(year|month)$|^day_of_", re.I)
+_LIST_OF_THINGS = re.compile(
+    r"(customer|client|user|account|member|person|people|employee|supplier|vendor|product|store|shop|location)s?$", re.I
+)
+
+
+@dataclass(frozen=True)
+class Owner:
+    """The input that a row is part of, and the column that refers to its key."""
+
+    column: str
+    roles: "Roles"
+    key: str
 
 
 @dataclass
@@ -33,6 +48,45 @@ class Roles:
     skip_benign: list[str] = field(default_factory=list)
     skip_columns: list[str] = field(default_factory=list)
     tested_unique: set[str] = field(default_factory=set)
+    owner: Owner | None = None
+
+    @property
+    def money(self) -> list[str]:
+        """The measures that are amounts of money, the largest first. A rate or a share has no currency."""
+        named = [self.columns[name] for name in self.measures if MONEY.search(name) and not RATE.search(name)]
+        named = [column for column in named if not _QUANTITY.search(column.name)]
+        amounts = [column for column in named if column.is_number and float(column.high or 0) > 1]
+        return [column.name for column in sorted(amounts, key=lambda column: -float(column.high or 0))]
+
+    @property
+    def is_events(self) -> bool:
+        """Whether its rows are things that happened in a period, and not a list of things that have a date."""
+        if not self.period or _LIST_OF_THINGS.search(self.name):
+            return False
+        is_a_calendar = self.key == [self.period.column.name] and not self.measures
+        return not is_a_calendar and (not self.period.is_a_last_change or bool(self.money))
+
+    @property
+    def is_fact(self) -> bool:
+        return self.is_events or self.owner is not None or bool(not self.period and self.measures and self.references)
+
+    @property
+    def timed(self) -> "Roles | None":
+        """The input whose period says when these rows arrive: this one, or one that it is part of."""
+        return self if self.period else self.owner.roles.timed if self.owner else None
+
+    def in_time(self, condition: str) -> str:
+        """A condition on the period of `timed`, as one on these rows."""
+        if self.period or not self.owner:
+            return condition
+        own, key, parent = plain(self.owner.column), plain(self.owner.key), self.owner.roles
+        if self.columns[self.owner.column].type != parent.columns[self.owner.key].type:
+            own, key = as_text(own), as_text(key)
+        return f"{own} in (select {key} from {plain(parent.name)} where {parent.in_time(condition)})"
+
+    def is_within(self, other: "Roles") -> bool:
+        """Whether it is the other input, or part of it."""
+        return self is other or (self.owner is not None and self.owner.roles.is_within(other))
 
     @property
     def identifiers(self) -> list[str]:
@@ -205,10 +259,13 @@ def _sort_the_rest(roles: Roles, hints: Hints, listed: set[str]) -> None:
         repeats = column.distinct <= min(_MAX_CATEGORIES, max(1, column.filled / 3))
         named = column.distinct <= _MAX_CATEGORIES and bool(_CATEGORY_NAME.search(column.name))
         fits = repeats or named if column.family == "text" else named and repeats and column.family == "integer"
-        return column.name in listed or (fits and not column.name.lower().endswith("id"))
+        return column.name in listed or (
+            fits and not column.name.lower().endswith("id") and not _PERSON_NAME.search(column.name)
+        )
 
     found = [column.name for column in free if column.name not in measures and is_category(column)]
     roles.categories = found if hints.categories is None else _spelt(roles, "categories", hints.categories)
     numbers = [c for c in free if c.is_number and c.distinct > 1 and c.name not in roles.categories]
+    numbers = [c for c in numbers if not c.is_epoch and not _PART_OF_A_DATE.search(c.name)]
     found = [c.name for c in numbers if not c.is_named_like_a_key and not NOT_A_MEASURE.search(c.name)]
     roles.measures = found if hints.measures is None else measures

@@ -1,19 +1,33 @@
 """Where a fault strikes and how hard, and the `where` that says so."""
 
+import re
 from dataclasses import dataclass
 from random import Random
 from typing import Literal
 
 from dyetest.common.sql import Connection, as_text, literal, plain, quote
+from dyetest.harness.faults.rows import by_name
+from dyetest.harness.model.config import Fault
+from dyetest.harness.planner.columns import Column
 from dyetest.harness.planner.roles import Roles
 
-_SHARES = {"few": 0.03, "many": 0.2}
+_SHARES = {"few": 0.03, "many": 0.2, "half": 0.5}
+_AMOUNTS = {"one": "one row", "few": "a few rows", "many": "a fifth of the rows", "half": "half of the rows"}
+_PLACE = re.compile(
+    r"store|shop|branch|site|location|region|country|territory|province|canton|district|city|market(?!ing)|warehouse"
+    r"|plant|station|tenant|agency|provider",
+    re.I,
+)
+_STATUS = re.compile(r"status|flag|^is_", re.I)
+_MOST_PLACES = 300
+_MOST_GROUPS = 50
 
 
 @dataclass(frozen=True)
 class RowChoice:
-    size: Literal["one", "few", "many", "all"]
-    when: Literal["newest", "middle"] | None = None
+    size: Literal["one", "few", "many", "half", "all"]
+    when: Literal["newest", "middle", "recent", "since"] | None = None
+    """`recent` is the newest days, and `since` is all from a middle period on."""
     in_group: bool = False
     draw: int = 1
     """A large budget tries the same choice again, on other rows."""
@@ -46,13 +60,15 @@ def row_choices_for(roles: Roles) -> list[RowChoice]:
         first += [RowChoice("many", "middle")]
     else:
         first = [RowChoice("many"), RowChoice("one"), RowChoice("few"), RowChoice("all", None, True), EVERYWHERE]
+        if roles.timed:
+            first = [RowChoice("all", "newest"), *first, RowChoice("few", "newest"), RowChoice("all", "middle")]
     again = [
         row_choice
         for row_choice in first
         if row_choice.size != "all" or row_choice.when == "middle" or row_choice.in_group
     ]
     row_choices = first + [RowChoice(p.size, p.when, p.in_group, draw) for draw in (2, 3) for p in again]
-    has_middle = roles.period is not None and len(roles.period.labels) > 2
+    has_middle = len(_labels(roles)) > 2
     row_choices = [
         row_choice
         if row_choice.when != "middle" or has_middle
@@ -63,30 +79,70 @@ def row_choices_for(roles: Roles) -> list[RowChoice]:
 
 
 def group_column(roles: Roles) -> str | None:
-    groups = [roles.columns[name] for name in roles.categories if roles.columns[name].distinct > 1]
-    return max(groups, key=lambda column: min(column.distinct, 8)).name if groups else None
+    """The column of what can fail alone: best a place, then a small table that it refers to, and last a status."""
+
+    def rank(column: Column) -> int:
+        repeats = column.distinct <= column.filled / 3 and column.filled >= roles.rows / 2
+        is_a_label = column.name in [*roles.categories, *roles.identifiers] or column.family == "text"
+        if is_a_label and repeats and _PLACE.search(column.name) and column.distinct <= _MOST_PLACES:
+            return 4
+        if column.name in roles.references:
+            return 3 * (repeats and column.distinct <= _MOST_GROUPS)
+        return (column.name in roles.categories) * (1 if _STATUS.search(column.name) else 2)
+
+    columns = [c for c in roles.columns.values() if c.name not in roles.skip_columns and not c.is_time]
+    groups = [column for column in columns if column.distinct > 1 and rank(column)]
+    return max(groups, key=lambda column: (rank(column), min(column.distinct, 8))).name if groups else None
 
 
-def strikes_newest(db: Connection, roles: Roles, where: str) -> bool:
-    """Whether a `where` that `choose_rows` once wrote picks the newest period of today's data."""
-    labels = roles.period.labels[-1:] if roles.period else []
-    return any(where.startswith(_period_is(db, roles, last, True, shown)) for last in labels for shown in (True, False))
+def recent_days(roles: Roles) -> int:
+    """How many days an outage lasts before somebody asks, or 0 if the data is not daily or too short."""
+    period = roles.timed and roles.timed.period
+    days = len(period.labels) if period and period.grain == "day" else 0
+    return 7 if days >= 21 else 3 if days >= 6 else 0
 
 
-def _period_is(db: Connection, roles: Roles, label: str, is_newest: bool, show_values: bool) -> str:
-    assert roles.period
-    expression, operator = roles.period.expression, ">=" if is_newest and not roles.period.is_exact else "="
+def strikes_newest(db: Connection, roles: Roles, fault: Fault) -> bool:
+    """Whether a `where` that `choose_rows` once wrote picks the newest period, or days, of today's data."""
+    span = recent_days(roles) if fault.name.endswith("_recent") else 1
+    when = "recent" if span > 1 else "newest"
+    return any(
+        (fault.where or "").startswith(_period_is(db, roles, first, when, shown))
+        for first in _labels(roles)[-span:][:1]
+        for shown in (True, False)
+    )
+
+
+def _labels(roles: Roles) -> list[str]:
+    return roles.timed.period.labels if roles.timed and roles.timed.period else []
+
+
+def _period_is(db: Connection, roles: Roles, label: str, when: str, show_values: bool) -> str:
+    timed = roles.timed
+    assert timed and timed.period
+    is_single = when == "middle" or (when == "newest" and timed.period.is_exact)
     # A middle period is counted from the oldest, so that new data does not move it.
-    return f"{expression} {operator} {_constant(db, roles, expression, label, show_values, from_top=is_newest)}"
+    name = roles.table.name if timed is roles else timed.name
+    value = _constant(db, timed, name, timed.period.expression, label, show_values, when in ("newest", "recent"))
+    return roles.in_time(f"{timed.period.expression} {'=' if is_single else '>='} {value}")
+
+
+def _period_in_words(roles: Roles, label: str, when: str, show_values: bool) -> str:
+    timed = roles.timed
+    assert timed and timed.period
+    span = "period" if timed.period.is_exact else timed.period.grain
+    middle = f"the {span} {label}" if show_values else f"a middle {span}"
+    words = {"newest": f"the newest {span}", "recent": f"the newest {recent_days(roles)} days", "middle": middle}
+    return words.get(when, f"{middle} and later") + (f" of {timed.name}" if timed is not roles else "")
 
 
 def _constant(
-    db: Connection, roles: Roles, expression: str, value: str, show_values: bool, from_top: bool = True
+    db: Connection, roles: Roles, table: str, expression: str, value: str, show_values: bool, from_top: bool = True
 ) -> str:
     """The value, or a query that finds it again by its rank. A digest would give it away to a guess."""
     if show_values:
         return literal(value)
-    name, (order, ahead) = quote(roles.table.name), ("desc", ">") if from_top else ("asc", "<")
+    name, (order, ahead) = quote(table), ("desc", ">") if from_top else ("asc", "<")
     ranked = f"select distinct {expression} from {name} order by 1 {order} nulls last"
     rank = f"select count(*) from ({ranked}) as t (v) where v {ahead} {literal(value)}"
     offset = db.execute(f"with {name} as (select * from {roles.table.source}) {rank}").fetchall()[0][0]
@@ -94,40 +150,47 @@ def _constant(
 
 
 def choose_rows(
-    db: Connection, roles: Roles, row_choice: RowChoice, bites: str, random: Random, show_values: bool
+    db: Connection,
+    roles: Roles,
+    row_choice: RowChoice,
+    bites: str,
+    random: Random,
+    show_values: bool,
+    group: str | None,
 ) -> tuple[str, str] | None:
     """The `where` and the same in words, or None if the fault would change nothing there."""
     conditions: list[str] = []
     words = []
-    by_name = "" if show_values else f"with {quote(roles.table.name)} as (select * from {roles.table.source})"
+    tables, above = {}, roles.owner
+    while above:
+        tables[above.roles.name], above = above.roles.table, above.roles.owner
 
     def fetch(select: str, rest: str = "") -> list[tuple[str, ...]]:
         chosen = " and ".join([*conditions, f"({bites})"])
-        return db.execute(f"{by_name} select {select} from {roles.table.source} where {chosen} {rest}").fetchall()
+        named = by_name(roles.table, tables, chosen) if tables or not show_values else ""
+        return db.execute(f"{named} select {select} from {roles.table.source} where {chosen} {rest}").fetchall()
 
-    if roles.period and row_choice.when:
-        labels = roles.period.labels[-1:] if row_choice.when == "newest" else roles.period.labels[1:-1]
-        if len(labels) > 1 and bites != "true":
+    if when := row_choice.when:
+        labels = _labels(roles)
+        labels = {"newest": labels[-1:], "recent": labels[-recent_days(roles) :][:1]}.get(when, labels[1:-1])
+        if roles.period and len(labels) > 1 and bites != "true":
             affected = {label for (label,) in fetch(f"distinct {as_text(roles.period.expression)}")}
             labels = [label for label in labels if label in affected]
         if not labels:
             return None
         label = random.choice(labels)
-        conditions.append(_period_is(db, roles, label, row_choice.when == "newest", show_values))
-        span = "period" if roles.period.is_exact else roles.period.grain
-        words.append(
-            f"the newest {span}"
-            if row_choice.when == "newest"
-            else f"the {span} {label}"
-            if show_values
-            else f"a middle {span}"
-        )
-    if row_choice.in_group and (group := group_column(roles)):
-        values = [value for (value,) in fetch(f"distinct {as_text(plain(group))}", "order by 1") if value is not None]
-        if not values:
+        conditions.append(_period_is(db, roles, label, when, show_values))
+        words.append(_period_in_words(roles, label, when, show_values))
+    if row_choice.in_group and group:
+        # An outage of several days strikes the largest group, since one that is missed there is missed anywhere.
+        order = "count(*) desc, 1" if when == "recent" else "1"
+        found = fetch(as_text(plain(group)), f"and {plain(group)} is not null group by 1 order by {order}")
+        if not found:
             return None
-        conditions.append(f"{plain(group)} = {_constant(db, roles, plain(group), random.choice(values), show_values)}")
-        words.insert(0, f"one {group}")
+        (value,) = found[0] if when == "recent" else random.choice(found)
+        constant = _constant(db, roles, roles.table.name, plain(group), value, show_values)
+        conditions.append(f"{plain(group)} = {constant}")
+        words.insert(0, f"one {re.sub('(?<=.)_id$', '', group)}")
     total = int(fetch("count(*)")[0][0])
     wanted = {"one": 1, "all": total}.get(row_choice.size) or max(2, round(total * _SHARES.get(row_choice.size, 0)))
     # Part of a period that turns out to be all of it would be another fault under a wrong name.
@@ -146,6 +209,6 @@ def choose_rows(
     else:
         among = f"{quote(roles.table.name)} where {' and '.join([*conditions, f'({bites})'])}"
         conditions.append(f"{lot} <= (select {lot} from {among} order by 1 limit 1 offset {wanted - 1})")
-    amount = {"one": "one row", "few": "a few rows", "many": "a fifth of the rows"}[row_choice.size]
+    amount = _AMOUNTS[row_choice.size]
     amount = "some rows" if row_choice.size == "many" and total < 10 else amount
     return " and ".join(dict.fromkeys(conditions)), " in ".join([amount, *words])

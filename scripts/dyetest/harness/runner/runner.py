@@ -191,7 +191,7 @@ def _check_gradable(baseline: Baseline, request: Request, strict: bool) -> None:
 
 def _drop_what_lost_its_input(baseline: Baseline, plan: Plan) -> None:
     inputs = baseline.scope.inputs
-    lost = [fault for fault in plan.faults if baseline.scope.aliases[fault.input] not in inputs]
+    lost = [fault for fault in plan.faults if {baseline.scope.aliases[fault.input], *fault.children} - inputs.keys()]
     plan.left_out += [LeftOut(name=fault.name, what="fault", reason="its input was left out") for fault in lost]
     plan.faults = [fault for fault in plan.faults if fault not in lost]
     plan.benign = [change for change in plan.benign if change.selects.keys() <= inputs.keys()]

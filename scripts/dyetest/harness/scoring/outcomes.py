@@ -15,7 +15,7 @@ from dyetest.harness.scoring.waivers import waiver_of
 def judge_fault(baseline: Baseline, fault: Fault, trial: Trial, keep_sql: bool = False) -> FaultResult:
     project, served = baseline.project, baseline.scope.served & baseline.scope.nodes
     roots = baseline.roots_of(fault)
-    lags = project.lags(roots)
+    lags, own = project.lags(roots), baseline.inputs_of(fault)[0].ids
     verdicts = {name: _verdict(baseline, trial, lags, tests) for name, tests in baseline.scope.suites.items()}
     if fault.repair_at and (repair_at := places(project).get(fault.repair_at)):
         ran = {node.name: node for node in project.in_order(set(trial.runs))}
@@ -45,7 +45,7 @@ def judge_fault(baseline: Baseline, fault: Fault, trial: Trial, keep_sql: bool =
         alarms=_alarms(baseline, trial, lags),
         errors=_errors(baseline, trial),
         differences={
-            fault.input if node in roots else _name(baseline, node): rows for node, rows in trial.differences.items()
+            fault.input if node in own else _name(baseline, node): rows for node, rows in trial.differences.items()
         },
         engine=trial.engine,
         slow_because=trial.slow_because,

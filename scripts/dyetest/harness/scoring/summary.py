@@ -112,6 +112,7 @@ class Tally:
                     file=self._file_of(name),
                 )
                 for name, found in scope.inputs.items()
+                if name not in scope.bystanders
             ],
             models=self._models(),
             unstable={

@@ -54,7 +54,7 @@ KINDS = {
     "orphan": Kind(KEYS, "{column} pointed to a row that does not exist", ("column",)),
     "set_null": Kind(BLANKS, "{column} was set to NULL", ("column",)),
     "set_default": Kind(BLANKS, "{column} was set to a default value", ("column",), ("value",)),
-    "set_constant": Kind(VALUES, "{column} was set to {value}", ("column", "value"), frequency=OFTEN),
+    "set_constant": Kind(VALUES, "{column} was set to {value}", ("column", "value")),
     "scale": Kind(
         VALUES, "{column} was multiplied by {factor}", ("column", "factor"), ("also", "digits"), frequency=OFTEN
     ),

@@ -190,7 +190,8 @@ def choose_rows(
         (value,) = found[0] if when == "recent" else random.choice(found)
         constant = _constant(db, roles, roles.table.name, plain(group), value, show_values)
         conditions.append(f"{plain(group)} = {constant}")
-        words.insert(0, f"one {re.sub('(?<=.)_id$', '', group)}")
+        thing = re.sub(r"(?i)(?<=\w\w)[_ ]?id$", "", group) if roles.columns[group].is_named_like_a_key else group
+        words.insert(0, f"one {thing}")
     total = int(fetch("count(*)")[0][0])
     wanted = {"one": 1, "all": total}.get(row_choice.size) or max(2, round(total * _SHARES.get(row_choice.size, 0)))
     # Part of a period that turns out to be all of it would be another fault under a wrong name.

@@ -1,4 +1,4 @@
-"""Makes the README's picture: the top of the report of a sweep of the meter warehouse's `standard` suite."""
+"""Makes the README's picture: the top of the report of a sweep of the meter project's `standard` suite."""
 
 import shutil
 import tempfile
@@ -32,7 +32,7 @@ def main(picture: str) -> None:
         standard_warehouse(Path(scratch))
         dyetest.run(scratch, sweep=True)
         with open_browser() as browser:
-            page = browser.new_page(viewport={"width": 1320, "height": 900})
+            page = browser.new_page(viewport={"width": 1280, "height": 800})
             page.goto((Path(scratch) / "target" / "dyetest" / "report.html").as_uri())
             page.screenshot(path=picture)
 

@@ -4,25 +4,33 @@ from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
 
-from dyetest.harness.model.results import Results
+from pydantic_core import to_json
 
-_SCRIPTS = ("elements.js", "overview.js", "graph.js", "fault.js", "grid.js", "faults.js", "audit.js", "start.js")
-_NOT_SHOWN = {"faults": {"__all__": {"row_counts"}}, "thresholds": True}
+from dyetest.harness.model.results import Results
+from dyetest.harness.reports.page.wording import wording
+
+_SCRIPTS = "elements address scores findings rows graph fault grid faults audit start"
+_NOT_SHOWN = {
+    "faults": {"__all__": {"row_counts", "sql", "story", "effect"}},
+    **dict.fromkeys(["findings", "tests", "thresholds", "by_input", "by_column", "by_dimension"], True),
+}
 
 
 def report_page(results: Results) -> str:
     page, style = _part("page.html"), _part("style.css")
-    script = '"use strict";\n' + "\n".join(map(_part, _SCRIPTS))
+    script = '"use strict";\n' + "\n".join(_part(f"{name}.js") for name in _SCRIPTS.split())
     policy = f"default-src 'none'; img-src data:; style-src '{_digest(style)}'; script-src '{_digest(script)}'"
+    shown = results.model_dump(exclude=_NOT_SHOWN)  # type: ignore[arg-type]
     # No "<" is left that could end the script element.
-    data = results.model_dump_json(exclude=_NOT_SHOWN).replace("<", "\\u003c")  # type: ignore[arg-type]
-    for name, content in (("policy", policy), ("style", style), ("script", script), ("data", data)):
+    data = to_json({"results": shown, "wording": wording(results)}, inf_nan_mode="null").decode()
+    parts = {"policy": policy, "style": style, "script": script, "data": data.replace("<", "\\u003c")}
+    for name, content in parts.items():
         page = page.replace(f"%{name}%", content, 1)
     return page
 
 
 def _part(name: str) -> str:
-    return files("dyetest.harness.reports").joinpath("page", name).read_text(encoding="utf-8")
+    return files("dyetest.harness.reports.page").joinpath(name).read_text(encoding="utf-8")
 
 
 def _digest(text: str) -> str:

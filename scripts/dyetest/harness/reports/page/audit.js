@@ -1,6 +1,6 @@
 // The test audit, the suggestions, and what was left out.
 const AUDIT = {
-  red_on_clean_data: () => "red on clean data, so left out",
+  red_on_clean_data: () => "fails on clean data, so it was left out",
   only_one: (test) => `the only one to notice ${counted(test.alone, "fault")}`,
   redundant: (test) => `adds nothing to ${listed(test.covered_by, 2)}`,
   useful: () => "notices what others do too",
@@ -9,55 +9,59 @@ const AUDIT = {
 
 function drawAudit() {
   const rank = (test) => Object.keys(AUDIT).indexOf(test.verdict);
-  const tests = [...results.tests].sort((a, b) => b.false_alarms - a.false_alarms || rank(a) - rank(b) || b.caught - a.caught || b.reached - a.reached);
-  const row = (test) => [test.name, test.suite, `${test.caught}`, test.false_alarms ? el("span", { className: "failed" }, `! ${test.false_alarms}`) : "0", AUDIT[test.verdict](test)];
-  const alarms = suiteNames.flatMap((suite) =>
-    results.benign.filter((change) => change.suites[suite].fired.length).map((change) => `${falseAlarmText(change, change.suites[suite].fired)} (${suite})`),
-  );
+  const tests = [...suite.audit].sort((a, b) => b.false_alarms - a.false_alarms || rank(a) - rank(b) || b.caught - a.caught || b.reached - a.reached);
+  const row = (test) => [test.name, test.caught, test.false_alarms ? el("span", { className: "failed" }, `! ${test.false_alarms}`) : 0, AUDIT[test.verdict](test)];
   fill(
     "audit-table",
-    inSteps(tests, 12, (some) => table(["test", "suite", "noticed", "false alarms", "verdict"], some.map(row))),
-    alarms.length > 0 && [el("h3", {}, "False alarms"), ...inSteps(alarms, 8, bullets)],
-    results.unowned_checks.length > 0 && [el("h3", {}, "Checks that run where nobody is the owner"), ...inSteps(results.unowned_checks, 8, bullets)],
+    inSteps("audit", tests, 12, (some) => table(["test", "faults noticed", "false alarms", "verdict"], some.map(row))),
+    titledList("False alarms", falseAlarms()),
+    titledList("Tests that have no owner", results.unowned_checks.filter((test) => suite.tests.includes(test))),
   );
 }
 
-const bullets = (lines) => el("ul", {}, lines.map((line) => el("li", {}, line)));
+const titledList = (title, lines) => lines.length > 0 && [el("h3", {}, title), inSteps(title, lines, 8, bullets)];
 
-function copyable(text) {
-  const code = el("pre", { tabIndex: 0 }, text);
-  const button = el("button", {}, "Copy");
-  button.onclick = async () => {
-    getSelection().selectAllChildren(code);
-    const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false);
-    button.textContent = copied ? "Copied" : "Selected: press Ctrl-C";
-  };
-  return [code, button];
+function falseAlarms() {
+  const fired = (change) => change.suites[suite.name].fired;
+  return results.benign.filter((change) => fired(change).length).map((change) => `A harmless ${change.name.replace("_", " ")} in ${change.input} fires ${listed(fired(change))}.`);
 }
 
 function drawSuggestions() {
-  const item = (found) => [
-    el("h3", {}, `${found.input}: ${found.says}`),
-    el("p", { className: "quiet" }, `Notices ${counted(found.catches.length, "fault")}, such as `, faultLink(found.catches[0])),
-    ...copyable(found.yaml),
-  ];
+  const item = (found, at) => {
+    const closed = suite.findings.filter((finding) => found.catches.includes(finding.faults[0]));
+    return el(
+      "li",
+      { id: `suggestion-${at + 1}`, tabIndex: -1 },
+      el("h3", {}, `${found.input}: ${found.says}`),
+      quiet(`It notices ${counted(found.catches.length, "fault")}, such as `, faultLink(`suggestion-${at + 1}`, found.catches[0]), "."),
+      closed.length > 0 && el("p", {}, "It closes ", separated(closed.map((finding) => findingLink(`suggestion-${at + 1}`, finding, finding.title)), "; "), "."),
+      found.file && el("p", {}, "It goes in ", el("code", {}, found.file), ":"),
+      copyable(found.yaml),
+    );
+  };
   if (!results.suggestions) {
-    fill("suggestion-list", el("p", {}, "This command tries tests against these gaps, and lists here the ones that work:"), copyable("dyetest suggest"));
+    fill("suggestion-list", el("p", {}, el("code", {}, "dyetest suggest"), " tries new tests on these findings, and lists here the ones that work."));
   } else if (!results.suggestions.length) {
     fill("suggestion-list", el("p", {}, "No test that was tried improves on the ones you have."));
   } else {
     const intro = el("p", {}, "Each passed on clean data and on every benign change. ", el("code", {}, "dyetest suggest --write"), " adds them all, with the macros that they need.");
-    fill("suggestion-list", intro, inSteps(results.suggestions, 5, (some) => el("div", {}, some.flatMap(item))));
+    fill("suggestion-list", intro, el("ol", {}, results.suggestions.map(item)));
   }
 }
 
 function drawCaveats() {
-  const lines = [
-    ...results.failed_gates.map((line) => `Failed: ${line}`),
-    ...results.left_out.map(({ what, name, reason, below }) => `${what} ${name}: ${reason}${below.length ? ` (and with it ${listed(below)})` : ""}`),
+  const leftOut = [
+    ...(results.coverage?.ungraded ?? []).map(({ name, reason }) => `input ${name} was not graded: ${reason}`),
+    ...results.left_out.map(({ what, name, reason, below }) => `${what} ${name}: ${reason}${below.length ? ` (and downstream of it, ${listed(below)})` : ""}`),
     ...Object.entries(results.unstable).map(([model, columns]) => `model ${model} differs between two clean builds in ${listed(columns) || "its rows"}`),
     ...results.benign.filter((change) => Object.keys(change.errors).length).map(({ name, input, errors }) => `The benign change ${name} of ${input} broke ${listed(Object.keys(errors))}`),
-    ...(results.stopped ? [`Not run: ${listed(results.not_run)}`] : []),
   ];
-  fill("caveat-list", lines.length ? inSteps(lines, 10, bullets) : el("p", {}, "Nothing."));
+  const waived = faults.filter((fault) => fault.waived).map((fault) => [faultLink("waived", fault.name), `: ${fault.harm}.`]);
+  const parts = present([
+    leftOut.length > 0 && inSteps("left-out", leftOut, 10, bullets),
+    titledList("Not run", results.not_run),
+    titledList("Waivers", wording.waivers),
+    titledList("Waived faults", waived),
+  ]);
+  fill("caveat-list", parts.length ? parts : el("p", {}, "Nothing, apart from what dyetest.yml may ignore."));
 }

@@ -1,13 +1,27 @@
 // Building the page. Strings only ever become text nodes, so a project's names can't become markup.
-const results = JSON.parse(document.getElementById("results").textContent);
-const suiteNames = Object.keys(results.suites);
-const faultsByName = new Map(results.faults.map((fault) => [fault.name, fault]));
-const SIGNS = { caught: "✓", warned: "△", missed: "✗", crashed: "⚡", inert: "○", not_injected: "–", timeout: "…", unknown: "?" };
+const { results, wording } = JSON.parse(document.getElementById("results").textContent);
+const faults = results.faults.map((fault, at) => ({ ...fault, ...wording.faults[at] }));
+const suites = wording.suites.map((suite) => ({ ...results.suites[suite.name], ...suite }));
+const faultsByName = new Map(faults.map((fault) => [fault.name, fault]));
+const OUTCOMES = {
+  caught: { sign: "✓", means: "a test failed" },
+  warned: { sign: "△", means: "tests only warned" },
+  missed: { sign: "✗", means: "no test noticed" },
+  unknown: { sign: "?", means: "dyetest can't tell" },
+  crashed: { sign: "⚡", means: "dbt raised an error, so it is not scored" },
+  timeout: { sign: "…", means: "it ran out of time" },
+  inert: { sign: "○", means: "no model changed" },
+  not_injected: { sign: "–", means: "the input did not change" },
+  waived: { sign: "~", means: "accepted in dyetest.yml" },
+};
 
 const byId = (id) => document.getElementById(id);
-const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-const outcomeText = (outcome) => `${SIGNS[outcome]} ${outcome.replace("_", " ")}`;
-const present = (children) => children.flat().filter((child) => child !== null && child !== undefined && child !== false);
+const figure = (number) => number.toLocaleString("en", Math.abs(number) < 1 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 2 });
+const counted = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
+const percent = (share, signDisplay = "exceptZero") =>
+  share.toLocaleString("en", { style: "percent", signDisplay, ...(Math.abs(share) < 0.1 && { maximumSignificantDigits: 2 }) });
+const damageFigure = (damage) => damage?.toFixed(2) ?? "not known";
+const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 const fill = (id, ...children) => byId(id).replaceChildren(...present(children));
 
 function el(tag, properties, ...children) {
@@ -16,40 +30,53 @@ function el(tag, properties, ...children) {
   return element;
 }
 
-function scoreText({ detected, scored }) {
-  return scored ? (Math.floor((detected * 100) / scored) / 100).toFixed(2) : "–";
-}
+const quiet = (...children) => el("p", { className: "quiet" }, children);
+const bullets = (lines) => el("ul", {}, lines.map((line) => el("li", {}, line)));
+const separated = (items, separator) => items.map((item, at) => [at > 0 && separator, item]);
 
 function listed(names, most = 5) {
   return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
 }
 
+// A table that is too wide scrolls in its own box.
 function table(header, rows, className = "") {
   const head = el("tr", {}, header.map((name) => el("th", { scope: "col" }, name)));
   const body = rows.map((cells) => el("tr", {}, cells.map((cell) => (cell?.tagName === "TD" ? cell : el("td", {}, cell)))));
-  return el("table", { className }, el("thead", {}, head), el("tbody", {}, body));
+  return el("div", { className: "scrolls" }, el("table", { className }, el("thead", {}, head), el("tbody", {}, body)));
 }
 
 // Shows `step` items, and more on request, so that thousands cost nothing until they are wanted.
-function inSteps(items, step, draw) {
-  const shown = el("div", { className: "shown" });
-  const more = el("button", { className: "more" });
-  let count = 0;
-  more.onclick = () => {
-    count += count ? Math.max(step, 25) : step;
+function inSteps(id, items, step, draw) {
+  const [shown, more] = [el("div"), el("button", { className: "more" })];
+  const show = (count) => {
     shown.replaceChildren(draw(items.slice(0, count)));
-    more.textContent = `Show more (${items.length - count} left)`;
-    more.hidden = count >= items.length;
+    Object.assign(more, { hidden: count >= items.length, textContent: `Show more (${figure(items.length - count)} left)` });
   };
-  more.onclick();
+  more.onclick = () => {
+    const before = place.shown[id] ?? step;
+    show((place.shown[id] = before + 25));
+    const first = shown.querySelectorAll(":scope > * > li, tbody > tr")[before];
+    (first.querySelector("a") ?? Object.assign(first, { tabIndex: -1 })).focus();
+    rememberPlace();
+  };
+  show(place.shown[id] ?? step);
   return [shown, more];
 }
 
-function faultLink(name, label = name) {
-  return el("button", { className: "link", onclick: () => chooseFault(name, true) }, label);
+// A part that is folded away, and stays open once the reader has opened it.
+function folded(id, summary, ...children) {
+  const details = el("details", { id, open: Boolean(place.open[id]) }, el("summary", {}, summary), children);
+  details.ontoggle = () => details.isConnected && (place.open[id] = details.open);
+  return details;
 }
 
-function damageText(fault) {
-  if (!fault.furthest) return fault.served === "changed" ? "changed the served input itself" : "changed no model";
-  return fault.served === "changed" ? `reached ${fault.furthest}, which is served` : `got as far as ${fault.furthest}`;
+function copyable(text) {
+  const code = el("pre", { tabIndex: 0 }, text);
+  const button = el("button", {}, "Copy");
+  button.onclick = async () => {
+    getSelection().selectAllChildren(code);
+    const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false);
+    button.textContent = copied ? "Copied" : "Selected: press Ctrl-C";
+  };
+  return el("div", { className: "copyable" }, code, button);
 }

@@ -1,28 +1,36 @@
-// The lag table, with the suites side by side.
-let cellFaults = null;
+// Every fault, with the suites side by side, and the filters.
+const NO_COLUMN = "(whole rows)";
 
-function showOnly(place, faults) {
-  cellFaults = faults;
-  Object.assign(byId("cell-filter"), { hidden: !faults, textContent: `Only ${place} (clear)` });
-  byId("search").value = byId("outcome").value = "";
-  drawFaults();
-  byId("faults").focus();
-  byId("faults").scrollIntoView();
+// A search looks at exactly what a row shows, so both come from here.
+function rowTexts(fault) {
+  return { name: fault.name, title: fault.title, happened: fault.happened, harm: `${fault.harm}.`, damage: damageFigure(fault.damage) };
+}
+
+function filteredFaults(finding) {
+  const words = (view.search ?? "").toLowerCase().split(/\s+/);
+  const shows = (fault) => {
+    const text = [...Object.values(rowTexts(fault)), ...suites.map(({ name }) => verdictText(fault, name))].join(" ").toLowerCase();
+    return words.every((word) => text.includes(word));
+  };
+  const fits = (fault) => {
+    const values = { input: fault.input, column: fault.column ?? NO_COLUMN, kind: fault.kind, outcome: outcomeOf(fault) };
+    return Object.entries(values).every(([filter, value]) => !view[filter] || view[filter] === value);
+  };
+  return (finding?.faults.map((name) => faultsByName.get(name)) ?? faults).filter((fault) => fits(fault) && shows(fault));
 }
 
 function drawFaults() {
-  const words = byId("search").value.toLowerCase().split(/\s+/);
-  const outcome = byId("outcome").value;
-  const text = (fault) => [fault.name, fault.input, fault.kind, fault.story, ...Object.keys(fault.alarms)].join(" ").toLowerCase();
-  const faults = (cellFaults ?? results.faults).filter(
-    (fault) => (!outcome || fault.outcome === outcome) && words.every((word) => text(fault).includes(word)),
-  );
-  const row = (fault) => [
-    el("td", {}, faultLink(fault.name), el("div", { className: "quiet" }, fault.story)),
-    fault.rows.toLocaleString("en"),
-    fault.served.replace("_", " "),
-    ...suiteNames.map((suite) => verdictText(fault, suite)),
-  ];
-  byId("fault-count").textContent = `${faults.length.toLocaleString("en")} of ${counted(results.faults.length, "fault")}`;
-  fill("fault-table", inSteps(faults, 15, (some) => table(["fault", "rows", "served", ...suiteNames], some.map(row))));
+  const finding = suite.findings.find((one) => one.faults.includes(view.finding));
+  const shown = filteredFaults(finding);
+  const row = (fault) => {
+    const { name, title, happened, harm, damage } = rowTexts(fault);
+    const what = [faultLink("row", name, title), el("div", {}, happened), el("div", { className: "quiet" }, name)];
+    return [what, harm, damage, ...chosenFirst().map((one) => verdictView(fault, one))];
+  };
+  const header = ["fault", "what came of it", "damage", ...(suites.length > 1 ? chosenFirst().map((name) => `suite ${name}`) : ["outcome"])];
+  const narrowed = present([finding?.title, view.column, view.kind]).join(", ");
+  Object.assign(byId("clear"), { hidden: !Object.keys(NO_FILTERS).some((filter) => view[filter]), textContent: narrowed ? `Only ${narrowed} (clear)` : "Clear" });
+  fill("fault-count", `${figure(shown.length)} of ${counted(faults.length, "fault")}`);
+  const list = JSON.stringify(Object.keys(NO_FILTERS).map((filter) => view[filter]));
+  fill("fault-table", inSteps(list, shown, finding ? 50 : 15, (some) => table(header, some.map(row))));
 }

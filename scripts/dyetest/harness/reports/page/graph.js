@@ -10,7 +10,7 @@ function svg(tag, attributes, ...children) {
   return element;
 }
 
-// The whole pipeline, or only what lies below the entry. Models are listed parents first.
+// The whole pipeline, or only what is downstream of the entry. Models are listed parents first.
 function graphNodes(entry) {
   const nodes = new Map((entry ? [entry] : results.inputs.map((input) => input.name)).map((name) => [name, { name, parents: [] }]));
   for (const model of results.models) {
@@ -28,7 +28,7 @@ function layOut(nodes) {
   for (const layer of layers) {
     // Near its parents, which keeps most edges from crossing.
     const wish = (node) => node.parents.reduce((sum, name) => sum + nodes.get(name).y, 0) / (node.parents.length || 1);
-    const width = 32 + NODE.letter * Math.max(12, ...layer.map((node) => Math.min(node.name.length, 44)));
+    const width = 32 + NODE.letter * Math.max(15, ...layer.map((node) => Math.min(node.name.length, 44)));
     layer.sort((a, b) => wish(a) - wish(b)).forEach((node, row) => Object.assign(node, { x, width, y: 4 + row * NODE.row }));
     x += width + NODE.gap;
   }
@@ -42,22 +42,27 @@ function edgePath(from, to) {
   return `M${x1},${y1} C${x1 + 24},${y1 + dip} ${x2 - 24},${y2 + dip} ${x2},${y2}`;
 }
 
+function nodeState(fault, name, entry) {
+  if (Object.hasOwn(fault.errors, name)) return { sign: "⚡ ", state: "error", look: "broken" };
+  if (name === entry) return { sign: "▼ ", state: "entered here", look: "stained" };
+  if (fault.unbuilt.includes(name)) return { sign: "✗ ", state: "not built", look: "broken" };
+  return fault.changed.includes(name) ? { sign: "● ", state: "changed", look: "stained" } : {};
+}
+
 function drawGraph(fault) {
-  const entry = fault && nodeName(fault.input);
-  const nodes = graphNodes(byId("whole-graph").checked ? null : entry);
+  const entry = nodeName(fault.input);
+  const nodes = graphNodes(view.graph ? null : entry);
   const size = layOut(nodes);
-  const stained = new Set(fault ? [entry, ...fault.changed] : []);
-  const alarms = Object.entries(fault?.alarms ?? {});
+  const stained = new Set([entry, ...fault.changed]);
+  const alarms = alarmsOf(fault);
   const box = (node) => {
     const fired = alarms.filter(([, alarm]) => alarm.reads.map(nodeName).includes(node.name)).map(([name]) => name);
-    const broke = fault && Object.hasOwn(fault.errors, node.name);
-    const sign = node.name === entry ? "▼ " : broke ? "⚡ " : stained.has(node.name) ? "● " : "";
-    const state = node.name === entry ? "entered here" : broke ? "error" : stained.has(node.name) ? "changed" : "";
+    const { sign = "", state = "", look = "" } = nodeState(fault, node.name, entry);
     const note = fired.length ? `✓ ${listed(fired, 1)}` : [state, node.served && "served"].filter(Boolean).join(", ");
     const fit = (text) => (text.length * NODE.letter > node.width - 12 ? `${text.slice(0, (node.width - 22) / NODE.letter)}…` : text);
     return svg(
       "g",
-      { class: `${stained.has(node.name) ? "stained" : ""} ${node.served ? "served" : ""}`, transform: `translate(${node.x},${node.y})` },
+      { class: `${look} ${node.served ? "served" : ""}`, transform: `translate(${node.x},${node.y})` },
       svg("title", {}, [node.name, state, ...fired.map((name) => `fired: ${name}`)].filter(Boolean).join("\n")),
       svg("rect", { width: node.width, height: NODE.height, rx: 5 }),
       svg("text", { x: 8, y: 16, class: "name" }, fit(sign + node.name)),
@@ -70,7 +75,7 @@ function drawGraph(fault) {
   // A graph that is a little too wide is shrunk. One that is far too wide scrolls.
   const scale = Math.max(0.85, Math.min(1, byId("graph").clientWidth / size.width));
   const frame = { viewBox: `0 0 ${size.width} ${size.height}`, width: Math.floor(size.width * scale), role: "img" };
-  fill("graph", svg("svg", { ...frame, "aria-label": fault ? `Entered at ${entry} and ${damageText(fault)}` : "The pipeline" }, edges, [...nodes.values()].map(box)));
+  fill("graph", svg("svg", { ...frame, "aria-label": `The fault entered at ${entry}. ${fault.harm}.` }, edges, [...nodes.values()].map(box)));
   const start = nodes.get(entry);
   byId("graph").scrollTo(start ? start.x * scale - 20 : 0, start ? start.y * scale - 60 : 0);
 }

@@ -1,5 +1,6 @@
 // Inputs and columns against kinds of fault. A large project shows one row an input, until one is chosen.
 const MOST_GRID_ROWS = 45;
+const WORST_FIRST = ["missed", "unknown", "timeout", "waived", "warned", "caught", "crashed"];
 
 function groupedBy(items, key) {
   const groups = new Map();
@@ -8,31 +9,31 @@ function groupedBy(items, key) {
 }
 
 function drawGrid() {
-  const only = byId("grid-input").value;
-  const faults = results.faults.filter((fault) => !only || fault.input === only);
-  const kinds = [...groupedBy(faults, (fault) => `${fault.dimension} ${fault.kind}`).values()].map(([fault]) => fault.kind);
-  const inDetail = only || new Set(faults.map((fault) => `${fault.input}.${fault.column}`)).size <= MOST_GRID_ROWS;
-  const row = (label, className, place, some) =>
-    el("tr", {}, el("th", { scope: "row", className }, label), kinds.map((kind) => gridCell(`${place}, ${kind}`, some.filter((fault) => fault.kind === kind))));
-  const rows = [...groupedBy(faults, (fault) => fault.input)].flatMap(([input, some]) => {
-    if (!inDetail) return row(input, "input", input, some);
+  const shown = faults.filter((fault) => !view.input || fault.input === view.input);
+  const kinds = [...groupedBy(shown, (fault) => `${fault.dimension} ${fault.kind}`).values()].map(([fault]) => fault.kind);
+  const inDetail = view.input || new Set(shown.map((fault) => `${fault.input}.${fault.column}`)).size <= MOST_GRID_ROWS;
+  const row = (label, className, filters, some) =>
+    el("tr", {}, el("th", { scope: "row", className }, label), kinds.map((kind) => gridCell({ ...filters, kind }, some.filter((fault) => fault.kind === kind))));
+  const rows = [...groupedBy(shown, (fault) => fault.input)].flatMap(([input, some]) => {
+    if (!inDetail) return row(input, "input", { input }, some);
     const columns = [...groupedBy(some.filter((fault) => fault.column), (fault) => fault.column)];
-    const whole = row(input, "input", input, some.filter((fault) => !fault.column));
-    return [whole, ...columns.map(([column, few]) => row(column, "column", `${input}.${column}`, few))];
+    const whole = row(input, "input", { input, column: NO_COLUMN }, some.filter((fault) => !fault.column));
+    return [whole, ...columns.map(([column, few]) => row(column, "column", { input, column }, few))];
   });
   const head = el("tr", {}, el("td"), kinds.map((kind) => el("th", { scope: "col" }, kind)));
   fill("grid", el("table", { onkeydown: moveInGrid }, el("thead", {}, head), el("tbody", {}, rows)));
   byId("grid").querySelector("button")?.setAttribute("tabindex", 0);
 }
 
-function gridCell(place, faults) {
-  if (!faults.length) return el("td");
-  const count = (...outcomes) => faults.filter((fault) => outcomes.includes(fault.outcome)).length;
+function gridCell(filters, some) {
+  if (!some.length) return el("td");
+  const count = (...outcomes) => some.filter((fault) => outcomes.includes(outcomeOf(fault))).length;
   const [missed, noticed] = [count("missed"), count("caught", "warned")];
-  const className = missed ? "missed" : noticed ? "caught" : count("crashed") ? "crashed" : "inert";
-  const title = `${place}: ${missed} missed and ${noticed} noticed of ${faults.length}`;
-  const properties = { className, title, ariaLabel: title, tabIndex: -1, onclick: () => showOnly(place, faults) };
-  return el("td", {}, el("button", properties, SIGNS[className] + (missed || "")));
+  const className = WORST_FIRST.find((outcome) => count(outcome)) ?? "inert";
+  const cell = `${filters.input}${some[0].column && filters.column ? `.${filters.column}` : ""}, ${filters.kind}`;
+  const title = `${cell}: ${missed} missed and ${noticed} noticed of ${some.length}`;
+  const properties = { id: `cell:${cell}`, className, title, ariaLabel: title, tabIndex: -1, onclick: () => follow(onlyFaults(filters)) };
+  return el("td", {}, el("button", properties, OUTCOMES[className].sign + (missed || "")));
 }
 
 // The grid is one tab stop, however many cells it has.

@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Any
 
 from dyetest.common.errors import listed
+from dyetest.harness.model.column_names import RATE
 from dyetest.harness.model.kinds import KINDS
 from dyetest.harness.model.results import FaultResult, Finding, Results, Score, Verdict
 from dyetest.harness.reports.text import (
@@ -20,7 +21,6 @@ from dyetest.harness.reports.text import (
     waiver_lines,
     what_happened,
 )
-from dyetest.harness.scoring.damage import RATE
 from dyetest.harness.scoring.findings import audit_tests, find_gaps, score
 
 

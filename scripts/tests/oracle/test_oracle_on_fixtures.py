@@ -1,0 +1,130 @@
+"""dyetest's verdicts on the fixture projects are those of real dbt on an edited copy."""
+
+import json
+import shutil
+from contextlib import chdir
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import duckdb
+import pytest
+import yaml
+from agreement import compare, graded
+from built_tables import Varies
+from forked_dbt import forked_dbt
+from real_builds import Oracle
+
+pytestmark = pytest.mark.slow
+
+PROJECTS = Path(__file__).parents[1] / "projects"
+
+
+@dataclass(frozen=True)
+class Case:
+    swept: int = 8
+    """How many generated faults to try beside the fixture's own."""
+    sql: str = ""
+    """Runs after the fixture's setup.sql."""
+    variables: dict = field(default_factory=dict)
+    varies: dict = field(default_factory=dict)
+    build_all: bool = False
+    without: tuple = ()
+    """Faults of the fixture's own that are not tried."""
+    for_real_dbt: dict = field(default_factory=dict)
+    """Text to add to files, for what dyetest supplies by itself."""
+    known_disagreements: dict = field(default_factory=dict)
+    """The faults on which dyetest is wrong. Each must still disagree, so that a fix removes it from here."""
+
+
+def ending_now(table, column):
+    """dbt measures freshness from now."""
+    return f"update {table} set {column} = {column} + (select timezone('UTC', now()) - max({column}) from {table})"
+
+
+CASES = {
+    "as_dbt_has_it": Case(sql=ending_now("raw.orders", "loaded_at"), build_all=True),
+    "compiling_reads_the_warehouse": Case(
+        for_real_dbt={"dbt_project.yml": "vars: {dyetest_sandbox: true, dyetest_today: '2025-01-06'}"}
+    ),
+    "daily_orders": Case(),
+    "file_sources": Case(swept=12),
+    "in_microbatches": Case(swept=4),
+    "inputs_in_hiding": Case(
+        variables={"with_extras": True},
+        build_all=True,
+        for_real_dbt={"dbt_packages/warehouse/models/a_hard_coded.sql": "-- depends_on: {{ ref('shop_names') }}"},
+    ),
+    "models_keep_state": Case(),
+    # Real dbt has no time limit, so it would never finish `hangs`.
+    "partly_broken": Case(swept=4, without=("hangs",), varies={"sampled": Varies(rows="true")}),
+    "read_by_their_loaders": Case(swept=16),
+    "related_inputs": Case(swept=16, sql=ending_now("raw.orders", "placed_at")),
+    "small_shop": Case(),
+    "test_configs": Case(),
+    "tested_orders": Case(swept=12),
+    "varies_by_itself": Case(
+        swept=4,
+        varies={"latest": Varies(rows="id = 7"), "revenue": Varies(rows="true"), "drawn": Varies(rows="true")},
+    ),
+}
+NOT_RUN = {
+    "base": "It is only the files that the others share.",
+    "ledger_consumer": "It installs this repository as a package, from outside its own folder.",
+    "on_a_server": "It needs PostgreSQL.",
+    "on_a_server_and_varies": "It needs PostgreSQL.",
+    "on_spark": "It needs Spark.",
+    "package_consumer": "It has no seed or source.",
+    "reaches_outside": "Real dbt would write outside the copy, and a hook remakes the input, which undoes any edit.",
+}
+
+
+@pytest.fixture(scope="module")
+def dbt():
+    with forked_dbt() as run:
+        yield run
+
+
+def test_every_fixture_is_run_or_has_a_reason():
+    assert {folder.name for folder in PROJECTS.iterdir() if folder.is_dir()} == CASES.keys() | NOT_RUN.keys()
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_real_dbt_agrees(name, dbt, tmp_path):
+    case, root = CASES[name], tmp_path / "root"
+    project = set_up(name, case, root / "project")
+    results = own_and_swept(project, case, tmp_path / "out")
+    for file, addition in case.for_real_dbt.items():
+        with (project / file).open("a", encoding="utf-8") as stream:
+            print(addition, file=stream)
+    oracle = Oracle(dbt, project, tmp_path / "oracle", root, case.variables, case.varies, case.build_all)
+    agreement = compare(oracle, results)
+    print(agreement)
+    assert agreement.faults >= case.swept
+    assert agreement.disagreements.keys() == case.known_disagreements.keys(), agreement
+
+
+def test_a_callback_sees_what_was_built_with_each_fault(dbt, tmp_path):
+    project = set_up("models_keep_state", Case(), tmp_path / "project")
+    oracle, counts = Oracle(dbt, project, tmp_path / "oracle"), []
+    for kind in ("drop_rows", "duplicate_rows"):
+        fault = {"input": "raw.updates", "kind": kind, "where": "account = '42'"}
+        oracle.verdict(fault, lambda fault, db: counts.extend(db.execute("select count(*) from history").fetchone()))
+    assert counts == [16, 24]
+
+
+def set_up(name, case, project):
+    for layer in ("base", name):
+        shutil.copytree(PROJECTS / layer, project, dirs_exist_ok=True)
+    if (setup := project / "setup.sql").exists():
+        with chdir(project), duckdb.connect("fixture.duckdb") as db:
+            db.execute(f"{setup.read_text(encoding='utf-8')}\n;{case.sql}")
+    return project
+
+
+def own_and_swept(project, case, out):
+    file = project / "dyetest.yml"
+    config = yaml.safe_load(file.read_bytes()) if file.exists() else {}
+    own = [fault for fault in config.get("faults", []) if fault["name"] not in case.without]
+    if case.without:
+        file.write_text(yaml.safe_dump(config | {"faults": own}), encoding="utf-8")
+    return graded(project, out, "--sweep", "--max-faults", len(own) + case.swept, "--vars", json.dumps(case.variables))

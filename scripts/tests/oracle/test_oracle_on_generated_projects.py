@@ -1,0 +1,31 @@
+"""dyetest's verdicts on generated projects are those of real dbt on an edited copy."""
+
+import pytest
+from agreement import compare, graded
+from forked_dbt import forked_dbt
+from generated_projects import generate
+from real_builds import Oracle
+
+pytestmark = pytest.mark.slow
+
+FAULTS = 30
+KNOWN_DISAGREEMENTS = {}
+"""By seed, the faults on which dyetest is wrong. Each must still disagree, so that a fix removes it from here."""
+
+
+@pytest.fixture(scope="module")
+def dbt():
+    with forked_dbt() as run:
+        yield run
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_real_dbt_agrees(seed, dbt, tmp_path):
+    project = tmp_path / "project"
+    varies = generate(seed, project)
+    results = graded(project, tmp_path / "out", "--sweep", "--seed", seed, "--max-faults", FAULTS)
+    agreement = compare(Oracle(dbt, project, tmp_path / "oracle", varies=varies), results)
+    print(agreement)
+    assert agreement.faults == FAULTS
+    assert agreement.disagreements.keys() == KNOWN_DISAGREEMENTS.get(seed, {}).keys(), agreement
+    assert len(agreement.unknown) <= FAULTS // 10, agreement.unknown

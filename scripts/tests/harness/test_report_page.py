@@ -171,6 +171,11 @@ def test_a_crash_names_the_models_that_were_not_built(show):
     assert texts(page, "#graph .broken .name") == ["⚡ staged", "✗ orders", "✗ customers"]
 
 
+def test_the_graph_has_the_models_that_changed_through_a_related_input(show):
+    outage = fault("outage", "drop_rows", "rows were lost", changed=["staged", "stores"])
+    assert "● stores" in texts(show(shop([outage]), "#fault=outage"), "#graph .stained .name")
+
+
 @pytest.mark.parametrize(("address", "wide"), [("", "#fault-table .scrolls"), ("#fault=in_cents", "#impact .scrolls")])
 def test_it_fits_a_phone(show, address, wide):
     results = shop()
@@ -263,7 +268,7 @@ def test_findings_and_suggestions_point_to_each_other(show):
     assert "No suggested test catches it" in texts(page, ".findings > li")[1]
     page.click("text=Suggestion 2 catches it: amount is under 100")
     assert focus(page) == "suggestion-2"
-    assert "It closes payments.amount: wrong values." in page.inner_text("#suggestion-2")
+    assert "It closes payments.amount: wrong values (1 of its 12 faults," in page.inner_text("#suggestion-2")
     assert "It closes" not in page.inner_text("#suggestion-1")
 
 

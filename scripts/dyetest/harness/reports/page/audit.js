@@ -29,12 +29,17 @@ function falseAlarms() {
 function drawSuggestions() {
   const item = (found, at) => {
     const closed = suite.findings.filter((finding) => found.catches.includes(finding.faults[0]));
+    const closes = (finding) => {
+      const caught = finding.faults.filter((name) => found.catches.includes(name)).length;
+      const share = caught < finding.faults.length && ` (${caught} of its ${finding.faults.length} faults, including the worst)`;
+      return [findingLink(`suggestion-${at + 1}`, finding, finding.title), share];
+    };
     return el(
       "li",
       { id: `suggestion-${at + 1}`, tabIndex: -1 },
       el("h3", {}, `${found.input}: ${found.says}`),
       quiet(`It notices ${counted(found.catches.length, "fault")}, such as `, faultLink(`suggestion-${at + 1}`, found.catches[0]), "."),
-      closed.length > 0 && el("p", {}, "It closes ", separated(closed.map((finding) => findingLink(`suggestion-${at + 1}`, finding, finding.title)), "; "), "."),
+      closed.length > 0 && el("p", {}, "It closes ", separated(closed.map(closes), "; "), "."),
       found.file && el("p", {}, "It goes in ", el("code", {}, found.file), ":"),
       copyable(found.yaml),
     );

@@ -10,12 +10,13 @@ function svg(tag, attributes, ...children) {
   return element;
 }
 
-// The whole pipeline, or only what is downstream of the entry. Models are listed parents first.
-function graphNodes(entry) {
+// The whole pipeline, or only what is downstream of the entry. A fault that cascades changes other models too.
+// Models are listed parents first.
+function graphNodes(entry, stained) {
   const nodes = new Map((entry ? [entry] : results.inputs.map((input) => input.name)).map((name) => [name, { name, parents: [] }]));
   for (const model of results.models) {
     const parents = [...new Set(model.parents.map(nodeName))].filter((name) => nodes.has(name) && name !== model.name);
-    if (!entry || parents.length || model.name === entry) nodes.set(model.name, { name: model.name, parents, served: model.served });
+    if (!entry || parents.length || stained.has(model.name)) nodes.set(model.name, { name: model.name, parents, served: model.served });
   }
   return nodes;
 }
@@ -51,9 +52,9 @@ function nodeState(fault, name, entry) {
 
 function drawGraph(fault) {
   const entry = nodeName(fault.input);
-  const nodes = graphNodes(view.graph ? null : entry);
-  const size = layOut(nodes);
   const stained = new Set([entry, ...fault.changed]);
+  const nodes = graphNodes(view.graph ? null : entry, stained);
+  const size = layOut(nodes);
   const alarms = alarmsOf(fault);
   const box = (node) => {
     const fired = alarms.filter(([, alarm]) => alarm.reads.map(nodeName).includes(node.name)).map(([name]) => name);

@@ -63,6 +63,7 @@ _run_options = options(
     ),
     click.option("--resume", is_flag=True, help="Carry on with the unfinished run in the output folder."),
     click.option("--against", metavar="FILE", help="Rerun the faults of an old results.json. Exit 1 on a regression."),
+    click.option("--fail-on-new-risk", is_flag=True, help="With --against, exit 1 if more damage now goes unnoticed."),
     click.option("--out", metavar="DIR", help="Write the reports here. Default: target/dyetest in the project."),
     click.option("--json", "as_json", is_flag=True, help="Print results.json instead of tables."),
 )

@@ -6,17 +6,32 @@ from collections.abc import Iterable
 import click
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_PLAIN = re.compile(r"[A-Za-z][a-z]*(?:'[a-z]+)?|NULLs?|SQL|n/a|-?[0-9]+(?:[.,-][0-9]+)*%?")
 
 
 def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
-def for_markdown(text: str) -> str:
-    # An underscore inside a word is no emphasis, and names are full of them.
-    return re.sub(
-        r"[\\`*\[\]<>|&~$@#!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)", lambda match: "\\" + match[0], printable(text)
-    )
+def code_span(text: str, in_table: bool = False) -> str:
+    """The only place where GitHub shows text as it is: it ignores a backslash before @ or #."""
+    text = printable(text).replace("|", "\\|" if in_table else "|")
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    space = " " * (text != text.strip("` "))
+    return f"{fence}{space}{text}{space}{fence}" if text else ""
+
+
+def for_markdown(sentence: str, names: Iterable[str] = (), in_table: bool = False) -> str:
+    """Puts the names into code spans, and with them whatever is not a plain word or number."""
+    known = sorted((name for name in names if name.strip() and name in sentence), key=len, reverse=True)
+    name = "|".join(map(re.escape, known)) or "(?!)"
+
+    def shown(match: re.Match[str]) -> str:
+        opening, quoted, named, word, closing = match.groups(default="")
+        text = word if _PLAIN.fullmatch(word) else code_span(quoted or named or word, in_table)
+        return f" {opening}{text}{closing}"
+
+    return re.sub(rf"\s*(\(?)(?:`([^`]+)`|({name})|(\S+?))([.,:;)]*)(?:\s+|\Z)", shown, sentence).strip()
 
 
 def for_spreadsheet(text: str) -> str:

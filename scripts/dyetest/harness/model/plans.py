@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from dyetest.harness.model.config import Config, Fault, Hints
+from dyetest.harness.model.novelty import Outline
 from dyetest.harness.model.records import Benign
 from dyetest.harness.model.results import FaultResult, LeftOut
 
@@ -29,6 +30,7 @@ class Request:
     """Whether values from the data may be shown."""
     old_faults: list[Fault] = field(default_factory=list)
     old_seed: int = 0
+    old_outline: Outline | None = None
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     """The time that every build of the run sees."""
 

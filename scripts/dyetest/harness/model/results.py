@@ -223,6 +223,10 @@ class ModelSummary(BaseModel):
     rows: int | None
     parents: list[str]
     served: bool
+    columns: list[str] | None = None
+    """Of a served model."""
+    file: str | None = None
+    """The YAML file in which its tests would go."""
 
 
 class InputSummary(BaseModel):
@@ -308,8 +312,9 @@ class NewExemption(BaseModel):
 
 
 class Settings(BaseModel):
-    """The entries of dyetest.yml that say what counts."""
+    """What the run was told to count: --select, and entries of dyetest.yml."""
 
+    select: list[str] = []
     served: list[str] = []
     ignore: list[str] = []
     importance: dict[str, float] = {}
@@ -353,11 +358,15 @@ class Results(BaseModel):
     """None in the files of release 0.1.0."""
     previous: dict[str, Suite] = {}
     """With --against: each suite as it was, on the faults that ran both times."""
+    compared: dict[str, Suite] = {}
+    """With --against: each suite as it is now, on those same faults."""
     not_compared: list[str] = []
     """With --against: the faults that did worse on other rows, while the test that noticed them still works."""
     new_risks: list[NewRisk] = []
     """With --against. Worst first."""
     new_exemptions: list[NewExemption] = []
+    blind_spot: str | None = None
+    """With --against: which new risks the old results can't show, and why."""
     suggestions: list[Suggestion] | None = None
     """None unless `dyetest suggest` made these results."""
     uncaught: list[str] = []

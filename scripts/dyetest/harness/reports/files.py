@@ -8,14 +8,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dyetest.common.errors import ConfigError, ResourceError, is_full_disk
-from dyetest.common.text import for_markdown, for_spreadsheet
+from dyetest.common.text import code_span, for_markdown, for_spreadsheet
 from dyetest.common.yaml_files import dump_yaml
 from dyetest.harness.model.config import Config
 from dyetest.harness.model.results import Results
 from dyetest.harness.reports.html import report_page
 from dyetest.harness.reports.junit import junit_xml
 from dyetest.harness.reports.pull_request import pull_request_summary
-from dyetest.harness.reports.text import coverage_text, damage_text, suite_text
+from dyetest.harness.reports.text import coverage_text, damage_text, names_in, suite_text
 
 
 def prepare_folder(folder: Path) -> Path:
@@ -53,16 +53,17 @@ def _lag_csv(results: Results) -> str:
 
 
 def _lag_markdown(results: Results) -> str:
-    lines = [f"# Lag table of {for_markdown(results.project)}"]
+    lines, names = [f"# Lag table of {code_span(results.project)}"], names_in(results)
     for name in results.suites:
         score = f"Score {suite_text(results, name)}. {coverage_text(results)}"
-        lines += ["", f"## {for_markdown(name)}", "", score, ""]
+        lines += ["", f"## {code_span(name)}", "", score, ""]
         lines += ["| fault | rows | outcome | detector | lag | served | damage |", "|---|--:|---|---|--:|---|---|"]
         for fault in results.faults:
             verdict = fault.suites[name]
-            damage = damage_text(fault) if verdict.outcome == "missed" else ""
-            cells = [fault.name, fault.rows, verdict.outcome, verdict.detector, verdict.lag, fault.served, damage]
-            lines.append("| " + " | ".join("" if cell is None else for_markdown(str(cell)) for cell in cells) + " |")
+            damage = for_markdown(damage_text(fault), names, in_table=True) if verdict.outcome == "missed" else ""
+            own, detector = (code_span(text or "", in_table=True) for text in (fault.name, verdict.detector))
+            cells = [own, fault.rows, verdict.outcome, detector, verdict.lag, fault.served, damage]
+            lines.append("| " + " | ".join("" if cell is None else str(cell) for cell in cells) + " |")
     return "\n".join(lines) + "\n"
 
 

@@ -12,10 +12,12 @@ from dyetest.harness.reports.close_up import show_benign, show_fault
 from dyetest.harness.reports.owners import show_owners
 from dyetest.harness.reports.sweep import show_audit, show_findings, show_scores, show_thresholds
 from dyetest.harness.reports.text import (
+    change_lines,
     damage_text,
     detector_text,
     doubt_lines,
     extent_lines,
+    other_failures,
     suite_text,
     waiver_lines,
 )
@@ -60,14 +62,28 @@ def show_results(results: Results, folder: Path, one_fault: bool) -> None:
 
 
 def show_ending(screen: Screen, results: Results, folder: Path) -> None:
+    _show_comparison(screen, results)
     if results.failed_gates:
         screen.heading("Failed")
-        for line in results.failed_gates:
+        failures = other_failures(results)
+        if risks := len(results.failed_gates) - len(failures):
+            failures.append(f"--fail-on-new-risk is not met: {counted(risks, 'new risk')}, listed above.")
+        for line in failures:
             screen.line(line, 2, "red")
     if results.stop_cause:
         return  # The error that follows says so, and the files may not have been written.
     near = Path(os.path.relpath(folder)) if folder.resolve().is_relative_to(Path.cwd()) else folder
     screen.line(f"The report is {near / 'report.html'}, with results.json and the other files beside it.")
+
+
+def _show_comparison(screen: Screen, results: Results) -> None:
+    risks = [
+        f"New risk: {risk.says}" + f" Its test would go in {risk.file}." * bool(risk.file) for risk in results.new_risks
+    ]
+    if lines := [*risks, *change_lines(results), *(one.says for one in results.new_exemptions)]:
+        screen.heading("Compared with the old run")
+        for line in lines:
+            screen.line(line, 2)
 
 
 def _show_lag_table(screen: Screen, results: Results, suite: str) -> None:

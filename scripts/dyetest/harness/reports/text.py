@@ -131,3 +131,42 @@ def doubt_lines(results: Results, suite: str) -> list[str]:
     causes = Counter((verdict.outcome, verdict.doubt) for verdict in verdicts if verdict.doubt)
     ordered = sorted(causes.most_common(), key=lambda cause: cause[0][0] != "unknown")
     return [f"{times} {outcome}: {doubt}" for (outcome, doubt), times in ordered]
+
+
+def change_lines(results: Results) -> list[str]:
+    """With --against: how each suite's figures moved, on the faults that ran both times."""
+    lines = []
+    for name, now in results.compared.items():
+        then = results.previous[name]
+        figures = {
+            "the score": (score_text(then.score), score_text(now.score)),
+            "false alarms": (str(then.false_alarms), str(now.false_alarms)),
+        }
+        if then.score.damage_stopped is not None:
+            figures["damage stopped"] = stopped_text(then.score), stopped_text(now.score)
+        if moved := [f"{what} went from {old} to {new}" for what, (old, new) in figures.items() if old != new]:
+            lines.append(f"In the suite {name}, on the faults of both runs, {', and '.join(moved)}.")
+    if results.compared and not lines:
+        lines.append("On the faults of both runs, the scores are as they were.")
+    if results.blind_spot:
+        lines.append(results.blind_spot)
+    elif results.compared and not (results.new_risks or results.stopped):
+        lines.append("No new risk was found.")
+    return lines
+
+
+def other_failures(results: Results) -> list[str]:
+    """For a report that tells the new risks in a place of their own."""
+    told = {risk.says for risk in results.new_risks}
+    return [line for line in results.failed_gates if line not in told]
+
+
+def names_in(results: Results) -> set[str]:
+    """The user's own words that a sentence about these results may hold."""
+    names = {*results.suites, *(one.name for one in results.inputs), *(one.name for one in results.models)}
+    names |= {test.name for test in results.tests} | {waiver.reason for waiver in results.waivers}
+    names |= {one.reason[:200].rstrip(".") for one in results.left_out if one.broken or one.what == "checker"}
+    for fault in results.faults:
+        values = (fault.definition.get(key) for key in ("column", "other", "value"))
+        names |= {fault.name, *filter(None, [*values, *(one.column for one in fault.impact)])}
+    return names

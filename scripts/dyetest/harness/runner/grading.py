@@ -13,12 +13,14 @@ from dyetest.common.options import StrPath, dbt_options, output_folder
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Config, load_config
 from dyetest.harness.model.plans import Plan, Progress, Request
-from dyetest.harness.model.results import Results
+from dyetest.harness.model.results import Results, Settings
+from dyetest.harness.model.novelty import Outline
 from dyetest.harness.reports.files import write_plan, write_results
 from dyetest.harness.runner import fingerprint
 from dyetest.harness.runner.journal import Header, Journal, refuse_if_changed
 from dyetest.harness.runner.runner import Runner, schedule
-from dyetest.harness.scoring import gates
+from dyetest.harness.scoring import gates, risks
+from dyetest.harness.scoring.exemptions import new_exemptions
 from dyetest.harness.scoring.summary import Entry, Tally
 
 _LEAST_SECONDS_BETWEEN_SAVES = 10
@@ -57,6 +59,7 @@ class RunOptions(PlanOptions, total=False):
     max_lag: int | None
     max_false_alarms: int | None
     against: StrPath | None
+    fail_on_new_risk: bool
     resume: bool
     out: StrPath | None
 
@@ -71,6 +74,8 @@ class Job:
         self.engine = options.get("engine", "auto")
         if self.engine not in ("auto", "dbt"):
             raise ConfigError(unknown("engine", self.engine, ["auto", "dbt"]))
+        if options.get("fail_on_new_risk") and not options.get("against"):
+            raise ConfigError("--fail-on-new-risk needs an earlier run to compare with. Add --against OLD/results.json")
         self.folder = output_folder(project_dir, options.get("out"), options.get("only"))
         self.journal = Journal(self.folder)
         if options.get("resume"):
@@ -125,6 +130,7 @@ class Job:
             samples=options.get("samples", True),
             old_faults=gates.faults_of(self.old) if self.old else [],
             old_seed=self.old.seed if self.old else 0,
+            old_outline=Outline.of_results(self.old) if self.old and self.old.settings else None,
         )
 
 
@@ -192,20 +198,29 @@ class _Saver:
 def _gated(job: Job, plan: Plan, tally: Tally) -> Results:
     results, options = tally.results(job.request.seed, plan.left_out), job.options
     results.nothing_selected = bool(job.request.select) and gates.is_rightly_empty(results)
+    config, importance = job.request.config, tally.baseline.importance
+    results.settings = Settings(select=job.request.select, served=config.served, ignore=config.ignore, importance=importance)
     # A waived fault fails no gate.
     binding = results.model_copy(update={"faults": [fault for fault in results.faults if not fault.waived]})
-    limits: list[tuple[Callable[[Results, Any], list[str]], float | None]] = [
-        (gates.score_gate, options.get("fail_under")),
-        (gates.damage_gate, options.get("min_damage_stopped")),
-        (gates.lag_gate, options.get("max_lag")),
-        (gates.false_alarm_gate, options.get("max_false_alarms")),
-    ]
-    failed = [line for gate, limit in limits if limit is not None for line in gate(binding, limit)]
-    if job.old:
-        failed += gates.regressions(job.old, binding)
-        results.previous = gates.suites_before(job.old, binding)
-        results.not_compared = gates.not_compared(job.old, binding)
-    if job.old or any(limit is not None for _, limit in limits):
+    limits: dict[str, tuple[Callable[[Results, Any], list[str]], float | None]] = {
+        "--fail-under": (gates.score_gate, options.get("fail_under")),
+        "--min-damage-stopped": (gates.damage_gate, options.get("min_damage_stopped")),
+        "--max-lag": (gates.lag_gate, options.get("max_lag")),
+        "--max-false-alarms": (gates.false_alarm_gate, options.get("max_false_alarms")),
+    }
+    results.gates = [flag for flag, (_, limit) in limits.items() if limit is not None]
+    failed = [line for gate, limit in limits.values() if limit is not None for line in gate(binding, limit)]
+    if old := job.old:
+        results.gates.append("--against")
+        failed += gates.regressions(old, binding)
+        results.previous, results.compared = gates.shared_suites(old, binding), gates.shared_suites(binding, old)
+        results.not_compared = gates.not_compared(old, binding)
+        results.new_risks, results.blind_spot = risks.new_risks(old, results), risks.blind_spot(old)
+        results.new_exemptions = new_exemptions(old, results)
+    if options.get("fail_on_new_risk"):
+        results.gates.append("--fail-on-new-risk")
+        failed += risks.risk_gate(results)
+    if results.gates:
         failed += gates.lost_checkers(results)
     results.failed_gates = list(dict.fromkeys(failed))
     return results

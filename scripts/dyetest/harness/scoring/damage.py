@@ -29,7 +29,7 @@ _WEIGHTS: dict[Role, float] = {
     "surrogate": 0,
 }
 _LEAST_WEIGHT_OF_NULLS = 0.2
-_MOST_IMPACTS = 40
+MOST_IMPACTS = 40
 _WORTH_A_HEADLINE = 0.7
 
 
@@ -42,7 +42,7 @@ def impact_of(baseline: Baseline, trial: Trial) -> list[Impact]:
         if pair[0].measure == "sum" and pair[0].damage >= _WORTH_A_HEADLINE * impact[0][0].damage
     ]
     headline = max(totals, key=lambda pair: (pair[1].role == "measure", abs(pair[1].before or 0)), default=None)
-    return [one for one, _ in sorted(impact, key=lambda pair: pair is not headline)][:_MOST_IMPACTS]
+    return [one for one, _ in sorted(impact, key=lambda pair: pair is not headline)][:MOST_IMPACTS]
 
 
 def damage_of(impact: list[Impact], trial: Trial, served: set[str]) -> float | None:

@@ -140,10 +140,11 @@ def _lost_faults(results: Results) -> list[LeftOut]:
     return [entry for entry in results.left_out if entry.what == "fault" and not (entry.is_wanted or entry.is_gone)]
 
 
-def suites_before(old: Results, new: Results) -> dict[str, Suite]:
-    ran = {fault.name for fault in new.faults}
-    faults = [fault.model_copy(update={"waived": None}) for fault in old.faults if fault.name in ran]
-    return {name: summarise_suite(name, [], faults, old.benign) for name in old.suites if name in new.suites}
+def shared_suites(own: Results, other: Results) -> dict[str, Suite]:
+    """One run's suites, on the faults that the other ran too."""
+    ran = {fault.name for fault in other.faults}
+    faults = [fault.model_copy(update={"waived": None}) for fault in own.faults if fault.name in ran]
+    return {name: summarise_suite(name, [], faults, own.benign) for name in own.suites if name in other.suites}
 
 
 def regressions(old: Results, new: Results) -> list[str]:

@@ -110,6 +110,7 @@ class Tally:
                     rows=self.baseline.contents[min(found.ids)].rows,
                     aliases=project.names(found.ids),
                     file=self._file_of(name),
+                    columns=list(self.baseline.contents[min(found.ids)].columns),
                 )
                 for name, found in scope.inputs.items()
                 if name not in scope.bystanders
@@ -140,6 +141,8 @@ class Tally:
                 rows=contents[node.id].rows if node.id in contents else None,
                 parents=project.names(node.parents),
                 served=node.id in scope.served,
+                columns=list(contents[node.id].columns) if node.id in scope.served and node.id in contents else None,
+                file=node.declaration.file if node.declaration else None,
             )
             for node in project.in_order(scope.nodes & project.of_kind("model"))
         ]

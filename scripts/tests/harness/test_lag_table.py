@@ -84,7 +84,7 @@ def test_routing_is_the_reference(six):
             }
         )
     assert found == reference("routing.csv")
-    assert "late_arrival goes to reporting" in (six[1] / "summary.md").read_text()
+    assert "`late_arrival` goes to `reporting`" in (six[1] / "summary.md").read_text()
 
 
 def test_the_output_files(six):
@@ -93,7 +93,7 @@ def test_the_output_files(six):
     nobody = {"recipient": None, "distance": None, "authority": False, "access": False}
     missed = {"outcome": "missed", "detector": None, "lag": None, "fired": [], "routing": nobody}
     assert saved["faults"][3]["suites"]["flawed"] == missed
-    assert "| unit_changed | 200 | caught | distribution | 4 | same |" in (six[1] / "lag_table.md").read_text()
+    assert "| `unit_changed` | 200 | caught | `distribution` | 4 | same |" in (six[1] / "lag_table.md").read_text()
     assert load_config(six[1] / "plan.yml").faults == SIX.faults
 
 

@@ -4,8 +4,10 @@ import heapq
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from random import Random
+from typing import Self
 
 import duckdb
 
@@ -61,6 +63,16 @@ class Sweep:
                 value = worth(roles, candidate, uses[name], most_rows)
                 pending = _Pending(roles, candidate, stem, row_choices, value, random.random())
                 self._pending.extend([pending] if row_choices else [])
+
+    def part(self, inputs: set[str], column: str | None = None) -> Self:
+        """A sweep of only these inputs, or of one column of theirs, in lower case."""
+        part = copy(self)
+        part._pending = [
+            replace(one, row_choices=list(one.row_choices))
+            for one in self._pending
+            if one.roles.name in inputs and column in (None, (one.candidate.column or "").lower())
+        ]
+        return part
 
     def names(self) -> list[str]:
         return [f"{one.stem}.{row_choice}" for one in self._pending for row_choice in one.row_choices]

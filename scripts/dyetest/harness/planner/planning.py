@@ -10,12 +10,14 @@ from dyetest.harness.faults.corrupt import corrupt
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Config, Fault
 from dyetest.harness.model.kinds import BENIGN_CHANGES
+from dyetest.harness.model.novelty import Outline, find_novelty
 from dyetest.harness.model.plans import Plan, Request
 from dyetest.harness.model.results import LeftOut
 from dyetest.harness.planner.benign import BenignChanges
 from dyetest.harness.planner.budget import Sweep
 from dyetest.harness.planner.ownership import find_owners, with_links
 from dyetest.harness.planner.priorities import Use
+from dyetest.harness.planner.probes import probes
 from dyetest.harness.planner.roles import Roles, infer_roles
 from dyetest.harness.planner.row_choices import strikes_newest
 
@@ -62,6 +64,11 @@ def make_plan(db: Connection, baseline: Baseline, request: Request) -> Plan:
     swept = _sweep(db, baseline, inputs, request).faults() if request.sweep else []
     fresh = (_linked(baseline, inputs, request, fault) for fault in swept if fault.name not in taken)
     plan.faults = list(islice(chain(plan.faults, fresh), budget))
+    if request.old_outline and request.old_faults:
+        novelty = find_novelty(request.old_outline, Outline.of_baseline(baseline))
+        taken |= {fault.name for fault in plan.faults}
+        extra = probes(baseline, _sweep(db, baseline, inputs, request), novelty, taken)
+        plan.faults += [_linked(baseline, inputs, request, fault) for fault in extra]
     touched = list(dict.fromkeys(baseline.scope.aliases[fault.input] for fault in plan.faults))
     budget = max(_LEAST_BENIGN, len(plan.faults) // _FAULTS_PER_BENIGN)
     changes = BenignChanges(db, baseline, inputs, request.seed).changes(list(inputs) if request.tests_only else touched)

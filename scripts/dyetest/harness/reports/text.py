@@ -145,9 +145,9 @@ def change_lines(results: Results) -> list[str]:
         if then.score.damage_stopped is not None:
             figures["damage stopped"] = stopped_text(then.score), stopped_text(now.score)
         if moved := [f"{what} went from {old} to {new}" for what, (old, new) in figures.items() if old != new]:
-            lines.append(f"In the suite {name}, on the faults of both runs, {', and '.join(moved)}.")
+            lines.append(f"In the suite {name}, on what both runs tried, {', and '.join(moved)}.")
     if results.compared and not lines:
-        lines.append("On the faults of both runs, the scores are as they were.")
+        lines.append("On what both runs tried, the scores are as they were.")
     if results.blind_spot:
         lines.append(results.blind_spot)
     elif results.compared and not (results.new_risks or results.stopped):
@@ -169,4 +169,5 @@ def names_in(results: Results) -> set[str]:
     for fault in results.faults:
         values = (fault.definition.get(key) for key in ("column", "other", "value"))
         names |= {fault.name, *filter(None, [*values, *(one.column for one in fault.impact)])}
+        names |= {fault.routing.recipient} if fault.routing and fault.routing.recipient else set()
     return names

@@ -12,9 +12,9 @@ from dyetest.common.machine import default_jobs
 from dyetest.common.options import StrPath, dbt_options, output_folder
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Config, load_config
+from dyetest.harness.model.novelty import Outline
 from dyetest.harness.model.plans import Plan, Progress, Request
 from dyetest.harness.model.results import Results, Settings
-from dyetest.harness.model.novelty import Outline
 from dyetest.harness.reports.files import write_plan, write_results
 from dyetest.harness.runner import fingerprint
 from dyetest.harness.runner.journal import Header, Journal, refuse_if_changed
@@ -199,7 +199,9 @@ def _gated(job: Job, plan: Plan, tally: Tally) -> Results:
     results, options = tally.results(job.request.seed, plan.left_out), job.options
     results.nothing_selected = bool(job.request.select) and gates.is_rightly_empty(results)
     config, importance = job.request.config, tally.baseline.importance
-    results.settings = Settings(select=job.request.select, served=config.served, ignore=config.ignore, importance=importance)
+    results.settings = Settings(
+        select=job.request.select, served=config.served, ignore=config.ignore, importance=importance
+    )
     # A waived fault fails no gate.
     binding = results.model_copy(update={"faults": [fault for fault in results.faults if not fault.waived]})
     limits: dict[str, tuple[Callable[[Results, Any], list[str]], float | None]] = {
@@ -213,7 +215,7 @@ def _gated(job: Job, plan: Plan, tally: Tally) -> Results:
     if old := job.old:
         results.gates.append("--against")
         failed += gates.regressions(old, binding)
-        results.previous, results.compared = gates.shared_suites(old, binding), gates.shared_suites(binding, old)
+        results.previous, results.compared = gates.suites_before(old, binding), gates.suites_now(old, binding)
         results.not_compared = gates.not_compared(old, binding)
         results.new_risks, results.blind_spot = risks.new_risks(old, results), risks.blind_spot(old)
         results.new_exemptions = new_exemptions(old, results)

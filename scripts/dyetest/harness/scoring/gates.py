@@ -140,11 +140,16 @@ def _lost_faults(results: Results) -> list[LeftOut]:
     return [entry for entry in results.left_out if entry.what == "fault" and not (entry.is_wanted or entry.is_gone)]
 
 
-def shared_suites(own: Results, other: Results) -> dict[str, Suite]:
-    """One run's suites, on the faults that the other ran too."""
-    ran = {fault.name for fault in other.faults}
-    faults = [fault.model_copy(update={"waived": None}) for fault in own.faults if fault.name in ran]
-    return {name: summarise_suite(name, [], faults, own.benign) for name in own.suites if name in other.suites}
+def suites_before(old: Results, new: Results) -> dict[str, Suite]:
+    """On the faults and benign changes that both runs have."""
+    ran, tried = {fault.name for fault in new.faults}, {(change.input, change.name) for change in new.benign}
+    faults = [fault.model_copy(update={"waived": None}) for fault in old.faults if fault.name in ran]
+    benign = [change for change in old.benign if (change.input, change.name) in tried]
+    return {name: summarise_suite(name, [], faults, benign) for name in old.suites if name in new.suites}
+
+
+def suites_now(old: Results, new: Results) -> dict[str, Suite]:
+    return suites_before(new, old)
 
 
 def regressions(old: Results, new: Results) -> list[str]:

@@ -40,13 +40,13 @@ class Workflow:
         git(self.repository, "reset", "-q", "--hard", self.base)
         (self.repository / SALES).write_text((self.repository / SALES).read_text().replace(old, new))
 
-    def run(self, steps=None, **inputs):
+    def run(self, steps=None, head=None, **inputs):
         """Returns the job's exit status and its page."""
         given = {name: one["default"] for name, one in ACTION["inputs"].items()}
         given |= {"project-dir": "project", "arguments": "--jobs=1"} | inputs
         self.context = {f"inputs.{name}": value for name, value in given.items()}
         self.context["github.event.pull_request.base.sha"] = self.base
-        self.context["github.event.pull_request.head.sha"] = self.commit()
+        self.context["github.event.pull_request.head.sha"] = head or self.commit()
         page, self.was_cached, status = self.folder / "page.md", False, 0
         page.write_text("")
         for step in ACTION["runs"]["steps"][:steps]:
@@ -128,3 +128,23 @@ def test_an_input_is_never_code(workflow, name):
     status, page = workflow.run(**{name: f"$(touch {workflow.folder}/ran); `touch {workflow.folder}/ran`"})
     assert status == 2 and "could not compare" in page and not (workflow.folder / "ran").exists()
     assert not any("${{" in step.get("run", "") for step in ACTION["runs"]["steps"])
+
+
+@pytest.mark.slow
+def test_a_shallow_merge_is_compared_with_the_newest_base_and_its_packages(tmp_path):
+    workflow = Workflow(tmp_path)
+    origin, package = workflow.repository, workflow.repository / "package"
+    git(origin, "branch", "feature")
+    package.mkdir()
+    (package / "dbt_project.yml").write_text("name: shared\nconfig-version: 2\n")
+    (origin / "project" / "packages.yml").write_text("packages: [{local: ../package}]")
+    newest = workflow.commit()
+    git(origin, "checkout", "-q", "feature")
+    head = workflow.commit()
+    git(origin, "checkout", "-qb", "merged", newest)
+    git(origin, "merge", "-q", "--no-edit", "feature")
+    git(tmp_path, "clone", "-q", "--depth=1", origin.as_uri(), "clone")
+    workflow.repository = tmp_path / "clone"
+    shutil.copy(origin / "project" / "fixture.duckdb", workflow.repository / "project")
+    assert workflow.run(head=head)[0] == 0
+    assert workflow.context["steps.prepare.outputs.base"] == newest

@@ -47,7 +47,7 @@ def test_a_figure_that_is_newly_wrong_is_named_though_the_fault_was_as_bad_befor
     new = run(fault({"amount": 0.9, None: 0.8}))
     [risk] = new.new_risks = new_risks(run(fault({"amount": 0.9})), new)
     assert risk.says == (
-        "A fault in payments now does more damage to sales. In 30 rows of payments, rows were lost. The number of rows "
+        "A fault in payments now does more damage to sales: rows were lost. The number of rows "
         "in sales went from 100 to 90, and no test noticed. Before, this fault left that figure right."
     )
     new.failed_gates, new.faults = risk_gate(new), []

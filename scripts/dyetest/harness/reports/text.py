@@ -170,4 +170,5 @@ def names_in(results: Results) -> set[str]:
         values = (fault.definition.get(key) for key in ("column", "other", "value"))
         names |= {fault.name, *filter(None, [*values, *(one.column for one in fault.impact)])}
         names |= {fault.routing.recipient} if fault.routing and fault.routing.recipient else set()
-    return names
+    # A fault's value of 0 is no reason to show every 0 as code.
+    return {name for name in names if not name.isdigit()}

@@ -71,7 +71,7 @@ class _Comparison:
                 if was is None
                 else f"The damage to that figure rose from {was:.2f} to {figure.damage:.2f}."
             )
-            says = f"A fault in {name} now does more damage to {model}. {self._told(fault, figure)} {change}"
+            says = f"A fault in {name} now does more damage to {model}: {self._told(fault, figure)} {change}"
             faults = list(dict.fromkeys(fault.name for fault, _ in group))
             yield figure.damage, NewRisk(kind="damage_grew", name=name, says=says, faults=faults, file=self._file(name))
 
@@ -128,7 +128,8 @@ class _Comparison:
         what = {"new_input": "input", "new_column": "column", "new_model": "served model"}[kind]
         says = (
             f"The new {what} {name} has no test of its own that noticed a fault, and "
-            f"{counted(len(missed), 'harmful fault')} got through. {self._told(missed[0], figure)}"
+            f"{counted(len(missed), 'harmful fault')} got through. "
+            f"The worst was in {missed[0].input}: {self._told(missed[0], figure)}"
         )
         yield harm(missed[0]), NewRisk(kind=kind, name=name, says=says, faults=[f.name for f in missed], file=file)
 
@@ -137,7 +138,7 @@ class _Comparison:
         if figure:
             rows = next((model.rows for model in self._new.models if model.name == figure.model), None)
             effect = effect_in_words(figure, rows, fault.row_counts.get(figure.model))
-        return f"In {counted(fault.rows, 'row')} of {fault.input}, {fault.story}. {effect}, and no test noticed."
+        return f"{fault.story}. {effect}, and no test noticed."
 
     def _faults_in(self, name: str) -> list[FaultResult]:
         return [fault for fault in self._faults if self._inputs.get(fault.input) is self._inputs[name]]

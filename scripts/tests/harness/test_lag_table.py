@@ -92,7 +92,7 @@ def test_the_output_files(six):
     assert (saved["format"], saved["score"]) == (1, {"detected": 6, "scored": 6, "damage_stopped": 1})
     nobody = {"recipient": None, "distance": None, "authority": False, "access": False}
     missed = {"outcome": "missed", "detector": None, "lag": None, "fired": [], "routing": nobody}
-    assert saved["faults"][3]["suites"]["flawed"] == missed
+    assert saved["faults"][3]["suites"]["flawed"] == missed | {"doubt": None, "left_out": []}
     assert "| `unit_changed` | 200 | caught | `distribution` | 4 | same |" in (six[1] / "lag_table.md").read_text()
     assert load_config(six[1] / "plan.yml").faults == SIX.faults
 

@@ -1,19 +1,22 @@
 """The harness as functions. The command line is a thin layer on these."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack, cast
 
-from dyetest.common.errors import ResourceError
+from dyetest.common.errors import ResourceError, listed
 from dyetest.common.options import StrPath
 from dyetest.harness.model.config import ALL_TESTS, Config
+from dyetest.harness.model.plans import Progress
 from dyetest.harness.model.results import Results, Suggested
 from dyetest.harness.reports.files import prepare_folder, write_results
 from dyetest.harness.runner.grading import Grading, Job, PlanOptions, RunOptions, grade
 from dyetest.harness.runner.runner import open_runner
+from dyetest.harness.suggest.edits import Edits
 
-# A suggestion can only close a gap that was found, so `suggest` looks much further than a first try does.
-_FAULTS_TO_SUGGEST_FROM = 1000
+# A suggestion can only close a gap that was found, so `suggest` looks a little further than a first try does.
+_FAULTS_TO_SUGGEST_FROM = 200
 
 
 class Interrupted(KeyboardInterrupt):
@@ -54,24 +57,63 @@ def plan(project_dir: StrPath | None = None, **options: Unpack[PlanOptions]) -> 
     return planned.as_config(job.request.config)
 
 
-def suggest(project_dir: StrPath | None = None, *, write: bool = False, **options: Unpack[RunOptions]) -> Suggested:
-    """Sweeps, and tries tests against the missed and late faults. With `write`, adds those that work to the project."""
-    from dyetest.harness.suggest.trial import find_gaps_to_close, propose_for, suggest_tests
+def suggest(
+    project_dir: StrPath | None = None,
+    *,
+    write: bool = False,
+    max_tests: int = 15,
+    only_input: str | Sequence[str] = (),
+    **options: Unpack[RunOptions],
+) -> Suggested:
+    """Sweeps, and picks the few tests that stop the most of the missed damage. With `write`, adds them to the project.
 
-    started, limit = time.monotonic(), options.get("time_limit")
+    `write` takes what the last call proved, if nothing has changed since.
+    """
+    from dyetest.harness.suggest import saved
+
     job = Job(project_dir, {**options, "sweep": True}, _FAULTS_TO_SUGGEST_FROM)
     suites = list(dict.fromkeys([*job.request.config.suites[: None if job.old else 1], ALL_TESTS]))
-    job.request = replace(job.request, config=job.request.config.model_copy(update={"suites": suites}))
+    job.request = replace(
+        job.request,
+        config=job.request.config.model_copy(update={"suites": suites}),
+        only_inputs=[only_input] if isinstance(only_input, str) else list(only_input),
+    )
     prepare_folder(job.folder)
-    with open_runner(job.dbt, job.jobs, limit and limit / 2, options.get("on_progress")) as runner:
+    state, last = saved.state_of(job, max_tests), saved.load(job) if write else None
+    changed = [name for name in state | last.state if state.get(name) != last.state.get(name)] if last else []
+    if last and (report := options.get("on_progress")):
+        again = f"Since the last `suggest`, {listed(changed, 3)} changed, so the tests are proven again."
+        report(
+            Progress(
+                again if changed else "Nothing has changed, so this writes what the last `suggest` proved.",
+                is_notice=True,
+            )
+        )
+    if last is None or changed:
+        results, edits = _suggested(job, max_tests)
+        last = saved.Saved(state=state, edits=edits, results=results)
+        if not results.stopped:
+            saved.save(job, last)
+    if write:
+        last.edits.write(job.dbt.project_dir)
+    write_results(job.folder, last.results)
+    return Suggested(_finished(job, last.results), last.edits.diff(), last.edits.files)
+
+
+def _suggested(job: Job, most: int) -> tuple[Results, Edits]:
+    from dyetest.harness.suggest.trial import find_gaps_to_close, propose_for, suggest_tests
+
+    started, limit = time.monotonic(), job.options.get("time_limit")
+    with open_runner(job.dbt, job.jobs, limit and limit / 2, job.options.get("on_progress")) as runner:
         grading = grade(job, runner)
         _saved(job, grading)
         gaps = find_gaps_to_close(job, grading)
-        proposals = runner.on_clean_data(grading.baseline, "Proposing tests", propose_for, job.request, gaps.faults)
-    changes = suggest_tests(job, grading, gaps, proposals, limit and max(limit - (time.monotonic() - started), 1))
-    if write:
-        changes.write()
-    return Suggested(_finished(job, _saved(job, grading)), changes.diff(), changes.files)
+        proposals = runner.on_clean_data(
+            grading.baseline, "Proposing tests", propose_for, job.request, gaps.faults, job.as_of
+        )
+    return grading.results, suggest_tests(
+        job, grading, gaps, proposals, most, limit and max(limit - (time.monotonic() - started), 1)
+    )
 
 
 def _saved(job: Job, grading: Grading) -> Results:

@@ -31,7 +31,7 @@ _plan_options = options(
     click.option("--config", metavar="FILE", help="Read faults and settings from this file. Default: dyetest.yml."),
     click.option("--sweep", is_flag=True, help="Generate faults from the data, even if the config lists some."),
     click.option(
-        "--max-faults", metavar="N", type=click.IntRange(min=1), help="At most N faults. Default: 150 (suggest: 1000)."
+        "--max-faults", metavar="N", type=click.IntRange(min=1), help="At most N faults. Default: 150 (suggest: 200)."
     ),
     click.option("--seed", metavar="N", type=int, default=0, help="The random seed that picks faults. Default: 0."),
     click.option("--select", "-s", metavar="NODES", multiple=True, help="Grade only these nodes, as in dbt."),
@@ -98,6 +98,10 @@ def run(as_json: bool, **arguments: Any) -> None:
 
 @click.command()
 @click.option("--write", is_flag=True, help="Add the tests to the project instead of printing a diff.")
+@click.option(
+    "--max-tests", metavar="N", type=click.IntRange(min=1), default=15, help="Suggest at most N. Default: 15."
+)
+@click.option("--only-input", metavar="NAME", multiple=True, help="Suggest tests for this seed or source. Repeatable.")
 @_run_options
 def suggest(as_json: bool, write: bool, **arguments: Any) -> None:
     """Find tests that catch what yours miss, and print them as a diff."""

@@ -60,7 +60,7 @@ def test_each_test_passes_on_good_data_and_fires_on_bad(shop, failures, test):
 
 def test_an_empty_table_fails(failures):
     empty = {name: rows for name, rows in failures.items() if name.startswith("empty_")}
-    assert len(empty) == 8
+    assert len(empty) == 10
     assert all(len(rows) == 1 for rows in empty.values())
 
 
@@ -70,6 +70,9 @@ def test_an_empty_table_fails(failures):
         ("bad_volume", [("north", "2026-03-27"), ("south", "2026-03-27"), ("south", "2026-03-30")]),
         ("latest_volume", [("south", "2026-03-30")]),
         ("accepted_volume", [("south", "2026-03-30")]),
+        ("bad_usual_volume", [("(all)", "2026-03-27")]),
+        ("bad_usual_average", [("(all)", "2026-03-18"), ("north", "2026-03-18")]),
+        ("bad_keeping_up", [("(all)", "2026-03-27")]),
         ("bad_gaps", [("(all)", "2026-03-27")]),
         ("bad_fresh", [("south", "2026-03-29")]),
         ("bad_format", [("999", "2026-03-12")]),

@@ -261,7 +261,7 @@ def test_findings_and_suggestions_point_to_each_other(show):
     suggested = {"name": "t", "input": "payments", "column": None, "yaml": "- t"}
     results.suggestions = [
         Suggestion(**suggested, says="amount is positive", catches=["flipped_0"]),
-        Suggestion(**suggested, says="amount is under 100", catches=["in_cents"]),
+        Suggestion(**suggested, says="amount is under 100", catches=["in_cents"], file="a.yml", periods_tried=9),
     ]
     results.uncaught = [f"lost_{n}" for n in range(5)]
     page = show(results)
@@ -270,6 +270,7 @@ def test_findings_and_suggestions_point_to_each_other(show):
     assert focus(page) == "suggestion-2"
     assert "It closes payments.amount: wrong values (1 of its 12 faults," in page.inner_text("#suggestion-2")
     assert "It closes" not in page.inner_text("#suggestion-1")
+    assert all(text in page.inner_text("#suggestion-2") for text in ("It goes in a.yml", "silent on 9 later periods"))
 
 
 def test_without_samples_it_gives_relative_changes(show):

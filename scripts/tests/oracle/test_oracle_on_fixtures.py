@@ -48,6 +48,7 @@ CASES = {
     ),
     "daily_orders": Case(),
     "file_sources": Case(swept=12),
+    "growing_shop": Case(swept=10),
     "in_microbatches": Case(swept=4),
     "inputs_in_hiding": Case(
         variables={"with_extras": True},
@@ -55,6 +56,7 @@ CASES = {
         for_real_dbt={"dbt_packages/warehouse/models/a_hard_coded.sql": "-- depends_on: {{ ref('shop_names') }}"},
     ),
     "models_keep_state": Case(),
+    "paid_orders": Case(swept=10),
     # Real dbt has no time limit, so it would never finish `hangs`.
     "partly_broken": Case(swept=4, without=("hangs",), varies={"sampled": Varies(rows="true")}),
     "read_by_their_loaders": Case(swept=16),
@@ -110,6 +112,41 @@ def test_a_callback_sees_what_was_built_with_each_fault(dbt, tmp_path):
         fault = {"input": "raw.updates", "kind": kind, "where": "account = '42'"}
         oracle.verdict(fault, lambda fault, db: counts.extend(db.execute("select count(*) from history").fetchone()))
     assert counts == [16, 24]
+
+
+def test_impact_is_what_plain_sql_gives_on_the_tables_that_dbt_built(dbt, tmp_path):
+    project = set_up("small_shop", Case(), tmp_path / "project")
+    faults = graded(project, tmp_path / "out", "--sweep", "--max-faults", 32)
+    oracle, keys, compared = (
+        Oracle(dbt, project, tmp_path / "oracle"),
+        {"sales": "order_id", "lifetime": "customer_id"},
+        [],
+    )
+    figures = {"rows": "count(*)", "sum": "sum({})", "nulls": "count(*) - count({})"}
+    clean = {}
+
+    def keep(_, db):
+        clean.update({model: db.execute(f"select * from {model}").fetchall() for model in keys})
+
+    oracle.verdict({"input": "raw.stores", "kind": "scale", "column": "tax_rate", "factor": 2}, keep)
+    for fault in (fault for fault in faults if fault["impact"]):
+
+        def compare_figures(_, db, fault=fault):
+            for one in fault["impact"]:
+                model, column = one["model"], one["column"]
+                names = [name for name, *_ in db.execute(f"select * from {model}").description]
+                if one["measure"] in figures and column in (None, *names):
+                    found = db.execute(f"select {figures[one['measure']].format(column)} from {model}").fetchone()[0]
+                    assert one["after"] == pytest.approx(float(found or 0)), (fault["name"], one)
+                elif fault["kind"] in ("scale", "set_null", "flip_sign") and column != keys[model]:
+                    at, key = names.index(column), names.index(keys[model])
+                    before = {row[key]: row[at] for row in clean[model]}
+                    rows = db.execute(f"select * from {model}").fetchall()
+                    assert one["after"] == sum(row[at] != before.get(row[key], row[at]) for row in rows), fault["name"]
+            compared.append(fault["name"])
+
+        oracle.verdict(fault["definition"], compare_figures)
+    assert len(compared) >= 20
 
 
 def set_up(name, case, project):

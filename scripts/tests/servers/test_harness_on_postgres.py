@@ -180,12 +180,13 @@ def test_a_fault_that_hangs_costs_one_worker(shop):
 
 
 def test_suggestions_are_in_the_server_s_sql(shop):
-    garbled = {"name": "garbled", "input": "raw.customers", "kind": "garble_encoding", "column": "Name"}
-    emptied = {"name": "emptied", "input": "raw.customers", "kind": "set_null", "column": "Token", "where": "id = 1"}
+    cents = {"name": "cents", "input": "raw.orders", "kind": "scale", "column": "amount", "factor": 1000}
+    emptied = {"name": "emptied", "input": "raw.customers", "kind": "set_null", "column": "Token"}
     shop.ask('alter table raw.customers rename token to "Token"')
-    suggested = dyetest.suggest(shop.project, config=faults(garbled, emptied), max_faults=2, jobs=1)
-    assert sorted(one.catches for one in suggested.results.suggestions) == [["emptied"], ["garbled"]]
-    assert '"Name" ~' in suggested.diff and """column_name: '"Token"'""" in suggested.diff
+    config = faults(cents, emptied, importance={"customers.Token": 1})
+    suggested = dyetest.suggest(shop.project, config=config, max_faults=2, jobs=1)
+    assert ["emptied"] in [one.catches for one in suggested.results.suggestions]
+    assert """column_name: '"Token"'""" in suggested.diff and "duckdb__" not in suggested.diff
     assert shop.scratch() == set()
 
 

@@ -6,7 +6,16 @@ from dyetest.common.sql import NUMBERS, family, find_column
 from dyetest.databases.base import Database
 from dyetest.dbt.graph import Node
 from dyetest.harness.model.baseline import Baseline
-from dyetest.harness.model.column_names import IDENTIFIER, LABEL, MONEY, NOT_A_MEASURE, NOT_AN_ARRIVAL, RATE, TOUCHED
+from dyetest.harness.model.column_names import (
+    CATEGORY,
+    IDENTIFIER,
+    LABEL,
+    MONEY,
+    NOT_A_MEASURE,
+    NOT_AN_ARRIVAL,
+    RATE,
+    TOUCHED,
+)
 from dyetest.harness.model.effects import Role, Shape
 
 _MOST_CATEGORIES = 60
@@ -33,6 +42,8 @@ def _shape(db: Database, baseline: Baseline, node: Node) -> Shape:
     figures = [f"count(distinct {value}), max({value})" for value in (db.as_text(db.quote(name)) for name in texts)]
     found = db.fetch(f"select {', '.join(figures)} from {copy}")[0] if texts else ()
 
+    declares_measures = any(name.lower() in (node.measures or ()) for name in clean.columns)
+
     def role_of(name: str, own: str) -> Role:
         distinct, last = found[2 * texts.index(name) :][:2] if name in texts else (0, None)
         is_noise = variation is not None and name in variation.noisy_columns
@@ -44,12 +55,14 @@ def _shape(db: Database, baseline: Baseline, node: Node) -> Shape:
             return "time" if family(own) == "timestamp" else "date"
         if IDENTIFIER.search(name) or own == "UUID":
             return "reference"
+        if family(own) == "integer" and CATEGORY.search(name) and not MONEY.search(name):
+            return "category"
         if family(own) in NUMBERS:
             return (
                 "category"
                 if NOT_A_MEASURE.search(name)
                 else "measure"
-                if MONEY.search(name) and not RATE.search(name)
+                if MONEY.search(name) and not (RATE.search(name) or declares_measures)
                 else "number"
             )
         repeats = family(own) == "boolean" or 0 < distinct <= min(_MOST_CATEGORIES, rows / 2)

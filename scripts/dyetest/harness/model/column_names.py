@@ -19,3 +19,5 @@ TOUCHED = re.compile(r"updat|modif|sync|load", re.I)
 
 RATE = re.compile(r"(^|_)(rate|ratio|pct|percent|percentage|share|avg|average|mean|median|score)(_|$)", re.I)
 """A figure whose total means nothing."""
+
+CATEGORY = re.compile(r"(^|_)(status|state|type|kind|category|class|level|flag|priority)$|^(is|has)_", re.I)

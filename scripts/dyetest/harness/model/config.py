@@ -10,7 +10,7 @@ from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from dyetest.common.errors import listed, unknown
 from dyetest.common.settings import FORMAT, AtKey, Name, Names, Section, Texts, read_config
-from dyetest.harness.model.kinds import BENIGN_CHANGES, KEY_FORMATS, KINDS, TIME_FORMATS
+from dyetest.harness.model.kinds import BENIGN_CHANGES, KEY_FORMATS, KINDS, LATE, LOST, OUTAGE, TIME_FORMATS, Gap
 
 ALL_TESTS = "all"
 """The suite of a config that names none."""
@@ -75,6 +75,7 @@ class Fault(Section):
     repair_at: Name | None = None
     """The model, seed or source at which the fault has to be fixed."""
     _links: list[Link] = PrivateAttr(default_factory=list)
+    _is_on_a_feed: bool = PrivateAttr(default=True)
 
     @field_validator("cascade", mode="before")
     @classmethod
@@ -121,10 +122,17 @@ class Fault(Section):
     def children(self) -> list[str]:
         return list(dict.fromkeys(link.child for link in self._links))
 
-    def following(self, links: list[Link]) -> Self:
-        linked = self.model_copy()
-        linked._links = links
-        return linked
+    @property
+    def gap(self) -> Gap:
+        """Late rows and one group's need tests of their own only where events arrive by themselves."""
+        own = KINDS[self.kind].gap
+        return LOST if own in (LATE, OUTAGE) and not self._is_on_a_feed else own
+
+    def placed(self, links: list[Link], is_on_a_feed: bool) -> Self:
+        """With what the planner knows of its input."""
+        known = self.model_copy()
+        known._links, known._is_on_a_feed = links, is_on_a_feed
+        return known
 
     def story(self) -> str:
         story, arguments = KINDS[self.kind].story, self.definition()

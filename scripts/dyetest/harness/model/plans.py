@@ -24,6 +24,8 @@ class Request:
     next_batch: bool
     engine: Literal["auto", "dbt"] = "auto"
     only: str | None = None
+    only_inputs: list[str] = field(default_factory=list)
+    """If there are any, no other input gets faults."""
     tests_only: bool = False
     """Whether to build only what the suites read, and try every benign change."""
     samples: bool = True

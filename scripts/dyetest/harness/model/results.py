@@ -110,6 +110,7 @@ class FaultResult(Verdict, _FaultName):
     served: Literal["changed", "same", "not_built", "unknown"] = "same"
     suites: dict[str, Verdict] = {}
     column: str | None = None
+    gap: str = ""
     dimension: str = ""
     story: str = ""
     furthest: str | None = None
@@ -241,7 +242,7 @@ class InputSummary(BaseModel):
 
 
 class Suggestion(BaseModel):
-    """A test that passed on clean data and on every benign change, and noticed these faults first."""
+    """A test that passed on clean data, on each later period, and on every benign change."""
 
     name: str
     input: str
@@ -249,6 +250,17 @@ class Suggestion(BaseModel):
     says: str
     yaml: str
     catches: list[str]
+    """The missed faults that it notices, and that no suggestion before it does."""
+    earlier: list[str] = []
+    """With --max-lag, the faults that were noticed already, and that it notices sooner."""
+    file: str | None = None
+    lag: int = 0
+    """Above 0 where it stands on a staging model."""
+    periods_tried: int = 0
+    is_learned: bool = False
+    """Whether it has limits that come from the data."""
+    damage_stopped: float | None = None
+    """With it and those before it, on faults that took no part in choosing them."""
 
 
 class LeftOut(BaseModel):
@@ -370,7 +382,7 @@ class Results(BaseModel):
     suggestions: list[Suggestion] | None = None
     """None unless `dyetest suggest` made these results."""
     uncaught: list[str] = []
-    """The missed faults that no suggestion notices."""
+    """The missed faults that do damage, and that no suggestion notices."""
 
 
 @dataclass(frozen=True)

@@ -68,6 +68,12 @@ class Scope:
             self.left_out.append(entry)
         self.nodes -= ids | project.below(ids)
 
+    def confine_to(self, names: list[str]) -> None:
+        known = [alias for alias, name in self.aliases.items() if name in self.inputs]
+        for name in (name for name in names if name not in known):
+            raise ConfigError("--only-input: " + unknown("input", name, known))
+        self.bystanders |= self.inputs.keys() - {self.aliases[name] for name in names}
+
     def drop_input(self, name: str, reason: str) -> None:
         is_wanted = bool(self.inputs.pop(name).ids & self.set_aside)
         self.left_out.append(LeftOut(name=name, what="input", reason=reason, is_wanted=is_wanted))

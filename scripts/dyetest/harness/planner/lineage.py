@@ -50,6 +50,11 @@ class Lineage:
             if child_end and parent_end and child_end != parent_end:
                 yield child_end, parent_end
 
+    def copies_in(self, node: Node, name: str) -> dict[str, str]:
+        """The columns of an input that a model passes on, each with its name there."""
+        origins = {column: self._origin(node.id, column) for column in self._baseline.contents[node.id].columns}
+        return {origin[1]: column for column, origin in reversed(origins.items()) if origin and origin[0] == name}
+
     def _tests(self, *generics: str) -> Iterator[tuple[Node, Rule, str]]:
         project = self._baseline.project
         for test in project.nodes.values():

@@ -19,6 +19,9 @@ def find_owners(db: Connection, inputs: dict[str, Roles]) -> None:
             owners = (Owner(column, inputs[parent], key) for column, (parent, key) in links if parent in parents)
             if owner := next((owner for owner in owners if _is_part_of(db, child, owner)), None):
                 child.owner = found[child.name] = owner
+                # When an item was last edited says less about its arrival than its order's date does.
+                if child.period and child.period.is_a_last_change and not child.has_hinted_period:
+                    child.period = None
         parents = set(found)
 
 
@@ -52,8 +55,10 @@ def cascade_of(roles: Roles, inputs: dict[str, Roles]) -> bool | list[str] | Non
 
 def with_links(fault: Fault, inputs: dict[str, Roles], aliases: dict[str, str], is_partial: bool) -> Fault:
     """The fault, told which references its `cascade` follows. A run of a part may have built no child."""
+    roles = inputs[aliases[fault.input]]
+    is_on_a_feed = roles.is_events and not roles.owner
     if not fault.cascade:
-        return fault
+        return fault.placed([], is_on_a_feed)
     wanted = None if fault.cascade is True else {aliases.get(child, child) for child in fault.cascade}
     links = _links(aliases[fault.input], inputs, wanted)
     missing = sorted((wanted or set()) - {link.child for link in links})
@@ -63,7 +68,7 @@ def with_links(fault: Fault, inputs: dict[str, Roles], aliases: dict[str, str], 
             f"Fault '{fault.name}' on {fault.input}: `cascade` is set, but {cause} {fault.input}. "
             f"Give the child input a hint, such as `references: {{its_column: {fault.input}.id}}`, or remove `cascade`."
         )
-    return fault.following(links)
+    return fault.placed(links, is_on_a_feed)
 
 
 def _links(name: str, inputs: dict[str, Roles], among: set[str] | None) -> list[Link]:

@@ -49,6 +49,7 @@ class Roles:
     skip_columns: list[str] = field(default_factory=list)
     tested_unique: set[str] = field(default_factory=set)
     owner: Owner | None = None
+    has_hinted_period: bool = False
 
     @property
     def money(self) -> list[str]:
@@ -59,12 +60,15 @@ class Roles:
         return [column.name for column in sorted(amounts, key=lambda column: -float(column.high or 0))]
 
     @property
+    def is_a_calendar(self) -> bool:
+        return self.period is not None and self.key == [self.period.column.name] and not self.measures
+
+    @property
     def is_events(self) -> bool:
         """Whether its rows are things that happened in a period, and not a list of things that have a date."""
         if not self.period or _LIST_OF_THINGS.search(self.name):
             return False
-        is_a_calendar = self.key == [self.period.column.name] and not self.measures
-        return not is_a_calendar and (not self.period.is_a_last_change or bool(self.money))
+        return not self.is_a_calendar and (not self.period.is_a_last_change or bool(self.money))
 
     @property
     def is_fact(self) -> bool:
@@ -122,6 +126,7 @@ def infer_roles(db: Connection, baseline: Baseline, config: Config) -> dict[str,
         roles = inputs[name] = Roles(name, baseline.tables[name], *profile_columns(db, baseline.tables[name]))
         hints = hinted.get(name, Hints())
         tested = [columns for owner, columns in tested_keys if owner == name]
+        roles.has_hinted_period = bool(hints.period)
         roles.skip_benign = hints.skip_benign or []
         roles.skip_columns = _spelt(roles, "skip_columns", hints.skip_columns or [])
         roles.tested_unique = {columns[0] for columns in tested if len(columns) == 1}

@@ -80,19 +80,21 @@ def row_choices_for(roles: Roles) -> list[RowChoice]:
 
 def group_column(roles: Roles) -> str | None:
     """The column of what can fail alone: best a place, then a small table that it refers to, and last a status."""
+    groups = [column for column in roles.columns.values() if column.distinct > 1 and group_rank(roles, column)]
+    return max(groups, key=lambda column: (group_rank(roles, column), min(column.distinct, 8))).name if groups else None
 
-    def rank(column: Column) -> int:
-        repeats = column.distinct <= column.filled / 3 and column.filled >= roles.rows / 2
-        is_a_label = column.name in [*roles.categories, *roles.identifiers] or column.family == "text"
-        if is_a_label and repeats and _PLACE.search(column.name) and column.distinct <= _MOST_PLACES:
-            return 4
-        if column.name in roles.references:
-            return 3 * (repeats and column.distinct <= _MOST_GROUPS)
-        return (column.name in roles.categories) * (1 if _STATUS.search(column.name) else 2)
 
-    columns = [c for c in roles.columns.values() if c.name not in roles.skip_columns and not c.is_time]
-    groups = [column for column in columns if column.distinct > 1 and rank(column)]
-    return max(groups, key=lambda column: (rank(column), min(column.distinct, 8))).name if groups else None
+def group_rank(roles: Roles, column: Column) -> int:
+    """4 for a place, 3 for a reference to a small table, 2 for a category, 1 for a status, and 0 for no group."""
+    if column.name in roles.skip_columns or column.is_time:
+        return 0
+    repeats = column.distinct <= column.filled / 3 and column.filled >= roles.rows / 2
+    is_a_label = column.name in [*roles.categories, *roles.identifiers] or column.family == "text"
+    if is_a_label and repeats and _PLACE.search(column.name) and column.distinct <= _MOST_PLACES:
+        return 4
+    if column.name in roles.references:
+        return 3 * (repeats and column.distinct <= _MOST_GROUPS)
+    return (column.name in roles.categories) * (1 if _STATUS.search(column.name) else 2)
 
 
 def recent_days(roles: Roles) -> int:

@@ -7,7 +7,6 @@ from rich import progress as bars
 from rich.console import Console
 
 from dyetest.common.text import printable
-from dyetest.harness.model.kinds import KINDS
 from dyetest.harness.model.plans import Progress
 from dyetest.harness.reports.text import damage_text, what_happened
 from dyetest.harness.scoring.damage import COSMETIC
@@ -40,7 +39,7 @@ def showing_progress(with_misses: bool = True) -> Iterator[Callable[[Progress], 
                 and fault.outcome == "missed"
                 and not fault.waived
                 and (fault.damage is None or fault.damage >= COSMETIC)
-                and (gap := (fault.input, fault.column or KINDS[fault.kind].gap)) not in gaps
+                and (gap := (fault.input, fault.column or fault.gap)) not in gaps
             ):
                 gaps.add(gap)
                 console.print(

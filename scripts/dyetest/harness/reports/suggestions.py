@@ -1,17 +1,23 @@
 """`dyetest suggest` on the terminal."""
 
 import sys
-from collections import Counter
 from pathlib import Path
 
 from dyetest.common.errors import listed
 from dyetest.common.screen import Screen
 from dyetest.common.text import counted, printable
-from dyetest.harness.model.results import Results, Suggested
+from dyetest.harness.model.results import Results, Score, Suggested
 from dyetest.harness.reports.terminal import show_caveats, show_ending
-from dyetest.harness.reports.text import alarms_text, doubt_lines, extent_lines, score_text
+from dyetest.harness.reports.text import (
+    doubt_lines,
+    extent_lines,
+    finding_title,
+    proof_text,
+    stopped_text,
+    suite_text,
+)
 
-_MOST_UNCAUGHT = 15
+_MOST_LINES = 15
 
 
 def show_suggested(suggested: Suggested, is_written: bool, folder: Path) -> None:
@@ -30,38 +36,59 @@ def show_suggested(suggested: Suggested, is_written: bool, folder: Path) -> None
             if is_written
             else "Nothing was changed. Add --write to apply the diff."
         )
+    if any(file.endswith(".sql") for file in suggested.files):
+        screen.line(
+            "To need no copied macros, add dyetest's repository to packages.yml, run `dbt deps`, and suggest again."
+        )
     show_ending(screen, suggested.results, folder)
 
 
 def _show_suggestions(screen: Screen, results: Results) -> None:
-    faults = {fault.name: fault for fault in results.faults}
-    suggestions = results.suggestions or []
-    screen.heading(
-        f"{counted(len(suggestions), 'test')} to add" if suggestions else "None of the tests tried improves on yours."
-    )
-    for found in suggestions:
-        kinds = Counter(faults[name].kind for name in found.catches)
-        screen.line(f"{found.input}: {found.says}", 2)
+    suggestions, name = results.suggestions or [], next(iter(results.suites))
+    screen.heading(f"Today, the suite {name} scores {suite_text(results, name)}")
+    for line in [*extent_lines(results), *doubt_lines(results, name)[:_MOST_LINES]]:
+        screen.line(line, 2)
+    title = f"{counted(len(suggestions), 'test')} to add, with the share of damage stopped up to each"
+    screen.heading(title if suggestions else "No test that was tried stops more damage than yours.")
+    for number, found in enumerate(suggestions, 1):
+        stopped = stopped_text(Score(damage_stopped=found.damage_stopped))
+        screen.line(f"{number:>2}. {stopped}  {found.name}, in {found.file}", 0, "bold")
+        screen.line(found.says, 4)
+        closed = [finding_title(one) for one in results.findings if set(one.faults) & set(found.catches)]
+        gains = [f"{counted(len(found.catches), 'missed fault')} ({listed(closed, 3)})".replace(" ()", "")] * bool(
+            found.catches
+        )
+        gains += [f"{counted(len(found.earlier), 'other fault')} sooner"] * bool(found.earlier)
         screen.line(
-            f"notices {counted(len(found.catches), 'fault')}: {listed((kind for kind, _ in kinds.most_common()), 4)}",
-            6,
+            f"It notices {', and '.join(gains)}{f', at lag {found.lag}' * bool(found.lag)}. {proof_text(found)}",
+            4,
             "dim",
         )
-    places: dict[str, Counter[str]] = {}
-    for fault in (faults[name] for name in results.uncaught):
-        places.setdefault(fault.input + (f".{fault.column}" if fault.column else ""), Counter())[fault.kind] += 1
-    if places:
-        screen.heading(f"No test could catch {counted(len(results.uncaught), 'fault')}")
-    for place in sorted(places, key=lambda place: -places[place].total())[:_MOST_UNCAUGHT]:
-        screen.line(f"{place}: " + ", ".join(f"{kind} ({times})" for kind, times in places[place].most_common()), 2)
-    if len(places) > _MOST_UNCAUGHT:
-        screen.line("and more: see `uncaught` in results.json", 2)
-    name, suite = next(iter(results.suites.items()))
-    closed = {name for found in suggestions for name in found.catches if faults[name].outcome == "missed"}
-    after = suite.score.model_copy(update={"detected": suite.score.detected + len(closed)})
-    screen.heading(f"Score of the suite {name}: {score_text(suite.score)}, {alarms_text(results, name)}")
-    for line in [*extent_lines(results), *doubt_lines(results, name)[:_MOST_UNCAUGHT]]:
-        screen.line(line)
     if suggestions:
-        screen.line(f"With these tests: {score_text(after)} on the same faults, and no new false alarm.")
-        screen.line("They were picked for these faults. To score them on others, run `dyetest run --sweep --seed N`.")
+        screen.line(
+            "Each share is measured on faults that took no part in choosing the tests. None raised a false alarm."
+        )
+    _show_findings(screen, results)
+
+
+def _show_findings(screen: Screen, results: Results) -> None:
+    serious = [finding for finding in results.findings if not finding.is_cosmetic]
+    closers = {fault: number for number, found in enumerate(results.suggestions or [], 1) for fault in found.catches}
+    if serious:
+        screen.heading("The findings, worst first")
+    for finding in serious[:_MOST_LINES]:
+        tests = sorted({closers[name] for name in finding.faults if name in closers})
+        left = [name for name in finding.faults if name in results.uncaught]
+        verdict = f"test{'s' * (len(tests) > 1)} {', '.join(map(str, tests))}" if tests else "no suggestion helps"
+        screen.line(
+            f"{finding_title(finding)}: {verdict}" + f", but for {counted(len(left), 'fault')}" * bool(tests and left),
+            2,
+        )
+    if len(serious) > _MOST_LINES:
+        screen.line(f"The report has {len(serious) - _MOST_LINES} more.", 2)
+    faults = {fault.name: fault for fault in results.faults}
+    if any(faults[name].kind == "stale" for name in results.uncaught):
+        screen.line(
+            "Only a freshness test notices a load that never came. If the data is an old copy, none can pass today:"
+        )
+        screen.line("give the day on which it was fresh, as in --vars '{as_of: 2026-01-31}'.")

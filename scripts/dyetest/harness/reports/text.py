@@ -4,7 +4,7 @@ from collections import Counter
 
 from dyetest.common.errors import listed
 from dyetest.common.text import counted
-from dyetest.harness.model.results import FaultResult, Finding, Results, Score, Verdict
+from dyetest.harness.model.results import FaultResult, Finding, Results, Score, Suggestion, Verdict
 
 
 def score_text(score: Score) -> str:
@@ -82,7 +82,8 @@ def damage_text(fault: FaultResult) -> str:
     if fault.effect:
         return fault.effect
     if fault.served == "not_built":
-        return "The served models were not built"
+        unbuilt = [model for model, rows in fault.row_counts.items() if rows is None]
+        return f"dbt did not build {listed(unbuilt, 3) or 'the served models'}"
     if fault.furthest is None:
         return "It changed an input that is itself served" if fault.served == "changed" else "It changed no model"
     if fault.served == "changed":
@@ -172,3 +173,11 @@ def names_in(results: Results) -> set[str]:
         names |= {fault.routing.recipient} if fault.routing and fault.routing.recipient else set()
     # A fault's value of 0 is no reason to show every 0 as code.
     return {name for name in names if not name.isdigit()}
+
+
+def proof_text(suggestion: Suggestion) -> str:
+    if suggestion.periods_tried >= 4:
+        return f"It was silent on {counted(suggestion.periods_tried, 'later period')}."
+    if suggestion.is_learned:
+        return "There is too little history to know that its limits will hold, so check them."
+    return "There is too little history to try it on, and it has no limits that need any."

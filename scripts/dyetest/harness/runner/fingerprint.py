@@ -40,7 +40,12 @@ def of_call(dbt: DbtOptions, request: Request, fault_time_limit: float | None) -
     found["the configuration"] = _digest(request.config.as_written())
     found |= {f"the option {flag}": _digest(value) for flag, value in flags.items()}
     checks = [name for one in request.config.checkers for name in [*(one.soda or []), *(one.gx or {}).values()]]
-    for name in ["dbt_project.yml", "selectors.yml", *checks, *_source_files(dbt.project_dir)]:
+    for name in [
+        "dbt_project.yml",
+        "selectors.yml",
+        *checks,
+        *project_files(dbt.project_dir, (".sql", ".yml", ".yaml", ".py")),
+    ]:
         if (file := dbt.project_dir / name).is_file() and os.access(file, os.R_OK):
             content = file.read_bytes()
             found[f"the file {name}"] = sha256(content).hexdigest()
@@ -64,15 +69,15 @@ def of_build(baseline: Baseline, plan: Plan) -> Fingerprint:
     return found
 
 
-def _source_files(project: Path) -> Iterator[str]:
+def project_files(project: Path, suffixes: tuple[str, ...], with_top: bool = False) -> Iterator[str]:
     """In the project's folders and its packages. A folder that is linked twice is read once."""
     seen = {project}
     for folder, subfolders, names in os.walk(project, followlinks=True):
         here = Path(folder)
         subfolders[:] = sorted(name for name in subfolders if _may_hold_source(here / name, seen))
         seen.update((here / name).resolve() for name in subfolders)
-        if here != project:
-            sources = (name for name in sorted(names) if name.endswith((".sql", ".yml", ".yaml", ".py")))
+        if with_top or here != project:
+            sources = (name for name in sorted(names) if name.endswith(suffixes))
             yield from ((here / name).relative_to(project).as_posix() for name in sources if name != "plan.yml")
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -97,6 +98,13 @@ class Job:
     def replaces_old_results(self) -> bool:
         against = self.options.get("against")
         return bool(against) and self.folder.resolve() in (old := Path(against or "").resolve(), old.parent)
+
+    @property
+    def as_of(self) -> date:
+        """Today, as the package's tests will see it."""
+        with suppress(ValueError):
+            return date.fromisoformat(str(self.dbt.vars.get("as_of"))[:10])
+        return date.fromisoformat(self.today)
 
     def seconds_each(self, baseline: Baseline) -> float:
         usual = max(60, 10 * baseline.seconds) + sum(checker.time_limit for checker in baseline.checkers)

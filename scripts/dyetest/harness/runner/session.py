@@ -86,6 +86,8 @@ class Session(ABC):
         selected = select(selector, request.config, request.select, bool(request.state), bool(request.old_faults))
         project = self._dbt.project()
         scope = find_scope(project, request.config, selected, [fault.input for fault in request.old_faults])
+        if request.only_inputs:
+            scope.confine_to(request.only_inputs)
         if request.tests_only:
             wanted = set().union(*scope.suites.values(), *(found.ids for found in scope.inputs.values()))
             scope.nodes &= wanted | project.above(wanted)

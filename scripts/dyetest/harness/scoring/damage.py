@@ -41,6 +41,8 @@ def impact_of(baseline: Baseline, trial: Trial) -> list[Impact]:
         for pair in impact
         if pair[0].measure == "sum" and pair[0].damage >= _WORTH_A_HEADLINE * impact[0][0].damage
     ]
+    if any(effect.measure == "rows" for effect in trial.effects):
+        totals = [pair for pair in totals if not RATE.search(pair[0].column or "")]
     headline = max(totals, key=lambda pair: (pair[1].role == "measure", abs(pair[1].before or 0)), default=None)
     return [one for one, _ in sorted(impact, key=lambda pair: pair is not headline)][:MOST_IMPACTS]
 
@@ -55,7 +57,7 @@ def likelihood_of(baseline: Baseline, fault: Fault) -> float:
     """A large table is loaded every day, and a short list is seldom touched."""
     sizes = {name: baseline.contents[min(found.ids)].rows or 0 for name, found in baseline.scope.inputs.items()}
     size = log10(10 + sizes[baseline.scope.aliases[fault.input]]) / log10(10 + max(sizes.values()))
-    return round(KINDS[fault.kind].frequency * (1 + size) / 2, 3)
+    return round(KINDS[fault.kind].frequency * (2 + size) / 3, 3)
 
 
 def effect_in_words(impact: Impact, rows_before: int | None, rows_after: int | None) -> str:

@@ -58,6 +58,11 @@ def scores_by(faults: list[FaultResult], key: Callable[[FaultResult], str | None
     return {name: scores[name] for name in sorted(scores) if scores[name].scored}
 
 
+def gap_of(fault: FaultResult) -> str:
+    """Older results did not record it."""
+    return fault.gap or KINDS[fault.kind].gap.title
+
+
 def find_gaps(faults: list[FaultResult], suite: str | None = None) -> list[Finding]:
     """One finding for each column that nothing guards, and for each way in which an input's rows go wrong unseen."""
 
@@ -66,20 +71,22 @@ def find_gaps(faults: list[FaultResult], suite: str | None = None) -> list[Findi
         return damage >= COSMETIC, round(damage * fault.likelihood, 3), fault.furthest_lag or 0, fault.rows
 
     def gap(fault: FaultResult) -> tuple[object, ...]:
-        own = KINDS[fault.kind].gap
-        return (fault.input, own) if fault.column is None or own == REPEATED else (fault.input, fault.column.lower())
+        own = gap_of(fault)
+        return (
+            (fault.input, own) if fault.column is None or own == REPEATED.title else (fault.input, fault.column.lower())
+        )
 
     misses = (f for f in faults if (f.suites[suite] if suite else f).outcome == "missed" and not f.waived)
     findings = []
     for group in _grouped(sorted(misses, key=urgency, reverse=True), gap).values():
-        worst, own = group[0], KINDS[group[0].kind].gap
-        column = None if own == REPEATED else worst.column
+        worst, own = group[0], gap_of(group[0])
+        column = None if own == REPEATED.title else worst.column
         findings.append(
             Finding(
                 input=worst.input,
                 column=column,
-                gap=own.title,
-                dimension=own.dimension,
+                gap=own,
+                dimension=KINDS[worst.kind].gap.dimension,
                 served=worst.served == "changed",
                 furthest=worst.furthest,
                 furthest_lag=worst.furthest_lag,

@@ -35,6 +35,7 @@ def judge_fault(baseline: Baseline, fault: Fault, trial: Trial, keep_sql: bool =
         changed=[_name(baseline, model) for model in changed],
         suites=verdicts,
         column=fault.column,
+        gap=fault.gap.title,
         dimension=KINDS[fault.kind].gap.dimension,
         story=fault.story(),
         furthest=furthest and _name(baseline, furthest),

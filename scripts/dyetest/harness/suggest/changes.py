@@ -1,18 +1,18 @@
-"""Proposals as changes to a project's files: shown as a diff, tried in a shadow of the project, or written."""
+"""Writing proposals into a project's YAML, in its own style."""
 
-import difflib
-import os
-import shutil
+import re
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from dyetest.common.errors import ConfigError, gist
-from dyetest.dbt.graph import Declaration
+from dyetest.dbt.graph import Declaration, Project
 from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.suggest.edits import Edits
 from dyetest.harness.suggest.proposals import Proposal
-from dyetest.harness.suggest.vendoring import PREFIX, with_macros
+from dyetest.harness.suggest.vendoring import MOST_LINES, PREFIX, with_macros
 from dyetest.harness.suggest.yaml_edits import Step, add_test
 
 
@@ -20,74 +20,49 @@ class Changes:
     def __init__(self, project_dir: Path, baseline: Baseline) -> None:
         self._root, self._baseline = project_dir, baseline
         self._before: dict[str, str] = {}
-        self._after: dict[str, str] = {}
-        self._is_installed = "dyetest" in baseline.project.packages | {baseline.project.name}
+        self.after: dict[str, str] = {}
+        self.is_installed = "dyetest" in baseline.project.packages | {baseline.project.name}
+        self._macros, self._style = (
+            f"{baseline.project.macro_folder}/dyetest.sql",
+            _style_of(project_dir, baseline.project),
+        )
 
     def add(self, proposal: Proposal) -> str:
         """Returns the same as YAML to copy. Raises ConfigError where the file can't be edited safely."""
-        declaration = self._declaration(proposal.input)
+        declaration = self.declaration_of(proposal)
         first, *table = declaration.names
         path: list[Step] = [declaration.section, {"name": first}]
         path += ["tables", {"name": table[0]}] if table else []
-        in_column = proposal.tier == 0 and proposal.column_sql == proposal.column
+        in_column = proposal.takes_a_column and proposal.column_sql == proposal.column
         path += ["columns", {"name": str(proposal.column)}] if in_column else []
-        entry = proposal.entry("dyetest." if self._is_installed else PREFIX, in_column)
-        if isinstance(entry, dict) and not self._baseline.project.nests_arguments:
+        entry = proposal.entry("dyetest." if self.is_installed else PREFIX, in_column)
+        if not self._style.nests_arguments:
             entry = {test: _flattened(body) for test, body in entry.items()}
         try:
-            self._after[declaration.file] = add_test(self._text(declaration.file), path, entry)
+            self.after[declaration.file] = add_test(self._text(declaration.file), path, entry, self._style.key)
         except (ConfigError, yaml.YAMLError) as error:
             raise ConfigError(f"{declaration.file} can't be edited safely: {gist(error)}") from None
-        if proposal.tier and not self._is_installed:
-            file = f"{self._baseline.project.macro_folder}/dyetest.sql"
-            self._after[file] = with_macros(self._text(file), [proposal.test])
-        return add_test("", path, entry)
+        if proposal.is_ours and not self.is_installed:
+            self.after[self._macros] = with_macros(self._text(self._macros), [proposal.test], self._baseline.dialect)
+        return add_test("", path, entry, self._style.key)
 
-    @property
-    def files(self) -> list[str]:
-        return sorted(file for file in self._after if self._after[file] != self._before[file])
+    def has_room_for(self, proposals: list[Proposal]) -> bool:
+        """Whether the macros that they need are few enough to review."""
+        return (
+            self.is_installed
+            or _lines(frozenset(one.test for one in proposals if one.is_ours), self._baseline.dialect) <= MOST_LINES
+        )
 
-    def diff(self) -> str:
-        lines = []
-        for file in sorted(self.files, key=lambda file: file.endswith(".sql")):
-            old, new = (text[file].splitlines(keepends=True) for text in (self._before, self._after))
-            lines += list(difflib.unified_diff(old, new, f"a/{file}" if old else "/dev/null", f"b/{file}"))
-        return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
+    def edits(self) -> Edits:
+        changed = sorted(file for file in self.after if self.after[file] != self._before[file])
+        return Edits(
+            before={file: self._before[file] for file in changed}, after={file: self.after[file] for file in changed}
+        )
 
-    def write(self) -> None:
-        """Every file is staged before any is replaced, so that a full disk leaves the project as it was."""
-        staged = {}
-        try:
-            for name in self.files:
-                file = (self._root / name).resolve()
-                file.parent.mkdir(parents=True, exist_ok=True)
-                staged[file] = file.with_name(f".{file.name}.dyetest")
-                staged[file].write_bytes(self._after[name].encode())
-                if file.exists():
-                    shutil.copymode(file, staged[file])
-            for file in sorted(staged, key=lambda file: file.suffix != ".sql"):
-                staged[file].replace(file)
-        except OSError as error:
-            for partial in staged.values():
-                partial.unlink(missing_ok=True)
-            raise ConfigError(f"Can't write {error.filename}: {error.strerror}.") from None
-
-    def shadow(self, folder: Path) -> None:
-        """The project as it would be: links to its files, and the changed ones for real."""
-        changed = {Path(file).parts[0] for file in self.files}
-        folder.mkdir()
-        for entry in self._root.iterdir():
-            if entry.name in changed and entry.is_dir():
-                shutil.copytree(entry, folder / entry.name, copy_function=os.symlink, ignore_dangling_symlinks=True)
-            else:
-                (folder / entry.name).symlink_to(entry)
-        for name in self.files:
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).unlink(missing_ok=True)
-            (folder / name).write_bytes(self._after[name].encode())
-
-    def _declaration(self, name: str) -> Declaration:
-        nodes = self._baseline.project.in_order(set(self._baseline.scope.inputs[name].ids))
+    def declaration_of(self, proposal: Proposal) -> Declaration:
+        name = proposal.input
+        ids = {proposal.staging} if proposal.staging else set(self._baseline.scope.inputs[name].ids)
+        nodes = self._baseline.project.in_order(ids)
         found = next(node.declaration for node in sorted(nodes, key=lambda node: node.name != name) if node.declaration)
         for file in (found.file, self._baseline.project.macro_folder):
             if Path(file).is_absolute() or ".." in Path(file).parts:
@@ -98,9 +73,29 @@ class Changes:
         if file not in self._before:
             path = self._root / file
             self._before[file] = path.read_bytes().decode() if path.exists() else ""
-        return self._after.get(file, self._before[file])
+        return self.after.get(file, self._before[file])
 
 
 def _flattened(body: dict[str, Any]) -> dict[str, Any]:
-    """For a project that has `require_generic_test_arguments_property` off."""
-    return {key: value for key, value in body.items() if key != "arguments"} | dict(body.get("arguments", {}))
+    """For a project that writes a test's arguments beside its name."""
+    return dict(
+        item for key, value in body.items() for item in (value.items() if key == "arguments" else [(key, value)])
+    )
+
+
+class _Style(NamedTuple):
+    key: str
+    nests_arguments: bool
+
+
+def _style_of(root: Path, project: Project) -> _Style:
+    files = {root / node.declaration.file for node in project.nodes.values() if node.declaration}
+    text = "\n".join(file.read_text(encoding="utf-8", errors="replace") for file in files if file.is_file())
+    is_flat = re.search(r"\b(values|to|expression|combination_of_columns):", text) and "arguments:" not in text
+    key = "tests" if re.search(r"\btests:", text) and "data_tests:" not in text else "data_tests"
+    return _Style(key, project.nests_arguments and not is_flat)
+
+
+@cache
+def _lines(tests: frozenset[str], adapter: str) -> int:
+    return with_macros("", tests, adapter).count("\n")

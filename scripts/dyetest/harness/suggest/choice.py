@@ -1,26 +1,50 @@
-"""Picking a small set of tests from those that were tried."""
+"""Picking a few tests by the damage that they stop, and measuring that on faults that took no part in the choice."""
 
-from dyetest.harness.suggest.proposals import Proposal, merge_key, merged
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from dyetest.harness.scoring.damage import COSMETIC
+from dyetest.harness.suggest.proposals import BUILT_IN, Proposal
+
+_LEAST_GAIN = 3 * COSMETIC
+_LITTLE_HISTORY = 4
 
 
-def choose(proven: list[tuple[Proposal, set[str]]]) -> list[tuple[Proposal, set[str]]]:
-    """From tests and the faults that each notices, a few that notice them all. Plain tests go first."""
-    chosen: list[int] = []
-    covered: set[str] = set()
-    for tier in sorted({proposal.tier for proposal, _ in proven}):
-        rivals = [position for position, (proposal, _) in enumerate(proven) if proposal.tier == tier]
-        while gain := proven[best := max(rivals, key=lambda position: len(proven[position][1] - covered))][1] - covered:
+@dataclass(frozen=True)
+class Proven:
+    proposal: Proposal
+    lags: dict[str, int]
+    """Of each fault that it notices."""
+
+
+def choose(
+    proven: list[Proven], worth: dict[str, float], most: int, fits: Callable[[list[Proposal]], bool]
+) -> list[Proven]:
+    """In order, each the test that adds the most to those before it. `worth` is by the name of a fault."""
+    chosen: list[Proven] = []
+    left, rivals = dict(worth), list(proven)
+    while rivals and len(chosen) < most:
+        best = max(rivals, key=lambda one: _appeal(one.proposal) * sum(left.get(fault, 0) for fault in one.lags))
+        if sum(left.get(fault, 0) for fault in best.lags) < _LEAST_GAIN:
+            break
+        rivals.remove(best)
+        if fits([one.proposal for one in [*chosen, best]]):
             chosen.append(best)
-            covered |= gain
-    for position in reversed(list(chosen)):
-        # dbt's own tests stay even where a fancier one happens to cover them.
-        others = [other for other in chosen if other != position and proven[other][0].tier <= proven[position][0].tier]
-        if proven[position][1] <= set().union(*(proven[other][1] for other in others)):
-            chosen.remove(position)
-    groups: dict[object, list[int]] = {}
-    for position in sorted(chosen, key=lambda at: (proven[at][0].tier, proven[at][0].test == "relationships", at)):
-        groups.setdefault(merge_key(position, proven[position][0]), []).append(position)
-    return [
-        (merged([proven[position][0] for position in group]), set().union(*(proven[position][1] for position in group)))
-        for group in groups.values()
-    ]
+            rivals = [one for one in rivals if not one.proposal.topic or one.proposal.topic != best.proposal.topic]
+            left = {fault: value for fault, value in left.items() if fault not in best.lags}
+    return chosen
+
+
+def noticed_when_held_out(
+    proven: list[Proven], worth: dict[str, float], most: int, fits: Callable[[list[Proposal]], bool]
+) -> set[str]:
+    """For each fault, the tests are chosen anew without it. These are the faults that they still notice."""
+    return {
+        fault for fault in worth if any(fault in one.lags for one in choose(proven, worth | {fault: 0}, most, fits))
+    }
+
+
+def _appeal(proposal: Proposal) -> float:
+    """Of tests that stop about the same, a team would rather have dbt's own, and one that needs no history."""
+    is_unproven = proposal.is_learned and proposal.periods_tried < _LITTLE_HISTORY
+    return (1 if proposal.test in BUILT_IN else 0.9) * (0.7 if is_unproven else 1)

@@ -1,112 +1,57 @@
-"""Tests that one column passes today, loose enough to hold tomorrow."""
+"""Rules that one column keeps, and that a maintainer would call rules of the business and not accidents of the data."""
 
 import re
 from collections.abc import Iterator
-from math import ceil
+from dataclasses import replace
+from itertools import permutations
+from math import ceil, floor, log10
+from typing import Any
 
-from dyetest.common.sql import as_text, literal
+from dyetest.common.sql import as_text
+from dyetest.harness.model.column_names import LABEL, RATE
 from dyetest.harness.planner.columns import Column
-from dyetest.harness.suggest.evidence import Evidence, power_above, power_below
+from dyetest.harness.suggest.evidence import Evidence
 from dyetest.harness.suggest.proposals import Proposal, sql_name
 
 _MOST_LISTED_VALUES = 12
-_ROWS_TO_TRUST_A_PATTERN = 10
-_A_NAME = re.compile(r"name|city|town|title|label|descr|mail|address|comment|note|text", re.I)
-_KINDS = {"integer": "number", "decimal": "number", "float": "number", "other": "any"}
-
-_Rule = tuple[str, str, bool]
-"""A condition, the same in words, and whether it shows values from the data."""
+_ROWS_TO_TRUST_A_PATTERN = 20
+_MOST_TERMS = 6
+_OPEN_ENDED = re.compile(r"city|town|text|country|state|province|region", re.I)
+_AHEAD = re.compile(r"due|expir|estimat|expect|plan|schedul|until|(^|_)(end|to)(_|$)|end_?date", re.I)
 
 
-def for_column(evidence: Evidence, column: Column) -> Iterator[Proposal]:
-    roles, value = evidence.roles, sql_name(column.name)
-    kind = _KINDS.get(column.family, column.family)
-    yield Proposal(
-        roles.name, "has_columns", f"{column.name} exists as {kind}", None, {"columns": {column.name: kind}}, True
-    )
+def for_column(evidence: Evidence, column: Column, is_cast_to_a_number: bool) -> Iterator[Proposal]:
+    roles, name = evidence.roles, column.name
     if column.filled == roles.rows:
-        yield Proposal(roles.name, "not_null", f"{column.name} is never NULL", column.name, is_certain=True)
+        # A name that is missing breaks nothing, and should not stop a build.
+        is_needed = not LABEL.search(name)
+        yield Proposal(
+            roles.name, "not_null", f"{name}_not_null", f"Every row has a value for {name}.", name, {}, is_needed
+        )
     if not column.filled:
         return
     yield from _listed_values(evidence, column)
-    yield from _present_when(evidence, column)
-    if (
-        column.is_unique
-        and column.family == "text"
-        and roles.key != [column.name]
-        and _is_a_catalogue(evidence, column)
-    ):
-        yield Proposal(roles.name, "unique", f"{column.name} is unique", column.name)
-    rules = _time_rules if column.is_time else _number_rules if column.is_number else _text_rules
-    for condition, says, shows_values in rules(evidence, column) if column.family not in ("other", "boolean") else []:
-        if evidence.holds(condition):
-            arguments = {"condition": condition, "allow_null": True}
-            yield Proposal(
-                roles.name, "satisfies", f"{column.name} {says}", column.name, arguments, shows_values=shows_values
-            )
-    for condition, what in _sorts_of_value(column, value, column.name in roles.measures).items():
-        share = f"avg(case when {condition} then 1.0 else 0 end)"
-        today = float(evidence.figure(share) or 0)
-        # Room for a tenth of the other rows, in steps of 5%. What hardly ever happens may reach 1%.
-        bound = 0.01 if today < 0.002 and roles.rows >= 300 else ceil(20 * (today + 0.1 * (1 - today))) / 20
-        # Round values or midnights that are common say nothing by becoming more so.
-        is_telling = today < 0.05 or what in ("NULL", "0", "false", "blank")
-        if (
-            is_telling
-            and bound < 1
-            and roles.rows >= 2 * _ROWS_TO_TRUST_A_PATTERN
-            and evidence.holds_overall(f"{share} <= {bound}")
-        ):
-            says = f"{column.name} is {what} in at most {bound:.0%} of the rows"
-            yield Proposal(roles.name, "satisfies_overall", says, None, {"conditions": [f"{share} <= {bound}"]})
+    if column.name in roles.measures and column.is_number:
+        yield from _range(evidence, name, sql_name(name))
+        yield from _sums(evidence, name)
+    elif column.family == "text" and is_cast_to_a_number and name not in roles.identifiers:
+        ranges = _range(evidence, name, f"try_cast({sql_name(name)} as double)")
+        yield from (replace(one, needs_cast=True) for one in ranges)
+    elif column.family in ("date", "timestamp"):
+        yield from _times(evidence, column)
 
 
-def _sorts_of_value(column: Column, value: str, is_measure: bool) -> dict[str, str]:
-    sorts = {f"{value} is null": "NULL"}
-    if is_measure:
-        sorts[f"{value} = 0"] = "0"
-        sorts[f"{value} % 100 = 0" if column.family == "integer" else f"{value} = round({value})"] = "a round number"
-    elif column.family == "timestamp":
-        sorts[f"{value} = date_trunc('day', {value})"] = "midnight"
-    elif column.type == "VARCHAR":
-        sorts[f"{value} <> trim({value})"] = "padded with spaces"
-        sorts[f"{value} = ''"] = "blank"
-    elif column.family == "boolean":
-        sorts[f"not {value}"] = "false"
-    return sorts
-
-
-def _is_a_catalogue(evidence: Evidence, column: Column) -> bool:
-    """Two people may share a name, but not two countries, and no two products a number."""
-    return evidence.roles.rows >= 2 * _ROWS_TO_TRUST_A_PATTERN and (
-        column.is_named_like_a_key or column.name.lower() == "name" or column.name.lower().endswith("number")
-    )
-
-
-def _present_when(evidence: Evidence, column: Column) -> Iterator[Proposal]:
-    """A column that may be NULL is often required in the usual case, as a delivered order has its delivery date."""
-    roles, value = evidence.roles, sql_name(column.name)
-    if column.filled == roles.rows or roles.rows < 10 * _ROWS_TO_TRUST_A_PATTERN:
-        return
-    for other in (roles.columns[name] for name in roles.categories if name != column.name and not _A_NAME.search(name)):
-        usual = evidence.figure(f"mode({as_text(sql_name(other.name))})")
-        condition = f"({value} is not null or {sql_name(other.name)} <> {literal(usual)})"
-        if usual is not None and other.family == "text" and evidence.holds(condition):
-            says = f"{column.name} is not NULL when {other.name} is {usual}"
-            yield Proposal(
-                roles.name,
-                "satisfies",
-                says,
-                column.name,
-                {"condition": condition, "allow_null": True},
-                shows_values=True,
-            )
+def rule(evidence: Evidence, column: str, label: str, says: str, condition: str, **more: Any) -> Proposal:
+    theirs = {"dbt_utils.expression_is_true": {"expression": condition}}
+    arguments = {"condition": condition, "allow_null": True}
+    proposal = Proposal(evidence.roles.name, "satisfies", label, says, column, arguments, equivalents=theirs)
+    return replace(proposal, **more)
 
 
 def _listed_values(evidence: Evidence, column: Column) -> Iterator[Proposal]:
-    roles, value = evidence.roles, sql_name(column.name)
-    is_short_list = column.name in roles.categories and column.distinct <= min(_MOST_LISTED_VALUES, column.filled / 3)
-    if not is_short_list or _A_NAME.search(column.name) or column.is_named_like_a_key:
+    roles, name, value = evidence.roles, column.name, sql_name(column.name)
+    is_short_list = name in roles.categories and column.distinct <= min(_MOST_LISTED_VALUES, column.filled / 3)
+    if not is_short_list or LABEL.search(name) or _OPEN_ENDED.search(name) or column.is_named_like_a_key:
         return
     values = sorted(
         evidence.figure(
@@ -117,89 +62,88 @@ def _listed_values(evidence: Evidence, column: Column) -> Iterator[Proposal]:
     # dbt puts the values into SQL, and through Jinja, as they are.
     if len(values) == column.distinct > 1 and not any(re.search(r"['{}\\]", str(one)) for one in values):
         arguments: dict[str, object] = {"values": values, **({} if column.family == "text" else {"quote": False})}
-        says = f"{column.name} is one of its {len(values)} known values"
-        yield Proposal(roles.name, "accepted_values", says, column.name, arguments, shows_values=True)
-
-
-def _text_rules(evidence: Evidence, column: Column) -> Iterator[_Rule]:
-    text = sql_name(column.name) if column.type == "VARCHAR" else as_text(sql_name(column.name))
-    yield f"{text} <> ''", "is not blank", False
-    yield f"{text} = trim({text})", "has no stray spaces", False
-    yield f"not regexp_matches({text}, '[ÃÄÅÐâ][^ -~]')", "has no encoding errors", False
-    if column.distinct < _ROWS_TO_TRUST_A_PATTERN and column.filled < 2 * _ROWS_TO_TRUST_A_PATTERN:
-        return
-    is_a_name = bool(_A_NAME.search(column.name))
-    length = evidence.figure(f"min(length({text}))") or 0
-    for letters, what in {
-        "[0-9]": "digits",
-        "[A-Z]": "capitals",
-        "[a-z]": "lower-case letters",
-        "[0-9a-f]": "hex digits",
-    }.items():
-        if not is_a_name and evidence.holds(f"regexp_full_match({text}, '{letters}+')"):
-            yield f"regexp_full_match({text}, '{letters}+')", f"is all {what}", False
-            break
-    # A name may have any length, unless it is only ever an initial.
-    if not is_a_name or length <= 3:
-        yield f"length({text}) = {length}", f"has {length} characters", False
-    yield f"{text} = upper({text})", "is in upper case", False
-    yield f"{text} = lower({text})", "is in lower case", False
-    yield f"{text} <> upper({text})", "is not all capitals", False
-    yield f"left({text}, 1) = upper(left({text}, 1))", "does not start in lower case", False
-    if column.name in evidence.roles.identifiers:
-        yield f"not regexp_matches({text}, '^[^0-9]*0[0-9]')", "has no leading zeros", False
-        yield f"{text} not like '%-%'", "has no dash", False
-
-
-def _number_rules(evidence: Evidence, column: Column) -> Iterator[_Rule]:
-    value = sql_name(column.name)
-    if evidence.holds(f"{value} > 0"):
-        yield f"{value} > 0", "is positive", False
-    else:
-        yield f"{value} >= 0", "is not negative", False
-    # A counter outgrows any bound.
-    if column.name not in evidence.roles.measures or evidence.roles.is_series:
-        return
-    low, high = (
-        evidence.figure(f"cast({end}({value}) as double)", f"{value} > 0 and isfinite(cast({value} as double))")
-        for end in ("min", "max")
-    )
-    if high and high < 1e15:
-        yield f"{value} < {power_above(high)}", f"is under {power_above(high):,}", True
-        if (least := power_below(low)) >= (10 if column.family == "integer" else 0.001):
-            yield f"({value} <= 0 or {value} >= {least:g})", f"is not tiny (under {least:g})", True
-
-
-def _time_rules(evidence: Evidence, column: Column) -> Iterator[_Rule]:
-    if column.time_format:
-        text = as_text(sql_name(column.name))
-        yield (
-            f"({text} is null or try_strptime({text}, '{column.time_format}') is not null)",
-            "is a valid date",
-            False,
+        says = f"{name} is one of the values that the models downstream know."
+        yield Proposal(
+            roles.name, "accepted_values", f"{name}_is_known", says, name, arguments, shows_values=True, is_learned=True
         )
-        yield f"{text} >= '1901'", "is not a placeholder date", False
+
+
+def _range(evidence: Evidence, name: str, value: str) -> Iterator[Proposal]:
+    """Round bounds with at least threefold room, which a wrong unit or sign breaks and ordinary growth does not."""
+    is_positive = f"{value} > 0 and isfinite(cast({value} as double))"
+    low, high = (evidence.figure(f"cast({end}({value}) as double)", is_positive) for end in ("min", "max"))
+    if not high or high > 1e15 or not evidence.holds(f"{value} >= 0"):
         return
-    value = sql_name(column.name)
-    yield f"{value} >= date '1901-01-01'", "is not a placeholder date", False
-    if (
-        column.family == "timestamp"
-        and re.search("date|day", column.name.lower().replace("update", ""))
-        and column.distinct >= _ROWS_TO_TRUST_A_PATTERN
-    ):
-        yield f"{value} = date_trunc('day', {value})", "has no time of day", False
-    others = [
-        other
-        for other in evidence.roles.columns.values()
-        if other.is_time and not other.time_format and other is not column
-    ]
-    for other in others[:6] if column.filled >= 2 * _ROWS_TO_TRUST_A_PATTERN else []:
-        then = sql_name(other.name)
-        yield f"{value} >= {then}", f"is not before {other.name}", False
-        yield f"{value} <= {then}", f"is not after {other.name}", False
-        nearest = evidence.figure(f"min(date_diff('day', {then}, {value}))")
-        if nearest and column.family == other.family == "date":
-            yield f"{value} - {then} = {nearest}", f"is always {nearest} days from {other.name}", False
-        days = evidence.figure(f"max(abs(date_diff('day', {then}, {value})))")
-        if days is not None and (limit := next((span for span in (7, 30, 90, 180, 365) if span >= 2 * days + 1), None)):
-            yield f"abs(date_diff('day', {then}, {value})) <= {limit}", f"is within {limit} days of {other.name}", False
+    least: float = 0
+    most: float | None = 1 if RATE.search(name) and high <= 1 else int(10 ** max(ceil(log10(3 * high)), 1))
+    if evidence.roles.is_series:
+        most = None  # A counter outgrows any bound.
+    elif evidence.holds(f"{value} > 0") and (low >= 1 or most == 1):
+        least = 10.0 ** floor(log10(low / 3))
+        # A price list has a floor. Of events it is only known that they are not free.
+        least = int(least) if least >= 1 and not (evidence.roles.is_events or evidence.roles.owner) else 0
+    is_strict = (
+        least == 0 and evidence.holds(f"{value} > 0") and most != 1 and evidence.roles.rows >= _ROWS_TO_TRUST_A_PATTERN
+    )
+
+    def condition(value: str) -> str:
+        return f"{value} {'>' if is_strict else '>='} {least}" + (
+            f" and {value} {'<' if is_strict else '<='} {most}" if most else ""
+        )
+
+    if not evidence.holds(condition(value)):
+        return
+    if most:
+        start = f"above 0 and under {most:,}" if is_strict else f"between {least:,} and {most:,}"
+        says = f"{name} is {start}. Anything else suggests a wrong unit, a wrong sign or a placeholder."
+    else:
+        says = f"{name} is {'positive' if is_strict else 'never negative'}."
+    bounds = {"min_value": least} | ({"max_value": most} if most else {})
+    theirs = {
+        "dbt_utils.accepted_range": bounds | ({"inclusive": False} if is_strict else {}),
+        "dbt_expectations.expect_column_values_to_be_between": bounds | ({"strictly": True} if is_strict else {}),
+    }
+    yield rule(
+        evidence,
+        name,
+        f"{name}_in_range",
+        says,
+        condition(sql_name(name)),
+        equivalents=theirs,
+        shows_values=bool(most),
+        is_learned=bool(most),
+    )
+
+
+def _sums(evidence: Evidence, name: str) -> Iterator[Proposal]:
+    """A total that is the sum of its parts shows damage to any one of them."""
+    roles = evidence.roles
+    terms = [one for one in roles.money if roles.columns[one].is_number][:_MOST_TERMS]
+    for size in (2, 3) if name in terms and roles.rows >= _ROWS_TO_TRUST_A_PATTERN else ():
+        for total, *parts in permutations(terms, size + 1):
+            if total == terms[0] and parts == sorted(parts, key=terms.index) and name in (total, *parts):
+                added = " + ".join(map(sql_name, parts))
+                is_whole = all(roles.columns[one].family == "integer" for one in (total, *parts))
+                condition = f"{sql_name(total)} = {added}" if is_whole else f"abs({sql_name(total)} - ({added})) < 0.01"
+                if evidence.holds(condition):
+                    yield rule(
+                        evidence, total, f"{total}_adds_up", f"{total} is the sum of {' and '.join(parts)}.", condition
+                    )
+
+
+def _times(evidence: Evidence, column: Column) -> Iterator[Proposal]:
+    name, value = column.name, sql_name(column.name)
+    condition, says = f"{value} > date '1970-01-01'", f"{name} is a real date, and no placeholder such as 1900-01-01."
+    is_past = f"{value} < current_date + interval '2 days'"
+    if not _AHEAD.search(name) and evidence.holds(is_past):
+        condition, says = (
+            f"{condition} and {is_past}",
+            f"{name} is a real date: no placeholder such as 1900-01-01, and not in the future.",
+        )
+    if evidence.holds(condition) and not re.search("birth|dob", name, re.I):
+        yield rule(evidence, name, f"{name}_is_plausible", says, condition)
+    start = evidence.roles.period and evidence.roles.period.column
+    if start and start is not column and not start.time_format and column.filled >= _ROWS_TO_TRUST_A_PATTERN:
+        condition = f"{value} >= {sql_name(start.name)}"
+        if evidence.roles.is_events and evidence.holds(condition):
+            yield rule(evidence, name, f"{name}_in_order", f"{name} is never before {start.name}.", condition)

@@ -1,155 +1,121 @@
-"""Tests of a whole input: its key, its links, its size and its history."""
+"""The tests that might guard an input: its key, its links and its size here, and its periods and columns beside."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from datetime import date
 
-from dyetest.common.sql import Connection
+from dyetest.common.sql import NUMBERS, Connection, family
 from dyetest.harness.model.baseline import Baseline
-from dyetest.harness.planner.relatives import Relatives
+from dyetest.harness.planner.lineage import Lineage
 from dyetest.harness.planner.roles import Roles
-from dyetest.harness.suggest.evidence import Evidence, is_event_log, rounded_down
+from dyetest.harness.suggest.evidence import Evidence
 from dyetest.harness.suggest.for_columns import for_column
-from dyetest.harness.suggest.proposals import Proposal, sql_name
+from dyetest.harness.suggest.for_outages import for_outages, has_history, keeping_up
+from dyetest.harness.suggest.proposals import Proposal, sql_name, table_name
+from dyetest.harness.suggest.staging import Staging
 
-_PERIODS_TO_LEARN_FROM = 6
-_ROWS_TO_TRUST_A_SEQUENCE = 20
+_ROWS_TO_TRUST_A_KEY = 20
 _JINJA = re.compile(r"\{[{%#]|[}%#]\}")
 
 
 def propose(
-    db: Connection, baseline: Baseline, inputs: dict[str, Roles], gaps: dict[str, set[str | None]]
+    db: Connection, baseline: Baseline, inputs: dict[str, Roles], gaps: dict[str, set[str]], today: date
 ) -> list[Proposal]:
-    """`gaps` has the inputs and columns with faults that were missed or noticed late."""
-    relatives = Relatives(baseline, inputs)
+    """`gaps` has the inputs with faults that were missed, each with their columns."""
+    lineage = Lineage(baseline)
+    evidence = {name: Evidence(db, roles, today) for name, roles in inputs.items() if roles.rows}
+    stagings = {name: Staging(baseline, lineage, name) for name in evidence}
     proposals: list[Proposal] = []
-    for roles in (roles for roles in inputs.values() if roles.rows):
-        proposals += _links(baseline, relatives, roles, gaps)
-        if roles.name in gaps:
-            evidence = Evidence(db, roles)
-            columns = [column for column in roles.columns.values() if column.name in gaps[roles.name]]
-            proposals += [
-                *_key(roles),
-                *_size(evidence),
-                *_with_recent_variants(roles, _history(roles, {column.name for column in columns})),
-            ]
-            proposals += [proposal for column in columns for proposal in for_column(evidence, column)]
-    return [proposal for proposal in proposals if _is_writable(baseline, proposal)]
+    for name, own in evidence.items():
+        roles = own.roles
+        proposals += _links(baseline, inputs, roles, set(gaps))
+        if roles.owner and name in gaps and has_history(roles.owner.roles):
+            proposals += keeping_up(
+                roles, evidence[roles.owner.roles.name], _reference(baseline, roles.owner.roles.name)
+            )
+        if name in gaps:
+            proposals += [*_key(roles), _has_rows(roles), *(for_outages(own) if has_history(roles) else [])]
+            # A calendar is generated, and no producer gets it wrong.
+            for column in (c for c in roles.columns.values() if c.name in gaps[name] and not roles.is_a_calendar):
+                is_cast = column.family == "text" and family(stagings[name].type_of(column.name)) in NUMBERS
+                proposals += for_column(own, column, is_cast)
+    packages = baseline.project.packages
+    unique = {(one.input, one.label): one for one in proposals if not _JINJA.search(f"{one.column} {one.says}")}
+    placed = (
+        stagings[one.input].placed(
+            replace(one, periods_tried=one.periods_tried or evidence[one.input].later_periods).in_terms_of(packages)
+        )
+        for one in unique.values()
+        if one.input in stagings and not _is_there(baseline, one)
+    )
+    return list(filter(None, placed))
 
 
-def _is_writable(baseline: Baseline, proposal: Proposal) -> bool:
+def _is_there(baseline: Baseline, proposal: Proposal) -> bool:
     project, ids = baseline.project, baseline.scope.inputs[proposal.input].ids
     rules = [rule for node in ids for test in project.children[node] if (rule := project.nodes[test].rule)]
     column = str(proposal.column).lower()
-    twins = [
-        rule
+    return proposal.test in ("not_null", "unique", "accepted_values") and any(
+        rule.generic == proposal.test and str(rule.arguments.get("column_name")).strip('"').lower() == column
         for rule in rules
-        if rule.generic == proposal.test and str(rule.arguments.get("column_name")).strip('"').lower() == column
-    ]
-    is_text = not _JINJA.search(f"{proposal.column} {proposal.says}")
-    return is_text and not (proposal.tier == 0 and twins) and any(project.nodes[node].declaration for node in ids)
+    )
 
 
 def _key(roles: Roles) -> Iterator[Proposal]:
+    says = "Each {} occurs once, so that no row is counted twice."
+    key = roles.key
     # In a handful of rows, any column is unique by chance.
-    if len(roles.key) == 1 and (
-        roles.columns[roles.key[0]].is_named_like_a_key
-        or roles.key[0] == next(iter(roles.columns))
-        or roles.rows >= _ROWS_TO_TRUST_A_SEQUENCE
+    if len(key) == 1 and (
+        roles.columns[key[0]].is_named_like_a_key
+        or key[0] == next(iter(roles.columns))
+        or roles.rows >= _ROWS_TO_TRUST_A_KEY
     ):
-        yield Proposal(roles.name, "unique", f"{roles.key[0]} is unique", roles.key[0], is_certain=True)
-    elif len(roles.key) > 1:
-        arguments = {"columns": [sql_name(name) for name in roles.key]}
+        yield Proposal(roles.name, "unique", f"{key[0]}_is_unique", says.format(key[0]), key[0], is_certain=True)
+    elif len(key) > 1:
+        columns = [sql_name(name) for name in key]
+        theirs = {
+            "dbt_utils.unique_combination_of_columns": {"combination_of_columns": columns},
+            "dbt_expectations.expect_compound_columns_to_be_unique": {"column_list": columns},
+        }
+        says = says.format(f"combination of {' and '.join(key)}")
         yield Proposal(
-            roles.name, "unique_key", f"{' and '.join(roles.key)} are unique together", None, arguments, True
+            roles.name, "unique_key", "key_is_unique", says, None, {"columns": columns}, True, equivalents=theirs
         )
 
 
-def _links(
-    baseline: Baseline, relatives: Relatives, roles: Roles, gaps: dict[str, set[str | None]]
-) -> Iterator[Proposal]:
-    def link(child: str, column: str, parent: str, key: str) -> Proposal:
-        node = next(
-            node for node in baseline.project.in_order(set(baseline.scope.inputs[parent].ids)) if node.name == parent
-        )
-        to = "source('{}', '{}')".format(*parent.split(".", 1)) if node.kind == "source" else f"ref('{parent}')"
-        return Proposal(
-            child, "relationships", f"every {column} is in {parent}", column, {"to": to, "field": sql_name(key)}, True
-        )
+def _has_rows(roles: Roles) -> Proposal:
+    says, column = (
+        "The table has rows, so that an empty load does not wipe out what is built on it.",
+        [*roles.key, *roles.columns][0],
+    )
+    theirs = {"dbt_expectations.expect_table_row_count_to_be_between": {"min_value": 1}, "dbt_utils.at_least_one": {}}
+    arguments = {"conditions": ["count(*) > 0"]}
+    return Proposal(roles.name, "satisfies_overall", "is_not_empty", says, column, arguments, True, equivalents=theirs)
 
+
+def _links(baseline: Baseline, inputs: dict[str, Roles], roles: Roles, gaps: set[str]) -> Iterator[Proposal]:
     for column, (parent, key) in roles.references.items():
-        if gaps.keys() & {roles.name, parent}:
-            yield link(roles.name, column, parent, key)
-            if parent in relatives.owners(roles) and is_event_log(relatives.inputs[parent]):
-                yield replace(link(parent, key, roles.name, column), is_certain=False)
-
-
-def _size(evidence: Evidence) -> Iterator[Proposal]:
-    roles = evidence.roles
-    rows = evidence.figure("count(*)")
-    floors = {rounded_down(rows / 2, 1)}
-    if not is_event_log(roles):
-        floors.add(rounded_down(rows * 0.9, 2))  # A list of things is not aged out, and seldom shrinks.
-    conditions = {
-        f"count(*) >= {floor}": f"there are at least {floor:,} rows" for floor in sorted(floors, reverse=True)
-    }
-    if (
-        len(roles.key) == 1
-        and roles.columns[roles.key[0]].family == "integer"
-        and roles.rows >= _ROWS_TO_TRUST_A_SEQUENCE
-    ):
-        key = sql_name(roles.key[0])
-        conditions[f"count(*) = max({key}) - min({key}) + 1"] = f"no {roles.key[0]} is skipped"
-    for condition, says in conditions.items():
-        if evidence.holds_overall(condition):
-            yield Proposal(roles.name, "satisfies_overall", says, None, {"conditions": [condition]})
-
-
-def _with_recent_variants(roles: Roles, proposals: Iterator[Proposal]) -> Iterator[Proposal]:
-    """An untidy start would keep a test red for good, so each is also tried on the later periods alone."""
-    for proposal in proposals:
-        yield proposal
-        for latest in (52, 12, 2):
-            if roles.period and latest < len(roles.period.labels) and proposal.test != "is_fresh":
-                says = f"{proposal.says}, in the newest {latest}"
-                yield replace(proposal, arguments=proposal.arguments | {"latest": latest}, says=says)
-
-
-def _history(roles: Roles, columns: set[str]) -> Iterator[Proposal]:
-    period = roles.period
-    if (
-        not period
-        or not is_event_log(roles)
-        or len(period.labels) < _PERIODS_TO_LEARN_FROM
-        or period.grain in (None, "year")
-    ):
-        return
-    if not (period.column.time_format or "%Y-").startswith("%Y-"):
-        return
-    grain, when = period.grain, {"period": sql_name(period.column.name), "grain": period.grain}
-
-    def learned(test: str, says: str, column: str | None = None, **arguments: Any) -> Proposal:
-        return Proposal(roles.name, test, says, column, when | arguments)
-
-    yield learned("no_gaps", f"every {grain} has rows")
-    yield learned("is_fresh", f"the newest {grain} is recent")
-    yield learned("volume_anomalies", f"each {grain} has about the usual row count")
-    by = {"by": sql_name(roles.entity)} if roles.entity else {}
-    if roles.entity and roles.is_series:
-        yield learned("no_gaps", f"no {roles.entity} skips a {grain}", roles.entity, **by)
-    for name in roles.categories[:3]:
-        yield learned("no_gaps", f"no {name} skips a {grain}", name, by=sql_name(name))
-    for column in (column for column in roles.columns.values() if column.name in columns):
-        name, value = column.name, sql_name(column.name)
-        if column.filled < roles.rows:
-            yield learned("column_anomalies", f"{name} is missing as often as usual", name, missing=[value])
-        if name in roles.measures:
-            yield learned("metric_anomalies", f"the mean {name} is in its usual range", name, metrics=[f"avg({value})"])
-        if name in roles.measures and roles.is_series:
-            never = ["fall", "leap", "stall"]
-            yield learned(
-                "change_anomalies", f"{name} never falls, jumps or stalls", name, column_name=value, never=never, **by
+        if not gaps & {roles.name, parent}:
+            continue
+        children, parents = table_name(roles.name), table_name(parent)
+        arguments = {"to": _reference(baseline, parent), "field": sql_name(key)}
+        says = f"Every {column} is in {parents}, so that a join loses nothing."
+        yield Proposal(roles.name, "relationships", f"{column}_in_{parents}", says, column, arguments, True)
+        # That every order has a payment is a rule. That every customer has an order is luck.
+        is_a_part = (
+            roles.owner.roles.name == parent
+            if roles.owner
+            else not roles.period and bool(roles.money) and not inputs[parent].period
+        )
+        if is_a_part and parent != roles.name:
+            arguments = {"to": _reference(baseline, roles.name), "field": sql_name(column)}
+            says = f"Every {key} has at least one row in {children}, which shows that none were lost there."
+            yield Proposal(
+                parent, "relationships", f"have_{children}", says, key, arguments, topic=f"rows of {roles.name}"
             )
-        elif name in roles.categories and roles.entity and roles.is_series:
-            yield learned("stays_the_same", f"a {roles.entity} keeps its {name}", name, columns=[value], **by)
+
+
+def _reference(baseline: Baseline, name: str) -> str:
+    node = next(node for node in baseline.project.in_order(set(baseline.scope.inputs[name].ids)) if node.name == name)
+    return "source('{}', '{}')".format(*name.split(".", 1)) if node.kind == "source" else f"ref('{name}')"

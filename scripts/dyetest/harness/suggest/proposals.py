@@ -1,4 +1,4 @@
-"""A test that might close a gap, and how several become one entry in a YAML file."""
+"""A test that might close a gap. It states one rule."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -7,20 +7,34 @@ from typing import Any
 from dyetest.common.sql import plain, quote
 
 BUILT_IN = ("not_null", "unique", "relationships", "accepted_values")
-RULES = ("unique_key", "has_columns", "satisfies", "satisfies_overall")
-"""The package's tests that need no history."""
+_ON_A_COLUMN = (*BUILT_IN, "usual_average", "keeps_up_with", "change_anomalies")
 
 
 @dataclass(frozen=True)
 class Proposal:
     input: str
     test: str
+    """Ours, dbt's, or with its package's name another's."""
+    label: str
+    """The end of its name."""
     says: str
+    """What it guards, as a sentence that can stay in the YAML."""
     column: str | None = None
     arguments: dict[str, Any] = field(default_factory=dict)
     is_certain: bool = False
-    """Whether data that fails it can't be right. What only looks odd is a warning."""
+    """Whether a failure should stop the build. What only looks odd is a warning."""
     shows_values: bool = False
+    periods_tried: int = 0
+    """The later periods on which it was silent, after its limits were chosen on the earlier ones."""
+    is_learned: bool = False
+    """Whether it has limits that come from the data."""
+    equivalents: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Other packages' tests that say the same, each with its arguments."""
+    staging: str | None = None
+    """The id of the model that it stands on, where its input can't hold it."""
+    needs_cast: bool = False
+    topic: str | None = None
+    """Of the tests that share one, a team wants only one."""
     name: str | None = None
     tags: tuple[str, ...] = ()
     column_on_server: str | None = None
@@ -30,24 +44,32 @@ class Proposal:
         return self.column_on_server or sql_name(str(self.column))
 
     @property
-    def tier(self) -> int:
-        """Lower is plainer, and is chosen first."""
-        return 0 if self.test in BUILT_IN else 1 if self.test in RULES else 2
+    def is_ours(self) -> bool:
+        return self.test not in BUILT_IN and "." not in self.test
 
-    def entry(self, prefix: str, in_column: bool) -> str | dict[str, Any]:
+    @property
+    def takes_a_column(self) -> bool:
+        is_theirs = "." in self.test and not re.search("expression|combination|compound|table", self.test)
+        return self.column is not None and (self.test in _ON_A_COLUMN or is_theirs)
+
+    def in_terms_of(self, packages: set[str]) -> "Proposal":
+        """A team would rather read a test that it already knows."""
+        test = next((test for test in self.equivalents if test.partition(".")[0] in packages), None)
+        return replace(self, test=test, arguments=self.equivalents[test]) if test else self
+
+    def entry(self, prefix: str, in_column: bool) -> dict[str, Any]:
         """As an item of `data_tests`. `prefix` is what the project calls the package's tests by."""
         arguments = dict(self.arguments)
-        if self.tier == 0 and not in_column:
+        if self.takes_a_column and not in_column:
             arguments = {"column_name": self.column_sql, **arguments}
         config = {"severity": None if self.is_certain else "warn", "tags": list(self.tags)}
         body = {
             "name": self.name,
-            "description": self.says if self.test.startswith("satisfies") else None,
+            "description": self.says,
             "arguments": arguments,
             "config": {key: value for key, value in config.items() if value},
         }
-        test = self.test if self.tier == 0 else prefix + self.test
-        return {test: {key: value for key, value in body.items() if value}} if any(body.values()) else test
+        return {prefix * self.is_ours + self.test: {key: value for key, value in body.items() if value}}
 
 
 def sql_name(column: str) -> str:
@@ -55,36 +77,12 @@ def sql_name(column: str) -> str:
     return column if plain(column.lower()) == column.lower() else quote(column)
 
 
-def merged(group: list[Proposal]) -> Proposal:
-    """One test that fires whenever one of the group would."""
-    first = group[0]
-    if len(group) == 1:
-        return first
-    if first.test == "satisfies":
-        arguments = first.arguments | {"condition": " and ".join(one.arguments["condition"] for one in group)}
-    elif first.test == "satisfies_overall":
-        arguments = {"conditions": [condition for one in group for condition in one.arguments["conditions"]]}
-    else:
-        arguments = {"columns": {name: kind for one in group for name, kind in one.arguments["columns"].items()}}
-    says = "; ".join(one.says for one in group)
-    return replace(first, arguments=arguments, says=says, column=first.column if first.test == "satisfies" else None)
-
-
-def merge_key(position: int, proposal: Proposal) -> tuple[object, ...]:
-    if proposal.test in ("satisfies_overall", "has_columns"):
-        return proposal.input, proposal.test
-    return proposal.input, proposal.test, proposal.column if proposal.test == "satisfies" else position
+def table_name(name: str) -> str:
+    return name.rpartition(".")[2]
 
 
 def named(proposal: Proposal, taken: set[str]) -> Proposal:
-    """dbt would name a package test after all its arguments."""
-    if proposal.tier == 0:
-        return proposal
-    what = {"satisfies": "is_well_formed", "satisfies_overall": "totals"}.get(proposal.test, proposal.test)
-    words = [proposal.input, proposal.column, what]
-    if proposal.test.startswith("satisfies") and ";" not in proposal.says:
-        words = [proposal.input, re.sub(r" \(.*|,", "", proposal.says)]
-    stem = re.sub(r"\W+", "_", "_".join(filter(None, words))).strip("_").lower()
+    stem = re.sub(r"\W+", "_", f"{table_name(proposal.input)}_{proposal.label}").strip("_").lower()
     name = next(
         name for number in range(1, len(taken) + 2) if (name := stem + f"_{number}" * (number > 1)) not in taken
     )

@@ -1,36 +1,45 @@
 """From a graded run to proven suggestions: the proposals are added to a shadow of the project, and graded in turn."""
 
 from dataclasses import dataclass, replace
+from datetime import date
 
 from dyetest.common.errors import ConfigError
 from dyetest.common.scratch import scratch_space
 from dyetest.common.sql import Connection, find_column
 from dyetest.harness.model.baseline import Baseline
-from dyetest.harness.model.config import ALL_TESTS
+from dyetest.harness.model.config import ALL_TESTS, Fault
+from dyetest.harness.model.kinds import KINDS, LATE, OUTAGE
 from dyetest.harness.model.plans import Request
 from dyetest.harness.model.results import DETECTED, FaultResult, LeftOut, Results, Suggestion
+from dyetest.harness.planner.ownership import find_owners
 from dyetest.harness.planner.roles import infer_roles
 from dyetest.harness.runner.grading import Grading, Job
 from dyetest.harness.runner.runner import open_runner, schedule
+from dyetest.harness.scoring.damage import COSMETIC
+from dyetest.harness.scoring.findings import damage_stopped
 from dyetest.harness.scoring.summary import Tally
 from dyetest.harness.suggest.changes import Changes
-from dyetest.harness.suggest.choice import choose
+from dyetest.harness.suggest.choice import Proven, choose, noticed_when_held_out
 from dyetest.harness.suggest.dialects import in_dialect
+from dyetest.harness.suggest.edits import Edits
 from dyetest.harness.suggest.for_tables import propose
 from dyetest.harness.suggest.proposals import Proposal, named
 
 _TAG = "dyetest_candidate"
-_LATE_BEYOND = 1
+_WORTH_OF_AN_OUTAGE = 1.5
+_WORTH_OF_AN_EARLIER_NOTICE = 0.2
 
 
 @dataclass(frozen=True)
 class Gaps:
-    """What to improve on: one suite's missed and late faults."""
+    """What to improve on: one suite's misses that do damage, and with --max-lag the faults that it notices late."""
 
     suite: str
     tags: tuple[str, ...]
     """What puts a new test into that suite."""
     faults: list[FaultResult]
+    worth: dict[str, float]
+    """Of noticing each of them."""
 
 
 def find_gaps_to_close(job: Job, grading: Grading) -> Gaps:
@@ -45,59 +54,85 @@ def find_gaps_to_close(job: Job, grading: Grading) -> Gaps:
     # A new test can only join a suite that goes by a tag. Otherwise every test counts.
     suite = suite if tags else ALL_TESTS
     limit = job.options.get("max_lag")
-    limit = _LATE_BEYOND if limit is None else limit
-    verdicts = [(fault, fault.suites[suite]) for fault in grading.results.faults]
-    return Gaps(
-        suite,
-        tags,
-        [f for f, v in verdicts if v.outcome == "missed" or (v.outcome in DETECTED and (v.lag or 0) > limit)],
-    )
+    worth = {}
+    for fault in (fault for fault in grading.results.faults if not fault.waived):
+        verdict, damage = fault.suites[suite], 1 if fault.damage is None else fault.damage
+        if verdict.outcome == "missed" and damage >= COSMETIC:
+            worth[fault.name] = (
+                damage * fault.likelihood * (_WORTH_OF_AN_OUTAGE if KINDS[fault.kind].gap in (OUTAGE, LATE) else 1)
+            )
+        elif verdict.outcome in DETECTED and limit is not None and (verdict.lag or 0) > limit:
+            worth[fault.name] = _WORTH_OF_AN_EARLIER_NOTICE
+    return Gaps(suite, tags, [fault for fault in grading.results.faults if fault.name in worth], worth)
 
 
-def propose_for(db: Connection, baseline: Baseline, request: Request, faults: list[FaultResult]) -> list[Proposal]:
+def propose_for(
+    db: Connection, baseline: Baseline, request: Request, faults: list[FaultResult], today: date
+) -> list[Proposal]:
     """Tests that might notice these faults. It runs in a worker."""
-    gaps: dict[str, set[str | None]] = {}
+    gaps: dict[str, set[str]] = {}
     for fault in faults:
-        name = baseline.scope.aliases[fault.input]
-        named_columns = (fault.definition.get(role, "") for role in ("column", "other"))
-        gaps.setdefault(name, set()).update(find_column(baseline.tables[name].columns, one) for one in named_columns)
-    proposals = propose(db, baseline, infer_roles(db, baseline, request.config), gaps) if gaps else []
-    shown = [proposal for proposal in proposals if request.samples or not proposal.shows_values]
-    return shown if baseline.dialect == "duckdb" else in_dialect(shown, baseline.dialect)
+        name, columns = baseline.scope.aliases[fault.input], Fault.model_validate(fault.definition).columns
+        gaps.setdefault(name, set()).update(
+            filter(None, (find_column(baseline.tables[name].columns, one) for one in columns))
+        )
+    if not gaps:
+        return []
+    inputs = infer_roles(db, baseline, request.config)
+    find_owners(db, inputs)
+    proposals = [
+        proposal
+        for proposal in propose(db, baseline, inputs, gaps, today)
+        if (request.samples or not proposal.shows_values)
+        and not (request.only_inputs and proposal.input in baseline.scope.bystanders)
+    ]
+    return proposals if baseline.dialect == "duckdb" else in_dialect(proposals, baseline.dialect)
 
 
-def suggest_tests(job: Job, grading: Grading, gaps: Gaps, proposals: list[Proposal], seconds: float | None) -> Changes:
+def suggest_tests(
+    job: Job, grading: Grading, gaps: Gaps, proposals: list[Proposal], most: int, seconds: float | None
+) -> Edits:
     """Notes the suggestions in the results, and returns them as changes to the project."""
-    results = grading.results
+    results, changes = grading.results, Changes(job.dbt.project_dir, grading.baseline)
     proven = _try(job, grading, gaps, proposals, seconds) if proposals else []
-    changes, taken = (
-        Changes(job.dbt.project_dir, grading.baseline),
-        {node.name for node in grading.baseline.project.nodes.values()},
-    )
+    taken = {node.name for node in grading.baseline.project.nodes.values()}
+    missed = {fault.name for fault in gaps.faults if fault.suites[gaps.suite].outcome == "missed"}
+    still_noticed = noticed_when_held_out(proven, gaps.worth, most, changes.has_room_for) & missed
+    open_gaps = [fault.name for fault in gaps.faults]
     results.suggestions = []
-    order = {fault.name: position for position, fault in enumerate(gaps.faults)}
-    for proposal, catches in choose(proven):
-        final = named(replace(proposal, tags=gaps.tags), taken)
+    for one in choose(proven, gaps.worth, most, changes.has_room_for):
+        final = named(replace(one.proposal, tags=gaps.tags), taken)
+        closed = [name for name in open_gaps if name in one.lags]
+        open_gaps = [name for name in open_gaps if name not in one.lags]
+        held_out = still_noticed - set(open_gaps)
         suggestion = Suggestion(
-            name=final.name or final.test,
+            name=str(final.name),
             input=final.input,
             column=final.column,
             says=final.says,
             yaml=changes.add(final),
-            catches=sorted(catches, key=order.__getitem__),
+            catches=[name for name in closed if name in missed],
+            earlier=[name for name in closed if name not in missed],
+            file=changes.declaration_of(final).file,
+            lag=min(one.lags.values()),
+            periods_tried=final.periods_tried,
+            is_learned=final.is_learned,
+            damage_stopped=_stopped_with(results, gaps.suite, held_out),
         )
         results.suggestions.append(suggestion)
-    caught = {name for suggestion in results.suggestions for name in suggestion.catches}
-    results.uncaught = [
-        f.name for f in gaps.faults if f.name not in caught and f.suites[gaps.suite].outcome == "missed"
-    ]
-    results.suggestions.sort(key=lambda suggestion: -len(suggestion.catches))
-    return changes
+    results.uncaught = [name for name in open_gaps if name in missed]
+    return changes.edits()
 
 
-def _try(
-    job: Job, grading: Grading, gaps: Gaps, proposals: list[Proposal], seconds: float | None
-) -> list[tuple[Proposal, set[str]]]:
+def _stopped_with(results: Results, suite: str, noticed: set[str]) -> float | None:
+    scored = [fault for fault in results.faults if not fault.waived]
+    detected = [fault for fault in scored if fault.suites[suite].outcome in DETECTED or fault.name in noticed]
+    return damage_stopped(
+        detected, [f for f in scored if f.suites[suite].outcome == "missed" and f.name not in noticed]
+    )
+
+
+def _try(job: Job, grading: Grading, gaps: Gaps, proposals: list[Proposal], seconds: float | None) -> list[Proven]:
     """The proposals that pass on clean data and on every benign change, each with the faults that it notices."""
     changes, tried = Changes(job.dbt.project_dir, grading.baseline), {}
     for number, proposal in enumerate(proposals):
@@ -112,7 +147,7 @@ def _try(
     wanted = {fault.name for fault in gaps.faults}
     faults = [fault for fault in grading.plan.faults if fault.name in wanted]
     config = grading.plan.as_config(job.request.config).model_copy(
-        update={"suites": [f"tag:{_TAG}"], "checkers": [], "faults": faults}
+        update={"suites": [f"tag:{_TAG}"], "checkers": [], "importance": {}, "faults": faults}
     )
     request = replace(
         job.request,
@@ -125,9 +160,10 @@ def _try(
         only=None,
         next_batch=False,
         tests_only=True,
+        only_inputs=[],
     )
     with scratch_space() as scratch:
-        changes.shadow(scratch / "project")
+        changes.edits().shadow(job.dbt.project_dir, scratch / "project")
         options = replace(job.dbt, shadow_dir=scratch / "project")
         with open_runner(options, job.jobs, seconds, job.prefixed("Trying tests: ")) as runner:
             baseline, plan = runner.prepare(request, strict=False)
@@ -140,16 +176,16 @@ def _try(
     return _proven(tally.results(0, []), gaps, tried)
 
 
-def _proven(trial: Results, gaps: Gaps, tried: dict[str, Proposal]) -> list[tuple[Proposal, set[str]]]:
+def _proven(trial: Results, gaps: Gaps, tried: dict[str, Proposal]) -> list[Proven]:
     sound = set(next(iter(trial.suites.values())).tests)
     sound -= {test for change in trial.benign for test in [*change.fired, *change.errors]}
     unproven = {change.input for change in trial.benign if change.input in change.errors}
     before = {fault.name: fault.suites[gaps.suite].lag for fault in gaps.faults}
-    catches: dict[str, set[str]] = {
-        test: set() for test in tried if test in sound and tried[test].input not in unproven
+    lags: dict[str, dict[str, int]] = {
+        test: {} for test in tried if test in sound and tried[test].input not in unproven
     }
     for fault in trial.faults:
-        for test in fault.alarms.keys() & catches.keys():
+        for test in fault.alarms.keys() & lags.keys():
             if (lag := before[fault.name]) is None or fault.alarms[test].lag < lag:
-                catches[test].add(fault.name)
-    return [(tried[test], faults) for test, faults in catches.items() if faults]
+                lags[test][fault.name] = fault.alarms[test].lag
+    return [Proven(tried[test], noticed) for test, noticed in lags.items() if noticed]

@@ -2,21 +2,25 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from dyetest.common.package_files import project_files
 
 PREFIX = "dyetest_"
+_PARENTS = {"redshift": "postgres", "databricks": "spark"}
+MOST_LINES = 600
 _HEADER = """\
 {#
-Generic tests from the dyetest dbt package (Apache-2.0), copied here by `dyetest suggest` so that this project needs no
-package. If you install it, delete this file and write `dyetest.` for `dyetest_` in your YAML.
+Generic tests from the dyetest dbt package (Apache-2.0), copied here for one adapter by `dyetest suggest`.
+To use the package instead, add dyetest's repository to packages.yml, delete this file, and write `dyetest.` for
+`dyetest_` in your YAML.
 #}
 """
 _BLOCK = re.compile(r"(?:\{#(?:(?!#\}).)*#\}\n)?\{%-? (macro|test) (\w+)\(.*?\{%-? end\1 -?%\}", re.S)
 _CALL = re.compile(r"\bdyetest\.(?:test_)?(\w+)\(|dispatch\('(\w+)', 'dyetest'\)")
 
 
-def with_macros(existing: str, tests: Iterable[str]) -> str:
+def with_macros(existing: str, tests: Iterable[str], adapter: str) -> str:
     """The file's text with the tests added, and every macro that they call. What it has already stays."""
     blocks = _blocks()
     needed: list[str] = []
@@ -25,12 +29,14 @@ def with_macros(existing: str, tests: Iterable[str]) -> str:
         if (name := pending.pop()) not in needed:
             needed.append(name)
             for called, dispatched in _CALL.findall(blocks[name]):
-                pending += [called] if called else [other for other in blocks if other.endswith(f"__{dispatched}")]
+                own = f"{_PARENTS.get(adapter, adapter)}__{dispatched}"
+                pending.append(called or (own if own in blocks else f"default__{dispatched}"))
     present = {match[2] for match in _BLOCK.finditer(existing.replace("\r\n", "\n"))}
     added = [_renamed(blocks[name]) for name in needed if _own_name(name) not in present]
-    return "\n\n".join([existing or _HEADER, *(block + "\n" for block in added)]) if added else existing
+    return "\n".join([existing or _HEADER, *(block + "\n" for block in added)]) if added else existing
 
 
+@cache
 def _blocks() -> dict[str, str]:
     root = project_files()
     files = sorted([*(root / "macros").rglob("*.sql"), *(root / "tests" / "generic").glob("*.sql")])

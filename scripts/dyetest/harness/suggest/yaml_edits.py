@@ -54,16 +54,16 @@ def _as_yaml(data: Any, flow: bool = False) -> str:
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10_000, default_flow_style=flow)
 
 
-def add_test(text: str, path: list[Step], test: Any) -> str:
+def add_test(text: str, path: list[Step], test: Any, usual_key: str = "data_tests") -> str:
     """Appends a test to the entry at `path`, and makes the part of the path that is not there yet."""
-    edited = _with_test(text, path, test)
+    edited = _with_test(text, path, test, usual_key)
     yaml.compose(edited, Loader=_FastLoader)  # Raises for a layout that the edit broke.
     return edited
 
 
-def _with_test(text: str, path: list[Step], test: Any) -> str:
+def _with_test(text: str, path: list[Step], test: Any, usual_key: str) -> str:
     node, shared = _compose(text)
-    key = "tests" if _uses_only(text, "tests") else "data_tests"
+    key = "data_tests" if "data_tests:" in text else "tests" if " tests:" in text else usual_key
     if node is None:
         return _append_block(text, len(text), 0, _as_yaml(_nested(path, key, test)))
     for depth, step in enumerate([*path, None]):
@@ -151,7 +151,3 @@ def _children(node: Any) -> Iterator[Any]:
 def _name_of(item: Any) -> str:
     pairs = item.value if isinstance(item, yaml.MappingNode) else []
     return next((str(value.value) for key, value in pairs if key.value == "name"), "")
-
-
-def _uses_only(text: str, key: str) -> bool:
-    return f" {key}:" in text and "data_tests:" not in text

@@ -6,7 +6,6 @@ from typing import Any
 
 from dyetest.common.errors import listed
 from dyetest.harness.model.column_names import RATE
-from dyetest.harness.model.kinds import KINDS
 from dyetest.harness.model.results import FaultResult, Finding, Results, Score, Verdict
 from dyetest.harness.reports.text import (
     alarms_text,
@@ -16,12 +15,13 @@ from dyetest.harness.reports.text import (
     doubt_lines,
     extent_lines,
     finding_title,
+    proof_text,
     score_text,
     stopped_text,
     waiver_lines,
     what_happened,
 )
-from dyetest.harness.scoring.findings import audit_tests, find_gaps, score
+from dyetest.harness.scoring.findings import audit_tests, find_gaps, gap_of, score
 
 
 def wording(results: Results) -> dict[str, Any]:
@@ -31,6 +31,10 @@ def wording(results: Results) -> dict[str, Any]:
         "faults": [_fault(fault, served) for fault in results.faults],
         "extent": extent_lines(results),
         "waivers": waiver_lines(results),
+        "suggestions": [
+            {"proof": proof_text(found), "stopped": stopped_text(Score(damage_stopped=found.damage_stopped))}
+            for found in results.suggestions or []
+        ],
     }
 
 
@@ -69,7 +73,7 @@ def _finding(results: Results, finding: Finding) -> dict[str, Any]:
 def _fault(fault: FaultResult, served: set[str]) -> dict[str, Any]:
     unbuilt = [model for model, rows in fault.row_counts.items() if rows is None and fault.errors]
     return {
-        "title": f"{fault.input}{f'.{fault.column}' * bool(fault.column)}: {KINDS[fault.kind].gap.title}",
+        "title": f"{fault.input}{f'.{fault.column}' * bool(fault.column)}: {gap_of(fault)}",
         "happened": what_happened(fault),
         "harm": _harm(fault, sorted(served.intersection(unbuilt)) or unbuilt),
         "change": _change(fault),

@@ -61,9 +61,23 @@ models:
       - dyetest.is_number_column:
           name: good_number
           arguments: {column_name: amount}
+      - dyetest.usual_volume:
+          name: good_usual_volume
+          arguments: &usual_volume {period: day, grain: day, latest: 4}
+      - dyetest.usual_average:
+          name: good_usual_average
+          arguments: &usual_average {column_name: amount, period: day, grain: day, by: region, season: 1, latest: 13}
+      - dyetest.keeps_up_with:
+          name: good_keeping_up
+          arguments: &keeping_up {column_name: day, to: ref('good'), field: day, period: day, grain: day, latest: 4}
 
   - name: bad
     data_tests:
+      - dyetest.usual_volume: {name: bad_usual_volume, arguments: *usual_volume}
+      - dyetest.usual_volume: {name: good_closed_day, arguments: {<<: *usual_volume, closed: ["03-27"]}}
+      - dyetest.usual_volume: {name: good_old_incident, arguments: {<<: *usual_volume, latest: 3}}
+      - dyetest.usual_average: {name: bad_usual_average, arguments: *usual_average}
+      - dyetest.keeps_up_with: {name: bad_keeping_up, arguments: *keeping_up}
       - dyetest.stays_the_same: {name: bad_details, arguments: *details}
       - dyetest.has_fields: {name: bad_fields, arguments: *fields}
       - dyetest.row_count_near: {name: bad_count, arguments: *count}
@@ -132,6 +146,8 @@ models:
 
   - name: empty
     data_tests:
+      - dyetest.usual_volume: {name: empty_usual_volume, arguments: *usual_volume}
+      - dyetest.usual_average: {name: empty_usual_average, arguments: *usual_average}
       - dyetest.stays_the_same: {name: empty_details, arguments: *details}
       - dyetest.volume_anomalies: {name: empty_volume, arguments: *volume}
       - dyetest.metric_anomalies: {name: empty_level, arguments: *level}

@@ -1,0 +1,164 @@
+{# The newest periods beside what is usual for them. A verdict depends only on the four comparable periods before. #}
+
+{#
+One row for each of the `latest` newest periods up to `last_step`, for the whole table and for each group of `by`.
+Days are compared with the same weekday, unless `season` says otherwise. Weeks are counted back from the newest day, so
+that the last is whole. What is usual leaves out the highest and the lowest, so that one bad period does not move it.
+#}
+{% macro recent_periods(relation, period, grain, last_step, latest, by=none, value='1', season=none) %}
+{%- set unit = dyetest.finest_grain(grain) %}
+{%- set size = 7 if grain == 'week' else 1 %}
+{%- set season = dyetest.above_zero('season', season or {'day': 7, 'hour': 24}.get(grain, 1)) | int %}
+with arrived as (
+    select
+        {{ dyetest.group_label(by) }} as group_value,
+        {{ dyetest.to_step(dyetest.required('period', period), unit) }} as step,
+        count(*) as row_count,
+        count({{ value }}) as value_count,
+        sum(1.0 * {{ value }}) as total
+    from {{ relation }}
+    group by 1, 2
+),
+
+newest as (
+    select max(step) as last_step
+    from arrived
+    where step <= {{ last_step }}
+),
+
+-- Each period counts once for itself (turn 0), and once for each of the four later ones that it is compared with.
+periods as (
+    select
+        case when totals.is_total then '(all)' else arrived.group_value end as group_value,
+        newest.last_step,
+        turns.turn,
+        cast(floor((newest.last_step - arrived.step) / {{ size }}.0) as integer) - turns.turn * {{ season }} as ago,
+        sum(arrived.row_count) as row_count,
+        sum(arrived.total) / nullif(sum(arrived.value_count), 0) as average
+    from arrived
+    inner join newest on arrived.step <= newest.last_step
+    cross join (select 0 as turn {%- for turn in range(1, 5) %} union all select {{ turn }}{% endfor %}) as turns
+    cross join (select true as is_total{{ ' union all select false' if by }}) as totals
+    group by 1, 2, 3, 4
+),
+
+compared as (
+    select
+        group_value,
+        ago,
+        last_step - (ago + 1) * {{ size }} + 1 as step,
+        sum(case when turn = 0 then row_count else 0 end) as row_count,
+        max(case when turn = 0 then average end) as average,
+        count(case when turn > 0 then 1 end) as earlier_periods,
+        sum(case when turn > 0 then row_count else 0 end) - max(case when turn > 0 then row_count else 0 end)
+            as rows_but_highest,
+        min(case when turn > 0 then row_count end) as lowest_rows,
+        count(case when turn > 0 then average end) as earlier_averages,
+        sum(case when turn > 0 then average end) - max(case when turn > 0 then average end)
+        - min(case when turn > 0 then average end) as middle_averages
+    from periods
+    where ago between 0 and {{ dyetest.above_zero('latest', latest) | int - 1 }}
+    group by group_value, ago, last_step
+)
+
+select
+    group_value,
+    {{ dyetest.step_label('step', unit) }} as period,
+    ago,
+    row_count,
+    average,
+    sum(row_count) over (partition by ago) as table_rows,
+    -- A period with no rows is the lowest of the four.
+    (rows_but_highest - case when earlier_periods = 4 then lowest_rows else 0 end) / 2.0 as usual_rows,
+    case when earlier_averages > 2 then middle_averages / (earlier_averages - 2) end as usual_average
+from compared
+{% endmacro %}
+
+
+{% macro finest_grain(grain) %}
+    {{ return('day' if grain == 'week' else grain) }}
+{% endmacro %}
+
+
+{# Small counts vary by chance, so a shortfall must also be three times the square root of the usual count. #}
+{% macro volume_shortfalls(recent, at_least, allow_empty_periods=false) %}
+select
+    group_value,
+    period,
+    row_count as observed,
+    usual_rows as usual
+from {{ recent }}
+where
+    row_count < {{ dyetest.share('at_least', at_least) }} * usual_rows
+    and usual_rows - row_count > 3 * sqrt(usual_rows)
+    {%- if allow_empty_periods %}
+    and table_rows > 0
+    {%- endif %}
+{% endmacro %}
+
+
+{# A period with under half of its usual rows may still be loading, and its average says little. #}
+{% macro unusual_averages(recent, within) %}
+{%- set factor = dyetest.above_zero('within', within) %}
+select
+    group_value,
+    period,
+    average as observed,
+    usual_average as usual
+from {{ recent }}
+where
+    usual_average <> 0
+    and 2 * row_count >= usual_rows
+    and row_count > 0
+    and not coalesce(average / nullif(usual_average, 0) between 1 / {{ factor }} and {{ factor }}, false)
+{% endmacro %}
+
+
+{# The rows of `parents`, each with a 1 if a row of `children` refers to it. #}
+{% macro with_children(parents, field, children, column_name) %}
+(
+    select
+        parents.*,
+        case when referred.dyetest_key is null then 0 else 1 end as has_child
+    from {{ parents }} as parents
+    left join (select distinct {{ column_name }} as dyetest_key from {{ children }} as children) as referred
+        on parents.{{ field }} = referred.dyetest_key
+) as checked
+{% endmacro %}
+
+
+{% macro childless_periods(recent, at_least) %}
+select
+    group_value,
+    period,
+    average as observed,
+    usual_average as usual
+from {{ recent }}
+where average < {{ dyetest.share('at_least', at_least) }}
+{% endmacro %}
+
+
+{# The last select of these tests. With nothing to evaluate, a test must not pass. #}
+{% macro recent_findings(found, recent, closed=none) %}
+select
+    group_value,
+    period,
+    observed,
+    usual
+from {{ found }}
+where
+    true
+    {%- for day in dyetest.as_list(closed) %}
+    and period not like {{ dyetest.quoted('%' ~ day) }}
+    {%- endfor %}
+
+union all
+
+select
+    '(all)' as group_value,
+    'no recent rows to compare' as period,
+    0 as observed,
+    0 as usual
+from {{ recent }}
+having coalesce(max(usual_rows), 0) = 0
+{% endmacro %}

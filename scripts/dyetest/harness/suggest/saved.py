@@ -1,0 +1,50 @@
+"""suggestions.json: what the last `suggest` proved, so that --write need not prove it again."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from dyetest.harness.model.results import Results
+from dyetest.harness.reports.files import write_whole
+from dyetest.harness.runner import fingerprint
+from dyetest.harness.runner.grading import Job
+from dyetest.harness.suggest.edits import Edits
+
+_DATA_FILES = (".csv", ".tsv", ".gz", ".json", ".jsonl", ".parquet", ".duckdb", ".db", ".wal")
+
+
+class Saved(BaseModel):
+    format: Literal[1] = 1
+    state: fingerprint.Fingerprint
+    edits: Edits
+    results: Results
+
+
+def state_of(job: Job, most: int) -> fingerprint.Fingerprint:
+    """Data outside the project's folder can't be seen without a run, so a proof also ends with its day."""
+    gates = {
+        name: job.options.get(name) for name in ("max_lag", "fail_under", "min_damage_stopped", "max_false_alarms")
+    }
+    state = fingerprint.of_call(job.dbt, job.request, job.options.get("fault_time_limit"))
+    state |= {"the day": job.today, "an option": repr([most, job.request.only_inputs, gates])}
+    return state | dict(_data_files(job.dbt.project_dir))
+
+
+def save(job: Job, saved: Saved) -> None:
+    write_whole(job.folder / "suggestions.json", saved.model_dump_json())
+
+
+def load(job: Job) -> Saved | None:
+    try:
+        return Saved.model_validate_json((job.folder / "suggestions.json").read_bytes())
+    except (OSError, ValueError):
+        return None
+
+
+def _data_files(project: Path) -> Iterator[tuple[str, str]]:
+    for name in fingerprint.project_files(project, _DATA_FILES, with_top=True):
+        if (project / name).is_file():
+            status = (project / name).stat()
+            yield f"the file {name}", f"{status.st_size} {status.st_mtime_ns}"

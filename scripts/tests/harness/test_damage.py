@@ -7,7 +7,7 @@ import dyetest
 from dyetest.harness.model.config import load_config
 from dyetest.harness.reports.text import miss_text, waiver_lines
 from dyetest.harness.scoring.gates import damage_gate
-from support import by_name, command, fixture_project, grade, query
+from support import by_name, command, faults, fixture_project, grade, query
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +100,7 @@ def test_the_share_of_damage_stopped_and_its_gate(results):
 
 
 def test_settings_waivers_and_no_samples(project, results):
-    pasted = yaml.safe_load(results.findings[0].waiver)
+    pasted = yaml.safe_load(results.findings[0].waiver.replace("WHY", "Known, and accepted."))
     waivers = [
         *pasted,
         {"input": "raw.orders", "kind": "drop_period", "reason": "Old.", "until": "2020-01-31"},
@@ -124,6 +124,60 @@ def test_settings_waivers_and_no_samples(project, results):
     assert {figure for fault in changed.faults for pair in figures(fault).values() for figure in pair} == {None}
     assert found["lost_month"].effect == "The number of rows in sales fell by 8.2%"
     assert not any(fault.differences for fault in changed.faults)
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ("reason: WHY", "Replace WHY"),
+        ("reason: Known., kind: []", "`kind` is empty"),
+        ("reason: Known., until: ", "`until` is empty"),
+        ("reason: Known., until: 30/06/2027", "YYYY-MM-DD"),
+    ],
+)
+def test_a_waiver_that_is_not_filled_in_is_refused(tmp_path, entry, message):
+    (tmp_path / "dyetest.yml").write_text(f"waivers: [{{input: orders, {entry} }}]")
+    with pytest.raises(dyetest.ConfigError, match=message):
+        load_config(tmp_path / "dyetest.yml")
+
+
+def test_a_new_waiver_does_not_hide_that_the_score_fell(project, results, tmp_path):
+    old = results.model_copy(deep=True)
+    by_name(old)["cents"].suites["all"].outcome = "caught"
+    old.faults = [by_name(old)["cents"], by_name(old)["twice"]]
+    (tmp_path / "results.json").write_text(old.model_dump_json())
+    config = faults(waivers=[{"input": "raw.orders", "column": "amount", "reason": "Known."}])
+    new = grade(project, config=config, against=tmp_path / "results.json")
+    assert (new.failed_gates, new.previous["all"].score.detected, new.compared["all"].score.detected) == ([], 2, 1)
+    assert new.compared["all"].score.scored == 2
+
+
+ODD_FIGURES = {
+    "one_infinity": "amount / (case when id = 7 then 0 else 1 end) as revenue",
+    "one_nan": "case when id = 7 then cast('nan' as double) else amount end as revenue",
+    "in_a_struct": "{'amount': amount} as payment",
+    "in_a_list": "[amount] as parts",
+    "in_json": "cast(json_object('amount', amount) as varchar) as payload",
+    "in_text": "'$' || amount as revenue",
+    "a_ratio": "amount / 2 as revenue_per_id",
+}
+
+
+def test_figures_of_any_shape_count_and_a_broken_model_is_no_good_news(tmp_path):
+    project = fixture_project("small_shop", tmp_path)
+    for name, column in ODD_FIGURES.items():
+        (project / "models" / f"{name}.sql").write_text(f"select id, {column} from {{{{ source('raw', 'orders') }}}}")
+    (project / "models" / "taxes.sql").write_text("select no_such, tax_rate from {{ source('raw', 'stores') }}")
+    (project / "models" / "roots.sql").write_text(
+        "select id, case when amount < 0 then cast('nan' as double) else amount end as total "
+        "from {{ source('raw', 'orders') }}"
+    )
+    found = by_name(grade(project, min_damage_stopped=0))
+    for model in ODD_FIGURES:
+        assert max(one.damage for one in found["cents"].impact if one.model == model) > 0.3, model
+    assert ("a_ratio", "revenue_per_id", "sum") in figures(found["cents"])
+    assert figures(found["negative"])["roots", "total", "sum"][1] is None
+    assert (found["unread"].served, found["unread"].damage) == ("unknown", None)
 
 
 @pytest.mark.slow

@@ -94,7 +94,7 @@ def test_a_finding_has_its_file_and_waiver_and_cosmetic_ones_are_folded(show):
     page.click("text=Waive >> nth=0")
     shown = page.inner_text("#findings")
     assert "people.name: altered text" in shown and "A test would go in payments.yml" in shown
-    assert "- {input: payments, column: amount, kind: [flip_sign, scale], reason: WHY}" in shown
+    assert '- {input: payments, column: amount, kind: [flip_sign, scale], reason: "WHY"}' in shown
 
 
 def test_a_miss_shows_its_impact_and_marks_only_the_cells_that_changed(show):

@@ -35,9 +35,12 @@ def measure_impact(db: Database, baseline: Baseline, trial: Trial) -> None:
             raise
         except (duckdb.Error, KeyError):
             trial.unmeasured.add(node.id)
-        else:
+            continue
+        if all(isfinite(figure) for month in baseline.months[node.id].values() for figure in month.values()):
             retyped = _retyped(baseline.contents[node.id].columns, trial.columns[node.id])
             trial.effects += _Comparison(node.id, shape, baseline.months[node.id], faulty).effects(retyped)
+        else:
+            trial.unmeasured.add(node.id)  # PostgreSQL's decimals can be NaN too.
 
 
 def comparable_sides(db: Database, name: str, clean: Columns, faulty: Columns) -> tuple[str, str]:
@@ -60,17 +63,25 @@ def _retyped(clean: Columns, faulty: Columns) -> set[str]:
 
 
 def _clean_months(db: Database, baseline: Baseline, node: Node, shape: Shape) -> Months:
-    figures = {_ROWS: "count(*)"}
+    figures, columns = {_ROWS: "count(*)"}, baseline.contents[node.id].columns
     for name, role in shape.roles.items():
         value = f"clean.{db.quote(name)}"
         figures[name, "filled"] = f"count({value})"
         if role in _FIGURES:
-            figures[name, "sum"], figures[name, "size"] = (
-                f"sum({db.as_double(value)})",
-                f"sum(abs({db.as_double(value)}))",
-            )
-    month = _month(db, "clean", shape.time, baseline.contents[node.id].columns)
-    return _by_month(db, figures, month, f"{baseline.copies[node.id]} as clean")
+            number = _finite(db, value, columns[name])
+            figures[name, "sum"], figures[name, "size"] = f"sum({number})", f"sum(abs({number}))"
+            if family(columns[name]) == "float":
+                figures[name, "odd"] = f"count({value}) - count({number})"
+    return _by_month(db, figures, _month(db, "clean", shape.time, columns), f"{baseline.copies[node.id]} as clean")
+
+
+def _finite(db: Database, value: str, own: str) -> str:
+    """One NaN or infinity would hide all else in a total. Every database sorts NaN above all numbers."""
+    return (
+        f"case when abs({value}) < 1e300 then {db.as_double(value)} end"
+        if family(own) == "float"
+        else db.as_double(value)
+    )
 
 
 def _faulty_months(db: Database, baseline: Baseline, node: Node, shape: Shape, columns: Columns) -> Months:
@@ -83,16 +94,16 @@ def _faulty_months(db: Database, baseline: Baseline, node: Node, shape: Shape, c
         if name in columns:
             figures[name, "filled"] = f"count({new})"
         is_figure = role in _FIGURES and family(columns.get(name, "")) in NUMBERS
+        was, now = _finite(db, old, clean[name]), _finite(db, new, columns.get(name, ""))
         if is_figure:
-            figures[name, "sum"] = f"sum({db.as_double(new)})"
+            figures[name, "sum"] = f"sum({now})"
+            if family(columns[name]) == "float":
+                figures[name, "odd"] = f"count({new}) - count({now})"
         if shape.is_unique and name not in shape.key and role != "surrogate":
-            differs, gap = (
-                f"{old} is distinct from {new}",
-                f"abs(coalesce({db.as_double(new)}, 0) - coalesce({db.as_double(old)}, 0))",
-            )
+            differs, gap = f"{old} is distinct from {new}", f"abs(coalesce({now}, 0) - coalesce({was}, 0))"
             if is_figure and "float" in (family(clean[name]), family(columns[name])):
                 # The order of a float sum moves its last digits.
-                differs += f" and coalesce({gap} > {_FLOAT_NOISE} * abs({old}) or {new} is null, true)"
+                differs += f" and coalesce({gap} > {_FLOAT_NOISE} * abs({was}) or {now} is null, true)"
             figures[name, "changed"] = f"count(case when {is_matched} and {differs} then 1 end)"
             if is_figure:
                 figures[name, "gap"] = f"sum(case when {is_matched} and {differs} then {gap} end)"
@@ -157,9 +168,12 @@ class _Comparison:
             )
             error = self._error({month: max(shift, gaps.get(month, 0)) for month, shift in shifts.items()}, size)
             before, after = self._total(self._clean, (name, "sum")), self._total(self._faulty, (name, "sum"))
-            if not abs(after - before) <= _FLOAT_NOISE * size and isfinite(before):
-                known = after if isfinite(after) else None
-                yield Effect(self._model, name, role, "sum", before, known, _relative(before, known), error)
+            if not isfinite(after) or self._total(self._faulty, (name, "odd")) > self._total(
+                self._clean, (name, "odd")
+            ):
+                yield Effect(self._model, name, role, "sum", before, None, None, 1)
+            elif abs(after - before) > _FLOAT_NOISE * size:
+                yield Effect(self._model, name, role, "sum", before, after, _relative(before, after), error)
         if changed:
             yield self._count(name, role, "changed_values", 0, changed, error)
         nulls, nulls_after = (
@@ -190,8 +204,6 @@ class _Comparison:
 
     def _error(self, by_month: dict[str | None, float], whole: float) -> float:
         worst = max(by_month.values(), default=0)
-        if not isfinite(whole):
-            return 0
         return worst * self._months / whole if whole and isfinite(worst) else float(bool(worst))
 
     @staticmethod
@@ -199,5 +211,5 @@ class _Comparison:
         return sum(figures.get(figure, 0) for figures in months.values())
 
 
-def _relative(before: float, after: float | None) -> float | None:
-    return (after - before) / abs(before) if before and after is not None else None
+def _relative(before: float, after: float) -> float | None:
+    return (after - before) / abs(before) if before else None

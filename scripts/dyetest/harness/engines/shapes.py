@@ -23,6 +23,8 @@ _BRACKETS = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
 _NUMBERED = re.compile(
     rf"\b(?:row_number\s*\(\s*\)\s*over|uuid|gen_random_uuid|nextval)\s*{_BRACKETS}[\s\d+-]*(?:as\s+)?[\"`]?(\w+)", re.I
 )
+_JSON_OR_DECIMAL = re.compile(r"[\[{].*[\]}]|-?\d+\.\d+", re.S)
+_A_SUM = re.compile(r"\D{0,4}\d[\d., ]*\D{0,4}")
 _A_MONTH = re.compile(r"\d{4}-\d\d(-\d\d.*)?")
 
 
@@ -53,7 +55,7 @@ def _shape(db: Database, baseline: Baseline, node: Node) -> Shape:
             return "surrogate"
         if family(own) in ("date", "timestamp") or _A_MONTH.fullmatch(last or ""):
             return "time" if family(own) == "timestamp" else "date"
-        if IDENTIFIER.search(name) or own == "UUID":
+        if own == "UUID" or (IDENTIFIER.search(name) and "_per_" not in name.lower()):
             return "reference"
         if family(own) == "integer" and CATEGORY.search(name) and not MONEY.search(name):
             return "category"
@@ -65,6 +67,13 @@ def _shape(db: Database, baseline: Baseline, node: Node) -> Shape:
                 if MONEY.search(name) and not (RATE.search(name) or declares_measures)
                 else "number"
             )
+        holds_figures = (
+            family(own) == "other"
+            or _JSON_OR_DECIMAL.fullmatch(last or "")
+            or (MONEY.search(name) and _A_SUM.fullmatch(last or ""))
+        )
+        if holds_figures and not (LABEL.search(name) or NOT_A_MEASURE.search(name)):
+            return "packed"
         repeats = family(own) == "boolean" or 0 < distinct <= min(_MOST_CATEGORIES, rows / 2)
         return "category" if repeats and not LABEL.search(name) else "label"
 

@@ -158,6 +158,23 @@ class Waiver(Section):
     until: date | None = None
     """Its last day."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _is_filled_in(cls, data: Any) -> Any:
+        given = data if isinstance(data, dict) else {}
+        for key in (key for key in ("column", "kind", "until") if given.get(key, "absent") in (None, "", [])):
+            raise AtKey(key, f"`{key}` is empty, which would widen the waiver. Fill it in, or remove the key.")
+        if given.get("reason") == "WHY":
+            raise AtKey("reason", "Replace WHY with the reason for this waiver.")
+        if "until" in given:
+            try:
+                return given | {"until": date.fromisoformat(str(given["until"]))}
+            except ValueError:
+                raise AtKey(
+                    "until", f"`until` must be a day, written as YYYY-MM-DD. '{given['until']}' is not one."
+                ) from None
+        return data
+
     @model_validator(mode="after")
     def _known_kinds(self) -> Self:
         for kind in (kind for kind in self.kind if kind not in KINDS):

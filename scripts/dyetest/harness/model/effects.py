@@ -3,8 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Role = Literal["rows", "measure", "number", "date", "time", "category", "reference", "key", "label", "surrogate"]
-"""What a column is to a reader. A `measure` is money, or is declared as one; any other figure is a `number`."""
+Role = Literal[
+    "rows", "measure", "number", "packed", "date", "time", "category", "reference", "key", "label", "surrogate"
+]
+"""What a column is to a reader. A `measure` is money, or is declared as one; any other figure is a `number`.
+
+A `packed` column may hold figures that can't be added up: in text, a list, a struct, JSON or an interval."""
 Measure = Literal["rows", "sum", "nulls", "changed_values"]
 
 

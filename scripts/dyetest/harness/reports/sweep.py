@@ -57,7 +57,8 @@ def show_thresholds(screen: Screen, results: Results) -> None:
 
 
 def show_audit(screen: Screen, results: Results) -> None:
-    screen.heading("Tests")
+    if results.tests:
+        screen.heading("Tests")
     lines: dict[str, Callable[[TestAudit], str]] = {
         "only_one": lambda test: f"{test.name} is the only test that noticed {counted(test.alone, 'fault')}",
         "redundant": lambda test: (

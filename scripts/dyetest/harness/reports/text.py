@@ -84,6 +84,8 @@ def damage_text(fault: FaultResult) -> str:
     if fault.served == "not_built":
         unbuilt = [model for model, rows in fault.row_counts.items() if rows is None]
         return f"dbt did not build {listed(unbuilt, 3) or 'the served models'}"
+    if fault.served == "unknown" and fault.furthest is None:
+        return "What it did to the served models could not be measured"
     if fault.furthest is None:
         return "It changed an input that is itself served" if fault.served == "changed" else "It changed no model"
     if fault.served == "changed":
@@ -104,7 +106,7 @@ def cosmetic_line(results: Results) -> str | None:
     places = [found.input + f".{found.column}" * bool(found.column) for found in results.findings if found.is_cosmetic]
     if not places:
         return None
-    gaps = counted(len(places), "more gap")
+    gaps = counted(len(places), "gap" if len(places) == len(results.findings) else "more gap")
     return f"{gaps} did little or no damage to a served model: {listed(dict.fromkeys(places))}."
 
 

@@ -223,7 +223,12 @@ def _gated(job: Job, plan: Plan, tally: Tally) -> Results:
     if old := job.old:
         results.gates.append("--against")
         failed += gates.regressions(old, binding)
-        results.previous, results.compared = gates.suites_before(old, binding), gates.suites_now(old, binding)
+        # A new waiver gets a worse verdict past the gates, but the reviewer still sees the scores fall.
+        settled = {fault.name for fault in old.faults if fault.waived}
+        shown = results.model_copy(
+            update={"faults": [f for f in results.faults if not (f.waived and f.name in settled)]}
+        )
+        results.previous, results.compared = gates.suites_before(old, shown), gates.suites_now(old, shown)
         results.not_compared = gates.not_compared(old, binding)
         results.new_risks, results.blind_spot = risks.new_risks(old, results), risks.blind_spot(old)
         results.new_exemptions = new_exemptions(old, results)

@@ -20,6 +20,7 @@ _WEIGHTS: dict[Role, float] = {
     "measure": 1,
     "rows": 0.95,
     "number": 0.8,
+    "packed": 0.8,
     "date": 0.6,
     "category": 0.5,
     "reference": 0.4,
@@ -47,9 +48,9 @@ def impact_of(baseline: Baseline, trial: Trial) -> list[Impact]:
     return [one for one, _ in sorted(impact, key=lambda pair: pair is not headline)][:MOST_IMPACTS]
 
 
-def damage_of(impact: list[Impact], trial: Trial, served: set[str]) -> float | None:
+def damage_of(impact: list[Impact], trial: Trial, served: set[str], is_unseen: bool) -> float | None:
     worst = max((one.damage for one in impact), default=0)
-    is_unknown = trial.ended or trial.unmeasured or (served & trial.unsure and not impact)
+    is_unknown = is_unseen or trial.ended or trial.unmeasured or (served & trial.unsure and not impact)
     return None if is_unknown and worst < 0.5 else worst
 
 

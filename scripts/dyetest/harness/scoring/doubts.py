@@ -34,6 +34,15 @@ def silent_verdict(baseline: Baseline, trial: Trial, suite: set[str], is_harmful
     return _left_out("unknown", models, "might have changed") if models else Verdict(outcome="inert")
 
 
+def may_reach_unseen(baseline: Baseline, trial: Trial) -> bool:
+    """Whether the fault got as far as a model that was left out, and that is served or feeds one that is."""
+    altered, feeding = (set(baseline.project.names(ids)) for ids in (trial.altered, baseline.scope.feeds_served))
+    return any(
+        entry.what == "model" and entry.name in feeding and _might_have_shown(entry, altered)
+        for entry in baseline.scope.left_out
+    )
+
+
 def _might_have_shown(entry: LeftOut, altered: set[str]) -> bool:
     if entry.what not in ("model", "test") or entry.is_wanted:
         return False

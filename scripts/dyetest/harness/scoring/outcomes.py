@@ -7,7 +7,7 @@ from dyetest.harness.model.records import Benign, Trial
 from dyetest.harness.model.results import Alarm, BenignResult, FaultResult, Fired, Verdict
 from dyetest.harness.model.scope import places
 from dyetest.harness.scoring.damage import damage_of, effect_in_words, impact_of, likelihood_of
-from dyetest.harness.scoring.doubts import silent_verdict
+from dyetest.harness.scoring.doubts import may_reach_unseen, silent_verdict
 from dyetest.harness.scoring.routing import route
 from dyetest.harness.scoring.waivers import waiver_of
 
@@ -54,14 +54,18 @@ def judge_fault(baseline: Baseline, fault: Fault, trial: Trial, keep_sql: bool =
         definition=fault.definition(),
         sql=trial.sql if keep_sql else None,
     )
+    is_unseen = bool(trial.rows) and may_reach_unseen(baseline, trial)
     if served & trial.changed or (served & roots and trial.rows):
         result.served = "changed"
     elif served & trial.runs.keys():
         result.served = "not_built"
-    elif served & trial.unsure or trial.ended:
+    elif served & trial.unsure or trial.ended or is_unseen:
         result.served = "unknown"
     result.impact = impact_of(baseline, trial)
-    result.damage, result.likelihood = damage_of(result.impact, trial, served), likelihood_of(baseline, fault)
+    result.damage, result.likelihood = (
+        damage_of(result.impact, trial, served, is_unseen),
+        likelihood_of(baseline, fault),
+    )
     for worst in result.impact[:1]:
         rows = next(rows for model, rows in counts.items() if _name(baseline, model) == worst.model)
         result.effect = effect_in_words(worst, rows, result.row_counts.get(worst.model))

@@ -31,9 +31,9 @@ def waiver_uses(baseline: Baseline, faults: list[FaultResult]) -> list[WaiverUse
 
 
 def waiver_to_paste(name: str, column: str | None, kinds: set[str]) -> str:
-    """For a finding. It names the kinds, so that it waives no more than the finding shows."""
+    """For a finding. It names the kinds, so that it waives no more than the finding shows. A reason may hold commas."""
     fields = {"input": _as_yaml(name), "column": column and _as_yaml(column)}
-    fields |= {"kind": f"[{', '.join(sorted(kinds))}]" if len(kinds) > 1 else min(kinds), "reason": "WHY"}
+    fields |= {"kind": f"[{', '.join(sorted(kinds))}]" if len(kinds) > 1 else min(kinds), "reason": '"WHY"'}
     return "- {" + ", ".join(f"{key}: {value}" for key, value in fields.items() if value) + "}"
 
 

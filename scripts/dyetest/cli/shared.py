@@ -31,6 +31,10 @@ def _vars(context: click.Context, parameter: click.Parameter, text: str | None) 
 
 
 def _saying_where_dbt_differs(command: Command) -> Command:
+    if isinstance(command, click.Command) and command.callback:
+        command.callback = _saying_where_dbt_differs(command.callback)
+        return command
+
     @wraps(command)
     def run(*arguments: Any, **given: Any) -> Any:
         from dyetest.common.errors import ConfigError

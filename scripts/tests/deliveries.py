@@ -1,6 +1,7 @@
 """What the tests of loading, alerts and export share: an empty warehouse, and ways to fill and read it."""
 
 import shutil
+from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,7 +46,8 @@ class Landing:
 
     def run(self, *arguments):
         place = ["--project-dir", self.folder, "--target", self.target]
-        return CliRunner().invoke(main, [str(word) for word in (*arguments, *place)], catch_exceptions=False)
+        with chdir(self.folder):
+            return CliRunner().invoke(main, [str(word) for word in (*arguments, *place)], catch_exceptions=False)
 
     def query(self, sql):
         with open_database(MeterProject(self.options)) as db:

@@ -64,7 +64,8 @@ def test_tests_come_in_order_with_their_total_their_file_and_their_proof(suggest
     [volume] = [found for found in results.suggestions if found.name == "orders_volume_by_store_id"]
     assert (volume.file, volume.periods_tried, volume.lag) == ("models/schema.yml", 35, 0)
     assert {fault.outcome for fault in results.faults if fault.name in volume.catches} == {"missed"}
-    assert "silent on 35 later periods" in done.stderr and re.search(r"raw.orders: late data: tests? \d", done.stderr)
+    assert "silent on 35 later periods" in done.stderr
+    assert re.search(r"raw.orders: late data. Tests? [\d, ]+ would notice \d+ of", done.stderr)
 
 
 @pytest.mark.parametrize("day", [pytest.param("2025-04-09", marks=pytest.mark.slow), "2025-05-26"])

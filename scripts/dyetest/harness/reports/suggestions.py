@@ -45,14 +45,19 @@ def show_suggested(suggested: Suggested, is_written: bool, folder: Path) -> None
 
 def _show_suggestions(screen: Screen, results: Results) -> None:
     suggestions, name = results.suggestions or [], next(iter(results.suites))
-    screen.heading(f"Today, the suite {name} scores {suite_text(results, name)}")
+    screen.heading(f"Today, the suite '{name}' scores {suite_text(results, name)}")
     for line in [*extent_lines(results), *doubt_lines(results, name)[:_MOST_LINES]]:
         screen.line(line, 2)
     title = f"{counted(len(suggestions), 'test')} to add, with the share of damage stopped up to each"
     screen.heading(title if suggestions else "No test that was tried stops more damage than yours.")
     for number, found in enumerate(suggestions, 1):
         stopped = stopped_text(Score(damage_stopped=found.damage_stopped))
-        screen.line(f"{number:>2}. {stopped}  {found.name}, in {found.file}", 0, "bold")
+        screen.line(
+            f"{number:>2}. {stopped}  {found.name}, in {found.file}"
+            + " (only warns)" * ("severity: warn" in found.yaml),
+            0,
+            "bold",
+        )
         screen.line(found.says, 4)
         closed = [finding_title(one) for one in results.findings if set(one.faults) & set(found.catches)]
         gains = [f"{counted(len(found.catches), 'missed fault')} ({listed(closed, 3)})".replace(" ()", "")] * bool(
@@ -66,7 +71,8 @@ def _show_suggestions(screen: Screen, results: Results) -> None:
         )
     if suggestions:
         screen.line(
-            "Each share is measured on faults that took no part in choosing the tests. None raised a false alarm."
+            "None raised a false alarm. The shares leave out luck: a fault counts only if its test would have been "
+            "chosen without it, so a test that notices a single fault adds nothing to them."
         )
     _show_findings(screen, results)
 
@@ -79,11 +85,10 @@ def _show_findings(screen: Screen, results: Results) -> None:
     for finding in serious[:_MOST_LINES]:
         tests = sorted({closers[name] for name in finding.faults if name in closers})
         left = [name for name in finding.faults if name in results.uncaught]
-        verdict = f"test{'s' * (len(tests) > 1)} {', '.join(map(str, tests))}" if tests else "no suggestion helps"
-        screen.line(
-            f"{finding_title(finding)}: {verdict}" + f", but for {counted(len(left), 'fault')}" * bool(tests and left),
-            2,
-        )
+        numbers = f"test{'s' * (len(tests) > 1)} {', '.join(map(str, tests))}"
+        share = f"{len(finding.faults) - len(left)} of {counted(len(finding.faults), 'fault')}"
+        verdict = f"{numbers} would notice {share}" if tests else "No suggestion helps"
+        screen.line(f"{finding_title(finding)}. {verdict[0].upper()}{verdict[1:]}.", 2)
     if len(serious) > _MOST_LINES:
         screen.line(f"The report has {len(serious) - _MOST_LINES} more.", 2)
     faults = {fault.name: fault for fault in results.faults}

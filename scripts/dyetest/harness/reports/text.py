@@ -182,4 +182,4 @@ def proof_text(suggestion: Suggestion) -> str:
         return f"It was silent on {counted(suggestion.periods_tried, 'later period')}."
     if suggestion.is_learned:
         return "There is too little history to know that its limits will hold, so check them."
-    return "There is too little history to try it on, and it has no limits that need any."
+    return "Its rule needs no history."

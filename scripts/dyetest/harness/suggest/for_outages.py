@@ -20,6 +20,8 @@ _EVERY_PERIOD = 100_000
 _LEAST_PERIODS = 8
 _DAYS_TO_KNOW_THE_WEEK = 42
 _PERIODS_TO_STOP_A_BUILD = {"day": 28, "week": 8, "month": 6}
+_TOO_FEW_TO_MISS = 9
+"""A period that usually has no more rows than this may be empty by chance, so the test would never fire."""
 _MOST_GROUPS = 60
 _MOST_MEASURES = 4
 
@@ -81,8 +83,11 @@ def _volume(evidence: Evidence, timeline: _Timeline, group: str | None, has_clos
         return str(package().volume_shortfalls(recent, at_least, has_closed_days))
 
     # The test allows for chance in small counts, so a tighter limit would promise more than it does.
+    groups = evidence.roles.columns[group].distinct if group else 1
     usual = max(evidence.roles.rows / (2 * timeline.tried), 1)
-    limits = {share: twin for share, twin in _SHARES_OF_USUAL.items() if share <= max(1 - 3 / usual**0.5, 0.5)}
+    limits = {share: twin for share, twin in _SHARES_OF_USUAL.items() if share <= 1 - 3 / usual**0.5}
+    if usual / groups <= _TOO_FEW_TO_MISS:
+        return None
     if (at_least := evidence.tightest(limits, failures)) is None:
         return None
     arguments = timeline.arguments | by | {"at_least": at_least} | timeline.season

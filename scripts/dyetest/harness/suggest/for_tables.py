@@ -100,7 +100,7 @@ def _links(baseline: Baseline, inputs: dict[str, Roles], roles: Roles, gaps: set
             continue
         children, parents = table_name(roles.name), table_name(parent)
         arguments = {"to": _reference(baseline, parent), "field": sql_name(key)}
-        says = f"Every {column} is in {parents}, so that a join loses nothing."
+        says = f"Every {column} is in {parents}, so that a join finds it."
         yield Proposal(roles.name, "relationships", f"{column}_in_{parents}", says, column, arguments, True)
         # That every order has a payment is a rule. That every customer has an order is luck.
         is_a_part = (
@@ -110,7 +110,7 @@ def _links(baseline: Baseline, inputs: dict[str, Roles], roles: Roles, gaps: set
         )
         if is_a_part and parent != roles.name:
             arguments = {"to": _reference(baseline, roles.name), "field": sql_name(column)}
-            says = f"Every {key} has at least one row in {children}, which shows that none were lost there."
+            says = f"Every {key} has at least one row in {children}."
             yield Proposal(
                 parent, "relationships", f"have_{children}", says, key, arguments, topic=f"rows of {roles.name}"
             )

@@ -42,8 +42,8 @@ def impact_of(baseline: Baseline, trial: Trial) -> list[Impact]:
         for pair in impact
         if pair[0].measure == "sum" and pair[0].damage >= _WORTH_A_HEADLINE * impact[0][0].damage
     ]
-    if any(effect.measure == "rows" for effect in trial.effects):
-        totals = [pair for pair in totals if not RATE.search(pair[0].column or "")]
+    if totals and (counts := [pair for pair in impact if pair[0].measure == "rows"]):
+        totals = [pair for pair in totals if not RATE.search(pair[0].column or "")] or counts[:1]
     headline = max(totals, key=lambda pair: (pair[1].role == "measure", abs(pair[1].before or 0)), default=None)
     return [one for one, _ in sorted(impact, key=lambda pair: pair is not headline)][:MOST_IMPACTS]
 

@@ -134,6 +134,10 @@ def test_impact_is_what_plain_sql_gives_on_the_tables_that_dbt_built(dbt, tmp_pa
         def compare_figures(_, db, fault=fault):
             for one in fault["impact"]:
                 model, column = one["model"], one["column"]
+                if (one["measure"], one["after"]) == ("rows", None):
+                    with pytest.raises(duckdb.Error):
+                        db.execute(f"select * from {model}").fetchall()
+                    continue
                 names = [name for name, *_ in db.execute(f"select * from {model}").description]
                 if one["measure"] in figures and column in (None, *names):
                     found = db.execute(f"select {figures[one['measure']].format(column)} from {model}").fetchone()[0]

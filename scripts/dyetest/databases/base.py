@@ -154,7 +154,7 @@ class Database(ABC):
     def comparable(self, name: str, own: str, clean: str) -> str:
         if family(own) in NUMBERS and family(clean) == "float":
             return without_noise(self.as_double(self.quote(name)))
-        return self._of_any_width(self.quote(name), own, clean) if family(own) in NUMBERS else self._exact(name, own)
+        return self.of_any_width(self.quote(name), own, clean) if family(own) in NUMBERS else self._exact(name, own)
 
     def _digest_query(self, source: str, columns: Columns, clean: Columns, ignored: frozenset[str]) -> str:
         loose = self.row_hash(columns, columns.keys() - ignored, clean)
@@ -169,7 +169,7 @@ class Database(ABC):
     def _hash(self, values: list[str]) -> str: ...
 
     @abstractmethod
-    def _of_any_width(self, number: str, own: str, clean: str) -> str:
+    def of_any_width(self, number: str, own: str, clean: str) -> str:
         """A number that hashes the same in a wider type."""
 
     def _as_number(self, hashed: str) -> str:

@@ -64,7 +64,7 @@ class DuckDB(Database):
         # Hashed twice, because DuckDB combines columns too simply for a sum to notice values that changed rows.
         return f"hash(hash({', '.join(values) or '0'}))"
 
-    def _of_any_width(self, number: str, own: str, clean: str) -> str:
+    def of_any_width(self, number: str, own: str, clean: str) -> str:
         return f"try_cast({number} as {clean})" if _is_widened(own, clean) else number
 
     def _exact(self, name: str, own: str) -> str:

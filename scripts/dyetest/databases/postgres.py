@@ -179,7 +179,7 @@ class Postgres(Server):
         with self._cursor() as cursor, file.open("wb") as lines:
             cursor.copy_expert(f"copy ({select}) to stdout (format csv, force_quote *)", lines)
 
-    def _of_any_width(self, number: str, own: str, clean: str) -> str:
+    def of_any_width(self, number: str, own: str, clean: str) -> str:
         return f"trim_scale(cast({number} as numeric))"
 
     def _hash(self, values: list[str]) -> str:

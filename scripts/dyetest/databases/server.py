@@ -209,7 +209,7 @@ class Server(Database):
     def _seen_as(self, own: str) -> str:
         return local_type(own) or own
 
-    def _of_any_width(self, number: str, own: str, clean: str) -> str:
+    def of_any_width(self, number: str, own: str, clean: str) -> str:
         exact = self.as_text(f"cast({number} as decimal(38, 18))")
         return f"case when {number} between -9e19 and 9e19 then {exact} else {self.as_text(number)} end"
 

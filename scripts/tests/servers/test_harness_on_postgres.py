@@ -93,7 +93,7 @@ def test_text_of_the_server_s_own_types_is_text(shop):
     )
     results = grade(shop.project, config=faults(*retyped))
     assert [fault.outcome for fault in results.faults] == ["not_injected", "inert", "missed"]
-    assert results.faults[2].differences["customers"].retyped == {"extras": "a type of the server's own to VARCHAR"}
+    assert results.faults[2].differences["customers"].retyped == {"extras": "jsonb to VARCHAR"}
     assert [change.name for change in results.benign if change.fired] == []
 
 
@@ -183,7 +183,7 @@ def test_suggestions_are_in_the_server_s_sql(shop):
     cents = {"name": "cents", "input": "raw.orders", "kind": "scale", "column": "amount", "factor": 1000}
     emptied = {"name": "emptied", "input": "raw.customers", "kind": "set_null", "column": "Token"}
     shop.ask('alter table raw.customers rename token to "Token"')
-    config = faults(cents, emptied, importance={"customers.Token": 1})
+    config = faults(cents, emptied, served=["customers"], importance={"customers.Token": 1})
     suggested = dyetest.suggest(shop.project, config=config, max_faults=2, jobs=1)
     assert ["emptied"] in [one.catches for one in suggested.results.suggestions]
     assert """column_name: '"Token"'""" in suggested.diff and "duckdb__" not in suggested.diff

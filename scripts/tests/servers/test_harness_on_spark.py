@@ -53,8 +53,10 @@ def test_a_session_with_a_source_a_hook_and_the_schemas_of_other_runs(spark, tmp
 def test_a_suggested_test_passes_in_a_plain_build(spark, tmp_path):
     project = shutil.copytree(TESTS / "projects" / "on_spark", tmp_path / "project")
     ask(project, spark, *(project / "setup.sql").read_text(encoding="utf-8").split(";"))
+    with (project / "dyetest.yml").open("a", encoding="utf-8") as config:
+        print("importance: {guests.guest: 1}", file=config)
     done = command("dyetest", "suggest", "--max-faults", "2", "--write", "--json", cwd=project, **spark)
     assert done.returncode == 0, done.stderr
     assert [one["catches"] for one in json.loads(done.stdout)["suggestions"]] == [["blank_for_null"]]
     tested = command("dbt", "test", "--select", "source:raw", cwd=project, **spark)
-    assert (tested.returncode, "PASS source_not_null" in tested.stdout) == (0, True), tested.stdout
+    assert (tested.returncode, "PASS visits_guest_name_not_null" in tested.stdout) == (0, True), tested.stdout

@@ -49,6 +49,9 @@ def comparable_sides(db: Database, name: str, clean: Columns, faulty: Columns) -
         f"{side}.{db.quote(name)}" if name in own else "null" for side, own in [("clean", clean), ("faulty", faulty)]
     )
     types = clean.get(name, ""), faulty.get(name, "")
+    if types[0] == types[1] and family(types[0]) == "decimal":
+        # On PostgreSQL, one column can hold both 1.5 and 1.50.
+        return db.of_any_width(old, *types), db.of_any_width(new, *types)
     if types[0] == types[1] and family(types[0]) != "other" and not types[0].startswith("ENUM"):
         return old, new
     convert = db.as_double if all(family(own) in NUMBERS for own in types) else db.as_text

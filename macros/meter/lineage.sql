@@ -9,7 +9,9 @@
 
 {% macro built(name) %}
     {%- if not load_relation(ref(name)) -%}
-        {{ exceptions.raise_compiler_error(name ~ ' is not built. Run `dbt build` first, and fix any test that stops it.') }}
+        {{ exceptions.raise_compiler_error(
+            name ~ ' is not built. Run `dbt build` first, and fix any test that stops it.'
+        ) }}
     {%- endif -%}
     {{ return(ref(name)) }}
 {% endmacro %}

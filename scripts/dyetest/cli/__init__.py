@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from dyetest.cli import datasets, harness, ledger, meter
-from dyetest.cli.shared import project_options
+from dyetest.cli.shared import project_options, saying_where_dbt_differs
 from dyetest.common.errors import DyetestError, ResourceError, is_full_disk
 from dyetest.common.text import printable
 
@@ -63,8 +63,10 @@ def main() -> None:
     """Corrupts a copy of a dbt project's input and reports which test noticed. Start with `dyetest run`."""
 
 
-for command in (*harness.COMMANDS, meter.init):
-    main.add_command(command)
+main.add_command(meter.init)
 for command in (*datasets.COMMANDS, *meter.COMMANDS, *ledger.COMMANDS):
     project_options(command)
+for command in (*harness.COMMANDS, *datasets.COMMANDS, *meter.COMMANDS, *ledger.COMMANDS):
+    assert command.callback
+    command.callback = saying_where_dbt_differs(command.callback)
     main.add_command(command)

@@ -30,11 +30,7 @@ def _vars(context: click.Context, parameter: click.Parameter, text: str | None) 
     return parsed
 
 
-def _saying_where_dbt_differs(command: Command) -> Command:
-    if isinstance(command, click.Command) and command.callback:
-        command.callback = _saying_where_dbt_differs(command.callback)
-        return command
-
+def saying_where_dbt_differs(command: Command) -> Command:
     @wraps(command)
     def run(*arguments: Any, **given: Any) -> Any:
         from dyetest.common.errors import ConfigError
@@ -76,7 +72,6 @@ project_options = options(
     click.option("--profiles-dir", metavar="DIR", help="The folder with profiles.yml. Default: as dbt finds it."),
     click.option("--target", "-t", metavar="NAME", help="The target in profiles.yml to use."),
     click.option("--vars", metavar="YAML", callback=_vars, help="Variables to pass to dbt, such as '{name: value}'."),
-    _saying_where_dbt_differs,
 )
 
 file_options = options(

@@ -7,6 +7,12 @@
 {% endmacro %}
 
 
+{# Whether `warn_error` or `warn_error_options` makes dbt fail a test that would only warn. #}
+{% macro warnings_halt() %}
+    {{ return(flags.WARN_ERROR or (flags.WARN_ERROR_OPTIONS and flags.WARN_ERROR_OPTIONS.includes('LogTestResult'))) }}
+{% endmacro %}
+
+
 {# dbt goes by severity, and people by the action. A check whose two disagree must not run. #}
 {% macro check_action(test) %}
     {%- set action = test.config.meta.get('action', dyetest.action_of(test)) -%}

@@ -37,7 +37,6 @@
         'staleness_limit_minutes': meta.get('staleness_minutes') | int(none),
         'partition': meta.get('partition') if dyetest.rechecked() else none,
         'dbt_status': result.status.value if result else none,
-        'message': dyetest.error_of(result),
         'statuses': [],
     }) }}
 {% endmacro %}
@@ -46,7 +45,8 @@
 {% macro check_row(test, dataset, result) %}
     {%- set generic, expression = test.get('test_metadata') or {}, dyetest.expression_of(test) -%}
     {%- set fraction = dyetest.sample_fraction_of(test) -%}
-    {%- set status = result.status.value if result else none -%}
+    {%- set hidden = test.get('dyetest_hidden_failures') if result and result.status == 'pass' else none -%}
+    {%- set status = 'warn' if hidden is not none else result.status.value if result else none -%}
     {%- set passed = 'pass' if fraction == 1 else 'sample_pass' -%}
     {{ return({
         'test': test,
@@ -68,9 +68,9 @@
         'dbt_status': status,
         'action_taken': dyetest.action_taken(test, status),
         'outcome': {'pass': passed, 'warn': 'fail', 'fail': 'fail', 'error': 'error'}.get(status),
-        'failing_rows': result.failures if result else none,
+        'failing_rows': hidden or (result.failures if result else none),
         'sample_fraction': fraction,
-        'message': dyetest.error_of(result),
+        'message': (result.message or '').split()[:80] | join(' ') if status == 'error' else none,
     }) }}
 {% endmacro %}
 
@@ -83,28 +83,23 @@
     {%- elif action == 'quarantine' and not dyetest.is_on_probation(test) -%}
         {{ return(action) }}
     {%- endif -%}
-    {{ return('halt' if status == 'fail' or (action == 'halt' and dyetest.is_overridden(test)) else 'alert') }}
-{% endmacro %}
-
-
-{% macro error_of(result) %}
-    {{ return((result.message or '').split()[:80] | join(' ') if result and result.status == 'error' else none) }}
+    {%- set can_halt = action == 'halt' or dyetest.warnings_halt() -%}
+    {{ return('halt' if status == 'fail' or (can_halt and dyetest.is_overridden(test)) else 'alert') }}
 {% endmacro %}
 
 
 {# The build as temporary views, which the SQL of the other files reads. #}
 {% macro stage_build(build) %}
     {%- set datasets, checks = build.datasets.values() | list, build.checks.values() | list -%}
-    {%- set partitions, failures, anomalies = dyetest.measure_datasets(datasets), [], [] -%}
+    {%- set partitions, failures = dyetest.measure_datasets(datasets), [] -%}
     {%- for check in checks if check.outcome == 'fail' -%}
         {%- set found = dyetest.read_failures(check, build.datasets[check.dataset_id].partition) -%}
-        {%- do check.update({'message': dyetest.gist_of(found.failures)}) -%}
+        {%- do check.update({'message': dyetest.gist_of(found.failures), 'findings': found.findings}) -%}
         {%- do failures.extend(found.failures) -%}
-        {%- do anomalies.extend(found.anomalies) -%}
     {%- endfor -%}
     {%- do dyetest.stage('dyetest_datasets', {
         'dataset_id': 'string', 'name': 'string', 'relation_name': 'string', 'tier': 'bigint', 'owner_team': 'string',
-        'recipient': 'string', 'staleness_limit_minutes': 'bigint', 'dbt_status': 'string', 'message': 'string',
+        'recipient': 'string', 'staleness_limit_minutes': 'bigint', 'dbt_status': 'string',
         'fingerprint': 'string', 'row_count': 'bigint', 'watermark': 'string', 'deliveries': 'string',
         'landed': 'string', 'may_have_changed': 'boolean', 'is_promoted': 'boolean',
     }, datasets) -%}
@@ -120,8 +115,4 @@
         'assertion_id': 'string', 'period': 'string', 'partition_key': 'string', 'delivery': 'bigint',
         'delivery_rows': 'bigint', 'row_count': 'bigint', 'example': 'string',
     }, failures) -%}
-    {%- do dyetest.stage('dyetest_anomalies', {
-        'assertion_id': 'string', 'period': 'string', 'group_value': 'string', 'metric': 'string', 'observed': 'double',
-        'expected_low': 'double', 'expected_high': 'double', 'score': 'double',
-    }, anomalies) -%}
 {% endmacro %}

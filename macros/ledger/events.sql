@@ -1,75 +1,139 @@
 {#
-What people are told. An event's id stays the same for as long as its check keeps failing in the same way, so a monthly
-build does not report an old anomaly again. After the check has passed, the same failure is news.
+What people are told: one event when a cause begins, and one when it ends. A cause is told again only if its action
+changes, or if it has an anomaly that is not next to one that was told. `subjects` are what this command ran.
 #}
-{% macro record_events() %}
-    {%- set rows -%}
-        with passes as (
-            select assertion_id, count(*) as passes
-            from {{ dyetest.ledger('verdict') }}
-            where outcome in ('pass', 'sample_pass') and not retroactive
-            group by assertion_id
-        ),
-
-        findings as (
-            select
-                assertion_id, 'anomaly' as kind, period, group_value, metric,
-                observed, expected_low, expected_high, score, null as message
-            from dyetest_anomalies
-            union all
-            select
-                assertion_id, 'failure' as kind, period, null as group_value, 'failing rows' as metric,
-                sum(row_count) as observed, 0 as expected_low, 0 as expected_high, null as score, min(example) as message
-            from dyetest_failures
-            group by assertion_id, period
-            having
-                sum(row_count) > {{ dyetest.most_anomalies() }}
-                or assertion_id not in (select anomalies.assertion_id from dyetest_anomalies as anomalies)
-            union all
-            select
-                assertion_id, 'error' as kind, null as period, null as group_value, null as metric,
-                null as observed, null as expected_low, null as expected_high, null as score, message
-            from dyetest_checks
-            where outcome = 'error'
-        ),
-
-        events as (
-            select
-                checks.assertion_id || '#' || {{ dyetest.to_text('coalesce(passes.passes, 0)') }} as occasion,
-                findings.kind,
-                checks.name as check_name,
-                datasets.name as dataset,
-                checks.action_taken as action,
-                findings.period, findings.group_value, findings.metric,
-                findings.observed, findings.expected_low, findings.expected_high, findings.score, findings.message,
-                checks.owner
-            from findings
-            inner join dyetest_checks as checks on findings.assertion_id = checks.assertion_id
-            inner join dyetest_datasets as datasets on checks.dataset_id = datasets.dataset_id
-            left join passes on checks.assertion_id = passes.assertion_id
-            union all
-            select
-                now.dataset_id || '#' || coalesce({{ dyetest.to_text('known.built_at') }}, '') as occasion,
-                'error' as kind, null as check_name, now.name as dataset, 'halt' as action,
-                null as period, null as group_value, null as metric,
-                null as observed, null as expected_low, null as expected_high, null as score, now.message,
-                now.recipient as owner
-            from dyetest_datasets as now
-            inner join {{ dyetest.ledger('dataset') }} as known on now.dataset_id = known.dataset_id
-            where now.dbt_status = 'error'
-        )
-
-        select distinct
-            md5(concat_ws(
-                '|', occasion, kind, period, group_value, metric,
-                {#- A sum of floats differs in its last digits from one build to the next. #}
-                {{ dyetest.to_text('cast(observed as real)') }}
-            )) as event_id,
-            *,
-            {{ dyetest.this_run() }} as recorded_at
-        from events
+{% macro record_events(subjects) %}
+    {%- do dyetest.stage_findings(subjects) -%}
+    {%- do dyetest.run('create or replace temporary view dyetest_causes as ' ~ dyetest.changed_causes()) -%}
+    {#- In this order, a build that is killed between two writes repeats an event, and never loses one. -#}
+    {%- for table in ['event_detail', 'event'] -%}
+        {%- do dyetest.write_to(table, 'append', 'select * from dyetest_causes where is_news') -%}
+    {%- endfor -%}
+    {%- do dyetest.write_to('cause', 'upsert', 'select * from dyetest_causes') -%}
+    {%- set anomalies -%}
+        select anomaly_id, cause_id, series, period, step from dyetest_findings where series is not null
+        union
+        select anomaly_id, cause_id, series, period, step from {{ dyetest.ledger('known_anomaly') }}
+        where cause_id in (select causes.cause_id from {{ dyetest.ledger('cause') }} as causes where causes.is_open)
     {%- endset -%}
-    {%- if not dyetest.rechecked() -%}
-        {%- do dyetest.write_to('event', 'append', rows) -%}
-    {%- endif -%}
+    {%- do dyetest.write_to('known_anomaly', 'replace', anomalies) -%}
 {% endmacro %}
+
+
+{% macro changed_causes() -%}
+    with passes as (
+        select assertion_id as subject_id, max(judged_at) as passed_at
+        from {{ dyetest.ledger('verdict') }}
+        where outcome in ('pass', 'sample_pass') and not retroactive
+        group by assertion_id
+        union all
+        select dataset_id as subject_id, built_at as passed_at from {{ dyetest.ledger('dataset') }}
+    ),
+
+    -- Release 0.1.0 kept no causes. What it told of a failure that has lasted since is not told again.
+    inherited as (
+        select found.ordinal, max(told.event_id) as event_id
+        from dyetest_findings as found
+        inner join dyetest_subjects as subjects on found.subject_id = subjects.subject_id
+        inner join {{ dyetest.ledger('event') }} as told
+            on subjects.dataset = told.dataset and subjects.action = told.action
+        left join {{ dyetest.ledger('event_detail') }} as details on told.event_id = details.event_id
+        left join passes on found.subject_id = passes.subject_id
+        where
+            details.event_id is null
+            and coalesce(told.recorded_at > passes.passed_at, true)
+            and told.check_name is not distinct from subjects.check_name
+            and told.period is not distinct from found.period
+            and (told.kind = 'error') = (found.kind = 'error')
+            and (told.group_value is null or told.group_value = found.group_value)
+            and (found.cause is null or told.message = found.message)
+        group by found.ordinal
+    ),
+
+    continued as (
+        select distinct found.ordinal
+        from dyetest_findings as found
+        inner join {{ dyetest.ledger('known_anomaly') }} as known on found.cause_id = known.cause_id
+        where
+            (known.period is not distinct from found.period and known.series in (found.series, '(many)'))
+            or (known.series = found.series and found.step = known.step + 1)
+    ),
+
+    compared as (
+        select
+            found.*,
+            subjects.check_name, subjects.dataset, subjects.owner, subjects.action,
+            coalesce(known.event_id, inherited.event_id) as last_event_id,
+            coalesce(known.event_count, 0) as events_before,
+            case
+                when known.cause_id is null then inherited.ordinal is null
+                when not known.is_open or known.action <> subjects.action then true
+                else found.series is not null and continued.ordinal is null
+            end as is_news
+        from dyetest_findings as found
+        inner join dyetest_subjects as subjects on found.subject_id = subjects.subject_id
+        left join {{ dyetest.ledger('cause') }} as known on found.cause_id = known.cause_id
+        left join inherited on found.ordinal = inherited.ordinal
+        left join continued on found.ordinal = continued.ordinal
+    ),
+
+    ranked as (
+        select
+            *,
+            row_number() over news_first as place,
+            concat_ws(chr(10), example, lead(example) over news_first, lead(example, 2) over news_first) as examples
+        from compared
+        window news_first as (partition by cause_id order by is_news desc, ordinal)
+    ),
+
+    retired as (
+        select assertion_id as subject_id from {{ dyetest.ledger('assertion') }} where status = 'retired'
+        union all
+        select dataset_id as subject_id from {{ dyetest.ledger('dataset') }} where is_retired
+    ),
+
+    changes as (
+        select
+            cause_id, subject_id, cause, check_name, dataset, owner, last_event_id, events_before, is_news,
+            kind, action, period, group_value, metric, observed, expected_low, expected_high, score, message,
+            row_count, examples
+        from ranked
+        where place = 1 and (is_news or cause_id not in (select known.cause_id from {{ dyetest.ledger('cause') }} as known))
+        union all
+        -- What was skipped, or could not run, or lists only some of its rows, is not known to have ended.
+        select
+            known.cause_id, known.subject_id, known.cause, known.check_name, known.dataset, known.owner,
+            known.event_id as last_event_id, known.event_count as events_before, true as is_news,
+            'resolved' as kind, null as action, known.period, known.group_value, null as metric,
+            null as observed, null as expected_low, null as expected_high, null as score,
+            case
+                when subjects.subject_id is null then 'It is no longer in the project.'
+                when known.kind = 'error' then 'It runs again.'
+                when known.cause is not null then 'The test no longer finds this.'
+                else 'The test passes again.'
+            end as message,
+            null as row_count, null as examples
+        from {{ dyetest.ledger('cause') }} as known
+        left join dyetest_subjects as subjects on known.subject_id = subjects.subject_id
+        where
+            known.is_open
+            and known.cause_id not in (select found.cause_id from dyetest_findings as found)
+            and (
+                subjects.shows_all
+                or (known.kind = 'error' and subjects.subject_id is not null)
+                or known.subject_id in (select retired.subject_id from retired)
+            )
+    )
+
+    select
+        *,
+        case
+            when is_news then md5(concat_ws('|', cause_id, {{ dyetest.to_text('events_before') }}, kind, action))
+            else last_event_id
+        end as event_id,
+        events_before + 1 as event_count,
+        kind <> 'resolved' as is_open,
+        case when kind = 'resolved' then last_event_id end as resolves,
+        {{ dyetest.this_run() }} as recorded_at
+    from changes
+{%- endmacro %}

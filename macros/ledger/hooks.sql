@@ -12,8 +12,13 @@
 {% endmacro %}
 
 
+{% macro is_freshness_run() %}
+    {{ return(execute and flags.WHICH == 'freshness' and dyetest.keeps_ledger()) }}
+{% endmacro %}
+
+
 {% macro on_run_start() %}
-    {%- if dyetest.is_real_build() -%}
+    {%- if dyetest.is_real_build() or dyetest.is_freshness_run() -%}
         {%- do dyetest.open_ledger() -%}
     {%- endif -%}
 {% endmacro %}
@@ -40,9 +45,14 @@ without transactions is left with a ledger that the next build completes.
         {%- do dyetest.record_windows() -%}
         {%- do dyetest.record_marks(build.children) -%}
         {%- do dyetest.record_states() -%}
-        {%- do dyetest.record_events() -%}
+        {%- do dyetest.record_events(dyetest.subjects_of(build, results)) if not dyetest.rechecked() -%}
         {%- do adapter.commit() -%}
         {%- do dyetest.announce(build) -%}
+    {%- elif dyetest.is_freshness_run() -%}
+        {%- do dyetest.begin_ledger() -%}
+        {%- set no_tests = {'checks': {}, 'children': dyetest.children_by_id()} -%}
+        {%- do dyetest.record_events(dyetest.subjects_of(no_tests, results)) -%}
+        {%- do adapter.commit() -%}
     {%- endif -%}
 {% endmacro %}
 
@@ -74,9 +84,18 @@ without transactions is left with a ledger that the next build completes.
         {%- if test.package_name == 'dyetest' -%}
             {%- do dyetest.check_action(test) -%}
         {%- endif -%}
-        {%- set can_halt = test.config.severity | lower == 'error' -%}
+        {%- set is_error = test.config.severity | lower == 'error' -%}
+        {%- set can_halt = is_error or dyetest.warnings_halt() -%}
         {%- if can_halt and (dyetest.is_on_probation(test) or dyetest.is_overridden(test)) -%}
-            {%- set warn_if, error_if = warn_if ~ ' or ' ~ fail_calc ~ ' ' ~ error_if, 'is null and false' -%}
+            {%- set warn_if = warn_if ~ (' or ' ~ fail_calc ~ ' ' ~ error_if if is_error) -%}
+            {%- set error_if = 'is null and false' -%}
+            {%- if dyetest.warnings_halt() -%}
+                {#- Only a pass lets the build go on. The node carries the true result to the ledger. -#}
+                {%- set query = dbt.default__get_test_sql(main_sql, fail_calc, warn_if, error_if, limit) -%}
+                {%- set found = dyetest.fetch(query)[0] -%}
+                {%- do test.update({'dyetest_hidden_failures': found.failures | int if found.should_warn else none}) -%}
+                {{ return('select 0 as failures, false as should_warn, false as should_error') }}
+            {%- endif -%}
         {%- endif -%}
     {%- endif -%}
     {{ dbt.default__get_test_sql(main_sql, fail_calc, warn_if, error_if, limit) }}

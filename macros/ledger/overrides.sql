@@ -52,7 +52,7 @@
     {%- do dyetest.open_ledger() -%}
     {%- do dyetest.begin_ledger() -%}
     {%- set failing -%}
-        select verdict.verdict_id, latest.version_number
+        select verdict.verdict_id, verdict.action_taken, latest.version_number
         from {{ dyetest.standing_verdicts(dyetest.ledger('verdict')) }} as verdict
         inner join {{ dyetest.latest_versions(dyetest.ledger('dataset_version')) }} as latest
             on verdict.version_id = latest.version_id
@@ -62,7 +62,8 @@
             = {{ dyetest.quoted(dyetest.assertion_version_id(test, dyetest.dataset_of(test))) }}
     {%- endset -%}
     {%- set verdicts = dyetest.fetch(failing) -%}
-    {%- if not verdicts or test.config.severity | lower != 'error' -%}
+    {%- set can_halt = test.config.severity | lower == 'error' or dyetest.warnings_halt() -%}
+    {%- if not verdicts or not (can_halt or verdicts[0].action_taken == 'halt') -%}
         {{ exceptions.raise_compiler_error(
             test.name ~ ' did not halt the last build that ran it, so there is nothing to let through. '
             ~ '`dyetest status` shows what did.'

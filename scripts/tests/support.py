@@ -7,7 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from pathlib import Path
 
 import duckdb
@@ -33,6 +33,16 @@ def fixture_project(name, folder):
     with chdir(project), duckdb.connect(project / "fixture.duckdb") as db:
         db.execute((project / "setup.sql").read_text(encoding="utf-8"))
     return project
+
+
+@contextmanager
+def consumer_project(name, folder):
+    """A copy of a project that installs this repository as a package."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DYETEST_REPOSITORY", str(ROOT))
+        project = shutil.copytree(TESTS / "projects" / name, folder / "shop")
+        assert command("dbt", "deps", cwd=project).returncode == 0
+        yield project
 
 
 def grade(project, **arguments):

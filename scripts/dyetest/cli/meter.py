@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from dyetest.cli.shared import file_options, json_option, print_json
+from dyetest.cli.shared import file_options, json_option, print_json, to_option
 from dyetest.common.options import dbt_options
 from dyetest.common.text import counted, say
 
@@ -80,9 +80,7 @@ def export(file: Path | None, as_json: bool, **place: Any) -> None:
 
 
 @click.command()
-@click.option(
-    "--to", metavar="ADDRESS", multiple=True, help="Send to this .jsonl file or URL, not dyetest.yml's. Repeatable."
-)
+@to_option
 @json_option
 def notify(to: tuple[str, ...], as_json: bool, **place: Any) -> None:
     """Send new test failures to Slack, email, a webhook or a file."""
@@ -91,8 +89,7 @@ def notify(to: tuple[str, ...], as_json: bool, **place: Any) -> None:
 
     results = events.notify(dbt_options(**place), to)
     print_json(results) if as_json else say(map(views.notified_line, results))
-    if failed := [result for result in results if result.problem]:
-        raise SystemExit(2 if any(result.waiting is None for result in failed) else 1)
+    raise SystemExit(events.exit_status(results))
 
 
 COMMANDS = (load, deliveries, withdraw, export, notify)

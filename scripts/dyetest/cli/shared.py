@@ -81,6 +81,10 @@ file_options = options(
     click.option("--encoding", metavar="NAME", help="The encoding of a file that is not Unicode, such as cp1254."),
 )
 
+to_option = click.option(
+    "--to", metavar="ADDRESS", multiple=True, help="Send to this .jsonl file or URL, not dyetest.yml's. Repeatable."
+)
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 

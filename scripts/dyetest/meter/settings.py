@@ -23,15 +23,23 @@ class ReceiverSettings(Section):
     """Whose events it gets. Empty means everybody's."""
 
 
-class Settings(Section):
-    """The harness's sections are passed over here, so that a mistake in one of them does not stop a load."""
+class _Alerts(Section):
+    """Other sections are passed over here, so that a mistake in one of them does not stop an alert."""
 
     other_keys = KEYS
 
-    load: LoadSettings = LoadSettings()
     notify: dict[Name, Annotated[ReceiverSettings, _OR_JUST_ITS_ADDRESS]] = {}
+
+
+class Settings(_Alerts):
+    load: LoadSettings = LoadSettings()
 
 
 def read_settings(project: MeterProject) -> Settings:
     file = project.options.project_dir / "dyetest.yml"
     return read_config(file, Settings) if file.exists() else Settings()
+
+
+def read_receivers(project: MeterProject) -> dict[str, ReceiverSettings]:
+    file = project.options.project_dir / "dyetest.yml"
+    return read_config(file, _Alerts).notify if file.exists() else {}

@@ -39,14 +39,14 @@ def judgements(built):
 
 
 def test_the_tables_are_those_of_format_1():
-    """Rows are written by position, so any other columns need a new format and a migration."""
+    """Rows are written by position, so other columns in a released table need a new format and a migration."""
     sources = [yaml.safe_load(file.read_text())["sources"][0] for file in ROOT.glob("models/ledger/*.yml")]
     declared = {
         table["name"]: ", ".join(f"{column['name']} {column['data_type']}" for column in table["columns"])
         for source in sources
         for table in source["tables"]
     }
-    assert declared == json.loads((TESTS / "formats/ledger-1.json").read_text())
+    assert declared.items() >= json.loads((TESTS / "formats/ledger-1.json").read_text()).items()
     assert [[table["name"] for table in source["tables"]] for source in sources if source["name"] == "dyetest"] == [
         TABLES
     ]

@@ -89,7 +89,7 @@ def test_an_anomaly_is_an_event_with_its_range_and_owner_and_is_sent_once(built)
     warehouse = built[0]
     columns = "kind, period, group_value, observed, expected_low, owner"
     assert warehouse.ledger("event", columns, "check_name = 'missing_meters'") == [
-        ("anomaly", "2026-07", f"A00{n}", 0, 1, "pipeline") for n in (1, 2, 3)
+        ("anomaly", "2026-07", "A001", 0, 1, "pipeline")
     ]
     events = warehouse.folder / "events.jsonl"
     assert warehouse.run("notify", "--to", events).exit_code == 0

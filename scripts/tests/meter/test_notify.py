@@ -2,12 +2,15 @@
 
 import json
 import threading
+import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from dyetest.common.errors import ConfigError
 from dyetest.harness.model.config import load_config
+from dyetest.meter.notify.receivers import Webhook, receiver_at
 
 
 class Hook(HTTPServer):
@@ -18,6 +21,7 @@ class Hook(HTTPServer):
         self.server_bind()
         self.address = f"127.0.0.1:{self.server_port}/s3cret"
         self.bodies, self.statuses = [], []
+        self.refused_ids, self.retry_after, self.requests = set(), None, 0
 
     @contextmanager
     def up(self):
@@ -36,10 +40,15 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         status = self.server.statuses.pop(0) if self.server.statuses else 200
+        self.server.requests += 1
+        if self.server.refused_ids & {event["event_id"] for event in body.get("events", [])}:
+            status = 422
         if status == 200:
             self.server.bodies.append(body)
         self.send_response(status)
         self.send_header("Location", "/login")
+        if self.server.retry_after:
+            self.send_header("Retry-After", self.server.retry_after)
         self.end_headers()
 
     def do_GET(self):
@@ -80,11 +89,11 @@ def test_a_receiver_that_was_down_loses_nothing_and_blocks_nobody(landing, hook,
         **{"format": 1, "event_id": "e1", "kind": "anomaly", "check_name": "volume", "dataset": "meter_readings"},
         **{"action": "alert", "period": "2026-07", "group_value": "kuzey", "metric": "rows", "message": "too high"},
         **{"observed": 90, "expected_low": 35, "expected_high": 45.5, "score": None, "owner": "metering"},
-        "recorded_at": "2026-08-01T00:00:01Z",
+        **{"recorded_at": "2026-08-01T00:00:01Z", "cause": None, "count": None, "examples": [], "resolves": None},
     }
 
 
-@pytest.mark.parametrize("status", [500, 302])
+@pytest.mark.parametrize("status", [503, 302])
 def test_a_failure_halfway_goes_on_where_it_stopped(landing, hook, status):
     landing.add_events(range(150))
     hook.statuses = [200, status]
@@ -110,6 +119,93 @@ def test_people_get_one_digest_through_apprise(landing, hook):
         "- 2026-07, kuzey, too high, observed 90, expected from 35, up to 45.5 [e0]",
     ]
     assert body["message"].endswith("and 297 more")
+
+
+@pytest.mark.parametrize(
+    ("retry_after", "statuses", "pauses", "sent"),
+    [
+        ("7", [429, 503], [7, 7], 1),
+        ("Wed, 21 Oct 2015 07:28:00 GMT", [429], [0], 1),
+        ("soon", [429], [1], 1),
+        ("3600", [429], [], 0),
+        ("1", [429] * 9, [1, 1, 1], 0),
+    ],
+)
+def test_a_webhook_that_asks_for_a_pause_gets_it(landing, hook, monkeypatch, retry_after, statuses, pauses, sent):
+    slept = []
+    monkeypatch.setattr(time, "sleep", slept.append)
+    landing.add_events([1])
+    hook.statuses, hook.retry_after = list(statuses), retry_after
+    with hook.up():
+        result = landing.run("notify", "--to", f"http://{hook.address}")
+    assert (slept, len(hook.ids()), result.exit_code) == (pauses, sent, 1 - sent)
+
+
+@pytest.mark.parametrize("refused", [[3], range(130)])
+def test_events_that_are_always_refused_block_no_later_one(landing, hook, refused):
+    landing.add_events(range(150))
+    hook.refused_ids = {f"e{number}" for number in refused}
+    with hook.up():
+        first = landing.run("notify", "--to", f"http://{hook.address}")
+        assert first.exit_code == 1 and f"422. The first event that it refuses is e{refused[0]}." in first.output
+        assert sorted(hook.ids()) == sorted(f"e{number}" for number in range(150) if number not in refused)
+        assert hook.requests < 60
+        hook.refused_ids = set()
+        assert landing.run("notify", "--to", f"http://{hook.address}").exit_code == 0
+    assert sorted(hook.ids()) == sorted(f"e{number}" for number in range(150))
+
+
+@pytest.mark.parametrize(
+    ("address", "service"),
+    [
+        (f"https://discord.com/api/webhooks/{'1' * 18}/{'a' * 64}", "Discord"),
+        ("https://chat.googleapis.com/v1/spaces/AAA/messages?key=k&token=t", "Google Chat"),
+        ("https://prod-1.westus.logic.azure.com:443/workflows/ab12/triggers/manual/paths/invoke?sig=s", "MSTeams"),
+        (
+            "https://a.b.environment.api.powerplatform.com:443/powerautomate/automations/direct/workflows/ab12"
+            "/triggers/manual/paths/invoke?api-version=1&sig=s",
+            "MSTeams",
+        ),
+        ("https://hooks.slack.com/services/T1/B2/c3", "Slack"),
+    ],
+)
+def test_a_pasted_chat_address_goes_to_apprise(tmp_path, address, service):
+    """Nothing is sent."""
+    assert service in str(receiver_at(address, tmp_path).services[0].service_name)
+
+
+def test_a_chat_address_that_apprise_does_not_know_gets_no_json(tmp_path):
+    assert isinstance(receiver_at("https://example.com/discord.com/", tmp_path), Webhook)
+    with pytest.raises(ConfigError, match="use a Workflows webhook"):
+        receiver_at("https://water.webhook.office.com/webhookb2/a@b/IncomingWebhook/c/d", tmp_path)
+
+
+def test_through_apprise_a_redirect_is_no_delivery(landing, hook):
+    landing.add_events([1])
+    hook.statuses = [302]
+    with hook.up():
+        assert [landing.run("notify", "--to", f"json://{hook.address}").exit_code for _ in range(2)] == [1, 0]
+    assert len(hook.bodies) == 1
+
+
+def test_a_digest_fits_its_service_and_still_names_every_test(landing, hook, monkeypatch):
+    monkeypatch.setattr("apprise.plugins.custom_json.NotifyJSON.body_maxlen", 1000)
+    landing.add_events(range(36), message="much too high " * 10)
+    landing.query("update main_dyetest.event set check_name = 'test_' || substr(event_id, 2)::int % 12")
+    landing.query("update main_dyetest.event set action = 'halt' where check_name = 'test_7'")
+    with hook.up():
+        landing.run("notify", "--to", f"json://{hook.address}")
+    (body,) = hook.bodies
+    assert len(body["message"]) <= 1000 and body["message"].startswith("test_7 on meter_readings: 3 events, halt")
+    assert all(f"test_{number} on" in body["message"] for number in range(12))
+
+
+def test_a_digest_does_not_call_resolved_what_has_failed_again(landing, hook):
+    landing.add_events(range(3))
+    landing.query("update main_dyetest.event set kind = 'resolved', action = null where event_id = 'e1'")
+    with hook.up():
+        landing.run("notify", "--to", f"json://{hook.address}")
+    assert "resolved" not in hook.bodies[0]["message"]
 
 
 def test_owners_get_their_own_and_a_wrong_receiver_blocks_nobody(landing, tmp_path):

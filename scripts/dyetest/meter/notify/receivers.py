@@ -4,24 +4,37 @@ import hashlib
 import json
 import os
 import re
+import time
 from abc import ABC, abstractmethod
-from collections import defaultdict
+from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from dyetest.common.errors import ConfigError
-from dyetest.common.text import counted, printable
-
-Event = dict[str, Any]
+from dyetest.common.text import counted
+from dyetest.meter.notify.digest import Event, digest, is_grave
 
 _SECONDS_TO_ANSWER = 10
+_SECONDS_TO_WAIT = 60
+_RETRIES = 3
 _EVENTS_IN_A_REQUEST = 100
-_CHECKS_IN_A_DIGEST = 15
-_EVENTS_OF_A_CHECK = 3
+_REFUSALS_IN_A_ROW = 20
+_MAY_BE_THE_CONTENT = (400, 403, 406, 409, 413, 422, 500)
+# These can't read our JSON, and Teams answers 2xx all the same.
+_CHAT_SERVICE = re.compile(
+    r"https?://([\w-]+\.)*(hooks\.slack(-gov)?\.com|discord(app)?\.com|chat\.googleapis\.com"
+    r"|(webhook|outlook)\.office(365)?\.com|api\.powerplatform\.com)(:\d+)?/",
+    re.I,
+)
 
 
 class NotDelivered(Exception):
     """The receiver may not have the events."""
+
+
+class _Refused(NotDelivered):
+    """It may take other events than these."""
 
 
 class Receiver(ABC):
@@ -30,26 +43,38 @@ class Receiver(ABC):
         # A slow hash, since the address may hold a password and the key is stored in the warehouse.
         self.key = hashlib.pbkdf2_hmac("sha256", os.fsencode(address), b"dyetest", 50_000).hex()[:32]
 
-    def batches(self, events: list[Event]) -> list[list[Event]]:
-        return [events] if events else []
+    def deliver(self, events: list[Event]) -> Iterator[list[Event]]:
+        """Yields the events as they are accepted, and raises NotDelivered if any are left."""
+        if events:
+            self._send(events)
+            yield events
 
     @abstractmethod
-    def send(self, events: list[Event]) -> None: ...
+    def _send(self, events: list[Event]) -> None: ...
 
 
 def receiver_at(address: str, folder: Path) -> Receiver:
     """A file's path starts from the folder."""
-    if re.match(r"https?://(?!hooks\.slack(-gov)?\.com/)", address, re.I):
-        return _Webhook(address)
-    if "://" in address:
-        return _Channel(address)
-    if address.lower().endswith((".jsonl", ".ndjson")):
-        return _File(str((folder / Path(address).expanduser()).resolve()))
-    raise ConfigError("Its address is neither a URL, such as https://... or mailtos://..., nor a .jsonl file.")
+    if "://" not in address:
+        if address.lower().endswith((".jsonl", ".ndjson")):
+            return File(str((folder / Path(address).expanduser()).resolve()))
+        raise ConfigError("Its address is neither a URL, such as https://... or mailtos://..., nor a .jsonl file.")
+    import apprise
+
+    # A redirect would turn the POST into a GET, which succeeds and delivers nothing.
+    services = apprise.Apprise(asset=apprise.AppriseAsset(app_id="dyetest", app_desc="dyetest", http_redirects=False))
+    if services.add(address):
+        return Channel(address, services)
+    if re.match("https?://", address, re.I) and not _CHAT_SERVICE.match(address):
+        return Webhook(address)
+    raise ConfigError(
+        "Apprise does not accept its URL. Compare it with Apprise's page for that service."
+        + (" For Teams, use a Workflows webhook." if ".office" in address.lower() else "")
+    )
 
 
-class _File(Receiver):
-    def send(self, events: list[Event]) -> None:
+class File(Receiver):
+    def _send(self, events: list[Event]) -> None:
         try:
             Path(self._address).parent.mkdir(parents=True, exist_ok=True)
             with open(self._address, "a+b") as file:
@@ -63,19 +88,56 @@ class _File(Receiver):
             raise NotDelivered(f"The file can't be written: {error.strerror}.") from None
 
 
-class _Webhook(Receiver):
-    def batches(self, events: list[Event]) -> list[list[Event]]:
-        return [events[start : start + _EVENTS_IN_A_REQUEST] for start in range(0, len(events), _EVENTS_IN_A_REQUEST)]
+class Webhook(Receiver):
+    _waited = 0.0
 
-    def send(self, events: list[Event]) -> None:
+    def deliver(self, events: list[Event]) -> Iterator[list[Event]]:
+        """A batch that is refused is halved, until only the events that it can't take are left."""
+        batches = deque(events[at : at + _EVENTS_IN_A_REQUEST] for at in range(0, len(events), _EVENTS_IN_A_REQUEST))
+        refusal, in_a_row = None, 0
+        while batches and in_a_row < 2 * _REFUSALS_IN_A_ROW:
+            # Oldest first, unless so many are refused that the newest would never have their turn.
+            from_the_end = in_a_row >= _REFUSALS_IN_A_ROW
+            batch = batches.pop() if from_the_end else batches.popleft()
+            try:
+                self._send(batch)
+            except _Refused as error:
+                in_a_row += 1
+                if half := len(batch) // 2:
+                    halves = [batch[:half], batch[half:]]
+                    batches.extend(halves) if from_the_end else batches.extendleft(reversed(halves))
+                else:
+                    refusal = refusal or NotDelivered(
+                        f"{error} The first event that it refuses is {batch[0]['event_id']}."
+                    )
+            else:
+                in_a_row = _REFUSALS_IN_A_ROW if from_the_end else 0
+                yield batch
+        if refusal:
+            raise refusal
+
+    def _send(self, events: list[Event]) -> None:
+        status, pause = self._post(events)
+        for _ in range(_RETRIES):
+            if pause is None or self._waited + pause > _SECONDS_TO_WAIT:
+                break
+            self._waited += pause
+            time.sleep(pause)
+            status, pause = self._post(events)
+        if not 200 <= status < 300:
+            asked = "" if pause is None else f", and asks for a pause of {counted(round(pause), 'second')}"
+            kind = _Refused if status in _MAY_BE_THE_CONTENT else NotDelivered
+            raise kind(f"It answered with the status {status}{asked}.")
+
+    def _post(self, events: list[Event]) -> tuple[int, float | None]:
+        """The status, and after how many seconds to try again, if at all."""
         import requests
 
         try:
-            # A redirect would turn the POST into a GET, which succeeds and delivers nothing.
             with requests.post(
                 self._address, json={"events": events}, timeout=_SECONDS_TO_ANSWER, allow_redirects=False, stream=True
             ) as answer:
-                status = answer.status_code
+                return answer.status_code, _pause(answer.status_code, answer.headers.get("Retry-After"))
         except requests.Timeout:
             raise NotDelivered(f"It did not answer within {_SECONDS_TO_ANSWER} seconds.") from None
         except requests.exceptions.SSLError:
@@ -84,53 +146,44 @@ class _Webhook(Receiver):
             raise NotDelivered("Its URL is not valid.") from None
         except OSError:
             raise NotDelivered("It can't be reached.") from None
-        if not 200 <= status < 300:
-            raise NotDelivered(f"It answered with the status {status}.")
 
 
-class _Channel(Receiver):
-    def __init__(self, address: str) -> None:
-        import apprise
+def _pause(status: int, retry_after: str | None) -> float | None:
+    from requests.adapters import Retry
+    from requests.exceptions import BaseHTTPError  # type: ignore[attr-defined]
 
+    if status == 429 or (status == 503 and retry_after):
+        try:
+            return Retry().parse_retry_after(retry_after or "1")
+        except (BaseHTTPError, ValueError, OverflowError):
+            return 1
+    return None
+
+
+class Channel(Receiver):
+    def __init__(self, address: str, services: Any) -> None:
         super().__init__(address)
-        self._apprise = apprise.Apprise(asset=apprise.AppriseAsset(app_id="dyetest", app_desc="dyetest"))
-        if not self._apprise.add(address):
-            raise ConfigError("Apprise does not accept its URL. Compare it with Apprise's page for that service.")
+        self.services = services
+        for service in services:
+            # Apprise would leave a message that is too long to the service, which cuts or refuses it.
+            if service.overflow_mode == "upstream":
+                service.overflow_mode = type(service.overflow_mode)("split")
 
-    def send(self, events: list[Event]) -> None:
+    def _send(self, events: list[Event]) -> None:
         title = f"dyetest: {counted(len(events), 'new event')}"
-        is_grave = any(map(_is_grave, events))
+        is_good_news = all(event["kind"] == "resolved" for event in events)
+        mood = "failure" if any(map(is_grave, events)) else "success" if is_good_news else "warning"
+        body = digest(events, lambda text: self._has_room(f"{title}\n\n{text}"))
         # As text, so that no value in the data can become a link or a mention.
-        if not self._apprise.notify(digest(events), title, "failure" if is_grave else "warning", body_format="text"):
+        if not self.services.notify(body, title, mood, body_format="text"):
             raise NotDelivered("It can't be reached, or refused the message. `apprise -vv -b test URL` shows why.")
 
+    def _has_room(self, text: str) -> bool:
+        """Escaping for a service's markup makes a text longer."""
+        from apprise import conversion
 
-def _is_grave(event: Event) -> bool:
-    return bool(event["action"] == "halt" or event["kind"] == "error")
-
-
-def digest(events: list[Event]) -> str:
-    """One message, by check, with what halted the build first."""
-    by_check: dict[tuple[str, str], list[Event]] = defaultdict(list)
-    for event in sorted(events, key=lambda event: (not _is_grave(event), -abs(event["score"] or 0))):
-        by_check[event["check_name"], event["dataset"]].append(event)
-    lines = []
-    for (check, dataset), found in list(by_check.items())[:_CHECKS_IN_A_DIGEST]:
-        first = found[0]
-        facts = [counted(len(found), "event"), first["action"], first["owner"] and f"owner {first['owner']}"]
-        lines.append(f"{' on '.join(filter(None, [check, dataset]))}: {', '.join(filter(None, facts))}")
-        lines += [f"- {_told(event)}" for event in found[:_EVENTS_OF_A_CHECK]]
-        lines += [f"- and {len(found) - _EVENTS_OF_A_CHECK:,} more"] if len(found) > _EVENTS_OF_A_CHECK else []
-    if len(by_check) > _CHECKS_IN_A_DIGEST:
-        lines.append(f"And {counted(len(by_check) - _CHECKS_IN_A_DIGEST, 'more test')}.")
-    return "\n".join(map(printable, lines))
-
-
-def _told(event: Event) -> str:
-    figures = [
-        f"{label} {event[name]:,.10g}"
-        for name, label in {"observed": "observed", "expected_low": "expected from", "expected_high": "up to"}.items()
-        if event[name] is not None
-    ]
-    parts = [event["period"], event["group_value"], (event["message"] or event["metric"] or event["kind"])[:200]]
-    return ", ".join([*filter(None, parts), *figures]) + f" [{event['event_id']}]"
+        convert: Any = conversion.convert_between
+        return all(
+            len(convert("text", service.resolve_format("text"), text)) <= service.body_maxlen
+            for service in self.services
+        )

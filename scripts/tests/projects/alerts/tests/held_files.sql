@@ -1,0 +1,3 @@
+{{ config(severity='warn', store_failures=true) }}
+
+select * from {{ source('till', 'held') }}

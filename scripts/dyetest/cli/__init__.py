@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from dyetest.cli import datasets, harness, ledger, meter
+from dyetest.cli.month import month
 from dyetest.cli.shared import project_options, saying_where_dbt_differs
 from dyetest.common.errors import DyetestError, ResourceError, is_full_disk
 from dyetest.common.text import printable
@@ -17,7 +18,7 @@ _STATUS_OF_A_BUG = 5
 _JOBS = {
     "Grade your tests": harness.COMMANDS,
     "Look at a dataset": datasets.COMMANDS,
-    "Run the meter project": (meter.init, *meter.COMMANDS, *ledger.COMMANDS),
+    "Run the meter project": (meter.init, month, *meter.COMMANDS, *ledger.COMMANDS),
 }
 
 
@@ -64,9 +65,9 @@ def main() -> None:
 
 
 main.add_command(meter.init)
-for command in (*datasets.COMMANDS, *meter.COMMANDS, *ledger.COMMANDS):
+for command in (*datasets.COMMANDS, month, *meter.COMMANDS, *ledger.COMMANDS):
     project_options(command)
-for command in (*harness.COMMANDS, *datasets.COMMANDS, *meter.COMMANDS, *ledger.COMMANDS):
+for command in (*harness.COMMANDS, *datasets.COMMANDS, month, *meter.COMMANDS, *ledger.COMMANDS):
     assert command.callback
     command.callback = saying_where_dbt_differs(command.callback)
     main.add_command(command)

@@ -17,7 +17,7 @@ vars:
 
   # What a delivery must hold. The checks and `dyetest load` both read this. Raise the version when you change it.
   meter_contract:
-    version: 1
+    version: 2
     owner: metering
     columns:
       subscriber: {type: text, required: true}
@@ -30,6 +30,9 @@ vars:
       meter_id: {type: text}
       digits: {type: integer}
       read_type: {type: text}
+      multiplier: {type: number}
+      read_time: {type: time}
+      index_kind: {type: text}
 
   # A delivery with more than this share of rejected rows is quarantined whole.
   quarantine_share: 0.5

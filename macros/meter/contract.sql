@@ -12,7 +12,7 @@
 {% macro contract_types(contract) %}
     {%- set types = {} -%}
     {%- for name, column in contract.columns.items() -%}
-        {%- set choices = ['text', 'month', 'number', 'integer', 'date'] -%}
+        {%- set choices = ['text', 'month', 'number', 'integer', 'date', 'time'] -%}
         {%- do types.update({name: dyetest.one_of('The type of ' ~ name, column.get('type'), choices)}) -%}
     {%- endfor -%}
     {{ return(types) }}
@@ -24,7 +24,7 @@
     {%- set kinds = {'delivery': 'number'} -%}
     {%- for name, type in dyetest.contract_types(contract).items() -%}
         {%- if dyetest.reads_landing() or name in dyetest.required_fields(contract) + ['type'] -%}
-            {%- do kinds.update({name: {'month': 'text', 'integer': 'number'}.get(type, type)}) -%}
+            {%- do kinds.update({name: {'month': 'text', 'time': 'text', 'integer': 'number'}.get(type, type)}) -%}
         {%- endif -%}
     {%- endfor -%}
     {{ return(kinds) }}

@@ -41,7 +41,7 @@ def load(files: tuple[str, ...], again: bool, as_json: bool, **place: Any) -> No
 @click.command()
 @json_option
 def deliveries(as_json: bool, **place: Any) -> None:
-    """List the files that were loaded or withdrawn."""
+    """List the files that were loaded, withdrawn or released."""
     from dyetest.meter import views
     from dyetest.meter.load import landing
 
@@ -60,6 +60,23 @@ def withdraw(delivery: str, reason: str, as_json: bool, **place: Any) -> None:
     one = landing.withdraw(dbt_options(**place), delivery, reason)
     done = f"Withdrew delivery {one.delivery}, {one.source_file}. The next `dbt build` takes it out of the results."
     print_json(one) if as_json else say([done])
+
+
+@click.command()
+@click.argument("delivery")
+@click.option(
+    "--line", metavar="N", type=click.IntRange(1, 10**15), help="Release only the read on this line of the file."
+)
+@click.option("--reason", metavar="TEXT", required=True, help="Why it is right. This is stored with the release.")
+@click.option("--by", metavar="NAME", help="Who decided. Default: your login name.")
+@json_option
+def release(delivery: str, line: int | None, reason: str, by: str | None, as_json: bool, **place: Any) -> None:
+    """Say that a held file or read is right, so that it is served. DELIVERY is a number or a file name."""
+    from dyetest.meter.load import releases
+
+    one = releases.release(dbt_options(**place), delivery, line, reason, by)
+    what = f"{f'line {line} of ' if line else ''}delivery {one.delivery}, {one.source_file}"
+    print_json(one.releases[-1]) if as_json else say([f"Released {what}. The next `dbt build` serves it."])
 
 
 @click.command()
@@ -92,4 +109,4 @@ def notify(to: tuple[str, ...], as_json: bool, **place: Any) -> None:
     raise SystemExit(events.exit_status(results))
 
 
-COMMANDS = (load, deliveries, withdraw, export, notify)
+COMMANDS = (load, deliveries, withdraw, release, export, notify)

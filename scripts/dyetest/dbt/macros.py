@@ -4,6 +4,7 @@ Starting dbt takes seconds and needs a project that has installed the package. T
 plain Jinja can stand in for it.
 """
 
+import datetime
 import re
 from collections.abc import Callable
 from functools import cache
@@ -57,7 +58,10 @@ class _Macros(SimpleNamespace):
 
 @cache
 def package(project: Path | None = None, engine: str = "duckdb") -> SimpleNamespace:
-    """The macros by name, as `dyetest.name` reaches them in dbt. With a project, its own copy of them."""
+    """The macros by name, as `dyetest.name` reaches them in dbt. With a project, its own copy of them.
+
+    For macros that read vars, set the attribute `var` to a function like dbt's.
+    """
     environment = jinja2.Environment(extensions=["jinja2.ext.do"], undefined=jinja2.StrictUndefined)
     macros = _Macros((project or project_files()) / "macros", environment)
     text = "string" if engine == "spark" else "text"
@@ -69,9 +73,10 @@ def package(project: Path | None = None, engine: str = "duckdb") -> SimpleNamesp
         {
             "dyetest": macros,
             "return": _return,
+            "var": lambda *args: macros.var(*args),
             "adapter": SimpleNamespace(dispatch=dispatch),
             "exceptions": SimpleNamespace(raise_compiler_error=_refuse),
-            "modules": SimpleNamespace(re=re),
+            "modules": SimpleNamespace(re=re, datetime=datetime),
             "dbt": SimpleNamespace(type_string=lambda: text, escape_single_quotes=lambda s: s.replace("'", "''")),
         }
     )

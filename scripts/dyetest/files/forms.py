@@ -4,7 +4,14 @@ from collections.abc import Callable
 
 from dyetest.common.sql import literal
 
-SQL_TYPES = {"text": "text", "month": "text", "number": "decimal(18, 4)", "integer": "integer", "date": "date"}
+SQL_TYPES = {
+    "text": "text",
+    "month": "text",
+    "number": "decimal(18, 4)",
+    "integer": "integer",
+    "date": "date",
+    "time": "text",
+}
 """The types that a caller can ask for."""
 NO_VALUE = "('na', 'n/a', '#n/a', 'nan', 'null', 'none', '-', '\\n')"
 CHOICES = {"decimal": ("point", "comma"), "dates": ("day-first", "month-first")}
@@ -66,6 +73,27 @@ def _date(order: str) -> str:
     return f"case when year({day}) {_YEARS} then cast({day} as date) end"
 
 
+def time_of_day(text: str) -> str:
+    """As HH:MM:SS, from a time that stands alone or after a date. A spreadsheet writes it as a fraction of a day."""
+    clock = r"(?i)(?:^|[T ])(\d\d?):([0-5]\d)(?::([0-5]\d)(?:[.,]\d+)?)?(?: ?([ap])\.?m\.?)?"
+    pattern = literal(clock + r"(?: ?(?:Z|[-+][\d:]+|[A-Z][A-Za-z_/]{2,}))?$")
+    hour, minute, second, half = (f"regexp_extract({text}, {pattern}, {part})" for part in range(1, 5))
+    hour = f"try_cast({hour} as integer)"
+    afternoon = f"case when lower({half}) = 'p' then 12 else 0 end"
+    hour = f"case when {half} = '' then {hour} when {hour} <= 12 then {hour} % 12 + {afternoon} end"
+    written = f"lpad(({hour})::text, 2, '0') || ':' || {minute} || ':' || lpad({second}, 2, '0')"
+    fraction = rf"try_cast('0.' || nullif(regexp_extract({text}, '^(?:0|[2-6]\d{{4}})[.,](\d+)$', 1), '') as double)"
+    in_day = f"strftime(date '2000-01-01' + to_seconds(least(round({fraction} * 86400), 86399)), '%H:%M:%S')"
+    return f"case when {written} <= '24:00:00' then {written} when {fraction} is not null then {in_day} end"
+
+
+def _time(_: str) -> str:
+    """Where a time is expected, 0830 and 083000 are times too."""
+    return time_of_day(
+        r"regexp_replace(regexp_replace(v, '^(\d\d?)(\d\d)(\d\d)$', '\1:\2:\3'), '^(\d\d?)(\d\d)$', '\1:\2')"
+    )
+
+
 def _bare_month(_: str) -> str:
     compact = r"case when regexp_full_match(v, '\d{6}') then try_strptime(v, '%Y%m') end"
     full_year = rf"case when regexp_matches(v, '\d{{4}}') then try_strptime(v, {_MONTHS}) end"
@@ -78,6 +106,7 @@ READERS: dict[str, tuple[str, Callable[[str], str]]] = {
     "integer": ("decimal", _integer),
     "date": ("dates", _date),
     "month": ("dates", lambda order: f"coalesce(strftime({_date(order)}, '%Y-%m'), {_bare_month(order)})"),
+    "time": ("dates", _time),
     # An inferred column is one of these, which drop nothing from a value.
     "digits": ("decimal", _digits),
     "timestamp": ("dates", _timestamp),

@@ -9,7 +9,7 @@ from dyetest.common.errors import listed
 from dyetest.common.sql import count, literal, quote
 from dyetest.common.text import counted
 from dyetest.files.cells import CellReader, Cells
-from dyetest.files.forms import CHOICES, NO_VALUE, READERS, SQL_TYPES, ZONED_TIME, both_ways
+from dyetest.files.forms import CHOICES, NO_VALUE, READERS, SQL_TYPES, ZONED_TIME, both_ways, time_of_day
 
 _EDGE_SPACE = r"^[\s\x{a0}\x{200b}\x{feff}]+|[\s\x{a0}\x{200b}]+$"
 _TOTAL = "(?i)(grand )?(totals?|sum):?"
@@ -54,11 +54,13 @@ class ValueReader:
             values[name] = self.choose(name) or f"{self.forms[name][1]}.one"
             if name in self.layout.past:
                 self.doubt_short_years(name, values[name])
-        for month, day in self.layout.month_of.items():
-            if day in values:
-                derived = f"strftime({values[day]}, '%Y-%m')"
-                given = f"case when tidy.{quote(month)} is null then {derived} else {values.get(month)} end"
-                values[month] = given if month in values else derived
+        months, times = self.layout.month_of.items(), self.layout.time_of.items()
+        derived = {month: f"strftime({values[day]}, '%Y-%m')" for month, day in months if day in values}
+        # A column of plain dates has no forms, and no times.
+        derived |= {time: self._times_in(day) for time, day in times if day in self.forms}
+        for name, value in derived.items():
+            given = f"case when tidy.{quote(name)} is null then {value} else {values.get(name)} end"
+            values[name] = given if name in values else value
         self.db.execute(f"""
             create temp {"table" if self.forms else "view"} {self.table}_typed as
             select
@@ -151,6 +153,17 @@ class ValueReader:
                 "can look the same. To compare moments, export the column in UTC."
             )
 
+    def _times_in(self, name: str) -> str:
+        """SQL for the time of day in a date column. Where all are midnight, that is only how dates were stored."""
+        table = self.forms[name][1]
+        clock = f"case when coalesce(one, other) is not null then {time_of_day('written')} end"
+        self.db.execute(f"""
+            create or replace temp table {table} as
+            select * exclude (clock), case when max(clock) over () > '00:00:00' then clock end as clock
+            from (select *, {clock} as clock from {table})
+        """)
+        return f"{table}.clock"
+
     def _unusual(self) -> list[str]:
         """The columns with a value that a plain cast would not read rightly."""
         has_point = (self.options.decimal or self.cells.usual_mark) == "point"
@@ -160,6 +173,7 @@ class ValueReader:
             "integer": r"-?\d{1,9}",
             "month": month,
             "date": rf"{month}-\d\d",
+            "time": r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d",
         }
 
         def is_unusual(name: str) -> bool:
@@ -247,6 +261,9 @@ class ValueReader:
             is_given = (
                 f"{written} is not null" if name in self.layout.required else f"lower({written}) not in {NO_VALUE}"
             )
+            if self.forms[name][0] == "time":
+                # This is how a workbook's midnight comes.
+                is_given += rf" and not regexp_full_match({written}, '\d{{4}}-\d\d-\d\d')"
             members.append(f"""case when {value} is null and {is_given} then '"{name}": ' || to_json({written}) end""")
         return f"'{{' || nullif(concat_ws(', ', {', '.join(members)}), '') || '}}'" if members else "null::text"
 

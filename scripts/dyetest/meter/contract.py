@@ -25,6 +25,8 @@ RESERVED = {
     # So do the databases.
     *("rowid", "ctid", "cmin", "cmax", "xmin", "xmax", "tableoid"),
 }
+SINCE_VERSION_2 = ("multiplier", "read_time", "index_kind")
+"""Under version 1 these were kept as text, like any column that the contract does not have."""
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,47 @@
 """The sections `load` and `notify` of dyetest.yml."""
 
-from typing import Annotated
+import unicodedata
+from typing import Annotated, Self
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, model_validator
 
-from dyetest.common.settings import KEYS, Name, Names, Section, read_config
+from dyetest.common.settings import KEYS, AtKey, Name, Names, Section, read_config
 from dyetest.files.layout import ReadOptions
 from dyetest.meter.project import MeterProject
 
 _OR_JUST_ITS_ADDRESS = BeforeValidator(lambda value: {"to": value} if isinstance(value, str) else value)
 
 
+def plain_word(read_type: str) -> str:
+    """As the build compares read types."""
+    return unicodedata.normalize("NFC", read_type).lower().strip().replace("_", " ").replace("-", " ")
+
+
+class ReadTypes(Section):
+    """A supplier's words for each type of read."""
+
+    actual: Names = []
+    estimated: Names = []
+    no_access: Names = []
+
+    @model_validator(mode="after")
+    def _one_meaning_each(self) -> Self:
+        meanings: dict[str, str] = {}
+        for kind, words in self:
+            for word in words:
+                if (other := meanings.setdefault(plain_word(word), kind)) != kind:
+                    raise AtKey(kind, f"The read type '{word}' is under both `{other}` and `{kind}`. Keep one.")
+        return self
+
+    def meanings(self) -> dict[str, str]:
+        return {plain_word(word): plain_word(kind) for kind, words in self for word in words}
+
+
 class LoadSettings(ReadOptions):
     columns: dict[Name, Names] = {}
     """A contract's column to the other headings that it comes under."""
     constants: dict[Name, Name] = {}
+    read_types: ReadTypes = ReadTypes()
 
 
 class ReceiverSettings(Section):

@@ -1,5 +1,6 @@
 """What the meter project's commands print."""
 
+import json
 from collections.abc import Iterator
 
 from dyetest.common.errors import listed
@@ -36,6 +37,11 @@ def _details(one: LoadedFile) -> Iterator[str]:
     for why in one.rejections:
         value = "" if why.first_value is None else f": '{why.first_value[:40]}'"
         yield f"{counted(why.rows, 'row')}: {why.reason} (test '{why.check}', first on line {why.first_line}{value})"
+    if one.unknown_read_types:
+        words = json.dumps(one.unknown_read_types, ensure_ascii=False)
+        yield f"Read types that are not known: {words[1:-1]}."
+        yield "In dyetest.yml, list each under actual, estimated or no_access, and load the file again. For estimates:"
+        yield f"  load: {{read_types: {{estimated: {words}}}}}"
     if old := one.replaces:
         earlier = f"{'deliveries' if old.deliveries[1:] else 'delivery'} {listed(map(str, old.deliveries))}"
         yield f"Replaces {counted(old.readings, 'reading')} of {listed(old.periods)} from {earlier} with a new index."
@@ -81,3 +87,7 @@ def delivery_lines(deliveries: list[Delivery]) -> Iterator[str]:
         remarks += [f"withdrawn {one.withdrawn_at:%Y-%m-%d}: {one.withdrawn_reason}"] if one.withdrawn_at else []
         start = f"{one.delivery:>8}  {one.loaded_at:%Y-%m-%d %H:%M}  {one.row_count:>10,}"
         yield f"{start}  {one.source_file:<{width}}  {'; '.join(remarks)}".rstrip()
+        for release in one.releases:
+            what = "the file" if release.source_line is None else f"line {release.source_line}"
+            who = f" by {release.released_by}" if release.released_by else ""
+            yield f"{'':10}{what} was released on {release.released_at:%Y-%m-%d}{who}: {release.reason}"

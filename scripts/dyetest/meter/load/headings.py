@@ -11,7 +11,7 @@ from dyetest.meter.contract import RESERVED, Contract
 from dyetest.meter.settings import LoadSettings
 
 MAX_COLUMNS = 200
-_SYNONYMS = {"reading": "read", "dials": "digits"}
+_SYNONYMS = {"reading": "read", "dials": "digits", "factor": "multiplier"}
 _SYNONYMS |= dict.fromkeys(("no", "nr", "num", "number", "serial"), "id")
 _SYNONYMS |= dict.fromkeys(("status", "kind", "method"), "type")
 
@@ -39,6 +39,8 @@ class ContractLayout(Layout):
         self.types, self.required, self.constants = contract.types, contract.required, settings.constants
         if "period" in self.types and self.types.get("read_date") == "date":
             self.month_of = {"period": "read_date"}
+        if self.types.get("read_time") == "time" and self.types.get("read_date") == "date":
+            self.time_of = {"read_time": "read_date"}
         self._configured = {_key(other): name for name, others in settings.columns.items() for other in others}
         self._known = {_key(name): name for name in contract.types} | self._configured
 

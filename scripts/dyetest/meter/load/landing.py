@@ -1,7 +1,7 @@
 """The landing tables: every row that ever arrived, and the deliveries that brought them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from dyetest.common.options import DbtOptions
 from dyetest.common.sql import quote
 from dyetest.databases.base import Database
 from dyetest.files.forms import SQL_TYPES
-from dyetest.meter.contract import STAMPS, Contract
+from dyetest.meter.contract import SINCE_VERSION_2, STAMPS, Contract
 from dyetest.meter.database import open_database
 from dyetest.meter.project import MeterProject
 
@@ -35,6 +35,16 @@ _SAME_TYPE = {"varchar": "text", "character varying": "text", "numeric": "decima
 
 
 @dataclass(frozen=True)
+class Release:
+    delivery: int
+    source_line: int | None
+    """None for the whole file."""
+    reason: str
+    released_by: str | None
+    released_at: datetime
+
+
+@dataclass(frozen=True)
 class Delivery:
     delivery: int
     source_file: str
@@ -44,6 +54,7 @@ class Delivery:
     missing_columns: str | None
     withdrawn_at: datetime | None
     withdrawn_reason: str | None
+    releases: list[Release] = field(default_factory=list)
 
 
 def now() -> datetime:
@@ -71,6 +82,8 @@ def prepare(db: Database, contract: Contract, new_columns: Iterable[str] = ()) -
     for name, kind in wanted.items():
         if name not in present:
             db.fetch(f"alter table landing.meter_readings add column {quote(name)} {kind}")
+        elif name in SINCE_VERSION_2 and _family(present[name]) == "text":
+            continue  # The models cast it, and a change of type could lose what earlier files held.
         elif name not in STAMPS and _family(present[name]) != _family(kind):
             raise ConfigError(
                 f"The column {name} of landing.meter_readings is {present[name]}, and the contract makes it {kind}. "
@@ -89,9 +102,15 @@ def read_deliveries(db: Database, where: str = "true", parameters: Iterable[obje
         return []
     if (newest := db.fetch("select max(format) from landing.deliveries")[0][0] or FORMAT) > FORMAT:
         raise ConfigError(f"The landing tables have format {newest}, and this dyetest knows {FORMAT}. Upgrade dyetest.")
-    names = ", ".join(field.name for field in fields(Delivery))
+    names = ", ".join(one.name for one in fields(Delivery) if one.name != "releases")
     select = f"select {names} from landing.deliveries where {where} order by delivery"
-    return [Delivery(*row) for row in db.fetch(select, list(parameters))]
+    found = {row[0]: Delivery(*row) for row in db.fetch(select, list(parameters))}
+    if db.table_columns("landing", "releases"):
+        names = ", ".join(one.name for one in fields(Release))
+        for row in db.fetch(f"select {names} from landing.releases order by released_at"):
+            if row[0] in found:
+                found[row[0]].releases.append(Release(*row))
+    return list(found.values())
 
 
 def deliveries(options: DbtOptions) -> list[Delivery]:
@@ -104,7 +123,7 @@ def withdraw(options: DbtOptions, which: int | str, reason: str) -> Delivery:
     if not reason.strip():
         raise ConfigError("Say why the delivery is withdrawn: --reason 'sent in litres'.")
     with open_database(MeterProject(options)) as db, db.transaction():
-        number = _choose(read_deliveries(db), str(which).strip()).delivery
+        number = choose(read_deliveries(db), which).delivery
         db.fetch(
             "update landing.deliveries set withdrawn_at = ?, withdrawn_reason = ? where delivery = ?",
             [now(), reason.strip(), number],
@@ -112,7 +131,9 @@ def withdraw(options: DbtOptions, which: int | str, reason: str) -> Delivery:
         return read_deliveries(db, "delivery = ?", [number])[0]
 
 
-def _choose(known: list[Delivery], which: str) -> Delivery:
+def choose(known: list[Delivery], which: int | str) -> Delivery:
+    """The delivery with this number or file name, which must not be withdrawn."""
+    which = str(which).strip()
     named = [one for one in known if str(one.delivery) == which]
     named = named or [one for one in known if one.source_file == Path(which).name]
     if not named:

@@ -4,7 +4,7 @@ import hashlib
 import secrets
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -17,14 +17,17 @@ from dyetest.common.sql import Connection, literal, quote
 from dyetest.databases.base import Database
 from dyetest.files.cells import CellReader
 from dyetest.files.values import TypedRows, ValueReader, month_in
-from dyetest.meter.contract import Contract, read_contract
+from dyetest.meter.contract import SINCE_VERSION_2, Contract, read_contract
 from dyetest.meter.database import open_database
-from dyetest.meter.load import landing
+from dyetest.meter.load import landing, read_types
 from dyetest.meter.load.headings import ContractLayout, likely_names, near_names
 from dyetest.meter.load.overlaps import MAX_ROWS_FOR_REPEATS, Overlaps, Repeats, Replaced
 from dyetest.meter.load.screening import Rejection, rejections, rule
 from dyetest.meter.project import MeterProject
-from dyetest.meter.settings import read_settings
+from dyetest.meter.settings import LoadSettings, read_settings
+
+_SAME = "file_digest = ? or rows_digest = ?"
+_IN_THE_FUTURE = "the read is dated in the future"
 
 
 @dataclass
@@ -45,6 +48,7 @@ class LoadedFile:
     new_columns: list[str] = field(default_factory=list)
     near_columns: dict[str, str] = field(default_factory=dict)
     """Optional columns of the contract, each with the new column that may be it."""
+    unknown_read_types: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
@@ -60,6 +64,8 @@ class _Staged:
     report: LoadedFile
     rows: TypedRows
     digests: tuple[str, str]
+    ahead: str | None
+    """A note on readings from the future, for a project that does not reject them."""
 
 
 def load(options: DbtOptions, files: Sequence[StrPath], *, again: bool = False, **flags: str | None) -> Load:
@@ -68,20 +74,33 @@ def load(options: DbtOptions, files: Sequence[StrPath], *, again: bool = False, 
     contract = read_contract(project)
     settings = read_settings(project).load.overridden(flags)
     layout = ContractLayout(contract, settings)
+    known = read_types.known_words(project)
+    meanings = {word: kind for word, kind in settings.read_types.meanings().items() if known.get(word) != kind}
     locks = [file for file in map(Path, files) if file.name.startswith("~$")]
     with open_database(project) as db, tempfile.TemporaryDirectory(prefix="dyetest-") as scratch:
         db.local.execute(f"set temp_directory = {literal(Path(scratch) / 'spill')}; set enable_progress_bar = false")
         staged = []
         for number, file in enumerate(file for file in map(Path, files) if file not in locks):
             try:
-                staged.append(_stage(file, CellReader(db.local, f"file_{number}", Path(scratch), layout, settings)))
+                reader = CellReader(db.local, f"file_{number}", Path(scratch), layout, settings)
+                one = _stage(file, reader, meanings)
+                if not again and _may_have_come_under_version_1(db, contract, one):
+                    older = replace(reader, table=f"older_{number}", layout=_version_1(contract, settings), notes=[])
+                    as_before = _stage(file, older, meanings)
+                    if landing.read_deliveries(
+                        db, f"({_SAME}) and contract_version <> ?", [*as_before.digests, contract.version]
+                    ):
+                        one = as_before
+                if one.rows.doubts:
+                    raise ConfigError(one.rows.doubts[0])
+                staged.append(one)
             except ConfigError as error:
                 raise ConfigError(f"{file}: {error} Nothing was loaded.") from None
         result, loaded_at = Load(secrets.token_hex(6), [one.report for one in staged]), landing.now()
         with db.transaction():
             for one in staged:
                 _land(db, contract, one, result.run_id, loaded_at, again)
-        _evaluate(db, project, result)
+        _evaluate(db, project, contract, staged, result)
     result.notes += [f"{file.name}: skipped. It is the lock file of a workbook that Excel has open." for file in locks]
     if project.var("meter_source", "sample") != "landing":
         result.notes.append(
@@ -91,11 +110,25 @@ def load(options: DbtOptions, files: Sequence[StrPath], *, again: bool = False, 
     return result
 
 
-def _stage(file: Path, reader: CellReader) -> _Staged:
+def _may_have_come_under_version_1(db: Database, contract: Contract, staged: _Staged) -> bool:
+    """That contract read some columns otherwise, and so gave the same file other digests."""
+    if not any(name in contract.types and name in staged.rows.columns for name in SINCE_VERSION_2):
+        return False
+    where = "row_count = ? and contract_version <> ?"
+    return bool(landing.read_deliveries(db, where, [staged.report.read, contract.version]))
+
+
+def _version_1(contract: Contract, settings: LoadSettings) -> ContractLayout:
+    types = {name: kind for name, kind in contract.types.items() if name not in SINCE_VERSION_2}
+    # A setting for one of them still counts, since it changes what the file says.
+    types |= {name: "text" for name in [*settings.columns, *settings.constants] if name not in types}
+    return ContractLayout(replace(contract, types=types), settings)
+
+
+def _stage(file: Path, reader: CellReader, meanings: dict[str, str]) -> _Staged:
     layout, settings, cells = reader.layout, reader.options, reader.read(file)
     rows = ValueReader(reader, cells).read()
-    if rows.doubts:
-        raise ConfigError(rows.doubts[0])
+    read_types.translate(reader.db, rows, meanings)
     missing = [name for name in layout.required if name not in rows.columns]
     count, filled, rows_digest = _sum_up(reader.db, rows)
     if not count:
@@ -112,13 +145,14 @@ def _stage(file: Path, reader: CellReader) -> _Staged:
     report = LoadedFile(name, count, missing_columns=likely_names(missing, new), new_columns=new)
     if reader.notes:
         report.notes = [*reader.notes, "If the file was misread, withdraw this delivery before you load it again."]
+    ahead = None
     if "period" in filled:
-        ahead = f"from {rows.relation} where period > '{month_in(days=92)}' order by source_line limit 1"
-        for line, period in reader.db.execute(f"select source_line, period {ahead}").fetchall():
-            report.notes.append(f"It has readings more than three months ahead (first on line {line}: {period}).")
+        first = f"from {rows.relation} where period > '{month_in(days=92)}' order by source_line limit 1"
+        for line, period in reader.db.execute(f"select source_line, period {first}").fetchall():
+            ahead = f"It has readings more than three months ahead (first on line {line}: {period})."
     absent = [name for name in layout.types if name not in (*cells.names, *filled, *missing)]
     report.near_columns = near_names(absent, [name for name in new if name not in report.missing_columns.values()])
-    return _Staged(report, rows, (file_digest.hexdigest(), rows_digest))
+    return _Staged(report, rows, (file_digest.hexdigest(), rows_digest), ahead)
 
 
 def _sum_up(db: Connection, rows: TypedRows) -> tuple[int, list[str], str]:
@@ -135,7 +169,7 @@ def _sum_up(db: Connection, rows: TypedRows) -> tuple[int, list[str], str]:
 
 def _land(db: Database, contract: Contract, staged: _Staged, run_id: str, loaded_at: datetime, again: bool) -> None:
     report = staged.report
-    same = landing.read_deliveries(db, "file_digest = ? or rows_digest = ?", staged.digests)
+    same = landing.read_deliveries(db, _SAME, staged.digests)
     if same and not again:
         earlier = max(same, key=lambda one: (not one.withdrawn_at, one.delivery))
         report.status, report.delivery = "withdrawn" if earlier.withdrawn_at else "repeated", earlier.delivery
@@ -158,18 +192,21 @@ def _land(db: Database, contract: Contract, staged: _Staged, run_id: str, loaded
     db.fetch(f"insert into landing.deliveries ({', '.join(record)}) values ({marks})", list(record.values()))
 
 
-def _evaluate(db: Database, project: MeterProject, result: Load) -> None:
+def _evaluate(db: Database, project: MeterProject, contract: Contract, staged: list[_Staged], result: Load) -> None:
     loaded = [one for one in result.files if one.status == "loaded"]
     if not loaded:
         return
     share = float(project.var("quarantine_share", 0.5))
+    reason = ""
     try:
         check, reason = rule(db, project)
         found = rejections(db, check, reason, [one.delivery for one in loaded])
-        overlaps = Overlaps(db, reason, share)
+        overlaps = Overlaps(db, project, contract, reason)
         for one in loaded:
             one.rejections = found[one.delivery]
             one.rejected = sum(rejection.rows for rejection in one.rejections)
+            if any(rejection.reason == read_types.NOT_KNOWN for rejection in one.rejections):
+                one.unknown_read_types = read_types.unknown_words(db, reason, one.delivery)
             one.accepted = one.read - one.rejected
             one.quarantined_whole = one.rejected > share * one.read
             if not one.quarantined_whole:
@@ -177,3 +214,6 @@ def _evaluate(db: Database, project: MeterProject, result: Load) -> None:
                 one.repeats = overlaps.repeats(one.delivery) if one.read < MAX_ROWS_FOR_REPEATS else None
     except (DyetestError, duckdb.Error) as error:
         result.notes.append(f"The rows are loaded, but only `dbt build` can tell which are rejected. {error}")
+    for file in staged:
+        if file.ahead and _IN_THE_FUTURE not in reason:
+            file.report.notes.append(file.ahead)

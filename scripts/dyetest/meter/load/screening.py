@@ -24,10 +24,16 @@ class Rejection:
     """What stood there, if it could not be read."""
 
 
+def macros_of(db: Database, project: MeterProject) -> SimpleNamespace:
+    macros = package(project.options.project_dir, db.dialect)
+    macros.var = project.var
+    return macros
+
+
 def rule(db: Database, project: MeterProject) -> tuple[str, str]:
     """SQL for the check that rejects a row, and for the reason. Both are NULL for a good row."""
     try:
-        macros = package(project.options.project_dir, db.dialect)
+        macros = macros_of(db, project)
         checks = _quarantining_checks(db, project, macros)
         check, reason = (macros.rejection(part, project.var("meter_contract"), checks) for part in ("check", "reason"))
     except (jinja2.TemplateError, AttributeError, TypeError) as error:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from dyetest.cli.shared import file_options, json_option, print_json, to_option
+from dyetest.cli.shared import file_options, json_option, mention_upgrade, print_json, target_options, to_option
 from dyetest.common.options import dbt_options
 from dyetest.common.text import counted, say
 
@@ -14,13 +14,35 @@ from dyetest.common.text import counted, say
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 @click.option("--empty", is_flag=True, help="Leave out the sample data, so that you can load your own readings.")
-def init(folder: Path, empty: bool) -> None:
-    """Create the meter project, an example dbt project, in a folder."""
+@click.option("--upgrade", is_flag=True, help="Bring a project that `init` wrote up to date, and keep your edits.")
+@click.option("--dry-run", is_flag=True, help="With --upgrade: show what would change, and change nothing.")
+@click.option("--force", is_flag=True, help="With --upgrade: go on where it would stop, and save your edits.")
+@json_option
+@target_options
+def init(folder: Path, empty: bool, upgrade: bool, **of_upgrade: Any) -> None:
+    """Create the meter project, an example dbt project, or upgrade it."""
+    if upgrade and empty:
+        raise click.UsageError("Leave out --empty. An upgrade sees for itself whether the project has the sample.")
+    if upgrade:
+        return _upgrade(folder, **of_upgrade)
+    if given := [name.removeprefix("as_").replace("_", "-") for name, value in of_upgrade.items() if value]:
+        raise click.UsageError(f"--{given[0]} needs --upgrade.")
+
     from dyetest.meter.scaffold import write_project
 
     write_project(folder, empty=empty)
     steps = ["dyetest load FILE", "dbt build"] if empty else ["dbt build", "dyetest run"]
     click.echo("\n  ".join(["Created the meter project. Next:\n", f"cd {shlex.quote(str(folder))}", *steps]))
+
+
+def _upgrade(folder: Path, as_json: bool, **given: Any) -> None:
+    from dyetest.meter.upgrade.upgrading import upgrade
+    from dyetest.meter.upgrade.views import show_upgrade
+
+    result = upgrade(folder, on_trial=lambda: say(["Trying the new models on your data."], err=True), **given)
+    print_json(result) if as_json else show_upgrade(result, folder)
+    if result.status == "stopped":
+        raise SystemExit(1)
 
 
 @click.command()
@@ -36,6 +58,7 @@ def load(files: tuple[str, ...], again: bool, as_json: bool, **place: Any) -> No
     flags = {name: place.pop(name) for name in ("decimal", "dates", "sheet", "encoding")}
     result = loading.load(dbt_options(**place), files, again=again, **flags)
     print_json(result) if as_json else say(views.load_lines(result))
+    mention_upgrade(dbt_options(**place).project_dir)
 
 
 @click.command()

@@ -1,6 +1,8 @@
 """The flags that many commands share."""
 
 import json
+import os
+import shlex
 from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
@@ -58,6 +60,14 @@ def _note_difference(ours: Path, theirs: Path, way_out: str) -> None:
         )
 
 
+def mention_upgrade(project: Path) -> None:
+    from dyetest.meter.originals import is_from_first_release
+
+    if is_from_first_release(project):
+        command = f"dyetest init {shlex.quote(os.path.relpath(project))} --upgrade --dry-run"
+        click.echo(f"Note: this project has the models of dyetest 0.1.0. See what is new with: {command}", err=True)
+
+
 def options(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
@@ -67,11 +77,15 @@ def options(*options: Callable[[Command], Command]) -> Callable[[Command], Comma
     return decorate
 
 
-project_options = options(
-    click.option("--project-dir", metavar="DIR", help="The dbt project's folder. Default: the one you are in."),
+target_options = options(
     click.option("--profiles-dir", metavar="DIR", help="The folder with profiles.yml. Default: as dbt finds it."),
     click.option("--target", "-t", metavar="NAME", help="The target in profiles.yml to use."),
     click.option("--vars", metavar="YAML", callback=_vars, help="Variables to pass to dbt, such as '{name: value}'."),
+)
+
+project_options = options(
+    click.option("--project-dir", metavar="DIR", help="The dbt project's folder. Default: the one you are in."),
+    target_options,
 )
 
 file_options = options(

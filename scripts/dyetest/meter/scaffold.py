@@ -31,7 +31,10 @@ _EXAMPLES = """\
 
 def write_project(folder: Path, *, empty: bool = False) -> None:
     if taken := [part for part in PARTS if (folder / part).exists()]:
-        raise ConfigError(f"{folder} already has {taken[0]}, and nothing was written. Choose a new or empty folder.")
+        raise ConfigError(
+            f"{folder} already has {taken[0]}, and nothing was written. "
+            "Choose a new or empty folder, or add --upgrade if `dyetest init` wrote this one."
+        )
     try:
         folder.mkdir(parents=True, exist_ok=True)
         written = _write_files(folder, empty)

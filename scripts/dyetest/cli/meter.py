@@ -1,6 +1,7 @@
 """The meter project on the command line. What is slow to import is imported when a command runs."""
 
 import shlex
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ def _upgrade(folder: Path, as_json: bool, **given: Any) -> None:
     from dyetest.meter.upgrade.views import show_upgrade
 
     result = upgrade(folder, on_trial=lambda: say(["Trying the new models on your data."], err=True), **given)
-    print_json(result) if as_json else show_upgrade(result, folder)
+    print_json(asdict(result)) if as_json else show_upgrade(result, folder)
     if result.status == "stopped":
         raise SystemExit(1)
 

@@ -202,3 +202,14 @@ def test_a_contract_with_own_columns_gains_ours_and_a_version_of_its_own():
 def test_lines_merge_unless_two_changes_touch(yours, ours, merged):
     text = merge_lines(*("\n".join(letters) for letters in ("abcde", yours, ours)))
     assert (text and text.replace("\n", "")) == merged
+
+
+def test_a_tests_severity_stays_in_step_with_its_action():
+    config = "config: *halts"
+    yours = [(config, "config: {tags: [standard], meta: {action: halt, owner: finance}}")]
+    ours = [(config, "config: {tags: [standard], severity: warn, meta: '{{ chosen_by_a_var }}'}")]
+    merged = merge(yours, ours)
+    assert data_tests(merged)[1]["satisfies"]["config"] == {
+        "tags": ["standard"],
+        "meta": {"action": "halt", "owner": "finance"},
+    }

@@ -13,8 +13,10 @@ from dyetest.meter.load.landing import read_deliveries
 from dyetest.meter.project import MeterProject
 
 ENGINES = ("duckdb", "postgres")
-_MONTHS, _MEANS = "rpt_region_month", "rpt_region_mean"
+_MONTHS, _MEANS, _QUARANTINE = "rpt_region_month", "rpt_region_mean", "quarantine"
 _SHARES = ("share_covered", "share_estimated")
+
+Relations = dict[str, tuple[str, str]]
 
 
 class NothingToCompare(ConfigError):
@@ -39,6 +41,8 @@ class Figures:
     """How many there are, before or after."""
     changes: list[Change] = field(default_factory=list)
     has_unbuilt_deliveries: bool = False
+    newly_quarantined: dict[str, int] = field(default_factory=dict)
+    """The rows that only the new rules keep out, by reason, most first."""
 
 
 def compare_figures(project: MeterProject, dbt: DbtAside) -> Figures:
@@ -59,21 +63,20 @@ def compare_figures(project: MeterProject, dbt: DbtAside) -> Figures:
         aside = f"{db.schema.encode()[:47].decode(errors='ignore')}_dyetest_upgrade"
     _drop(project, aside)
     try:
-        results = dbt.build_in(aside, _MONTHS, f"+{_MONTHS}", f"+{_MEANS}")
+        results = dbt.build_in(aside, _MONTHS, f"+{_MONTHS}", f"+{_MEANS}", f"+{_QUARANTINE}")
         if errors := [f"{name}: {message}" for name, (status, message) in results.items() if status == "error"]:
             raise BuildError(f"A model would fail. {errors[0]}")
         with open_database(project, read_only=True) as db:
-            after = _read(db, {name: (aside, table) for name, (_, table) in dbt.relations.items()})
+            moved = {name: (aside, table) for name, (_, table) in dbt.relations.items()}
+            after, quarantined = _read(db, moved), _newly_quarantined(db, dbt.relations, moved)
     finally:
         _drop(project, aside)
     keys = sorted(before.keys() | after.keys(), key=lambda key: (str(key[0]), key[1] is None, str(key)))
     changes = [Change(*key, before.get(key), after.get(key)) for key in keys if before.get(key) != after.get(key)]
-    return Figures(sum(key[3] == "total" for key in keys), changes, is_behind)
+    return Figures(sum(key[3] == "total" for key in keys), changes, is_behind, quarantined)
 
 
-def _read(
-    db: Database, relations: dict[str, tuple[str, str]]
-) -> dict[tuple[str, str | None, str | None, str], Decimal | None]:
+def _read(db: Database, relations: Relations) -> dict[tuple[str, str | None, str | None, str], Decimal | None]:
     months, means = (".".join(map(quote, relations[name])) for name in (_MONTHS, _MEANS))
     mean_unit = "unit" if "unit" in db.table_columns(*relations[_MEANS]) else "null"
     figures = {}
@@ -87,6 +90,21 @@ def _read(
         key: None if value is None else Decimal(f"{Decimal(str(value)).normalize():f}")
         for key, value in figures.items()
     }
+
+
+def _newly_quarantined(db: Database, served: Relations, aside: Relations) -> dict[str, int]:
+    if _QUARANTINE not in served or not db.table_columns(*served[_QUARANTINE]):
+        return {}
+    before, after = (".".join(map(quote, relations[_QUARANTINE])) for relations in (served, aside))
+    # By the row, since a release may word the same reason differently.
+    row = "concat_ws('/', {0}.delivery, {0}.source_line, {0}.subscriber, {0}.period)".format
+    return dict(
+        db.fetch(
+            f"select reason, count(*) from {after} as today "
+            f"where not exists (select 1 from {before} as earlier where {row('earlier')} = {row('today')}) "
+            "group by reason order by count(*) desc, reason"
+        )
+    )
 
 
 def _has_unbuilt_deliveries(db: Database) -> bool:

@@ -11,7 +11,7 @@ from dyetest.meter.upgrade.figures import Change, Figures
 from dyetest.meter.upgrade.plan import Edit
 from dyetest.meter.upgrade.upgrading import CHANGED_FIGURES, Upgrade
 
-_MOST_DIFF_LINES, _MOST_FIGURES = 80, 20
+_MOST_DIFF_LINES, _MOST_FIGURES, _MOST_REASONS = 80, 20, 10
 _OUTCOMES = {
     "kept": "stays as you have it",
     "merged": "your edits are merged into the new version",
@@ -72,6 +72,12 @@ def _show_trial(screen: Screen, result: Upgrade) -> None:
         if any(edit.outcome == "conflict" for edit in result.edits):
             screen.line("The new figures are computed without the edits that can't be merged.", 2)
         _show_figures(screen, trial.figures, result.backup)
+        if reasons := trial.figures.newly_quarantined:
+            screen.heading(f"The next build puts {counted(sum(reasons.values()), 'more row')} in quarantine")
+            for reason, rows in list(reasons.items())[:_MOST_REASONS]:
+                screen.line(f"{counted(rows, 'row')}: {reason}", 2)
+            if any("read_type" in str(reason) for reason in reasons):
+                screen.line("Add your suppliers' words to the var `read_types` after the upgrade, before you build.", 2)
         return
     screen.line(f"The new figures could not be computed. {trial.obstacle or ''}".strip(), 2)
     if result.status == "stopped":

@@ -16,6 +16,7 @@ from dyetest.meter.upgrade.yaml_comments import merge_comments, split_comments, 
 from dyetest.meter.upgrade.yaml_entries import Place, entries, generic_test_of, name_of
 
 _ABSENT: Any = object()
+_RESPONSE = ("severity", "meta")
 
 
 @dataclass
@@ -66,7 +67,7 @@ def _merge(was: Any, yours: Any, ours: Any, place: Place, merged: Merged) -> Any
         return ours
     if yours is _ABSENT or was is ours is _ABSENT:
         return _detached(yours)
-    where = " > ".join(map(str, place))
+    where = _shown(place)
     is_listed = bool(name_of(was)) and len(place) > 1
     if ours is _ABSENT and is_listed and place[-2] != "columns":
         merged.lost.append(f"You edited `{where}`, which the new version does not have.")
@@ -100,7 +101,21 @@ def _merge_entries(was: Any, yours: Any, ours: Any, place: Place, merged: Merged
         one, two, three = (side.get(key, _ABSENT) for side in sides)
         if (value := _merge(one, two, three, (*place, key), merged)) is not _ABSENT:
             values[key] = value
+    if place[-1:] == ("config",) and _response(values) not in map(_response, sides[1:]):
+        # Half of each side's choice could be a test that is to halt the build, and only warns.
+        values = {key: value for key, value in values.items() if key not in _RESPONSE}
+        values |= {key: _detached(value) for key, value in sides[1].items() if key in _RESPONSE}
+        merged.notes.append(f"Your severity and action in `{_shown(place)}` were kept together.")
     return _like(yours if ours is _ABSENT else ours, values) if values or ours is not _ABSENT else _ABSENT
+
+
+def _shown(place: Place) -> str:
+    return " > ".join(str(key) for key in place if key not in ("models", "data_tests"))
+
+
+def _response(config: dict[Any, Any]) -> tuple[Any, Any]:
+    severity, meta = map(config.get, _RESPONSE)
+    return severity, meta.get("action") if isinstance(meta, dict) else meta
 
 
 def _like(model: Any, values: dict[Any, Any]) -> Any:

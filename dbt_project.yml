@@ -42,7 +42,21 @@ vars:
     m3: {m3: 1, m³: 1, l: 0.001, litre: 0.001, litres: 0.001, liter: 0.001, liters: 0.001}
     kWh: {kwh: 1, wh: 0.001, mwh: 1000}
 
-  # For how many months after its last reading a subscriber still counts against coverage.
+  # The words that `read_type` may hold, in any case. A blank is an actual read. Any other word goes to quarantine.
+  read_types:
+    actual: [a, act, actual read, actual reading, read, real, r, normal, regular, routine, measured, manual, amr, ami,
+      smart, remote, automatic, customer, customer read, self read, c, opening, opening read, initial, first, closing,
+      closing read, final, final read, install, installation, removal]
+    estimated: [e, est, est., estimate, estimated read, estimated reading, system estimate, calculated, assessed]
+    no_access: [noaccess, no read, not read, unread, missed, skipped, unable to read, inaccessible]
+
+  # Reads that are more calendar months apart give no consumption. The volume between them is reported as lost.
+  max_gap_months: 1
+
+  # Doubtful reads and files are held on the landing table, and not on the sample. To choose otherwise:
+  # hold_doubtful_reads: false
+
+  # For how many months after its last read a meter still counts against coverage.
   silent_months: 3
 
   # The day that freshness is judged on. The sample ends in December 2026. Empty means today.

@@ -32,5 +32,5 @@
 
 
 {% macro sql_type(type) -%}
-    {{ {'number': 'decimal(18, 4)', 'integer': 'bigint', 'date': 'date'}.get(type, dbt.type_string()) }}
+    {{ {'number': 'decimal(18, 4)', 'integer': 'bigint', 'date': 'date', 'boolean': 'boolean'}.get(type, dbt.type_string()) }}
 {%- endmacro %}

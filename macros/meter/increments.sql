@@ -1,12 +1,19 @@
 {#
-How the heavy stages stay equal to a full refresh. Each row carries the fingerprint of the accepted readings that its
-month was built from. A stage forgets the months whose fingerprint is no longer its parent's, and builds the months that
-it lacks. So it needs no watermark, and catches up after any number of halted or killed builds.
+How the screen and dedupe stay equal to a full refresh. Each row carries the fingerprint of the readings that its month
+was built from. A stage forgets the months whose fingerprint is no longer its parent's, and builds the months that it
+lacks. So it needs no watermark, and catches up after any number of halted or killed builds.
 #}
 
-{% macro heavy_stage() %}
-    {{ return('incremental' if dyetest.reads_landing() and adapter.dispatch('can_delete', 'dyetest')() else 'table') }}
+{% macro built_by_month() %}
+    {%- set is_incremental = dyetest.reads_landing() and adapter.dispatch('can_delete', 'dyetest')() -%}
+    {{ config(
+        materialized='incremental' if is_incremental else 'table',
+        incremental_strategy='append',
+        on_schema_change='append_new_columns',
+        pre_hook='{{ dyetest.forget_outdated_periods() }}'
+    ) }}
 {% endmacro %}
+
 
 {% macro default__can_delete() %}
     {{ return(true) }}
@@ -32,75 +39,57 @@ it lacks. So it needs no watermark, and catches up after any number of halted or
 {% endmacro %}
 
 
-{# The quickest place to find the source's months. To the harness, the screen must read nothing but its input. #}
-{% macro source_periods() %}
-    {%- set is_counted = dyetest.reads_landing() and not var('dyetest_sandbox', false) -%}
-    {{ return('(%s) as parts' % dyetest.delivered_parts() if is_counted else ref('meter_readings')) }}
-{% endmacro %}
-
-
-{# The parent's months, each with a fingerprint of itself and of the `months_before` it. #}
-{% macro periods_of(parent, months_before=0) %}
-    select
-        period,
-        month_number,
-        cast(
-            sum(fingerprint) over (order by month_number range between {{ months_before }} preceding and current row)
-            as bigint
-        ) as fingerprint
-    from (
+{# What a month's links add to its fingerprint, since a later month can link it to another counter. #}
+{% macro linked_periods() -%}
+    (
         select
             period,
-            case when {{ dyetest.is_month('period') }} then {{ dyetest.month_number('period') }} end as month_number,
-            max(fingerprint) as fingerprint
-        from {{ parent }}
+            cast(sum({{ dyetest.row_hash(['counter_id', 'read_day', 'linked_counter_id', 'is_resent']) }}) as bigint)
+                as fingerprint
+        from {{ dyetest.counter_links() }} as links
         group by period
-    ) as parent_periods
+    )
+{%- endmacro %}
+
+
+{# The months of this model's parent, each with its fingerprint. #}
+{% macro parent_periods() %}
+    {%- if model.name == 'stg_readings_screened' %}
+    {#- To the harness, the screen must read nothing but its input. #}
+    {%- set is_counted = dyetest.reads_landing() and not var('dyetest_sandbox', false) %}
+    select period, max(fingerprint) as fingerprint
+    from {{ '(%s)' % dyetest.delivered_parts() if is_counted else ref('meter_readings') }} as parts
+    group by period
+    {%- else %}
+    select screened.period, screened.fingerprint + coalesce(linked.fingerprint, 0) as fingerprint
+    from (select period, max(fingerprint) as fingerprint from {{ ref('stg_readings_screened') }} group by period) as screened
+    left join {{ dyetest.linked_periods() }} as linked on screened.period = linked.period
+    {%- endif %}
 {% endmacro %}
 
 
-{% macro forget_outdated_periods(parent, months_before=0) %}
+{% macro forget_outdated_periods() %}
     {%- if is_incremental() %}
     delete from {{ this }}
     where period in (
         select outdated.period from (
             select distinct period, fingerprint from {{ this }}
             except
-            select period, fingerprint from ({{ dyetest.periods_of(parent, months_before) }}) as periods
+            select period, fingerprint from ({{ dyetest.parent_periods() }}) as periods
         ) as outdated
     )
     {%- endif %}
 {% endmacro %}
 
 
-{# The months that this stage has yet to build, by their numbers. None stands for all. #}
-{% macro due_months(parent, months_before=0) %}
-    {%- if not is_incremental() -%}
-        {{ return(none) }}
-    {%- endif -%}
+{# The condition for the months that this model has yet to build. A list lets the engine skip the others. #}
+{% macro is_month_due() -%}
     {%- set due -%}
-        select month_number from ({{ dyetest.periods_of(parent, months_before) }}) as periods
-        where month_number is not null and not exists (
+        select period from ({{ dyetest.parent_periods() }}) as periods
+        where {{ dyetest.is_month('period') }} and not exists (
             select 1 from (select distinct period, fingerprint from {{ this }}) as built
             where built.period = periods.period and built.fingerprint is not distinct from periods.fingerprint
         )
     {%- endset -%}
-    {{ return(run_query(due).columns[0].values() | map('int') | list) }}
-{% endmacro %}
-
-
-{# The condition for the months that lie these `distances` before `months`. A list lets the engine skip the others. #}
-{% macro is_in(months, distances=[0]) -%}
-    {%- set periods = [] -%}
-    {%- for month in months or [] %}{% for distance in distances -%}
-        {%- set months_gone = month - distance - 1 -%}
-        {%- do periods.append('%04d-%02d' % (months_gone // 12, months_gone % 12 + 1)) -%}
-    {%- endfor %}{% endfor -%}
-    {{ 'true' if months is none else "period in ('%s')" % periods | unique | sort | join("', '") }}
-{%- endmacro %}
-
-
-{# YYYY-MM as a count of months, so that December and January are one apart. #}
-{% macro month_number(period) -%}
-    (cast(substr({{ period }}, 1, 4) as integer) * 12 + cast(substr({{ period }}, 6, 2) as integer))
+    {{ "period in ('%s')" % run_query(due).columns[0].values() | sort | join("', '") if is_incremental() else 'true' }}
 {%- endmacro %}

@@ -7,6 +7,15 @@
 {%- endmacro %}
 
 
+{# A read's key in the lineage, from dedupe on. #}
+{% macro read_key() -%}
+    concat_ws(
+        '/', subscriber, period, meter_id, {{ dyetest.to_text('read_date') }}, read_time
+        {{- dyetest.on_landing(', base_unit', '') }}
+    )
+{%- endmacro %}
+
+
 {% macro built(name) %}
     {%- if not load_relation(ref(name)) -%}
         {{ exceptions.raise_compiler_error(
@@ -30,9 +39,19 @@
 
 
 {% macro deleted_periods() -%}
-    {%- if dyetest.keeps_ledger() -%}
+    {%- if execute and dyetest.keeps_ledger() -%}
         select period from {{ dyetest.ledger('deleted_period') }}
     {%- else -%}
         select '' as period where false
+    {%- endif -%}
+{%- endmacro %}
+
+
+{# Retention keeps the few reads that later months need. What they give the archived months is not served again. #}
+{% macro last_archived_period() -%}
+    {%- if execute and dyetest.keeps_ledger() and not dyetest.rechecked() -%}
+        (select coalesce(max(archived.period), '') from {{ dyetest.ledger('archived_summary') }} as archived)
+    {%- else -%}
+        ''
     {%- endif -%}
 {%- endmacro %}

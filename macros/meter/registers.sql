@@ -1,4 +1,4 @@
-{# What a reading means: its unit (the var `units`), its register and its type. #}
+{# What a reading's words mean: its unit (the var `units`), its type (the var `read_types`) and its register. #}
 
 {% macro base_unit(unit='unit') -%}
     case
@@ -24,16 +24,16 @@
 {%- endmacro %}
 
 
-{% macro is_called(unit, names) -%}
-    lower({{ unit }}) in ({% for name in names %}{{ dyetest.quoted(name | lower) }}{{ ', ' if not loop.last }}{% endfor %})
+{% macro is_called(word, names) -%}
+    lower({{ word }}) in ({% for name in names %}{{ dyetest.quoted(name | lower) }}{{ ', ' if not loop.last }}{% endfor %})
 {%- endmacro %}
 
 
-{# A number in the base unit. Only a converted one pays for the wide decimal. #}
+{# Only a number that is converted pays for the wide decimal. #}
 {% macro in_base_unit(number) -%}
     case
-        when factor = 1 then {{ number }}
-        else {{ dyetest.to_number('cast(' ~ number ~ ' as decimal(24, 4)) * factor') }}
+        when unit_factor = 1 then {{ number }}
+        else {{ dyetest.to_number('cast(' ~ number ~ ' as decimal(24, 4)) * unit_factor') }}
     end
 {%- endmacro %}
 
@@ -44,6 +44,59 @@
 {%- endmacro %}
 
 
+{# `actual`, `estimated` or `no_access`. A blank is actual, and a word that is not known is NULL. #}
+{% macro read_kind(read_type='read_type') -%}
+    {%- set word = "trim(replace(replace(%s, '_', ' '), '-', ' '))" % dyetest.to_text(read_type) -%}
+    case
+        when {{ dyetest.is_absent(read_type) }} then 'actual'
+        {%- for kind in ['actual', 'estimated', 'no_access'] %}
+        {%- set names = [] %}
+        {%- for name in [kind] + dyetest.as_list(var('read_types', {}).get(kind)) %}
+            {%- do names.append(name | string | replace('_', ' ') | replace('-', ' ')) %}
+        {%- endfor %}
+        when {{ dyetest.is_called(word, names | unique | list) }} then '{{ kind }}'
+        {%- endfor %}
+    end
+{%- endmacro %}
+
+
 {% macro is_estimate() -%}
-    coalesce(lower(read_type) in ('estimated', 'estimate', 'est', 'e'), false)
+    coalesce({{ dyetest.read_kind() }} = 'estimated', false)
+{%- endmacro %}
+
+
+{# Names a counter: one kind of unit on one of a subscriber's meters. #}
+{% macro counter_id(subscriber='subscriber', meter_id='meter_id') -%}
+    {{ subscriber }} || '|' || coalesce({{ meter_id }}, '') || '|' || base_unit
+    || case when is_usage then '|usage' else '' end
+{%- endmacro %}
+
+
+{# The order of a counter's reads. One without a time stands at the end of its day. #}
+{% macro in_read_order() -%}
+    read_day, read_time nulls last, base_index, period, subscriber
+{%- endmacro %}
+
+
+{% macro is_same_read(one, other) -%}
+    {%- for column in ['counter_id', 'subscriber', 'period', 'read_day', 'base_index'] %}
+    {{ one }}.{{ column }} = {{ other }}.{{ column }} and
+    {%- endfor %}
+    coalesce({{ one }}.read_time, '') = coalesce({{ other }}.read_time, '')
+{%- endmacro %}
+
+
+{# What a register of this `size` turned unseen between two reads: once past zero, or back past it after an estimate. #}
+{% macro rollover(before, after, size, was_estimated='false') -%}
+    case
+        when {{ dyetest.rolls_over(before, after, size) }} then {{ size }}
+        when {{ was_estimated }} and {{ dyetest.rolls_over(after, before, size) }} then -{{ size }}
+        else 0
+    end
+{%- endmacro %}
+
+
+{# Use per day. A step of under a week counts as a week, since a register's last digit would swamp it. #}
+{% macro pace(used, from_day, to_day='read_day') -%}
+    {{ dyetest.to_double(used) }} / greatest({{ dyetest.days_between(from_day, to_day) }}, 7)
 {%- endmacro %}

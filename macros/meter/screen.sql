@@ -7,17 +7,38 @@
     {%- for name, type in types.items() if is_landing and type != 'text' -%}
         {%- do rules.append(('readable', name ~ " can't be read", "unreadable like '%\"" ~ name ~ "\":%'")) -%}
     {%- endfor -%}
+    {%- set was_read = ' and ' ~ dyetest.was_read() if is_landing and 'read_type' in types else '' -%}
     {%- for name in dyetest.required_fields(contract) -%}
         {%- set is_absent = dyetest.is_absent(name) if types[name] == 'text' else name ~ ' is null' -%}
-        {%- do rules.append(('schema', name ~ ' is missing', is_absent)) -%}
+        {%- do rules.append(('schema', name ~ ' is missing', is_absent ~ (was_read if name == 'index' else ''))) -%}
     {%- endfor -%}
     {%- do rules.extend([
-        ('readable', 'index is not a number', dyetest.to_number('index') ~ ' is null'),
+        ('readable', 'index is not a number', dyetest.to_number('index') ~ ' is null' ~ was_read),
         ('readable', 'period is not a month (YYYY-MM)', 'not ' ~ dyetest.is_month('period')),
     ]) -%}
-    {%- if is_landing -%}
-        {%- do rules.append(('readable', 'index is negative', dyetest.to_number('index') ~ ' < 0')) -%}
-    {%- endif -%}
+    {%- set this_month = dyetest.current_step('month') ~ ' + 1' -%}
+    {%- for name, check, reason, is_broken in [
+        ('index', 'readable', 'index is negative', dyetest.to_number('index') ~ ' < 0' ~ was_read),
+        ('read_type', 'readable', 'read_type is not known', dyetest.read_kind() ~ ' is null'),
+        (
+            'index_kind', 'readable', 'index_kind is not counter or usage',
+            "lower(trim(%s)) not in ('', 'counter', 'usage')" % dyetest.to_text('index_kind')
+        ),
+        (
+            'multiplier', 'readable', 'multiplier is not a number above zero',
+            'not %s and coalesce(%s, 0) <= 0' % (dyetest.is_absent('multiplier'), dyetest.to_number('multiplier'))
+        ),
+        (
+            'period', 'future_reads', 'the read is dated in the future',
+            'period > ' ~ dyetest.period_of(dyetest.month_end(this_month))
+        ),
+        (
+            'read_date', 'future_reads', 'the read is dated in the future',
+            'cast(read_date as date) > ' ~ dyetest.month_end(this_month)
+        ),
+    ] if is_landing and name in types -%}
+        {%- do rules.append((check, reason, is_broken)) -%}
+    {%- endfor -%}
     {%- for check in checks -%}
         {%- do rules.append(dyetest.rule_of(check)) -%}
     {%- endfor -%}
@@ -29,8 +50,14 @@
 {%- endmacro %}
 
 
+{# A "no access" row needs no index. #}
+{% macro was_read() -%}
+    {{ dyetest.read_kind() }} is distinct from 'no_access'
+{%- endmacro %}
+
+
 {% macro is_month(period) -%}
-    {{ dyetest.matches(period, '^[0-9]{4}-(0[1-9]|1[0-2])$') }}
+    {{ dyetest.matches(period, '^[1-9][0-9]{3}-(0[1-9]|1[0-2])$') }}
 {%- endmacro %}
 
 

@@ -23,13 +23,12 @@
             else landing ~ ' does not exist yet. Load a file into it: dyetest load FILE'
         ) }}
     {%- endfor -%}
-    {%- set stamps = {'source_file': 'text', 'source_line': 'integer', 'unreadable': 'text'} -%}
     {%- set ours = ['delivery', 'is_accepted', 'is_current', 'fingerprint', 'check_name', 'reason'] -%}
     select
         {%- for name in found if name | lower not in ours %}
         {{ adapter.quote(name) }},
         {%- endfor %}
-        {%- for name, type in dict(dyetest.contract_types(var('meter_contract')), **stamps).items() %}
+        {%- for name, type in dict(dyetest.landing_types(), **dyetest.contract_types(var('meter_contract'))).items() %}
         {%- if name not in present %}
         cast(null as {{ dyetest.sql_type(type) }}) as {{ name }},
         {%- endif %}
@@ -37,6 +36,30 @@
         {{ 'coalesce(delivery, 0)' if 'delivery' in present else 1 }} as delivery
     from {{ landing }}
 {% endmacro %}
+
+
+{# The columns that the models read on the landing table, and that the sample lacks. #}
+{% macro landing_types() %}
+    {{ return({
+        'read_date': 'date', 'read_time': 'text', 'meter_id': 'text', 'digits': 'integer', 'read_type': 'text',
+        'multiplier': 'number', 'index_kind': 'text', 'source_file': 'text', 'source_line': 'integer', 'unreadable': 'text',
+    }) }}
+{% endmacro %}
+
+
+{# The source's columns in the same types, whichever source it is and whoever filled it. #}
+{% macro typed_columns() -%}
+    {%- set types = {'subscriber': 'text', 'period': 'text', 'region': 'text', 'type': 'text', 'index': 'number', 'unit': 'text'} -%}
+    {%- for name, type in dict(types, **dyetest.landing_types()).items() if name != 'unreadable' %}
+        {%- set is_there = name in types or dyetest.reads_landing() %}
+        {%- set cast = 'cast(%s as %s)' % (name if is_there else 'null', dyetest.sql_type(type)) %}
+        {{ dyetest.to_number(name) if type == 'number' and is_there else cast }} as {{ name }},
+    {%- endfor %}
+        delivery,
+        {{ dyetest.on_landing('is_accepted', 'true') }} as is_accepted,
+        {{ dyetest.on_landing('is_current', 'true') }} as is_current,
+        cast({{ dyetest.on_landing('fingerprint') }} as bigint) as fingerprint
+{%- endmacro %}
 
 
 {# What `dyetest load` knows of each delivery. No rows where it has not been used. #}
@@ -58,11 +81,19 @@
 
 {#
 Source checks judge each key's latest delivery, so that a corrected month stops failing. A check that quarantines sees
-the rejected rows too. The others see what goes on, or a row in quarantine could halt the build.
+the rejected rows too. The others see what goes on, or a row in quarantine could halt the build. None sees the few reads
+that retention kept of a deleted month.
 #}
 {% macro judged_readings(readings, action=none) -%}
     {%- if dyetest.reads_landing() -%}
-        (select * from {{ readings }} where is_current{{ ' and is_accepted' if action != 'quarantine' }})
+        (
+            select * from {{ readings }}
+            where
+                is_current
+                {%- if action != 'quarantine' %}
+                and is_accepted and {{ dyetest.was_read() }} and period not in ({{ dyetest.deleted_periods() }})
+                {%- endif %}
+        )
     {%- else -%}
         {{ readings }}
     {%- endif -%}
@@ -92,5 +123,5 @@ The harness skips nothing, and would take a seed that a model depends on for an 
 
 {# What tells the readings of one delivery apart, as one text. #}
 {% macro reading_key() -%}
-    {{ dyetest.group_label(['subscriber', 'period', 'meter_id', 'read_date', 'index']) }}
+    {{ dyetest.group_label(['subscriber', 'period', 'meter_id', 'read_date', 'read_time', 'read_type', 'unit', 'index']) }}
 {%- endmacro %}

@@ -16,6 +16,5 @@ select
     reason
 from {{ ref('quarantine') }}
 where
-    check_name <> 'counter_falls'
-    and delivery = (select max(deliveries.delivery) from deliveries)
+    delivery = (select max(deliveries.delivery) from deliveries)
     and delivery in (select deliveries.delivery from deliveries where deliveries.status = 'quarantined')

@@ -18,11 +18,11 @@ select
     subscriber,
     period,
     {{ to_text('index') }} as index,
-    'counter_falls' as check_name,
-    reason,
+    held_by as check_name,
+    coalesce(held_because, restarted_because) as reason,
     null as unreadable,
     delivery,
     source_file,
     source_line
-from {{ ref('int_readings_unpaired') }}
-where has_fallen
+from {{ held_reads() }} as held
+where held_by is not null

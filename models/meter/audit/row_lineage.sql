@@ -4,17 +4,9 @@
 with screened as {{ inlined() }} (
     select
         *,
-        {{ reading_id() }} as row_key
+        {{ reading_id() }} as row_key,
+        {{ read_key() }} as read_key
     from {{ ref('stg_readings_screened') }}
-),
-
-deduped as {{ inlined() }} (
-    select
-        *,
-        {{ month_number('period') }} as month_number,
-        {{ base_unit() }} as base_unit,
-        concat_ws('/', subscriber, period, meter_id) as row_key
-    from {{ ref('int_readings_deduped') }}
 ),
 
 consumption as {{ inlined() }} (
@@ -24,42 +16,41 @@ consumption as {{ inlined() }} (
     from {{ ref('fct_consumption') }}
 ),
 
--- The reads that stand: the month's last, and a new meter's first.
 kept as (
-    select
-        screened.*,
-        deduped.row_key as to_key
+    select screened.*
     from screened
-    inner join deduped
+    inner join {{ ref('int_readings_deduped') }} as deduped
         on
             screened.subscriber = deduped.subscriber
             and screened.period = deduped.period
-            and screened.meter_id is not distinct from deduped.meter_id
-    where
-        screened.is_current
-        and screened.index in (deduped.index, deduped.opening_index)
+            and screened.index = deduped.index
+            and screened.delivery is not distinct from deduped.delivery
+            and screened.source_line is not distinct from deduped.source_line
+    where screened.is_current
 ),
 
--- A month's use comes from its own reading of each meter, and from that of the month before.
-measured as (
+step_months as (
     select
-        used.*,
-        consumption.row_key as to_key,
-        consumption.period as to_period,
-        consumption.region as to_region
-    from consumption
-    inner join deduped as this_month
-        on
-            consumption.subscriber = this_month.subscriber
-            and consumption.period = this_month.period
-            and consumption.region = this_month.region
-            and consumption.unit = this_month.base_unit
-    inner join deduped as used
-        on
-            this_month.subscriber = used.subscriber
-            and this_month.base_unit = used.base_unit
-            and this_month.month_number - used.month_number in (0, 1)
-            and coalesce(this_month.meter_id = used.meter_id, true)
+        steps.*,
+        {{ period_of(month_end('first_month + place')) }} as to_period
+    from {{ ref('meter_steps') }} as steps
+    inner join {{ months_spanned() }} on steps.last_month - steps.first_month = spanned.months_after_first
+    where steps.outcome = 'served'
+),
+
+-- A month's use comes from the reads at both ends of each step that has days in it.
+measured as (
+    select distinct
+        case when ends.is_later then read_key else previous_key end as row_key,
+        case when ends.is_later then period else previous_period end as period,
+        case when ends.is_later then subscriber else previous_subscriber end as subscriber,
+        case when ends.is_later then index else previous_index end as index,
+        concat_ws('/', subscriber, to_period, unit) as to_key,
+        to_period,
+        region as to_region
+    from step_months
+    cross join (select true as is_later union all select false as is_later) as ends
+    where ends.is_later or previous_key is not null
 )
 
 select
@@ -76,7 +67,7 @@ select
     source_line
 from screened
 union all
-select 'screen', row_key, period, 'dedupe', to_key, period, region, subscriber, index, source_file, source_line
+select 'screen', row_key, period, 'dedupe', read_key, period, region, subscriber, index, source_file, source_line
 from kept
 union all
 select 'dedupe', row_key, period, 'consumption', to_key, to_period, to_region, subscriber, index, null, null

@@ -1,5 +1,7 @@
 {%- set content = contract_kinds(var('meter_contract')) | list %}
 {%- set stamps = ['source_file', 'source_line'] if reads_landing() else [] %}
+{#- With the vars that give a row its meaning, a change to one of them rebuilds every month. #}
+{%- set meanings = to_text(quoted(local_md5(tojson([var('units'), var('read_types', {})])))) %}
 
 with arrived as (
     {{ arrived_readings() }}
@@ -11,7 +13,7 @@ judged as (
         coalesce({{ to_text('period') }}, '') as period,
         {{ to_number('index') }} as index,
         {{ rejected_for() }} is null as is_good,
-        {{ row_hash(content + stamps) }} as row_hash
+        {{ row_hash(content + stamps + [meanings]) }} as row_hash
     from arrived
 ),
 

@@ -8,8 +8,8 @@ with live as (
 -- Only a period that came twice, or a delivery with rejected rows, can have a row that is replaced.
 candidates as (
     select
-        delivery,
-        period
+        delivery as candidate_delivery,
+        period as candidate_period
     from live
     where
         rejected_rows > 0
@@ -21,7 +21,7 @@ later_parts as (
         delivery as part_delivery,
         sum(rejected_rows) as part_rejected_rows
     from live
-    where status = 'accepted' and delivery > (select min(candidates.delivery) from candidates)
+    where status = 'accepted' and delivery > (select min(candidates.candidate_delivery) from candidates)
     group by delivery
 ),
 
@@ -30,10 +30,14 @@ arrived as {{ inlined() }} (
 ),
 
 earlier as {{ inlined() }} (
-    select arrived.*
+    select
+        arrived.*,
+        {{ rejected_for() }} is null as is_good
     from arrived
     inner join candidates
-        on arrived.delivery = candidates.delivery and coalesce(arrived.period, '') = candidates.period
+        on
+            arrived.delivery = candidates.candidate_delivery
+            and coalesce(arrived.period, '') = candidates.candidate_period
 ),
 
 later as {{ inlined() }} (
@@ -44,7 +48,7 @@ later as {{ inlined() }} (
     where case when later_parts.part_rejected_rows = 0 then true else {{ rejected_for() }} is null end
 ),
 
--- Reads of other days or of another meter stand beside each other, and so does a new meter's undated zero.
+-- Reads of other times, meters or services stand beside each other, and so does a new meter's undated zero.
 sent_again as (
     select earlier.*
     from earlier
@@ -54,11 +58,19 @@ sent_again as (
             and earlier.period = later.period
             and earlier.delivery < later.delivery
             and coalesce(earlier.meter_id = later.meter_id, true)
+            and coalesce(earlier.read_time = later.read_time, true)
             and coalesce(
                 earlier.read_date = later.read_date,
                 later.meter_id is null or ({{ to_number('earlier.index') }} = 0) = ({{ to_number('later.index') }} = 0),
                 true
             )
+    -- An accepted read is not replaced by a weaker kind. Any row of its key replaces a rejected one.
+    where
+        not earlier.is_good
+        or (
+            {{ base_unit(to_text('earlier.unit')) }} = {{ base_unit(to_text('later.unit')) }}
+            and {{ read_kind('later.read_type') }} in ('actual', {{ read_kind('earlier.read_type') }})
+        )
 ),
 
 keyless as (

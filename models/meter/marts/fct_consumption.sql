@@ -1,46 +1,96 @@
-{{ config(
-    materialized=heavy_stage(),
-    incremental_strategy='append',
-    pre_hook="{{ forget_outdated_periods(ref('int_readings_deduped'), months_remembered()) }}"
-) }}
-
-{%- set deduped = ref('int_readings_deduped') %}
-{%- set due = due_months(deduped, months_remembered()) %}
-
-with periods as (
-    {{ periods_of(deduped, months_remembered()) }}
+with accepted_reads as (
+    select
+        reads.*,
+        coalesce(held.restarts, 0) as restarts
+    from {{ ref('int_readings_deduped') }} as reads
+    left join {{ held_reads() }} as held on {{ is_same_read('reads', 'held') }}
+    where held.held_because is null
 ),
 
-readings as (
-    select * from {{ deduped }}
-    where {{ is_in(due) }}
+paired as (
+    select
+        *,
+        lag(base_index) over in_order as previous_index,
+        lag(read_day) over in_order as previous_day,
+        lag(restarts) over in_order as previous_restarts,
+        lag(is_estimated) over in_order as was_estimated,
+        coalesce(register_size, lag(register_size) over in_order) as size,
+        coalesce(multiplier, lag(multiplier) over in_order) as factor
+    from accepted_reads
+    window in_order as (partition by counter_id order by {{ in_read_order() }})
 ),
 
-month_before as (
-    select * from {{ deduped }}
-    where {{ is_in(due, [1]) }}
-),
-
-earlier as (
-    select * from {{ deduped }}
-    where {{ is_in(due, range(2, months_remembered() + 1)) }}
+-- A step leads from one read to the next, unless they are too far apart or the counter restarted between them.
+followed as (
+    select
+        *,
+        {{ month_of('read_day') }} as last_month,
+        {{ month_of('read_day') }} - {{ month_of('previous_day') }} <= {{ max_gap_months() }}
+        and restarts = previous_restarts as follows_on
+    from paired
 ),
 
 steps as (
-    {{ meter_steps('readings', 'month_before', 'earlier') }}
+    select
+        *,
+        case
+            when is_usage then base_index
+            else base_index - previous_index + {{ rollover('previous_index', 'base_index', 'size', 'was_estimated') }}
+        end as turned,
+        -- Usage with no date, or with no read before it, is that of its own month.
+        case
+            when follows_on and not (is_usage and read_date is null) then previous_day
+            else {{ month_end('last_month - 1') }}
+        end as from_day
+    from followed
+    where follows_on or is_usage
+),
+
+sized as (
+    select
+        *,
+        case when factor is null then turned else cast(cast(turned as decimal(24, 4)) * factor as decimal(18, 4)) end
+            as used,
+        {{ days_between('from_day', 'read_day') }} as days,
+        least({{ month_of('from_day + 1') }}, last_month) as first_month
+    from steps
+),
+
+-- One row for each month of a step, with the step's days that are gone when the month starts and when it ends.
+by_month as (
+    select
+        sized.*,
+        {{ month_end('first_month + place') }} as month_end,
+        case when place > 0 then {{ days_between('from_day', month_end('first_month + place - 1')) }} else 0 end
+            as days_before
+    from sized
+    inner join {{ months_spanned() }} on sized.last_month - sized.first_month = spanned.months_after_first
+),
+
+-- Rounding the running total, and not each month, makes the months add up to the step exactly.
+spread as (
+    select
+        *,
+        least(days, {{ days_between('from_day', 'month_end') }}) - days_before as days_in_month,
+        case
+            when month_end >= read_day then used
+            else cast(1.0 * {{ days_between('from_day', 'month_end') }} / days * used as decimal(18, 4))
+        end - case when days_before = 0 then 0 else cast(1.0 * days_before / days * used as decimal(18, 4)) end
+            as used_in_month
+    from by_month
 )
 
+-- Use belongs to the subscriber and region of the later read.
 select
-    steps.subscriber,
-    steps.period,
-    steps.region,
-    steps.unit,
-    cast(sum(steps.used) as decimal(18, 4)) as consumption,
-    {{ dbt.bool_or('steps.is_estimated') }} as is_estimated,
-    {{ dbt.bool_or('steps.used < 0') }} as is_correction,
-    count(*) as meters,
-    periods.fingerprint
-from steps
-inner join periods on steps.period = periods.period
-group by steps.subscriber, steps.period, steps.region, steps.unit, periods.fingerprint
-having {{ is_measured() }}
+    subscriber,
+    {{ period_of('month_end') }} as period,
+    region,
+    base_unit as unit,
+    cast(sum(used_in_month) as decimal(18, 4)) as consumption,
+    bool_or(is_estimated) as is_estimated,
+    bool_or(used < 0) as is_correction,
+    count(distinct counter_id) as meters,
+    max(fingerprint) as fingerprint,
+    cast(sum(days_in_month) as bigint) as meter_days
+from spread
+group by subscriber, month_end, region, base_unit

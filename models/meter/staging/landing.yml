@@ -8,3 +8,5 @@ sources:
         description: One row per reading as it arrived, with the columns of the var `meter_contract`.
       - name: deliveries
         description: One row per loaded file. A team that fills the readings by itself needs none.
+      - name: releases
+        description: One row per `dyetest release` of a delivery, or of one line of it.

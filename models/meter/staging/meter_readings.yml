@@ -49,7 +49,7 @@ models:
       - unique_key:
           name: uniqueness
           arguments:
-            columns: "{{ ['subscriber', 'period', 'delivery'] + (['meter_id', 'read_date'] if var('meter_source') == 'landing' else []) }}"
+            columns: "{{ ['subscriber', 'period', 'delivery'] + (['meter_id', 'read_date', 'read_time', dyetest.base_unit(dyetest.to_text('unit')), dyetest.read_kind()] if var('meter_source') == 'landing' else []) }}"
           config:
             # A new meter's zero stands beside its first read, with or without a date.
             where: "{{ 'meter_id is null or index <> 0' if var('meter_source', 'sample') == 'landing' else '' }}"

@@ -1,29 +1,54 @@
-{{ config(
-    materialized=heavy_stage(),
-    incremental_strategy='append',
-    pre_hook="{{ forget_outdated_periods(source_periods()) }}"
-) }}
+{{ built_by_month() }}
 
 with readings as (
-    select * from {{ ref('meter_readings') }}
-    where {{ is_in(due_months(source_periods())) }}
+    select
+        {{ typed_columns() }},
+        {{ rejected_for() }} as rejected_for
+    from {{ ref('meter_readings') }}
+    where {{ is_month_due() }}
+),
+
+-- The others are in stg_readings_quarantined, by the same rule.
+usable as (
+    select * from readings
+    where rejected_for is null and is_accepted
+),
+
+understood as (
+    select
+        *,
+        {{ base_unit() }} as base_unit,
+        {{ unit_factor() }} as unit_factor,
+        {{ read_kind() }} as read_kind,
+        coalesce(lower(trim(index_kind)) = 'usage', false) as is_usage,
+        -- A read stands at the end of its date, or of its period if it has no date.
+        coalesce(read_date, {{ month_end(month_number('period')) }}) as read_day
+    from usable
 )
 
 select
-    {{ to_text('subscriber') }} as subscriber,
-    {{ to_text('period') }} as period,
-    {{ to_text('region') }} as region,
-    {{ to_text('type') }} as type,
-    {{ to_number('index') }} as index,
-    {{ to_text('unit') }} as unit,
+    subscriber,
+    period,
+    region,
+    type,
+    index,
+    unit,
     delivery,
-    cast({{ on_landing('read_date') }} as date) as read_date,
-    {{ to_text(on_landing('meter_id')) }} as meter_id,
-    cast({{ on_landing('digits') }} as bigint) as digits,
-    {{ to_text(on_landing('read_type')) }} as read_type,
-    {{ to_text(on_landing('source_file')) }} as source_file,
-    cast({{ on_landing('source_line') }} as bigint) as source_line,
-    {{ on_landing('is_current', 'true') }} as is_current,
-    cast({{ on_landing('fingerprint') }} as bigint) as fingerprint
-from readings
-where {{ rejected_for() }} is null and {{ on_landing('is_accepted', 'true') }}
+    read_date,
+    meter_id,
+    digits,
+    read_type,
+    source_file,
+    source_line,
+    is_current,
+    fingerprint,
+    read_time,
+    multiplier,
+    is_usage,
+    read_kind,
+    read_day,
+    {{ counter_id() }} as counter_id,
+    base_unit,
+    {{ in_base_unit('index') }} as base_index,
+    {{ in_base_unit(register_size()) }} as register_size
+from understood

@@ -1,0 +1,125 @@
+-- What is still abrupt once the misreads are gone, measured by the counter's own pace in its other steps.
+with misread as (
+    select * from {{ ref('int_reads_misread') }}
+),
+
+-- An estimate is corrected by the next read, and is never doubted. A counter may start with one.
+reads as (
+    select unsteady.*
+    from {{ ref('int_reads_unsteady') }} as unsteady
+    left join misread on unsteady.counter_id = misread.counter_id and unsteady.read_number = misread.read_number
+    where misread.reason is null and (unsteady.read_number = 1 or not unsteady.is_estimated)
+),
+
+paired as (
+    select
+        *,
+        lag(base_index) over in_order as previous_index,
+        lag(read_day) over in_order as previous_day,
+        lag(is_estimated) over in_order as was_estimated,
+        coalesce(register_size, lag(register_size) over in_order) as size,
+        subscriber <> lag(subscriber) over in_order as has_changed_hands,
+        lead(read_number) over in_order is null as is_newest
+    from reads
+    window in_order as (partition by counter_id order by read_number)
+),
+
+steps as (
+    select
+        *,
+        case
+            when is_usage then {{ pace('base_index', "coalesce(previous_day, read_day - 30)") }}
+            else {{ pace(
+                'base_index - previous_index + ' ~ rollover('previous_index', 'base_index', 'size', 'was_estimated'),
+                'previous_day'
+            ) }}
+        end as pace,
+        base_index = previous_index and {{ days_between('previous_day', 'read_day') }} >= 14 as is_unchanged,
+        -- As after an extra digit, another unit or another meter. A rollover is as large a change.
+        not is_usage and base_index not between previous_index and 2 * previous_index as has_doubled,
+        not is_usage and previous_index >= 10 and base_index >= 500 * previous_index as is_thousandfold
+    from paired
+),
+
+compared as (
+    select
+        *,
+        max(pace) over (in_order rows between 12 preceding and 1 preceding) as highest_before,
+        max(pace) over (in_order rows between 1 following and 12 following) as highest_after,
+        lead(pace) over in_order as next_pace,
+        -- An estimate may have been too high, but not tenfold.
+        pace < 0 and (not was_estimated or 10 * base_index < previous_index) as has_fallen,
+        is_unchanged and not lag(is_unchanged) over in_order and lead(is_unchanged) over in_order is not true
+            as stands_still_once
+    from steps
+    window in_order as (partition by counter_id order by read_number)
+),
+
+paced as (
+    select
+        *,
+        greatest(coalesce(highest_before, 0), coalesce(highest_after, 0)) as highest_other
+    from compared
+),
+
+-- A leap that the next read bears out is real use. One that doubles the index at a stroke is another meter's.
+judged as (
+    select
+        *,
+        case
+            when has_fallen then 'the index fell with no explanation'
+            when is_released then null
+            when is_thousandfold and (is_newest or highest_before > 0) then 'the index rose a thousandfold'
+            when (is_newest or is_usage) and highest_other > 0 and pace > 100 * highest_other
+                then 'it shows a hundred times the highest use'
+            when
+                (has_doubled or has_changed_hands) and pace > 10 * highest_other
+                and (highest_other > 0 or (is_newest and highest_before = 0 and previous_index >= 10))
+                then 'the index leapt with no explanation'
+            when has_changed_hands and pace > 0 and highest_before is null and is_newest
+                then 'nothing shows yet that it is the last subscriber''s meter'
+        end as doubt
+    from (
+        select
+            paced.*,
+            exists (
+                select 1 from {{ released_reads() }} as releases
+                where releases.delivery = paced.delivery and coalesce(releases.source_line = paced.source_line, true)
+            ) as is_released
+        from paced
+    ) as with_releases
+),
+
+counted as (
+    select
+        *,
+        count(case when not is_usage then doubt end) over (partition by counter_id order by read_number) as breaks
+    from judged
+),
+
+-- After a break, a counter that runs far faster or slower than before it may be in another unit.
+scaled as (
+    select
+        *,
+        case when doubt is null then pace else next_pace end as pace_since,
+        max(case when breaks = 0 then pace end) over (partition by counter_id) as highest_before_break,
+        avg(case when breaks = 0 then pace end) over (partition by counter_id) as mean_before_break
+    from counted
+)
+
+select
+    counter_id,
+    read_number,
+    case when (is_newest or is_usage) and not is_released then doubt end as held_because,
+    case when not is_usage and (is_released or not is_newest) then doubt end as restarted_because,
+    is_released,
+    case
+        when is_released then null
+        when is_newest and has_fallen then 'lower'
+        when is_newest and doubt is not null then 'higher'
+        when stands_still_once then 'unchanged'
+        when (is_newest or is_usage) and highest_other > 0 and pace > 2 * highest_other then 'higher'
+        when breaks > 0 and highest_before_break > 0 and pace_since > 2 * highest_before_break then 'higher'
+        when breaks > 0 and pace_since < mean_before_break / 5 then 'lower'
+    end as out_of_line
+from scaled

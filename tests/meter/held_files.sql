@@ -1,0 +1,16 @@
+{{ config(
+    enabled=target.profile_name == 'dyetest' and holds_reads(),
+    severity='warn',
+    tags=['hardened'],
+    meta={'action': 'quarantine', 'dimension': 'consistency', 'dataset': 'int_readings_deduped'}
+) }}
+
+-- One cause for each file, however many of its regions and months are held.
+select
+    'delivery ' || {{ to_text('delivery') }} as cause,
+    period,
+    region as group_value,
+    coalesce(source_file, 'Delivery ' || {{ to_text('delivery') }}) || ' is held: ' || reason as problem,
+    delivery,
+    reads
+from {{ ref('int_files_held') }}

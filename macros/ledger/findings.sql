@@ -11,7 +11,8 @@ source's freshness that ran. Its findings are a few of its failing rows, or its 
             'subject_id': check.assertion_id, 'check_name': check.name, 'owner': check.owner,
             'dataset': build.datasets[check.dataset_id].name, 'action': check.action_taken,
             'shows_all': check.outcome != 'error' and not (has_failed and check.test.config.get('limit')),
-            'findings': check.findings if has_failed else [{'kind': 'error', 'message': check.message}] if check.action_taken,
+            'findings': (check.findings if check.test.config.meta.get('notify', true)) if has_failed
+                else [{'kind': 'error', 'message': check.message}] if check.action_taken,
         }) -%}
     {%- endfor -%}
     {%- for result in results if result.node.resource_type != 'test' and result.status not in ['skipped', 'no-op'] -%}

@@ -4,7 +4,11 @@ stages would change the sample's lags.
 #}
 
 {% macro holds_reads() %}
-    {{ return(var('hold_doubtful_reads', dyetest.reads_landing()) | string | lower == 'true') }}
+    {%- set holds = var('hold_doubtful_reads', dyetest.reads_landing()) -%}
+    {%- if holds is not boolean -%}
+        {{ exceptions.raise_compiler_error("The var hold_doubtful_reads is '" ~ holds ~ "'. Set it to true or false, without quotes.") }}
+    {%- endif -%}
+    {{ return(holds) }}
 {% endmacro %}
 
 

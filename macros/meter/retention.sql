@@ -7,6 +7,15 @@
     {%- set going = periods | selectattr('is_going') | list -%}
     {%- set first_kept = (periods | rejectattr('status', 'eq', 'deleted') | list)[:1] | join('', 'period') -%}
     {%- set cut = dyetest.quoted(first_kept) -%}
+    {%- set needed = dyetest.needed_readings(cut) -%}
+    {%- set landing = source('landing', 'meter_readings') -%}
+    {%- set is_going -%}
+        {{ dyetest.is_month('period') }} and period < {{ cut }} and not exists (
+            select 1 from ({{ needed }}) as needed
+            where needed.subscriber = {{ dyetest.to_text('landed.subscriber') }} and needed.period = landed.period
+        )
+    {%- endset -%}
+    {%- set leaving = 'from %s as landed where %s' % (landing, is_going if going else 'false') -%}
 
     {#- The first kept period keeps its readings, and loses its consumption. -#}
     {%- set cells -%}
@@ -20,6 +29,7 @@
     {%- set dangling = dyetest.all_links("from_stage = 'dedupe' and from_period < " ~ cut) -%}
     {%- set plan = {
         'periods': periods,
+        'rows_to_delete': dyetest.fetch('select count(*) as n ' ~ leaving)[0].n,
         'archived_cells': dyetest.fetch('select count(*) as n from (%s) as cells' % cells)[0].n,
         'dangling_links': dyetest.fetch('select count(*) as n from (%s) as links' % dangling)[0].n,
     } -%}
@@ -35,25 +45,53 @@
             from {{ ref('row_lineage') }}
             where coalesce(to_period, from_period) <= {{ cut }}
         {%- endset -%}
-        {%- set is_going = dyetest.is_month('period') ~ ' and period < ' ~ cut -%}
         {%- set deletions -%}
             select
-                '{{ invocation_id }}/' || period as deletion_id,
-                period,
-                count(*) as row_count,
+                '{{ invocation_id }}/' || periods.period as deletion_id,
+                periods.period,
+                coalesce(leaving.row_count, 0) as row_count,
                 {{ dyetest.this_run() }} as deleted_at
-            from {{ source('landing', 'meter_readings') }}
-            where {{ is_going }}
-            group by period
+            from (
+                select distinct period from {{ ref('meter_deliveries') }}
+                where {{ dyetest.is_month('period') }} and period < {{ cut }}
+            ) as periods
+            left join (select period, count(*) as row_count {{ leaving }} group by period) as leaving
+                on periods.period = leaving.period
         {%- endset -%}
         {%- do dyetest.write_to('archived_summary', 'append', cells) -%}
         {%- do dyetest.write_to('archived_lineage', 'append', links) -%}
         {%- do dyetest.write_to('deleted_period', 'append', deletions) -%}
-        {%- do dyetest.run('delete from %s where %s' % (source('landing', 'meter_readings'), is_going)) -%}
+        {%- do dyetest.run('delete ' ~ leaving) -%}
         {%- do adapter.commit() -%}
     {%- endif -%}
     {{ return(plan) }}
 {% endmacro %}
+
+
+{#
+The readings from before the `cut` that later months need: the start of each step that reaches past it, and the history
+by which a read since then is held.
+#}
+{% macro needed_readings(cut) -%}
+    select previous_subscriber as subscriber, previous_period as period
+    from {{ ref('meter_steps') }}
+    where previous_period < {{ cut }} and {{ dyetest.period_of('read_day') }} > {{ cut }} and not is_stepped_over
+    union
+    -- The next read of a meter in service may be yet to come.
+    select steps.subscriber, max(steps.period) as period
+    from {{ ref('meter_steps') }} as steps
+    where steps.outcome <> 'held' and not steps.is_usage and steps.counter_id in (
+        select counter_id from {{ ref('int_counters_in_service') }} where not is_retired
+    )
+    group by steps.counter_id, steps.subscriber
+    having max(steps.last_month) + {{ dyetest.max_gap_months() }} > (select max(last_month) from {{ ref('meter_steps') }})
+    union
+    select subscriber, period
+    from {{ ref('int_readings_deduped') }}
+    where counter_id in (
+        select held.counter_id from {{ dyetest.held_reads() }} as held where held.held_by is not null and held.period >= {{ cut }}
+    )
+{%- endmacro %}
 
 
 {# Only what was published can be archived, so nothing may be waiting for a build. #}
@@ -87,16 +125,17 @@
         select
             period,
             sum(row_count) as row_count,
-            max(case when status = 'accepted' and rejected_rows < row_count then 1 else 0 end) as is_live
+            max(case when status = 'accepted' and rejected_rows < row_count then 1 else 0 end) as is_live,
+            period in ({{ dyetest.deleted_periods() }}) as is_deleted
         from {{ ref('meter_deliveries') }}
         where {{ dyetest.is_month('period') }}
         group by period
     ),
 
     every_period as (
-        select period, row_count, is_live from landed
+        select period, row_count, is_live, is_deleted from landed
         union all
-        select distinct period, 0 as row_count, 0 as is_live from ({{ dyetest.deleted_periods() }}) as deleted
+        select distinct period, 0 as row_count, 0 as is_live, true as is_deleted from ({{ dyetest.deleted_periods() }}) as deleted
         where period not in (select landed.period from landed)
     ),
 
@@ -104,14 +143,14 @@
         select
             *,
             {{ dyetest.month_number('period') }} as month_number,
-            row_count > 0 and sum(is_live) over (order by period desc) - is_live < {{ keep }} as is_kept
+            not is_deleted and sum(is_live) over (order by period desc) - is_live < {{ keep }} as is_kept
         from every_period
     )
 
     select
         this_month.period,
         this_month.row_count,
-        this_month.row_count > 0 and not this_month.is_kept as is_going,
+        not this_month.is_deleted and not this_month.is_kept as is_going,
         case
             when not this_month.is_kept then 'deleted'
             when not month_before.is_kept then 'ancestor deleted'

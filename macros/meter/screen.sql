@@ -85,14 +85,20 @@
 {%- endmacro %}
 
 
-{# The team's own checks of the source whose action is quarantine. `schema` and `readable` are the screen's. #}
+{# The tests of the source that report what the models hold back by themselves. #}
+{% macro built_in_holds() %}
+    {{ return(['schema', 'readable', 'future_reads', 'counters_together']) }}
+{% endmacro %}
+
+
+{# The team's own checks of the source whose action is quarantine. #}
 {% macro quarantine_checks() %}
     {%- set checks = [] -%}
     {%- set nodes = graph.nodes.values() | list if execute and dyetest.reads_landing() else [] -%}
     {%- set tests = nodes | selectattr('attached_node', 'eq', 'model.dyetest.meter_readings') -%}
     {%- for test in tests | sort(attribute='name') -%}
         {%- set quarantines = dyetest.action_of(test) == 'quarantine' and not dyetest.is_on_probation(test) -%}
-        {%- if quarantines and test.name not in ['schema', 'readable'] -%}
+        {%- if quarantines and test.name not in dyetest.built_in_holds() -%}
             {%- set arguments = {} -%}
             {%- for name, value in test.test_metadata.kwargs.items() if name != 'model' -%}
                 {%- do arguments.update({name: render(value) if value is string else value}) -%}

@@ -87,7 +87,11 @@ that retention kept of a deleted month.
 {% macro judged_readings(readings, action=none) -%}
     {%- if dyetest.reads_landing() -%}
         (
-            select * from {{ readings }}
+            select
+                *,
+                {{ dyetest.base_unit(dyetest.to_text('unit')) }} as unit_family,
+                {{ dyetest.read_kind() }} as read_class
+            from {{ readings }}
             where
                 is_current
                 {%- if action != 'quarantine' %}
@@ -103,7 +107,8 @@ that retention kept of a deleted month.
 {# dbt's hook for what a generic test reads. Through it, a team's own source checks judge the same rows as ours. #}
 {% macro default__get_where_subquery(relation) -%}
     {%- if execute and model.attached_node == 'model.dyetest.meter_readings' and dyetest.reads_landing() -%}
-        {%- set judged = dyetest.judged_readings(relation, model.config.meta.get('action')) ~ ' judged_readings' -%}
+        {%- set is_row_check = model.name != 'counters_together' -%}
+        {%- set judged = dyetest.judged_readings(relation, model.config.meta.get('action') if is_row_check) ~ ' judged_readings' -%}
         {{ return(dbt.default__get_where_subquery(judged)) }}
     {%- endif -%}
     {{ return(dbt.default__get_where_subquery(relation)) }}

@@ -1,10 +1,10 @@
 {{ config(
     enabled=target.profile_name == 'dyetest' and holds_reads(),
     severity='warn',
-    meta={'action': 'quarantine', 'dimension': 'consistency', 'dataset': 'int_readings_deduped'}
+    meta={'action': 'quarantine', 'dimension': 'consistency', 'dataset': 'int_readings_deduped', 'notify': false}
 ) }}
 
--- The single reads that are held, or at which a counter restarted.
+-- The single reads that are held, or at which a counter restarted. They go to the work list, and not to an alert.
 select
     subscriber,
     period,

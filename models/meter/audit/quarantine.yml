@@ -1,6 +1,6 @@
 models:
   - name: quarantine
-    description: One row per reading that is held back now, by the screen or because its meter fell.
+    description: One row per reading that is held back now, by the screen or as doubtful, and per read at which a counter restarted.
     columns:
       - name: check_name
         description: The first test that the row fails.

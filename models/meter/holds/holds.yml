@@ -2,7 +2,7 @@ models:
   - name: int_reads_unsteady
     description: One row per deduped read of a counter that may have a doubtful one.
     config: &while_reads_are_held
-      enabled: "{{ (target.profile_name == 'dyetest' and var('hold_doubtful_reads', var('meter_source', 'sample') == 'landing') | string | lower == 'true') | as_bool }}"
+      enabled: "{{ (target.profile_name == 'dyetest' and var('hold_doubtful_reads', var('meter_source', 'sample') == 'landing')) | as_bool }}"
       group: pipeline
       meta: {ledger: false}
 

@@ -58,7 +58,14 @@ compared as (
 paced as (
     select
         *,
-        greatest(coalesce(highest_before, 0), coalesce(highest_after, 0)) as highest_other
+        greatest(coalesce(highest_before, 0), coalesce(highest_after, 0)) as highest_other,
+        -- A counter that has not yet run has no pace of its own, and a new one may well start with a rush.
+        case
+            when highest_before > 0 or (has_changed_hands and highest_after > 0)
+                then 10 * greatest(coalesce(highest_before, 0), coalesce(highest_after, 0))
+            when highest_after > 0 then case when previous_index = 0 then 1000 else 100 end * highest_after
+            when is_newest and highest_before = 0 and previous_index >= 10 then 0
+        end as leap_pace
     from compared
 ),
 
@@ -72,10 +79,7 @@ judged as (
             when is_thousandfold and (is_newest or highest_before > 0) then 'the index rose a thousandfold'
             when (is_newest or is_usage) and highest_other > 0 and pace > 100 * highest_other
                 then 'it shows a hundred times the highest use'
-            when
-                (has_doubled or has_changed_hands) and pace > 10 * highest_other
-                and (highest_other > 0 or (is_newest and highest_before = 0 and previous_index >= 10))
-                then 'the index leapt with no explanation'
+            when (has_doubled or has_changed_hands) and pace > leap_pace then 'the index leapt with no explanation'
             when has_changed_hands and pace > 0 and highest_before is null and is_newest
                 then 'nothing shows yet that it is the last subscriber''s meter'
         end as doubt

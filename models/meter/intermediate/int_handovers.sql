@@ -39,7 +39,8 @@ tenancies as (
         base_unit,
         counter_id,
         min(read_day) as first_day,
-        max(read_day) as last_day
+        max(read_day) as last_day,
+        min(case when is_opening then base_index end) as first_index
     from twinned
     where not is_resent
     group by meter_id, base_unit, counter_id
@@ -49,9 +50,10 @@ successions as (
     select
         *,
         first_value(counter_id) over in_turn as first_counter_id,
-        first_day < lag(last_day) over in_turn or first_day = lag(first_day) over in_turn as is_overlapping
+        first_day < lag(last_day) over in_turn
+        or (first_day = lag(first_day) over in_turn and first_index <> lag(first_index) over in_turn) as is_overlapping
     from tenancies
-    window in_turn as (partition by meter_id, base_unit order by first_day, counter_id)
+    window in_turn as (partition by meter_id, base_unit order by first_day, last_day, counter_id)
 ),
 
 -- An id such as 1 or MAIN, which several subscribers have at once, is no shared meter.

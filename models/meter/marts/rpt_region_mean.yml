@@ -9,5 +9,5 @@ models:
       - {name: region, data_type: string}
       - name: mean_consumption
         data_type: decimal(28, 2)
-        description: The mean of the region's monthly totals, to two decimals.
+        description: The mean of the region's monthly totals, to two decimals, without the newest while it is under half covered.
       - {name: unit, data_type: string}

@@ -12,7 +12,7 @@ models:
       - {name: consumption, data_type: "decimal(28, 4)"}
       - name: share_covered
         data_type: decimal(5, 4)
-        description: The subscribers in the total, of those in service (see the var `silent_months`).
+        description: The meter-days that reads cover, of those in service (see int_counters_in_service).
       - name: share_estimated
         data_type: decimal(5, 4)
-        description: The subscribers whose read of this month is an estimate, of those in the total.
+        description: The subscribers whose use in this month ends at an estimate, of those in the total.

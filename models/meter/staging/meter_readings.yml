@@ -24,7 +24,7 @@ models:
           config:
             # The sample is known to be whole, so there one absent field fails the build too.
             severity: "{{ 'warn' if var('meter_source', 'sample') == 'landing' else 'error' }}"
-            where: "{{ 'unreadable is null' if var('meter_source', 'sample') == 'landing' else '' }}"
+            where: "{{ 'unreadable is null and (index is not null or read_class is distinct from \\'no_access\\')' if var('meter_source', 'sample') == 'landing' else '' }}"
             tags: [standard, flawed, hardened]
             meta: {action: quarantine, dimension: validity}
 
@@ -38,6 +38,15 @@ models:
             tags: [hardened]
             meta: {action: quarantine, dimension: validity}
 
+      - satisfies:
+          name: future_reads
+          arguments:
+            condition: "coalesce({{ dyetest.rejection('check', var('meter_contract'), []) }}, '') <> 'future_reads'"
+          config:
+            enabled: "{{ (target.profile_name == 'dyetest' and var('meter_source', 'sample') == 'landing') | as_bool }}"
+            severity: warn
+            meta: {action: quarantine, dimension: validity}
+
       - is_number_column:
           name: type
           arguments:
@@ -49,7 +58,7 @@ models:
       - unique_key:
           name: uniqueness
           arguments:
-            columns: "{{ ['subscriber', 'period', 'delivery'] + (['meter_id', 'read_date', 'read_time', dyetest.base_unit(dyetest.to_text('unit')), dyetest.read_kind()] if var('meter_source') == 'landing' else []) }}"
+            columns: "{{ ['subscriber', 'period', 'delivery'] + (['meter_id', 'read_date', 'read_time', 'unit_family', 'read_class'] if var('meter_source') == 'landing' else []) }}"
           config:
             # A new meter's zero stands beside its first read, with or without a date.
             where: "{{ 'meter_id is null or index <> 0' if var('meter_source', 'sample') == 'landing' else '' }}"
@@ -97,6 +106,7 @@ models:
             meta: {action: halt, dimension: validity}
 
       # One meter may be replaced. Most of a month's meters can't be, and not one may be read in litres.
+      # Where doubtful reads are held, nothing need halt, and `held_files` tells people.
       - change_anomalies:
           name: counters_together
           arguments:
@@ -113,8 +123,12 @@ models:
             min_rows: 3
             allow_empty: true
           config:
+            severity: "{{ 'warn' if var('hold_doubtful_reads', var('meter_source') == 'landing') else 'error' }}"
             tags: [hardened]
-            meta: {action: halt, dimension: consistency}
+            meta: >-
+              {{ ({'action': 'quarantine', 'notify': false, 'dimension': 'consistency'}
+              if var('hold_doubtful_reads', var('meter_source') == 'landing')
+              else {'action': 'halt', 'dimension': 'consistency'}) | as_native }}
 
       - change_anomalies:
           name: counter

@@ -4,6 +4,15 @@ models:
     config:
       group: pipeline
       meta: {tier: 2, partition: period, watermark: period}
+    columns:
+      - name: read_kind
+        description: "`actual`, `estimated` or `no_access`, from read_type and the var `read_types`."
+      - name: read_day
+        description: The read_date, or else the last day of the period.
+      - name: counter_id
+        description: The subscriber, meter and base unit. Dedupe may link it to another counter.
+      - name: base_index
+        description: The index in the base unit of the var `units`, as register_size is.
 
 # Expected numbers have four decimals, since on PostgreSQL dbt compares them as text.
 unit_tests:

@@ -21,7 +21,8 @@ RESERVED = {
     # The models set these beside a landing row's own columns.
     *("is_accepted", "is_current", "fingerprint", "delivery_status", "reason", "check_name", "absent_field"),
     *("part_delivery", "part_period", "part_status", "part_rejected_rows", "part_is_resent"),
-    *("reading_key", "replaced_delivery", "replaced_key"),
+    *("reading_key", "replaced_delivery", "replaced_key", "candidate_delivery", "candidate_period", "is_good"),
+    *("unit_family", "read_class"),
     # So do the databases.
     *("rowid", "ctid", "cmin", "cmax", "xmin", "xmax", "tableoid"),
 }

@@ -24,11 +24,13 @@ class Retention:
 def retain(dbt: DbtCommands, keep: int, delete: bool = False) -> Retention:
     plan = dbt.call("retain", keep=keep, delete=delete)
     going = [one for one in plan["periods"] if one["is_going"]]
+    # The macro of a project from release 0.1.0 deletes whole periods, and does not count.
+    deleted = int(plan.get("rows_to_delete", sum(one["row_count"] for one in going)))
     return Retention(
         periods={one["period"]: one["status"] for one in plan["periods"]},
         periods_to_delete=[one["period"] for one in going],
-        rows_to_delete=sum(int(one["row_count"]) for one in going),
-        rows_kept=sum(int(one["row_count"]) for one in plan["periods"] if not one["is_going"]),
+        rows_to_delete=deleted,
+        rows_kept=sum(int(one["row_count"]) for one in plan["periods"]) - deleted,
         archived_cells=int(plan["archived_cells"]),
         dangling_links=int(plan["dangling_links"]),
         is_done=delete and bool(going),

@@ -70,6 +70,7 @@ def _write_files(folder: Path, empty: bool) -> Originals:
 
 def _turn_to_landing(folder: Path) -> None:
     _rewrite(folder / "dbt_project.yml", r"^  meter_source: sample$", "  meter_source: landing")
+    _rewrite(folder / "dbt_project.yml", r"^  max_gap_months: 1$", "  max_gap_months: 12")
     _rewrite(folder / "dyetest.yml", r"^suites: .*", "suites: [hardened]")
     _rewrite(folder / "dyetest.yml", r"^served: .*", "served: [rpt_region_mean, rpt_region_month]")
     _rewrite(folder / "dyetest.yml", r"^\nfaults:\n(?:(?: .*)?\n)*", _EXAMPLES)

@@ -66,11 +66,11 @@ def _quarantining_checks(db: Database, project: MeterProject, macros: object) ->
     for model in read_dbt_yaml(file).get("models") or []:
         for test, body in _tests(model) if model.get("name") == "meter_readings" else []:
             config = body.get("config") or {}
-            meta = config.get("meta") or {}
+            meta = render(config.get("meta"), file, **names) or {}
             if (
                 test in ("satisfies", "has_fields")
                 and meta.get("action") == "quarantine"
-                and body.get("name") not in ("schema", "readable")  # These are the screen's own.
+                and body.get("name") not in ("schema", "readable", "future_reads")  # These are the screen's own.
                 and (not meta.get("probation_days") or body.get("name") in _past_probation(db))
                 and render(config.get("enabled", True), file, **names)
             ):

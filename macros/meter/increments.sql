@@ -4,13 +4,14 @@ was built from. A stage forgets the months whose fingerprint is no longer its pa
 lacks. So it needs no watermark, and catches up after any number of halted or killed builds.
 #}
 
-{% macro built_by_month() %}
+{# `parent_periods` names one of the two macros below. #}
+{% macro built_by_month(parent_periods) %}
     {%- set is_incremental = dyetest.reads_landing() and adapter.dispatch('can_delete', 'dyetest')() -%}
     {{ config(
         materialized='incremental' if is_incremental else 'table',
         incremental_strategy='append',
         on_schema_change='append_new_columns',
-        pre_hook='{{ dyetest.forget_outdated_periods() }}'
+        pre_hook='{{ dyetest.forget_outdated_periods(dyetest.%s()) }}' % parent_periods
     ) }}
 {% endmacro %}
 
@@ -52,30 +53,30 @@ lacks. So it needs no watermark, and catches up after any number of halted or ki
 {%- endmacro %}
 
 
-{# The months of this model's parent, each with its fingerprint. #}
-{% macro parent_periods() %}
-    {%- if model.name == 'stg_readings_screened' %}
-    {#- To the harness, the screen must read nothing but its input. #}
+{# The source's months, each with its fingerprint. To the harness, the screen must read nothing but its input. #}
+{% macro source_periods() %}
     {%- set is_counted = dyetest.reads_landing() and not var('dyetest_sandbox', false) %}
     select period, max(fingerprint) as fingerprint
     from {{ '(%s)' % dyetest.delivered_parts() if is_counted else ref('meter_readings') }} as parts
     group by period
-    {%- else %}
-    select screened.period, screened.fingerprint + coalesce(linked.fingerprint, 0) as fingerprint
-    from (select period, max(fingerprint) as fingerprint from {{ ref('stg_readings_screened') }} group by period) as screened
-    left join {{ dyetest.linked_periods() }} as linked on screened.period = linked.period
-    {%- endif %}
 {% endmacro %}
 
 
-{% macro forget_outdated_periods() %}
+{% macro screened_periods() %}
+    select screened.period, screened.fingerprint + coalesce(linked.fingerprint, 0) as fingerprint
+    from (select period, max(fingerprint) as fingerprint from {{ ref('stg_readings_screened') }} group by period) as screened
+    left join {{ dyetest.linked_periods() }} as linked on screened.period = linked.period
+{% endmacro %}
+
+
+{% macro forget_outdated_periods(parent_periods) %}
     {%- if is_incremental() %}
     delete from {{ this }}
     where period in (
         select outdated.period from (
             select distinct period, fingerprint from {{ this }}
             except
-            select period, fingerprint from ({{ dyetest.parent_periods() }}) as periods
+            select period, fingerprint from ({{ parent_periods }}) as periods
         ) as outdated
     )
     {%- endif %}
@@ -83,9 +84,9 @@ lacks. So it needs no watermark, and catches up after any number of halted or ki
 
 
 {# The condition for the months that this model has yet to build. A list lets the engine skip the others. #}
-{% macro is_month_due() -%}
+{% macro is_month_due(parent_periods) -%}
     {%- set due -%}
-        select period from ({{ dyetest.parent_periods() }}) as periods
+        select period from ({{ parent_periods }}) as periods
         where {{ dyetest.is_month('period') }} and not exists (
             select 1 from (select distinct period, fingerprint from {{ this }}) as built
             where built.period = periods.period and built.fingerprint is not distinct from periods.fingerprint

@@ -1,8 +1,8 @@
-{{ built_by_month() }}
+{{ built_by_month('screened_periods') }}
 
 with screened as {{ inlined() }} (
     select * from {{ ref('stg_readings_screened') }}
-    where is_current and read_kind <> 'no_access' and {{ is_month_due() }}
+    where is_current and read_kind <> 'no_access' and {{ is_month_due(screened_periods()) }}
 ),
 
 -- A tenant's meter continues the last tenant's counter, and a blank meter_id the subscriber's only meter.

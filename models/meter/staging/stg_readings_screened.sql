@@ -1,11 +1,11 @@
-{{ built_by_month() }}
+{{ built_by_month('source_periods') }}
 
 with readings as (
     select
         {{ typed_columns() }},
         {{ rejected_for() }} as rejected_for
     from {{ ref('meter_readings') }}
-    where {{ is_month_due() }}
+    where {{ is_month_due(source_periods()) }}
 ),
 
 -- The others are in stg_readings_quarantined, by the same rule.

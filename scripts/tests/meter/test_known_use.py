@@ -26,7 +26,10 @@ def test_every_month_is_the_truth_and_an_incremental_build_equals_a_full_refresh
         if number in (3, 6, 7):
             assert warehouse.build_halting() == {}
 
-    served = {(region, period): use for region, period, use in warehouse.table("rpt_region_month", "region, period, consumption")}
+    served = {
+        (region, period): use
+        for region, period, use in warehouse.table("rpt_region_month", "region, period, consumption")
+    }
     assert served == utility.truth
     built = {name: warehouse.table(name) for name in STAGES}
     assert warehouse.build("--full-refresh", "--exclude-resource-type", "test") == {}

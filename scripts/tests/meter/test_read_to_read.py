@@ -132,7 +132,9 @@ def test_one_early_read_does_not_drag_the_mean(built):
 
 
 def test_only_what_is_doubtful_is_held(built):
-    held = built.table("quarantine", "source_file, period, check_name, count(*) over (partition by source_file, period)")
+    held = built.table(
+        "quarantine", "source_file, period, check_name, count(*) over (partition by source_file, period)"
+    )
     assert sorted(set(held)) == [
         ("another_meter_without_an_id.csv", "2026-09", "counter_falls", 1),
         ("district_times_ten_2.csv", "2026-11", "held_files", 3),
@@ -148,7 +150,9 @@ def test_only_what_is_doubtful_is_held(built):
 
 
 def test_what_is_not_served_is_reported_with_its_volume(built):
-    assert built.table("int_readings_unpaired", "subscriber, outcome, volume", "volume <> 0 and region !~ '.*east'") == [
+    assert built.table(
+        "int_readings_unpaired", "subscriber, outcome, volume", "volume <> 0 and region !~ '.*east'"
+    ) == [
         ("a_year_and_more/A", "lost", 608),
         ("another_meter_without_an_id/A", "lost", 54000),
         ("new_shop/P2", "held", 6489),

@@ -53,7 +53,7 @@ def test_the_tables_are_those_of_format_1():
 
 
 def test_every_check_has_a_verdict_and_an_owner(sample):
-    assert sample.ledger("verdict", "outcome, format, count(*) over ()")[0] == ("pass", 1, 22)
+    assert sample.ledger("verdict", "outcome, format, count(*) over ()")[0] == ("pass", 1, 23)
     owners = dict(sample.ledger("assertion", "name, owner"))
     assert (owners["uniqueness"], owners["distribution"]) == ("pipeline", "reporting")
     assert sample.ledger("dataset_state", "distinct state") == [("good",)]
@@ -181,6 +181,6 @@ def test_the_next_build_completes_what_a_killed_one_left(tmp_path, words, times)
     build_until(killed.folder, words, times)
     assert killed.build() == {}
     results = json.dumps(killed.ledger("verdict", "distinct revision, outcome, count(*) over ()"))
-    assert results == '[[1, "pass", 22]]'
+    assert results == '[[1, "pass", 23]]'
     assert killed.ledger("dataset_version", "distinct version_number") == [(1,)]
     assert killed.ledger("dataset_state", "distinct state") == [("good",)]

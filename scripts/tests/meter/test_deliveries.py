@@ -36,27 +36,28 @@ def test_late_readings_then_litres_then_a_correction(warehouse):
     late = f"{JULY} and subscriber <= 'A040'"
     warehouse.deliver("year.csv", f"from {SAMPLE} where not ({late})")
     assert warehouse.build_halting() == {}
-    assert len(set(SUMMARY) - set(summary(warehouse))) == 10
-    covered = warehouse.table("rpt_region_month", "distinct period", "share_covered < 1")
-    assert covered == [("2026-07",), ("2026-08",)]
+    # The late meters' use is spread over July and August.
+    spread = summary(warehouse)
+    assert {period for _, period, _ in set(SUMMARY) - set(spread)} == {"2026-07", "2026-08"}
+    assert warehouse.table("rpt_region_month", "distinct share_covered") == [(1,)]
 
     warehouse.deliver("late_litres.csv", f"select * replace (index * 1000 as index) from {SAMPLE} where {late}")
-    assert failed(warehouse.build_halting()) == ["counters_together"]
+    assert warehouse.build_halting() == {}
+    assert (summary(warehouse), warehouse.table("quarantine", "count(*)")) == (spread, [(40,)])
     warehouse.deliver("late.csv", f"from {SAMPLE} where {late}")
     assert warehouse.build_halting() == {}
     assert summary(warehouse) == SUMMARY
     assert warehouse.messages["stg_readings_screened"] == "OK 240", "only July is built again"
 
-    before = {name: warehouse.table(name) for name in STAGES}
     warehouse.deliver("litres.csv", f"select * replace (index * 1000 as index) from {SAMPLE} where {JULY}")
-    assert failed(warehouse.build_halting()) == ["counters_together"]
     # A correction that is rejected must not uncover the litres.
     warehouse.deliver("renamed.csv", f"select * rename (index as index_value) from {SAMPLE} where {JULY}")
-    assert failed(warehouse.build_halting()) == ["counters_together"]
     # Nor must one that leaves a single meter out.
     warehouse.deliver("most.csv", f"from {SAMPLE} where {JULY} and subscriber <> 'A117'")
-    assert failed(warehouse.build_halting()) == ["counters_together"]
-    assert {name: warehouse.table(name) for name in STAGES} == before
+    assert warehouse.build_halting() == {}
+    assert warehouse.table(
+        "quarantine", "subscriber, source_file", "check_name = 'held_files' or reason like '%high'"
+    ) == [("A117", "litres.csv")]
 
     warehouse.deliver("july.csv", f"from {SAMPLE} where {JULY}")
     assert warehouse.build() == {}
@@ -129,6 +130,7 @@ def test_real_meters(warehouse):
         ("guess", "2026-06", 50, "m3"),
         ("guess", "2026-07", -10, "m3"),
         ("order", "2026-07", 16, "m3"),
+        ("pair", "2026-07", 10, "m3"),
         ("roll", "2026-07", 25, "m3"),
         ("swap", "2026-07", 16, "m3"),
         ("swap", "2026-08", 18, "m3"),
@@ -142,10 +144,7 @@ def test_real_meters(warehouse):
 
     warehouse.query("delete from fct_consumption where subscriber = 'roll'")
     assert failed(warehouse.build("--select", "accounted_rows")) == ["accounted_rows"]
-    assert warehouse.query("select stage from main_dbt_test__audit.accounted_rows order by 1") == [
-        ("consumption",),
-        ("summary",),
-    ]
+    assert warehouse.query("select stage from main_dbt_test__audit.accounted_rows") == [("summary",)]
 
 
 def test_a_build_catches_up_with_replacements_that_a_selection_left_out(warehouse):
@@ -213,7 +212,7 @@ def test_every_green_build_equals_a_full_refresh(warehouse, tmp_path, seed):
         if chance.random() < 0.2:
             warehouse.build("--select", "+int_readings_deduped", "--exclude-resource-type", "test")
         elif stopped := failed(warehouse.build_halting()):
-            assert set(stopped) <= {"counters_together", "newest_delivery"}
+            assert set(stopped) <= {"newest_delivery"}
             withdraw(warehouse.options, str(live.pop()), "it halts") if live else None
         else:
             built = {name: warehouse.table(name) for name in STAGES}

@@ -197,7 +197,8 @@ def test_an_upgrade_that_is_killed_half_way_is_finished_by_the_next(released):
     )
     done = subprocess.run([sys.executable, "-c", killed_at_a_removal, "init", released, "--upgrade"])
     assert done.returncode == 9 and (released / "models/ledger").exists() and (released / "models/quality").exists()
-    upgrade(released)
+    # The first run's own changes are not taken for the user's.
+    assert "models/meter/meter_readings.yml (moves to" in upgrade(released)
     assert texts(released).keys() == todays(empty=True).keys()
     assert texts(released)["models/meter/staging/meter_readings.yml"].count("own_test") == 1
 

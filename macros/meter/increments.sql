@@ -4,15 +4,25 @@ was built from. A stage forgets the months whose fingerprint is no longer its pa
 lacks. So it needs no watermark, and catches up after any number of halted or killed builds.
 #}
 
-{# `parent_periods` names one of the two macros below. #}
-{% macro built_by_month(parent_periods) %}
-    {%- set is_incremental = dyetest.reads_landing() and adapter.dispatch('can_delete', 'dyetest')() -%}
+{% macro builds_incrementally() %}
+    {{ return(dyetest.reads_landing() and adapter.dispatch('can_delete', 'dyetest')()) }}
+{% endmacro %}
+
+
+{# The config of a stage that deletes its outdated rows with the hook `forget`, and appends what it then lacks. #}
+{% macro incremental(forget) %}
     {{ config(
-        materialized='incremental' if is_incremental else 'table',
+        materialized='incremental' if dyetest.builds_incrementally() else 'table',
         incremental_strategy='append',
         on_schema_change='append_new_columns',
-        pre_hook='{{ dyetest.forget_outdated_periods(dyetest.%s()) }}' % parent_periods
+        pre_hook=forget
     ) }}
+{% endmacro %}
+
+
+{# `parent_periods` names one of the two macros below. #}
+{% macro built_by_month(parent_periods) %}
+    {{ dyetest.incremental('{{ dyetest.forget_outdated_periods(dyetest.%s()) }}' % parent_periods) }}
 {% endmacro %}
 
 

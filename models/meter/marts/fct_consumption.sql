@@ -1,8 +1,10 @@
+{{ built_since_settled_month() }}
+
 with accepted_reads as (
     select
         reads.*,
         coalesce(held.restarts, 0) as restarts
-    from {{ ref('int_readings_deduped') }} as reads
+    from {{ due_reads(ref('int_readings_deduped')) }} as reads
     left join {{ held_reads() }} as held on {{ is_same_read('reads', 'held') }}
     where held.held_because is null
 ),
@@ -90,7 +92,8 @@ select
     bool_or(is_estimated) as is_estimated,
     bool_or(used < 0) as is_correction,
     count(distinct counter_id) as meters,
-    max(fingerprint) as fingerprint,
+    {{ checksum_through('max(last_month)') }} as fingerprint,
     cast(sum(days_in_month) as bigint) as meter_days
 from spread
+where {{ is_month_unsettled('spread') }}
 group by subscriber, month_end, region, base_unit

@@ -22,7 +22,8 @@ unit_tests:
   - name: use_is_spread_over_the_days_between_two_reads
     model: fct_consumption
     overrides:
-      vars: {max_gap_months: 2, hold_doubtful_reads: false}
+      macros: {is_incremental: false}
+      vars: {meter_source: sample, max_gap_months: 2, hold_doubtful_reads: false}
     given:
       - input: ref('int_readings_deduped')
         format: csv

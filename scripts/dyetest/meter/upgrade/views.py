@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from dyetest.common.errors import listed
 from dyetest.common.screen import Screen
 from dyetest.common.text import counted
+from dyetest.meter.originals import RECORD
 from dyetest.meter.upgrade.figures import Change, Figures
 from dyetest.meter.upgrade.plan import Edit
 from dyetest.meter.upgrade.upgrading import CHANGED_FIGURES, Upgrade
@@ -67,6 +68,8 @@ def _show_trial(screen: Screen, result: Upgrade) -> None:
     if trial.failure:
         screen.heading("The upgraded project does not build")
         screen.line(trial.failure, 2)
+        if result.status == "stopped":
+            return
     screen.heading("Published figures")
     if trial.figures:
         if any(edit.outcome == "conflict" for edit in result.edits):
@@ -147,6 +150,7 @@ def _show_next_step(screen: Screen, result: Upgrade, folder: Path) -> None:
         ]
         steps += ["Fix the error above."] * bool(result.trial.failure)
         steps.append(f"Run `dbt build`{'' if folder.resolve() == Path.cwd() else f' in {shlex.quote(str(folder))}'}.")
+        steps.append(f"Commit the changes, with {RECORD}, which the next upgrade needs.")
         screen.heading("Next")
         for number, step in enumerate(steps, 1):
-            screen.line(f"{number}. {step}" if len(steps) > 1 else step, 2)
+            screen.line(f"{number}. {step}", 2)

@@ -59,6 +59,9 @@ vars:
   # For how many months after its last read a meter still counts against coverage.
   silent_months: 3
 
+  # `dyetest status` calls a region's month incomplete when more than this share of its meters have no read.
+  max_share_missed: 0.15
+
   # The day that freshness is judged on. The sample ends in December 2026. Empty means today.
   as_of: "{{ '2027-01-15' if var('meter_source') == 'sample' else '' }}"
 

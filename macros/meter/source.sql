@@ -66,9 +66,13 @@
 {% macro loaded_files() %}
     {%- set deliveries = source('landing', 'deliveries') if dyetest.reads_landing() -%}
     {%- if deliveries and execute and adapter.get_columns_in_relation(deliveries) -%}
-        select delivery, source_file, missing_columns, withdrawn_at is not null as is_withdrawn from {{ deliveries }}
+        select delivery, source_file, missing_columns, withdrawn_at, withdrawn_at is not null as is_withdrawn
+        from {{ deliveries }}
     {%- else -%}
-        select 0 as delivery, '' as source_file, '' as missing_columns, false as is_withdrawn where false
+        select
+            0 as delivery, '' as source_file, '' as missing_columns, cast(null as timestamp) as withdrawn_at,
+            false as is_withdrawn
+        where false
     {%- endif -%}
 {% endmacro %}
 

@@ -1,3 +1,4 @@
+{%- do waits_for(['served_before_history'] if keeps_history() else []) %}
 {%- set content = contract_kinds(var('meter_contract')) | list %}
 {%- set stamps = ['source_file', 'source_line'] if reads_landing() else [] %}
 {#- With the vars that give a row its meaning, a change to one of them rebuilds every month. #}

@@ -5,20 +5,10 @@ from typing import Any
 
 import click
 
-from dyetest.cli.shared import json_option, mention_upgrade, print_json
+from dyetest.cli.shared import json_option, print_json
+from dyetest.cli.status import status
 from dyetest.common.options import dbt_options
 from dyetest.common.text import say
-
-
-@click.command()
-@json_option
-def status(as_json: bool, **place: Any) -> None:
-    """Show which datasets are stale, failing, quarantined or suspect."""
-    from dyetest.dbt.commands import DbtCommands
-    from dyetest.ledger.status import show_status, status
-
-    (print_json if as_json else show_status)(status(DbtCommands(dbt_options(**place))))
-    mention_upgrade(dbt_options(**place).project_dir)
 
 
 @click.command()

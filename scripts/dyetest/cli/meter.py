@@ -105,19 +105,28 @@ def release(delivery: str, line: int | None, reason: str, by: str | None, as_jso
 
 @click.command()
 @click.argument("file", required=False, type=click.Path(path_type=Path))
+@click.option(
+    "--what",
+    type=click.Choice(["totals", "means", "restatements", "attention"]),
+    default="totals",
+    help="The monthly totals (the default), their means, the figures that changed, or the meters to visit.",
+)
+@click.option(
+    "--as-of", metavar="TIME", help="The figures as they stood then, in UTC: 2026-11-30 or '2026-11-30 14:05'."
+)
 @json_option
-def export(file: Path | None, as_json: bool, **place: Any) -> None:
+def export(file: Path | None, what: str, as_of: str | None, as_json: bool, **place: Any) -> None:
     """Export the monthly totals of each region. FILE is a .csv or .xlsx file. Without it, CSV is printed."""
     from dyetest.meter import export
 
-    rows = export.published(dbt_options(**place))
+    table = export.exported(dbt_options(**place), what, as_of)
     if file:
-        export.write(rows, file)
-        say([f"Wrote {counted(len(rows), 'row')} to {file}."], err=True)
+        export.write(table, file)
+        say([f"Wrote {counted(len(table.rows), 'row')} to {file}."], err=True)
     if as_json:
-        print_json(rows)
+        print_json(table.records())
     elif not file:
-        click.echo(export.as_csv(rows), nl=False)
+        click.echo(export.as_csv(table), nl=False)
 
 
 @click.command()

@@ -1,16 +1,14 @@
 """`dyetest month`: load, build, notify and status in one command, for a scheduler."""
 
-import io
-import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import chdir, contextmanager, nullcontext, redirect_stdout
+from contextlib import contextmanager
 from typing import Any
 
 import click
 
-from dyetest.cli import ledger
 from dyetest.cli.shared import file_options, json_option, print_json, to_option
+from dyetest.cli.status import read_status, status_lines
 from dyetest.common.errors import BuildError, DyetestError, ResourceError
 from dyetest.common.options import DbtOptions, dbt_options
 from dyetest.common.text import say
@@ -58,8 +56,8 @@ def month(files: tuple[str, ...], to: tuple[str, ...], as_json: bool, **place: A
     """Load files, run dbt build, notify and show the status.
 
     A step that fails does not stop the later ones, and the receivers are told of it. The first one that fails sets the
-    exit status: 2 if a file was refused, 3 if the build failed, 1 if a receiver was down, and 2 if one is set up
-    wrongly.
+    exit status: 2 if a file was refused, 3 if the build failed, 1 if a receiver was down, 2 if one is set up
+    wrongly, and 1 if the month can't be published.
     """
     from dyetest.dbt.commands import DbtCommands
     from dyetest.meter import views
@@ -93,7 +91,7 @@ def month(files: tuple[str, ...], to: tuple[str, ...], as_json: bool, **place: A
     # After a build that died, the ledger describes an earlier one.
     if "build" not in run.errors:
         with run.step("status"):
-            run.results["status"] = _status(options, as_json)
+            _status(run, options, place)
     if as_json:
         print_json(run.results | {"errors": run.errors, "exit_status": run.exit_status})
     elif "load" in run.errors:
@@ -107,10 +105,14 @@ def _built(nodes: list[dict[str, str]]) -> Iterator[str]:
     yield from (f"  {node['name']}: {node['message'] or node['status']}" for node in nodes if node["status"] in _FAILED)
 
 
-def _status(options: DbtOptions, as_json: bool) -> Any:
-    """Runs `dyetest status` itself, and returns its JSON."""
-    place = {name: getattr(options, name) for name in ("project_dir", "profiles_dir", "target", "vars")}
-    printed = io.StringIO()
-    with chdir(options.project_dir), redirect_stdout(printed) if as_json else nullcontext():
-        click.get_current_context().invoke(ledger.status, as_json=as_json, **place)
-    return json.loads(printed.getvalue()) if as_json else None
+def _status(run: _Month, options: DbtOptions, place: dict[str, Any]) -> None:
+    from dyetest.common.answer import Answer, Finding
+
+    found = read_status(options)
+    # The ledger knows nothing of a file that was refused, or of a model that it leaves out.
+    failures = {"load": "load" in run.errors, "build": any(node["status"] in _FAILED for node in run.results["build"])}
+    if found.answer.can_publish and (step := next((name for name in failures if failures[name]), None)):
+        doubt = Finding(f"{step}_failed", run.errors.get(step, "dbt's messages are above."))
+        found.answer = Answer(False, f"The new figures can't be published: the {step} failed.", [doubt])
+    run.show("status", found.as_json(), lambda _: ["", *status_lines(found.answer, place)])
+    run.fail(0 if found.answer.can_publish else 1)

@@ -1,10 +1,10 @@
 """dbt's own commands on the user's real target, in this process and with one parse for all of them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from dbt.adapters.factory import get_adapter
 from dbt_common.exceptions import CompilationError
@@ -15,6 +15,9 @@ from dyetest.common.secrets import masked, masking
 from dyetest.dbt import patches
 from dyetest.dbt.invocation import check_parsed, invoke, release_duckdb, save_manifest
 from dyetest.dbt.profile import read_target
+from dyetest.dbt.warehouse import Warehouse
+
+_T = TypeVar("_T")
 
 
 class DbtCommands:
@@ -30,6 +33,10 @@ class DbtCommands:
 
     def call(self, macro: str, **arguments: Any) -> Any:
         """What one of the package's macros returns."""
+        return self.read(lambda warehouse: warehouse.call(macro, **arguments), macro)
+
+    def read(self, function: Callable[[Warehouse], _T], macro: str = "fetch") -> _T:
+        """What the function returns, on one connection. It runs in the place of the macro, which must exist."""
         returned, errors = [], []
 
         def run(_original: Any, task: Any, *_: object) -> None:
@@ -37,7 +44,7 @@ class DbtCommands:
             try:
                 with adapter.connection_named(macro):
                     adapter.clear_transaction()
-                    returned.append(adapter.execute_macro(macro, task.manifest, project="dyetest", kwargs=arguments))
+                    returned.append(function(Warehouse(adapter, task.manifest)))
             except Exception as error:  # Each adapter's driver has errors of its own.
                 errors.append(error)
 

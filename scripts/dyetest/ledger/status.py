@@ -8,8 +8,7 @@ from typing import Any
 from dyetest.common.errors import listed
 from dyetest.common.screen import Screen
 from dyetest.dbt.commands import DbtCommands
-
-Rows = list[dict[str, Any]]
+from dyetest.dbt.warehouse import Rows, Warehouse
 
 _SECTIONS = {
     "failures": "Tests that did not fully pass",
@@ -30,7 +29,14 @@ _HEADINGS = {
 
 
 def status(dbt: DbtCommands) -> dict[str, Rows]:
-    found = dbt.call("ledger_findings", views=[f"ledger_{name}" for name in ("states", *_SECTIONS)])
+    return dbt.read(findings)
+
+
+def findings(warehouse: Warehouse) -> dict[str, Rows]:
+    """Before the first build, all are empty."""
+    views = [f"ledger_{name}" for name in ("states", *_SECTIONS)]
+    is_unbuilt = warehouse.has(views[0]) and not all(map(warehouse.relation, views))
+    found = {view: [] for view in views} if is_unbuilt else warehouse.call("ledger_findings", views=views)
     return {
         view.removeprefix("ledger_"): sorted(rows, key=lambda row: [_shown(*cell) for cell in row.items()])
         for view, rows in found.items()

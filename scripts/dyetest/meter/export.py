@@ -1,89 +1,171 @@
-"""`dyetest export`: the served figures, as the team publishes them."""
+"""`dyetest export`: the served figures as the team publishes them, how they changed, and the meters to visit."""
 
 import csv
 import io
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from pathlib import Path
 
 from dyetest.common.errors import ConfigError
 from dyetest.common.options import DbtOptions
+from dyetest.common.output_files import replace_file
 from dyetest.common.sql import quote
 from dyetest.common.text import for_spreadsheet, printable
+from dyetest.databases.base import Database
 from dyetest.meter.database import open_database
 from dyetest.meter.project import MeterProject
 
-HEADINGS = ("region", "month", "unit", "total", "share_covered", "share_estimated")
-Row = dict[str, str | Decimal | None]
+Cell = str | Decimal | datetime | None
 
 
-def published(options: DbtOptions) -> list[Row]:
-    project = MeterProject(options)
+@dataclass(frozen=True)
+class Table:
+    title: str
+    headings: list[str]
+    rows: list[list[Cell]]
+
+    def records(self) -> list[dict[str, Cell]]:
+        return [dict(zip(self.headings, row, strict=True)) for row in self.rows]
+
+
+@dataclass(frozen=True)
+class _Source:
+    title: str
+    relation: str
+    columns: str
+    order: list[str]
+    figure: str | None = None
+    """What served_history calls its rows."""
+
+
+_SOURCES = {
+    "totals": _Source(
+        "consumption",
+        "rpt_region_month",
+        "region, period as month, unit, consumption as total, share_covered, share_estimated",
+        ["region", "month", "unit"],
+        "total",
+    ),
+    "means": _Source("means", "rpt_region_mean", "region, unit, mean_consumption as mean", ["region", "unit"], "mean"),
+    "restatements": _Source(
+        "restatements",
+        "restatements",
+        "figure, region, period as month, unit, earlier_value, value, earlier_share_covered, share_covered, "
+        "changed_at, changed_by",
+        ["changed_at", "figure", "region", "month", "unit"],
+    ),
+    "attention": _Source(
+        "attention",
+        "attention",
+        "region, subscriber, meter_id, unit, period as month, problem, reason, delivery, source_file, source_line",
+        ["region", "problem", "subscriber", "meter_id", "unit"],
+    ),
+}
+
+
+def exported(options: DbtOptions, what: str = "totals", as_of: str | None = None) -> Table:
+    project, source = MeterProject(options), _SOURCES[what]
+    if as_of is not None and not source.figure:
+        raise ConfigError(f"--as-of gives the totals or the means as they stood, and can't be used with --what {what}.")
+    moment = None if as_of is None else _moment(as_of)
     with open_database(project, read_only=True) as db:
-        if not db.table_columns(db.schema, "rpt_region_month"):
-            raise ConfigError(f"The target '{project.target['name']}' has no totals yet. Run `dbt build` on it first.")
+        relation = _existing(db, project, "served_history" if moment else source.relation)
         rows = db.fetch(
-            "select region, period, unit, consumption, share_covered, share_estimated "
-            f"from {quote(db.schema)}.rpt_region_month"
+            f"select {source.columns} from {_as_it_stood(db, relation, source, moment) if moment else relation}"
         )
+    headings = [column.split()[-1] for column in source.columns.split(",")]
     # Sorted here, since databases differ in how they order text.
-    rows.sort(key=lambda row: [str(part) for part in row[:3]])
-    return [dict(zip(HEADINGS, [*row[:3], *map(_figure, row[3:])], strict=True)) for row in rows]
+    rows.sort(key=lambda row: [str(row[headings.index(name)]) for name in source.order])
+    return Table(source.title, headings, [list(map(_cell, row)) for row in rows])
 
 
-def _figure(value: object) -> Decimal | None:
-    return None if value is None else Decimal(f"{Decimal(str(value)).normalize():f}")
+def _moment(text: str) -> datetime:
+    try:
+        # A day stands for its end.
+        moment = (
+            datetime.combine(date.fromisoformat(text), time.max) if len(text) <= 10 else datetime.fromisoformat(text)
+        )
+        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
+        raise ConfigError(
+            f"--as-of is '{text}'. Write a day or a time in UTC: 2026-11-30 or '2026-11-30 14:05'."
+        ) from None
 
 
-def as_csv(rows: list[Row]) -> str:
+def _existing(db: Database, project: MeterProject, name: str) -> str:
+    is_history = name in ("served_history", "restatements")
+    if is_history and project.var("meter_source", "sample") != "landing":
+        raise ConfigError("Earlier figures are kept only for your own readings, and this project reads the sample.")
+    if db.table_columns(db.schema, name):
+        return f"{quote(db.schema)}.{name}"
+    if not name.startswith("rpt_") and not any((project.options.project_dir / "models").rglob(f"{name}.sql")):
+        raise ConfigError(f"This project has no model {name}. `dyetest init . --upgrade` adds it.")
+    lacking = "totals" if name.startswith("rpt_") else name
+    raise ConfigError(f"The target '{project.target['name']}' has no {lacking} yet. Run `dbt build` on it first.")
+
+
+def _as_it_stood(db: Database, history: str, source: _Source, moment: datetime) -> str:
+    """A relation with the columns of either served table."""
+    first = db.fetch(f"select min(recorded_at) from {history}")[0][0]
+    if first is None or moment < first:
+        start = f" The first are from {first:%Y-%m-%d %H:%M:%S} UTC." if first else ""
+        raise ConfigError(f"No figures are on record for {moment:%Y-%m-%d %H:%M:%S} UTC.{start}")
+    return f"""(
+        select *, value as consumption, value as mean_consumption
+        from (
+            select *, row_number() over (partition by region, period, unit order by recorded_at desc) as recency
+            from {history}
+            where figure = '{source.figure}' and recorded_at <= timestamp '{moment.isoformat(" ")}'
+        ) as ranked
+        where recency = 1 and value is not null
+    ) as figures"""
+
+
+def _cell(value: object) -> Cell:
+    if value is None or isinstance(value, str | datetime):
+        return value
+    return Decimal(f"{Decimal(str(value)).normalize():f}")
+
+
+def as_csv(table: Table) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(HEADINGS)
-    for row in rows:
-        writer.writerow(for_spreadsheet(printable(cell)) if isinstance(cell, str) else cell for cell in row.values())
+    writer.writerow(table.headings)
+    for row in table.rows:
+        writer.writerow(for_spreadsheet(printable(cell)) if isinstance(cell, str) else cell for cell in row)
     return text.getvalue()
 
 
-def _as_xlsx(rows: list[Row]) -> bytes:
+def _as_xlsx(table: Table) -> bytes:
     import openpyxl
     from openpyxl.styles import Font
 
     book = openpyxl.Workbook()
     sheet = book.worksheets[0]
-    sheet.title, sheet.freeze_panes = "consumption", "A2"
-    sheet.append(HEADINGS)
-    for row in rows:
-        sheet.append([printable(cell) if isinstance(cell, str) else cell for cell in row.values()])
-    for letter, heading in zip("ABCDEF", HEADINGS, strict=True):
-        sheet.column_dimensions[letter].width = 18
-        top, *cells = sheet[letter]
+    sheet.title, sheet.freeze_panes = table.title, "A2"
+    sheet.append(table.headings)
+    for row in table.rows:
+        sheet.append([printable(cell) if isinstance(cell, str) else cell for cell in row])
+    for heading, (top, *cells) in zip(table.headings, sheet.iter_cols(), strict=True):
+        sheet.column_dimensions[top.coordinate[:-1]].width = 50 if heading in ("reason", "changed_by") else 20
         top.font = Font(bold=True)
         for cell in cells:
             if isinstance(cell.value, str):
                 cell.data_type = "s"  # Or a text that starts with = would be a formula.
-            elif heading.startswith("share"):
+            elif "share" in heading:
                 cell.number_format = "0.0%"
     content = io.BytesIO()
     book.save(content)
     return content.getvalue()
 
 
-def write(rows: list[Row], file: Path) -> None:
-    """Replaces the file in one step, so that its readers never see half of it."""
+def write(table: Table, file: Path) -> None:
     if file.suffix.lower() == ".xlsx":
-        content = _as_xlsx(rows)
+        replace_file(file, _as_xlsx(table))
     elif file.suffix.lower() == ".csv":
-        text = as_csv(rows)
+        text = as_csv(table)
         # Excel needs the mark to read UTF-8.
-        content = text.encode("utf-8" if text.isascii() else "utf-8-sig")
+        replace_file(file, text.encode("utf-8" if text.isascii() else "utf-8-sig"))
     else:
         raise ConfigError(f"Can't tell the format of {file}. End its name with .csv or .xlsx.")
-    draft = file.with_name(f".{file.name}.part")
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(content)
-            draft.replace(file)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise ConfigError(f"Can't write {file}: {error.strerror}.") from None

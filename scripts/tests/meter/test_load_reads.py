@@ -14,7 +14,6 @@ from dyetest import ConfigError
 DATED = "subscriber,read_date,region,index,unit"
 TYPED = HEADER.strip() + ",read_type\n"
 MOMENTS = [datetime(2026, 10, 31, 23), datetime(2026, 11, 30, 8), datetime(2026, 11, 30, 23, 5, 9)]
-NEW_MODELS = ("--vars", "{max_gap_months: 12}")
 
 
 def dated(*days, heading=""):
@@ -126,11 +125,24 @@ def test_two_services_are_no_repeat(landing):
     assert landing.load(both + "A,2026-06,x,3,l\n").repeats.first_lines == (2, 4)
 
 
+def test_an_estimate_or_no_access_beside_an_actual_read_is_no_repeat(landing):
+    kinds = ["actual", "est", "no access", "no access"]
+    assert landing.load(TYPED + "".join(f"A,2026-06,x,1,m3,{kind}\n" for kind in kinds)).repeats is None
+
+
+def test_an_unknown_read_type_is_named_with_a_setting_that_works(landing):
+    content = TYPED + 'A,2026-06,x,1,m3,"it\'s: {odd}, ""E"" #2"\nB,2026-06,x,1,m3,no\n'
+    printed = landing.run("load", landing.file(content)).output
+    landing.configure(next(line for line in printed.splitlines() if "load: {" in line).strip())
+    assert landing.load(content).rejected == 0
+    assert landing.rows("read_type")[2:] == [("estimated",), ("estimated",)]
+
+
 def test_a_release_is_recorded_and_listed(landing):
     landing.load(HEADER + "A,2026-06,x,1,m3\nB,2026-06,x,1,m3\nC,2026-06,,1,m3\n", "june.csv")
 
     def release(*words):
-        return landing.run("release", *words, *NEW_MODELS).output
+        return landing.run("release", *words).output
 
     assert "Released delivery 1, june.csv" in release("june.csv", "--reason", "it's a 100% leak?", "--by", "Ada")
     assert json.loads(release(1, "--line", 3, "--reason", "seen", "--json"))["source_line"] == 3

@@ -68,7 +68,8 @@ def test_readings_from_the_future(landing):
     year = date.today().year + 5
     with pytest.raises(ConfigError, match=r"Line 2: .* more than a year ahead.* four digits"):
         landing.load(METERS + f"A,,x,1,m3,,26/07/{year % 100}\n")
-    assert "in the future (test 'future_reads', first on line 5)" in said(landing, JUNE + f"D,{year}-01,x,1,m3\n")
+    output = said(landing, JUNE + f"D,{year}-01,x,1,m3\n")
+    assert "months ahead" not in output and "dated in the future (test 'future_reads', first on line 5)" in output
 
 
 def test_digits_that_a_spreadsheet_cut_off(landing):

@@ -39,7 +39,7 @@ def test_it_needs_no_files_and_no_receivers(shop):
     (shop / "dyetest.yml").unlink()
     result, _ = month(shop)
     assert result.exit_code == 0, result.output
-    assert result.output.startswith("dbt build: ") and "revenue" in result.output
+    assert result.output.startswith("dbt build: ") and "The data can be published" in result.output
 
 
 def test_a_failed_build_is_notified_once(shop):

@@ -4,6 +4,7 @@ import json
 import shutil
 import tarfile
 import threading
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import duckdb
@@ -136,6 +137,18 @@ def test_status_reads_the_ledger(old, saved):
     assert_holds(old.json("status"), then)
 
 
+def test_status_gives_the_best_answer_that_the_old_models_allow(old, tmp_path):
+    said = old.run("status", "--html", tmp_path / "status.html").output
+    assert said.startswith("April can be published: 83% of meters read, 0% estimated.") and "--upgrade" in said
+    assert "güney" in (tmp_path / "status.html").read_text(encoding="utf-8")
+    assert "--upgrade" in old.run("export", "--what", "restatements").output
+    assert "three months ahead" in old.load("Account,Period,Region,Index\n1,2199-01,north,1\n").notes[0]
+    old.run("withdraw", "readings.csv", "--reason", "a trial")
+    old.deliver("may.csv", MAY)
+    done = old.run("status", "--check")
+    assert done.exit_code == 1 and "No build has seen" in done.output and "may.csv" in done.output
+
+
 def test_the_export_is_the_same_file(old, saved, tmp_path):
     old.json("export", tmp_path / "export.csv")
     assert (tmp_path / "export.csv").read_bytes() == (saved / "export.csv").read_bytes()
@@ -238,3 +251,17 @@ def test_todays_models_build_on_the_old_database_and_lose_nothing(original, tmp_
         ("north", sum(20.5 + n for n in range(2, 13, 2))),
     ]
     assert totals["main.rpt_region_month"] < rows(served)["main.rpt_region_month"]
+
+
+@pytest.mark.slow
+def test_what_the_release_published_is_on_record_after_the_first_build(original, saved, tmp_path):
+    today, before = Warehouse.new(tmp_path / "meters"), datetime.now(UTC).isoformat()
+    shutil.copy(original / "meters/warehouse.duckdb", today.folder)
+    assert not failed(today.build_halting("--full-refresh"))
+    today.json("export", tmp_path / "then.csv", "--as-of", before)
+    assert (tmp_path / "then.csv").read_bytes() == (saved / "export.csv").read_bytes()
+    # A north meter has no March read. The release lost its use in both months.
+    changes = [row for row in today.json("export", "--what", "restatements") if row["figure"] == "total"]
+    assert [(row["month"], row["earlier_value"], row["value"] > 160, row["changed_by"]) for row in changes] == [
+        (month, 140.5, True, "the upgrade of the models") for month in ("2026-03", "2026-04")
+    ]

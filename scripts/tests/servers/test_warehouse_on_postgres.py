@@ -7,6 +7,7 @@ from dyetest.meter.load.loading import load
 from dyetest.meter.retention import retain
 from dyetest.meter.trace import trace_back, trace_forward
 from ledger_story import tell_the_story
+from month_story import tell_the_month
 from support import command, real_data, warehouse
 
 
@@ -39,6 +40,10 @@ def test_real_readings_serve_the_same_and_can_be_traced_and_retained(server):
     assert server.build_halting() == {}
     after = trace_back(server.dbt, server.folder, "gas", "2019-03", 0)
     assert (after["cells"], after["reading_count"]) == (before["cells"], before["reading_count"])
+
+
+def test_a_bad_month_becomes_a_published_one(server):
+    tell_the_month(server)
 
 
 def test_the_whole_story(server):

@@ -95,12 +95,13 @@ class Overlaps:
     def repeats(self, number: int) -> Repeats | None:
         """The rows at which the check `uniqueness` halts."""
         counts = "meter_id is null or index <> 0" if "meter_id" in self._optional else "true"
+        key = f"{self._key}, {self._service}, coalesce({self._is_estimate}, false)"
         found = self._db.fetch(f"""
             select count(*) over (), first_line, source_line
             from (
-                select source_line, min(source_line) over (partition by {self._key}, {self._service}) as first_line
+                select source_line, min(source_line) over (partition by {key}) as first_line
                 from landing.meter_readings
-                where delivery = {number} and ({counts}) and ({self._reason}) is null
+                where delivery = {number} and ({counts}) and {self._is_read} and ({self._reason}) is null
             ) as keyed
             where source_line > first_line
             order by source_line

@@ -1,0 +1,92 @@
+{{ config(enabled=explains_the_month(), materialized='view', tags=['bookkeeping']) }}
+
+with region_months as (
+    select
+        {{ month_number('period') }} as month_number,
+        count(*) as reads,
+        lag(count(*)) over (partition by region order by period) as reads_before
+    from {{ ref('int_readings_deduped') }}
+    group by region, period
+),
+
+-- The month in question is the newest. A few early reads of a month that is not over don't make it that.
+the_month as (
+    select
+        coalesce(
+            max(case when month_number <= {{ current_step('month') }} or 2 * reads >= reads_before then month_number end),
+            max(month_number)
+        ) as month_number
+    from region_months
+),
+
+reads as (
+    select
+        deduped.counter_id,
+        deduped.meter_id,
+        deduped.period,
+        deduped.read_day,
+        deduped.read_time,
+        deduped.subscriber,
+        deduped.base_index,
+        deduped.is_usage,
+        deduped.is_estimated,
+        deduped.delivery,
+        deduped.source_file,
+        deduped.source_line,
+        held.held_because,
+        {{ month_number('deduped.period') }} as read_month
+    from {{ ref('int_readings_deduped') }} as deduped
+    left join {{ held_reads() }} as held on {{ is_same_read('deduped', 'held') }}
+    where {{ month_number('deduped.period') }} >= (select the_month.month_number from the_month) - 13
+),
+
+paired as (
+    select
+        *,
+        read_month - lag(read_month) over in_order as months_between,
+        not is_usage and not is_estimated and not lag(is_estimated) over in_order
+        and base_index = lag(base_index) over in_order
+        and {{ days_between('lag(read_day) over in_order', 'read_day') }} >= 14 as stands_still,
+        lead(read_day) over in_order is null as is_latest
+    from reads
+    window in_order as (partition by counter_id order by {{ in_read_order() }})
+),
+
+-- A meter that is read every second month is not missed in the months between.
+rounds as (
+    select
+        counter_id,
+        percentile_disc(0.5) within group (order by months_between) as usual_months
+    from paired
+    where months_between > 0
+    group by counter_id
+)
+
+select
+    {{ period_of(month_end('the_month.month_number')) }} as period,
+    meters.region,
+    meters.unit,
+    meters.subscriber,
+    latest.meter_id,
+    case
+        when latest.read_month < the_month.month_number - coalesce(rounds.usual_months, 1) + 1 then 'missed'
+        when latest.read_month is null then 'missed'
+        when latest.read_month < the_month.month_number then 'not due'
+        when latest.held_because is not null then 'held'
+        when latest.is_estimated then 'estimated'
+        else 'read'
+    end as state,
+    coalesce(latest.stands_still, false) as stands_still,
+    latest.held_because,
+    latest.period as last_period,
+    latest.delivery,
+    latest.source_file,
+    latest.source_line
+from {{ ref('int_counters_in_service') }} as meters
+cross join the_month
+left join paired as latest on meters.counter_id = latest.counter_id and latest.is_latest
+left join rounds on meters.counter_id = rounds.counter_id
+where
+    not meters.is_retired
+    and meters.after_day <= {{ month_end('the_month.month_number') }}
+    and meters.until_day > {{ month_end('the_month.month_number - 1') }}

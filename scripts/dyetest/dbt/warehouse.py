@@ -1,0 +1,34 @@
+"""The user's real target as the package's macros see it, on any engine."""
+
+from dataclasses import dataclass
+from typing import Any
+
+Rows = list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Warehouse:
+    adapter: Any
+    manifest: Any
+
+    def call(self, macro: str, **arguments: Any) -> Any:
+        return self.adapter.execute_macro(macro, self.manifest, project="dyetest", kwargs=arguments)
+
+    def fetch(self, sql: str) -> Rows:
+        return list(self.call("fetch", sql=sql))
+
+    def has(self, name: str) -> bool:
+        """Whether the package has this model, or this `source.table`, and it is enabled."""
+        return self._node(name) is not None
+
+    def relation(self, name: str) -> str | None:
+        """Its name in SQL, if it exists in the database too."""
+        node = self._node(name)
+        exists = node and self.adapter.get_relation(node.database, node.schema, node.identifier)
+        return node.relation_name if exists else None
+
+    def parents(self, unique_id: str) -> list[str]:
+        return list(self.manifest.nodes[unique_id].depends_on_nodes) if unique_id in self.manifest.nodes else []
+
+    def _node(self, name: str) -> Any:
+        return self.manifest.nodes.get(f"model.dyetest.{name}") or self.manifest.sources.get(f"source.dyetest.{name}")

@@ -1,0 +1,1 @@
+"""`dyetest status` in the meter project: whether the month can be published."""

@@ -1,0 +1,207 @@
+"""From the facts to one answer. Whatever is in doubt stands in the way of publishing."""
+
+import calendar
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+from math import floor
+from typing import Any
+
+from dyetest.common.answer import BUILD, Answer, Finding, Step
+from dyetest.common.errors import listed
+from dyetest.common.text import counted
+from dyetest.dbt.warehouse import Rows
+from dyetest.meter.status.changes import Change
+from dyetest.meter.status.facts import Facts
+
+_RUN = Step("Run", BUILD.command)
+_WHICH = Step("To see which", "dyetest export --what attention")
+_BECAUSE = {
+    "not_built": "a build is due",
+    "unfinished": "the last build did not finish",
+    "halted": "a test stopped the build",
+    "test_error": "a test could not run",
+    "quarantined": "a file is in quarantine",
+    "held_file": "a file is held",
+    "silent_region": "a region sent nothing",
+    "incomplete": "reads are missing",
+    "no_totals": "it has no totals",
+}
+# Where meters are read at the month's end, its reads cover about as much of it as the share that was read.
+_SHORTFALL_TO_MENTION = 0.1
+
+
+def month_answer(facts: Facts, ledger: Answer) -> Answer:
+    """`ledger` is what the ledger alone says."""
+    if facts.reads_landing and not facts.files and not facts.totals and not _has_rows(facts):
+        doubt = Finding("nothing_loaded", "No readings are loaded.", [Step("Run", "dyetest load FILE"), BUILD])
+        return Answer(False, "Nothing can be published yet.", [doubt])
+    if ledger.doubts and ledger.doubts[0].kind == "never_built":
+        return ledger
+    notes = [note for note in ledger.notes if note.kind != "quarantine"]
+    if unseen := _unseen(facts):
+        # What the tests found is about the data before this, but a broken model will stop the next build too.
+        return _refusal(None, [unseen, *(doubt for doubt in ledger.doubts if doubt.kind == "test_error")], [])
+    doubts = [*(_with_suspects(doubt, facts) for doubt in ledger.doubts), *_quarantined(facts), *_held_files(facts)]
+    if facts.regions is None or facts.backlog.changes:
+        partial = Finding("unfinished", "The last build left out some of the models.", [_RUN])
+        return _refusal(None, doubts if ledger.doubts else [*doubts, partial], notes)
+    if not facts.regions:
+        text = "No meter has two reads that give a month's use."
+        return _refusal(
+            None, doubts or [Finding("no_totals", text, [Step("Load more", "dyetest load FILE"), BUILD])], notes
+        )
+    period = facts.regions[0]["period"]
+    doubts += _missing_reads(facts, facts.regions, period)
+    if doubts:
+        return _refusal(period, doubts, [*_served_regions(facts, facts.regions, period), *notes])
+    due = sum(row["meters_due"] for row in facts.regions)
+    read, estimated = (
+        sum(row[name] for row in facts.regions) / max(due, 1) for name in ("meters_read", "meters_estimated")
+    )
+    headline = f"{month_name(period)} can be published: {percent(read)} of meters read, {percent(estimated)} estimated."
+    notes = [
+        *_coverage(facts, facts.regions, period, float(read + estimated)),
+        *notes,
+        *_left_out(facts, facts.regions),
+    ]
+    return Answer(True, headline, [], notes, period)
+
+
+def month_name(period: str) -> str:
+    return calendar.month_name[int(period[5:7])]
+
+
+def percent(share: Any) -> str:
+    """Only all is 100%, and only none is 0%."""
+    return "<1%" if 0 < share < 0.005 else f"{min(floor(float(share) * 100 + 0.5), 100 if share >= 1 else 99)}%"
+
+
+def file_name(facts: Facts, delivery: Any) -> str:
+    number = int(delivery)
+    name = facts.files.get(number)
+    if name and len(name) > 44:
+        name = f"{name[:20]}...{name[-21:]}"
+    return f"{name} (delivery {number})" if name else f"Delivery {number}"
+
+
+def _has_rows(facts: Facts) -> bool:
+    """For a team that fills the landing table by itself."""
+    return bool(facts.backlog.has_other_rows or facts.regions or facts.quarantined or facts.held_reads)
+
+
+def _refusal(period: str | None, doubts: list[Finding], notes: list[Finding]) -> Answer:
+    subject = month_name(period) if period else "The figures"
+    return Answer(False, f"{subject} can't be published yet: {_BECAUSE[doubts[0].kind]}.", doubts, notes, period)
+
+
+def _unseen(facts: Facts) -> Finding | None:
+    def told(change: Change) -> str:
+        return f"the {change.kind} of {file_name(facts, change.delivery)}"
+
+    if changes := [change for change in facts.backlog.changes if not change.is_seen]:
+        return Finding("not_built", f"No build has seen {listed(map(told, changes), 2)}.", [_RUN])
+    if facts.backlog.has_other_rows:
+        return Finding("not_built", "The landing table has changed since the last build.", [_RUN])
+    return None
+
+
+def _with_suspects(doubt: Finding, facts: Facts) -> Finding:
+    """A halt is most likely the fault of a file that has come since the last whole build."""
+    loads = [change.delivery for change in facts.backlog.changes if change.kind == "load"]
+    if doubt.kind != "halted" or not loads:
+        return doubt
+    names = listed((file_name(facts, number) for number in reversed(loads)), 2)
+    steps = _correction(loads[0]) if len(loads) == 1 else _correction("DELIVERY")
+    return replace(doubt, text=f"Not served: {names}. {doubt.text}", steps=[*steps, doubt.steps[0], BUILD])
+
+
+def _correction(delivery: object) -> list[Step]:
+    return [
+        Step("If it is wrong", f"dyetest withdraw {delivery} --reason 'the file is wrong'"),
+        Step("and", "dyetest load CORRECTED_FILE"),
+    ]
+
+
+def _quarantined(facts: Facts) -> Iterator[Finding]:
+    for delivery, reasons in groupby(facts.quarantined, lambda row: int(row["delivery"])):
+        first = next(reasons)
+        rows = counted(int(first["row_count"]), "row")
+        text = f"{file_name(facts, delivery)} is rejected whole. In {rows}, {first['reason']}."
+        withdraw, load = _correction(delivery)
+        yield Finding("quarantined", text, [replace(withdraw, when="Run"), load, BUILD] if facts.files else [_RUN])
+
+
+def _held_files(facts: Facts) -> Iterator[Finding]:
+    for delivery, group in groupby(facts.held_files, lambda row: int(row["delivery"])):
+        parts = list(group)
+        regions, periods = (sorted({part[name] for part in parts}) for name in ("region", "period"))
+        doubtful, reads = (int(sum(part[name] for part in parts)) for name in ("doubtful_reads", "reads"))
+        text = (
+            f"{file_name(facts, delivery)} is held for {listed(regions, 2)} in {listed(map(month_name, periods), 2)}: "
+            f"{parts[0]['reason']} ({doubtful:,} of {reads:,})."
+        )
+        release = Step("If it is right", f"dyetest release {delivery} --reason 'the reads were checked'")
+        yield Finding("held_file", text, [*_correction(delivery), release, BUILD] if facts.files else [])
+
+
+def _missing_reads(facts: Facts, regions: Rows, period: str) -> Iterator[Finding]:
+    held = {part["region"] for part in facts.held_files if part["period"] == period}
+    regions = [row for row in regions if row["region"] not in held]
+    month, load = month_name(period), [Step("When they come", "dyetest load FILE"), BUILD]
+    if silent := [_region(row, regions) for row in regions if row["state"] == "silent"]:
+        yield Finding("silent_region", f"No reads for {month} have come from {listed(silent)}.", load)
+    if short := [row for row in regions if row["state"] == "incomplete"]:
+        unread = {
+            _region(row, regions): (row["meters_missed"] + row["meters_held"], row["meters_due"]) for row in short
+        }
+        counts = (f"{int(count):,} of {int(due):,} in {name}" for name, (count, due) in unread.items())
+        which = [] if facts.has_older_models else [_WHICH]
+        yield Finding("incomplete", f"Meters with no usable read in {month}: {listed(counts, 3)}.", [*which, *load])
+    if not (silent or short or held) and not any(row["period"] == period for row in facts.totals):
+        yield Finding(
+            "no_totals", f"A meter's use is counted from its second read, and {month} has only first reads.", load
+        )
+
+
+def _region(row: dict[str, Any], regions: Rows) -> str:
+    has_services = sum(other["region"] == row["region"] for other in regions) > 1
+    return f"{row['region']} ({row['unit']})" if has_services else str(row["region"])
+
+
+def _served_regions(facts: Facts, regions: Rows, period: str) -> Iterator[Finding]:
+    doubted = {part["region"] for part in facts.held_files}
+    doubted |= {row["region"] for row in regions if row["state"] != "complete"}
+    if served := sorted({row["region"] for row in facts.totals if row["period"] == period} - doubted):
+        yield Finding("served", f"{month_name(period)} is served for {listed(served, 4)}.")
+
+
+def _coverage(facts: Facts, regions: Rows, period: str, share_read: float) -> Iterator[Finding]:
+    """A month that is read in its middle is only half known until the next reads come, and nothing is wrong."""
+    shares = {(row["region"], row["unit"]): row["share_covered"] for row in facts.totals if row["period"] == period}
+    weights = {(row["region"], row["unit"]): max(row["meters_due"] + row["meters_not_due"], 1) for row in regions}
+    covered = sum((shares.get(key) or 0) * weight for key, weight in weights.items()) / sum(weights.values())
+    if covered < share_read - _SHORTFALL_TO_MENTION:
+        yield Finding(
+            "partly_covered",
+            f"So far the reads cover {percent(covered)} of {month_name(period)}, as is usual unless every meter is "
+            "read at each month's end. Its totals will rise with the next reads.",
+        )
+    if later := [row["period"] for row in facts.totals if row["period"] > period]:
+        yield Finding("early_reads", f"{month_name(max(later))} has only a few early reads, so leave its totals out.")
+
+
+def _left_out(facts: Facts, regions: Rows) -> Iterator[Finding]:
+    if count := facts.held_reads and int(facts.held_reads[0]["of_the_month"]):
+        read = facts.held_reads[0]
+        line = read["source_line"] and int(read["source_line"])
+        place = f"Line {line} of {file_name(facts, read['delivery'])}" if line else f"A read of {read['subscriber']}"
+        others = f" So {'are' if count > 2 else 'is'} {counted(count - 1, 'other read')}." * (count > 1)
+        release = f"dyetest release {int(read['delivery'])} --line {line} --reason 'the read was checked'"
+        can_release = line and read["check_name"] == "counter_falls" and not facts.has_older_models
+        steps = [Step("If it is right", release)] if can_release else []
+        yield Finding("held_reads", f"{place} is held: {read['reason']}.{others}", steps)
+    if facts.has_older_models:
+        yield Finding("older_models", "These older models hold no doubtful file. See `dyetest init DIR --upgrade`.")
+    elif count := int(sum(row["meters_held"] + row["meters_missed"] for row in regions)):
+        yield Finding("attention", f"No usable read: {counted(count, 'meter')}.", [_WHICH])

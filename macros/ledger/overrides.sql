@@ -66,7 +66,7 @@
     {%- if not verdicts or not (can_halt or verdicts[0].action_taken == 'halt') -%}
         {{ exceptions.raise_compiler_error(
             test.name ~ ' did not halt the last build that ran it, so there is nothing to let through. '
-            ~ '`dyetest status` shows what did.'
+            ~ '`dyetest status --details` shows what did.'
         ) }}
     {%- endif -%}
     {%- set row -%}

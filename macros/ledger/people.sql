@@ -54,7 +54,7 @@
     {%- endset -%}
     {%- set marked = dyetest.fetch(rows) -%}
     {%- if not marked -%}
-        {{ exceptions.raise_compiler_error('There is no such mark to clear. `dyetest status` lists the marks.') }}
+        {{ exceptions.raise_compiler_error('There is no such mark to clear. `dyetest status --details` lists the marks.') }}
     {%- endif -%}
     {%- do dyetest.write_to('suspect_mark', 'upsert', rows) -%}
     {%- do adapter.commit() -%}

@@ -33,7 +33,9 @@ stages would change the sample's lags.
 {% macro released_reads() %}
     {%- set releases = source('landing', 'releases') if dyetest.reads_landing() -%}
     {%- set exists = releases and execute and adapter.get_columns_in_relation(releases) -%}
-    {{ return(releases if exists else dyetest.no_rows({'delivery': 'integer', 'source_line': 'integer', 'released_at': 'date'})) }}
+    {{ return(releases if exists else dyetest.no_rows({
+        'delivery': 'integer', 'source_line': 'integer', 'released_at': 'date',
+    })) }}
 {% endmacro %}
 
 

@@ -48,7 +48,8 @@ select
     end as problem,
     case
         when meters.held_because is not null then meters.held_because
-        when meters.state = 'missed' then coalesce(excuses.reason, 'it was last read in ' || meters.last_period, 'it has no read')
+        when meters.state = 'missed'
+            then coalesce(excuses.reason, 'it was last read in ' || meters.last_period, 'it has no read')
         else 'the index is the same as at the read before'
     end as reason,
     coalesce(excuses.delivery, meters.delivery) as delivery,

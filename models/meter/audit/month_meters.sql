@@ -3,6 +3,7 @@
 with region_months as (
     select
         {{ month_number('period') }} as month_number,
+        {{ month_number('period') }} <= {{ current_step('month') }} as is_over,
         count(*) as reads,
         lag(count(*)) over (partition by region order by period) as reads_before
     from {{ ref('int_readings_deduped') }}
@@ -13,7 +14,7 @@ with region_months as (
 the_month as (
     select
         coalesce(
-            max(case when month_number <= {{ current_step('month') }} or 2 * reads >= reads_before then month_number end),
+            max(case when is_over or 2 * reads >= reads_before then month_number end),
             max(month_number)
         ) as month_number
     from region_months
@@ -69,8 +70,8 @@ select
     meters.subscriber,
     latest.meter_id,
     case
-        when latest.read_month < the_month.month_number - coalesce(rounds.usual_months, 1) + 1 then 'missed'
         when latest.read_month is null then 'missed'
+        when latest.read_month + coalesce(rounds.usual_months, 1) <= the_month.month_number then 'missed'
         when latest.read_month < the_month.month_number then 'not due'
         when latest.held_because is not null then 'held'
         when latest.is_estimated then 'estimated'

@@ -1,5 +1,7 @@
 {{ config(enabled=explains_the_month(), materialized='view', tags=['bookkeeping']) }}
 
+{%- set max_share = share('max_share_missed', var('max_share_missed', 0.15)) %}
+
 with counted as (
     select
         period,
@@ -21,10 +23,7 @@ select
         when meters_due > 0 and meters_missed = meters_due then 'silent'
         when 2 * (meters_missed + meters_held) > meters_due then 'incomplete'
         -- In a small region, a few missed meters are a large share.
-        when
-            meters_missed + meters_held >= 5
-            and meters_missed + meters_held > {{ share('max_share_missed', var('max_share_missed', 0.15)) }} * meters_due
-            then 'incomplete'
+        when meters_missed + meters_held > greatest(4, {{ max_share }} * meters_due) then 'incomplete'
         else 'complete'
     end as state
 from counted

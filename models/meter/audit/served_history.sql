@@ -74,6 +74,18 @@ deliveries as (
     select distinct delivery from {{ ref('meter_deliveries') }}
 ),
 
+files as (
+    {{ loaded_files() }}
+),
+
+releases as (
+    select
+        delivery,
+        max(released_at) as released_at
+    from {{ released_reads() }} as each_release
+    group by delivery
+),
+
 -- What people have done since the last record.
 news as (
     select
@@ -81,17 +93,11 @@ news as (
         coalesce(' (' || files.source_file || ')', '') as file_name,
         deliveries.delivery > last_record.last_delivery as is_new,
         coalesce(files.withdrawn_at > last_record.recorded_at, false) as is_withdrawn,
-        releases.released_at is not null and releases.released_at > last_record.recorded_at as is_released
+        coalesce(releases.released_at > last_record.recorded_at, false) as is_released
     from deliveries
     cross join last_record
-    left join ({{ loaded_files() }}) as files on deliveries.delivery = files.delivery
-    left join (
-        select
-            each_release.delivery,
-            max(each_release.released_at) as released_at
-        from {{ released_reads() }} as each_release
-        group by each_release.delivery
-    ) as releases on deliveries.delivery = releases.delivery
+    left join files on deliveries.delivery = files.delivery
+    left join releases on deliveries.delivery = releases.delivery
 ),
 
 causes as (

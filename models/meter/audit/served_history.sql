@@ -80,10 +80,10 @@ files as (
 
 releases as (
     select
-        delivery,
-        max(released_at) as released_at
+        each_release.delivery,
+        max(each_release.released_at) as released_at
     from {{ released_reads() }} as each_release
-    group by delivery
+    group by each_release.delivery
 ),
 
 -- What people have done since the last record.

@@ -56,6 +56,10 @@ vars:
   # Doubtful reads and files are held on the landing table, and not on the sample. To choose otherwise:
   # hold_doubtful_reads: false
 
+  # The share of meters that may be missed, stand still or change in a month without an alert, however few usually do.
+  # It is 0.03 on the landing table, and 0 on the sample. To choose otherwise:
+  # tolerated_share: 0.05
+
   # For how many months after its last read a meter still counts against coverage.
   silent_months: 3
 

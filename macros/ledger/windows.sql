@@ -1,6 +1,9 @@
 {# Since when data was wrong, and what was built from it meanwhile. #}
 
-{# Rows in quarantine reached nobody, and a table that is stale or not yet filled is not wrong: none opens a window. #}
+{#
+Rows in quarantine reached nobody, and a table that is stale, not yet filled or short of a few rows is not wrong: none
+opens a window. Nor does an alert that another test explains.
+#}
 {% macro record_windows() %}
     {%- set rows -%}
         with first_failures as (
@@ -30,6 +33,8 @@
                 standing.outcome <> 'error'
                 and checks.action <> 'quarantine'
                 and checks.dimension is distinct from 'timeliness'
+                and (checks.dimension is distinct from 'completeness' or standing.action_taken is distinct from 'alert')
+                and coalesce(standing.message not like 'Explained by %', true)
                 and not (versions.version_number = 1 and versions.row_count = 0)
         ),
 

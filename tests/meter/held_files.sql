@@ -5,9 +5,8 @@
     meta={'action': 'quarantine', 'dimension': 'consistency', 'dataset': 'int_readings_deduped'}
 ) }}
 
--- One cause for each file, however many of its regions and months are held.
+-- A delivery is one event, however many of its regions and months are held.
 select
-    'delivery ' || {{ to_text('delivery') }} as cause,
     period,
     region as group_value,
     coalesce(source_file, 'Delivery ' || {{ to_text('delivery') }}) || ' is held: ' || reason as problem,

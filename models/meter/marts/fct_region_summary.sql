@@ -44,6 +44,7 @@ select
     totals.unit,
     totals.subscribers,
     totals.estimated_subscribers,
+    cast(totals.covered_days as bigint) as covered_days,
     cast(
         case when due.meter_days > totals.covered_days then 1.0 * totals.covered_days / due.meter_days else 1 end
         as decimal(5, 4)

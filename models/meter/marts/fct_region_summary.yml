@@ -5,10 +5,9 @@ models:
       meta: {tier: 2, partition: period, watermark: period}
 
     data_tests:
-      - metric_anomalies:
+      - use_anomalies:
           name: consumption_level
-          # One month of readings gives no consumption yet.
-          arguments: {period: period, grain: month, by: [region, unit], metrics: [sum(consumption)], allow_empty: true}
+          arguments: {grain: month}
           config:
             severity: warn
             tags: [hardened]

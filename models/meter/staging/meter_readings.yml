@@ -114,7 +114,7 @@ models:
               column_name: index
               period: period
               grain: month
-              by: "concat_ws(' / ', subscriber, {{ dyetest.on_landing('meter_id') }})"
+              by: "concat_ws(' / ', subscriber, {{ dyetest.on_landing('meter_id, unit_family') }})"
               factor: "{{ dyetest.unit_factor() }}"
               wraps_at: "{{ dyetest.on_landing(dyetest.register_size()) }}"
               provisional: "{{ dyetest.on_landing(dyetest.is_estimate(), none) }}"
@@ -130,36 +130,42 @@ models:
               if var('hold_doubtful_reads', var('meter_source') == 'landing')
               else {'action': 'halt', 'dimension': 'consistency'}) | as_native }}
 
-      - change_anomalies:
+      # Single meters go to the work list. These tests alert when there are more of them than usual.
+      - more_than_usual:
           name: counter
           arguments:
+            test: change_anomalies
             <<: *index_of_a_meter
             never: [fall, leap, stall]
           config:
             severity: warn
             tags: [hardened]
-            meta: {action: alert, dimension: consistency}
+            meta: {action: alert, dimension: consistency, explained_by: [held_files]}
 
-      - no_gaps:
+      - more_than_usual:
           name: missing_meters
-          arguments: {period: period, grain: month, by: subscriber}
+          arguments: {test: no_gaps, period: period, grain: month, by: subscriber}
           config:
             severity: warn
             tags: [hardened]
-            meta: {action: alert, dimension: completeness}
+            meta: {action: alert, dimension: completeness, explained_by: [missing_delivery]}
 
-      # Where meters come and go, `missing_meters` always warns, and a late delivery would be lost among its rows.
-      - no_gaps:
+      - more_than_usual:
           name: missing_delivery
-          arguments: {period: period, grain: month, by: subscriber, min_share: 0.15}
+          arguments: {test: no_gaps, period: period, grain: month, by: subscriber, min_share: 0.15}
           config:
             severity: warn
             tags: [hardened]
             meta: {action: alert, dimension: completeness}
 
-      - stays_the_same:
+      - more_than_usual:
           name: meter_details
-          arguments: {period: period, grain: month, by: subscriber, columns: [region, type, unit]}
+          arguments:
+            test: stays_the_same
+            period: period
+            grain: month
+            by: "concat_ws(' / ', subscriber, {{ dyetest.on_landing('unit_family') }})"
+            columns: [region, type, unit]
           config:
             severity: warn
             tags: [hardened]
@@ -181,7 +187,7 @@ models:
           config:
             severity: warn
             tags: [hardened]
-            meta: {action: alert, dimension: completeness}
+            meta: {action: alert, dimension: completeness, explained_by: [missing_delivery, missing_meters]}
 
       - is_fresh:
           name: freshness
@@ -201,4 +207,4 @@ models:
           config:
             severity: warn
             tags: [hardened]
-            meta: {action: alert, dimension: validity}
+            meta: {action: alert, dimension: validity, explained_by: [held_files, missing_delivery, missing_meters]}

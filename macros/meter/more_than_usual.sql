@@ -6,7 +6,12 @@ of the meters always counts as usual. Where that is 0, each single meter fails.
 {% test more_than_usual(model, test, period, grain, by, accepted=none) %}
 
 {%- set tolerated = dyetest.share('tolerated_share', var('tolerated_share', 0.03 if dyetest.reads_landing() else 0)) %}
-{%- set single = dyetest['test_' ~ test](model, period=period, grain=grain, by=by, accepted=accepted, **kwargs) %}
+{%- set given = dict(kwargs, model=model, period=period, grain=grain, by=by, accepted=accepted) %}
+{%- set test = dyetest.one_of('test', test, ['change_anomalies', 'no_gaps', 'stays_the_same']) %}
+{#- dbt lets a test call only the macros that it names outright. #}
+{%- set single = dyetest.test_change_anomalies(**given) if test == 'change_anomalies'
+    else dyetest.test_no_gaps(**given) if test == 'no_gaps'
+    else dyetest.test_stays_the_same(**given) %}
 
 {%- if not tolerated %}
 {{ single }}

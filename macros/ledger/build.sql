@@ -94,7 +94,7 @@
     {%- set partitions, failures = dyetest.measure_datasets(datasets), [] -%}
     {%- for check in checks if check.outcome == 'fail' -%}
         {%- set found = dyetest.read_failures(check, build.datasets[check.dataset_id].partition) -%}
-        {%- do check.update({'message': dyetest.gist_of(found.failures), 'findings': found.findings, 'failures': found.failures}) -%}
+        {%- do check.update(found, message=dyetest.gist_of(found.failures)) -%}
         {%- do failures.extend(found.failures) -%}
     {%- endfor -%}
     {%- for check in checks if check.action_taken == 'alert' and check.test.config.meta.get('explained_by') -%}

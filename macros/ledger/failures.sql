@@ -89,7 +89,8 @@ which a later build tells a new anomaly from one that goes on. More than twenty 
     {%- set has_range = 'expected_low' in columns and dyetest.is_our_test(check.test) -%}
     {%- set by_series = has_range and 'cause' not in columns -%}
     {#- Each delivery's rows in quarantine are news, whatever is still there from earlier ones. -#}
-    {%- set delivery = "'delivery ' || " ~ dyetest.to_text('delivery') if check.action == 'quarantine' and 'delivery' in columns else 'null' -%}
+    {%- set is_delivered = check.action == 'quarantine' and 'delivery' in columns -%}
+    {%- set delivery = "'delivery ' || " ~ dyetest.to_text('delivery') if is_delivered else 'null' -%}
     {%- set grain = (check.test.get('test_metadata') or {}).get('kwargs', {}).get('grain') if by_series -%}
     {%- set shown, is_worded = [], 'problem' in columns and 'group_value' in columns -%}
     {%- for name in (columns | reject('eq', 'cause') | list)[:6] -%}

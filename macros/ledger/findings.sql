@@ -35,13 +35,14 @@ source's freshness that ran. Its findings are a few of its failing rows, or its 
 {% endmacro %}
 
 
-{# One cause trips several tests. Those that name another in `explained_by` are silent about its months, and the next. #}
+{# One cause trips several tests. One that names another in `explained_by` is silent about its months, and the next. #}
 {% macro leave_out_explained(check, checks) %}
     {%- set names, months = dyetest.as_list(check.test.config.meta.explained_by), {} -%}
     {%- for other in checks if other.name in names and other.outcome == 'fail' -%}
         {%- for period in other.failures | map(attribute='period') | select('string') -%}
             {%- set year, month = period[:4] | int, period[5:7] | int -%}
-            {%- do months.update({period: other.name, '%04d-%02d' % (year + month // 12, month % 12 + 1): other.name}) -%}
+            {%- set next = '%04d-%02d' % (year + month // 12, month % 12 + 1) -%}
+            {%- do months.update({period: other.name, next: other.name}) -%}
         {%- endfor -%}
     {%- endfor -%}
     {%- set unexplained = check.findings | rejectattr('period', 'in', months) | list -%}

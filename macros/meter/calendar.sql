@@ -36,7 +36,9 @@
 {% macro max_gap_months() %}
     {%- set months = var('max_gap_months', 12) | string -%}
     {%- if not months.isdecimal() or not 1 <= months | int <= 120 -%}
-        {{ exceptions.raise_compiler_error("The var max_gap_months is '" ~ months ~ "'. Set it to a whole number from 1 to 120.") }}
+        {{ exceptions.raise_compiler_error(
+            "The var max_gap_months is '" ~ months ~ "'. Set it to a whole number from 1 to 120."
+        ) }}
     {%- endif -%}
     {{ return(months | int) }}
 {% endmacro %}

@@ -32,5 +32,6 @@
 
 
 {% macro sql_type(type) -%}
-    {{ {'number': 'decimal(18, 4)', 'integer': 'bigint', 'date': 'date', 'boolean': 'boolean'}.get(type, dbt.type_string()) }}
+    {%- set types = {'number': 'decimal(18, 4)', 'integer': 'bigint', 'date': 'date', 'boolean': 'boolean'} -%}
+    {{ types.get(type, dbt.type_string()) }}
 {%- endmacro %}

@@ -6,7 +6,9 @@ stages would change the sample's lags.
 {% macro holds_reads() %}
     {%- set holds = var('hold_doubtful_reads', dyetest.reads_landing()) -%}
     {%- if holds is not boolean -%}
-        {{ exceptions.raise_compiler_error("The var hold_doubtful_reads is '" ~ holds ~ "'. Set it to true or false, without quotes.") }}
+        {{ exceptions.raise_compiler_error(
+            "The var hold_doubtful_reads is '" ~ holds ~ "'. Set it to true or false, without quotes."
+        ) }}
     {%- endif -%}
     {{ return(holds) }}
 {% endmacro %}

@@ -50,12 +50,13 @@ subscribers with a step that reaches further back are rebuilt whole.
 {%- endmacro %}
 
 
-{# The month before the last one up to which no read has changed since this table was built. None stands for no month. #}
+{# The month before the last one up to which no read has changed since this table was built. Or none. #}
 {% macro settled_month() %}
     {%- if not is_incremental() -%}
         {{ return(none) }}
     {%- endif -%}
-    {%- set built = run_query('select distinct fingerprint from ' ~ this).columns[0].values() | select | map('int') | list -%}
+    {%- set fingerprints = run_query('select distinct fingerprint from ' ~ this).columns[0].values() -%}
+    {%- set built = fingerprints | select | map('int') | list -%}
     {%- set unchanged = dyetest.read_checksums().items() | selectattr(1, 'in', built) | sort | list -%}
     {%- set number = unchanged[-1][0] - 1 if unchanged -%}
     {{ return({
@@ -105,7 +106,10 @@ subscribers with a step that reaches further back are rebuilt whole.
 
 {# Whether a row's subscriber was forgotten. #}
 {% macro is_unsettled(row, month) -%}
-    not exists (select 1 from {{ this }} as kept where kept.period = {{ month.period }} and kept.subscriber = {{ row }}.subscriber)
+    not exists (
+        select 1 from {{ this }} as kept
+        where kept.period = {{ month.period }} and kept.subscriber = {{ row }}.subscriber
+    )
 {%- endmacro %}
 
 
@@ -130,5 +134,9 @@ subscribers with a step that reaches further back are rebuilt whole.
 
 {% macro is_month_unsettled(row) -%}
     {%- set month = dyetest.settled_month() -%}
-    {{ '(%s.month_end > %s or %s)' % (row, dyetest.month_end(month.number), dyetest.is_unsettled(row, month)) if month else 'true' }}
+    {%- if month -%}
+        ({{ row }}.month_end > {{ dyetest.month_end(month.number) }} or {{ dyetest.is_unsettled(row, month) }})
+    {%- else -%}
+        true
+    {%- endif -%}
 {%- endmacro %}

@@ -49,7 +49,9 @@
 
 {# The source's columns in the same types, whichever source it is and whoever filled it. #}
 {% macro typed_columns() -%}
-    {%- set types = {'subscriber': 'text', 'period': 'text', 'region': 'text', 'type': 'text', 'index': 'number', 'unit': 'text'} -%}
+    {%- set types = {
+        'subscriber': 'text', 'period': 'text', 'region': 'text', 'type': 'text', 'index': 'number', 'unit': 'text',
+    } -%}
     {%- for name, type in dict(types, **dyetest.landing_types()).items() if name != 'unreadable' %}
         {%- set is_there = name in types or dyetest.reads_landing() %}
         {%- set cast = 'cast(%s as %s)' % (name if is_there else 'null', dyetest.sql_type(type)) %}
@@ -111,8 +113,9 @@ that retention kept of a deleted month.
 {# dbt's hook for what a generic test reads. Through it, a team's own source checks judge the same rows as ours. #}
 {% macro default__get_where_subquery(relation) -%}
     {%- if execute and model.attached_node == 'model.dyetest.meter_readings' and dyetest.reads_landing() -%}
-        {%- set is_row_check = model.name != 'counters_together' -%}
-        {%- set judged = dyetest.judged_readings(relation, model.config.meta.get('action') if is_row_check) ~ ' judged_readings' -%}
+        {#- This one reports on held reads, and not on rejected rows. -#}
+        {%- set action = model.config.meta.get('action') if model.name != 'counters_together' -%}
+        {%- set judged = dyetest.judged_readings(relation, action) ~ ' judged_readings' -%}
         {{ return(dbt.default__get_where_subquery(judged)) }}
     {%- endif -%}
     {{ return(dbt.default__get_where_subquery(relation)) }}
@@ -132,5 +135,7 @@ The harness skips nothing, and would take a seed that a model depends on for an 
 
 {# What tells the readings of one delivery apart, as one text. #}
 {% macro reading_key() -%}
-    {{ dyetest.group_label(['subscriber', 'period', 'meter_id', 'read_date', 'read_time', 'read_type', 'unit', 'index']) }}
+    {{ dyetest.group_label(
+        ['subscriber', 'period', 'meter_id', 'read_date', 'read_time', 'read_type', 'unit', 'index']
+    ) }}
 {%- endmacro %}

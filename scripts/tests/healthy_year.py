@@ -45,7 +45,9 @@ def healthy_year(seed, meters=2000, year=2025):
         for meter in fleet:
             stands_still = meter.meter_id in empty_all_year or chance.random() < 0.01
             used = 0 if stands_still else meter.usual * SUMMER.get(month, 1) * chance.uniform(0.75, 1.25)
-            event = chance.choices(["", "missed", "estimated", "tenant", "moved", "replaced"], [929, 30, 30, 5, 2, 4])[0]
+            event = chance.choices(["", "missed", "estimated", "tenant", "moved", "replaced"], [929, 30, 30, 5, 2, 4])[
+                0
+            ]
             if event == "tenant":
                 meter.subscriber = f"S{int(meter.subscriber[1:]) + meters:05}"
             elif event == "moved":

@@ -18,14 +18,16 @@ arrived as (
 
 moments as (
     select
-        subscriber,
+        screened.subscriber,
         period,
         coalesce(links.linked_counter_id, counter_id) as counter,
         bool_or(screened.read_kind = 'actual') as is_actual
     from {{ ref('stg_readings_screened') }} as screened
     left join {{ counter_links() }} as links using (counter_id, period, read_day, base_index, delivery)
     where screened.is_current and screened.read_kind <> 'no_access' and links.is_resent is not true
-    group by 1, 2, 3, read_day, screened.read_time, screened.meter_id is not null and screened.index = 0
+    group by
+        screened.subscriber, period, coalesce(links.linked_counter_id, counter_id),
+        read_day, screened.read_time, screened.meter_id is not null and screened.index = 0
 ),
 
 -- A month's estimates stand only where it has no actual read.

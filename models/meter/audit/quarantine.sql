@@ -25,4 +25,4 @@ select
     source_file,
     source_line
 from {{ held_reads() }} as held
-where held_by is not null
+where held.held_by is not null

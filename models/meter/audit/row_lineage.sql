@@ -32,7 +32,8 @@ kept as (
 step_months as (
     select
         steps.*,
-        {{ period_of(month_end('first_month + place')) }} as to_period
+        {{ period_of(month_end('first_month + place')) }} as to_period,
+        concat_ws('/', steps.subscriber, {{ period_of(month_end('first_month + place')) }}, steps.unit) as to_key
     from {{ ref('meter_steps') }} as steps
     inner join {{ months_spanned() }} on steps.last_month - steps.first_month = spanned.months_after_first
     where steps.outcome = 'served'
@@ -40,17 +41,12 @@ step_months as (
 
 -- A month's use comes from the reads at both ends of each step that has days in it.
 measured as (
-    select distinct
-        case when ends.is_later then read_key else previous_key end as row_key,
-        case when ends.is_later then period else previous_period end as period,
-        case when ends.is_later then subscriber else previous_subscriber end as subscriber,
-        case when ends.is_later then index else previous_index end as index,
-        concat_ws('/', subscriber, to_period, unit) as to_key,
-        to_period,
-        region as to_region
+    select read_key, period, subscriber, index, to_key, to_period, region
     from step_months
-    cross join (select true as is_later union all select false as is_later) as ends
-    where ends.is_later or previous_key is not null
+    union
+    select previous_key, previous_period, previous_subscriber, previous_index, to_key, to_period, region
+    from step_months
+    where previous_key is not null
 )
 
 select
@@ -70,7 +66,7 @@ union all
 select 'screen', row_key, period, 'dedupe', read_key, period, region, subscriber, index, source_file, source_line
 from kept
 union all
-select 'dedupe', row_key, period, 'consumption', to_key, to_period, to_region, subscriber, index, null, null
+select 'dedupe', read_key, period, 'consumption', to_key, to_period, region, subscriber, index, null, null
 from measured
 union all
 select

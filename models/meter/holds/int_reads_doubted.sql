@@ -5,7 +5,14 @@ with misread as (
 
 -- An estimate is corrected by the next read, and is never doubted. A counter may start with one.
 reads as (
-    select unsteady.*
+    select
+        unsteady.*,
+        exists(
+            select 1 from {{ released_reads() }} as releases
+            where
+                releases.delivery = unsteady.delivery
+                and coalesce(releases.source_line = unsteady.source_line, true)
+        ) as is_released
     from {{ ref('int_reads_unsteady') }} as unsteady
     left join misread on unsteady.counter_id = misread.counter_id and unsteady.read_number = misread.read_number
     where misread.reason is null and (unsteady.read_number = 1 or not unsteady.is_estimated)
@@ -83,15 +90,7 @@ judged as (
             when has_changed_hands and pace > 0 and highest_before is null and is_newest
                 then 'nothing shows yet that it is the last subscriber''s meter'
         end as doubt
-    from (
-        select
-            paced.*,
-            exists (
-                select 1 from {{ released_reads() }} as releases
-                where releases.delivery = paced.delivery and coalesce(releases.source_line = paced.source_line, true)
-            ) as is_released
-        from paced
-    ) as with_releases
+    from paced
 ),
 
 counted as (

@@ -38,9 +38,9 @@ candidates as (
         false as is_released,
         null as restarted_because,
         0 as restarts
-    from {{ ref('int_readings_deduped') }}
+    from {{ ref('int_readings_deduped') }} as steady
     inner join files using (delivery, period, region)
-    where counter_id not in (select unsteady.counter_id from unsteady)
+    where steady.counter_id not in (select unsteady.counter_id from unsteady)
 ),
 
 judged as (

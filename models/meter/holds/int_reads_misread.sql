@@ -110,7 +110,10 @@ skipped as (
         case when bool_or(judged.place < ranked.fall) then 'high' else 'low' end as side
     from ranked
     inner join judged
-        on ranked.counter_id = judged.counter_id and judged.place > ranked.near_place and judged.place < ranked.far_place
+        on
+            ranked.counter_id = judged.counter_id
+            and ranked.near_place < judged.place
+            and ranked.far_place > judged.place
     where ranked.choice = 1
     group by judged.counter_id, judged.read_number
 )

@@ -25,9 +25,14 @@ crowded as (
     having count(*) > 1
 ),
 
+crowded_reads as (
+    select reads.* from reads
+    inner join crowded using (subscriber, period)
+),
+
 ranked as (
     select
-        reads.*,
+        *,
         -- Two rows in one delivery fail `uniqueness`. The values settle the tie, so that row order never does.
         row_number() over (
             -- A new meter's zero stands beside a read of the same day.
@@ -39,8 +44,7 @@ ranked as (
         count(case when read_kind = 'actual' then 1 end) over its_month as actual_reads,
         min(index) over its_month as lowest_index,
         max(index) over its_month as highest_index
-    from reads
-    inner join crowded using (subscriber, period)
+    from crowded_reads
     window its_month as (partition by subscriber, period, counter)
 ),
 

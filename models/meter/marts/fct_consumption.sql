@@ -63,8 +63,10 @@ by_month as (
     select
         sized.*,
         {{ month_end('first_month + place') }} as month_end,
-        case when place > 0 then {{ days_between('from_day', month_end('first_month + place - 1')) }} else 0 end
-            as days_before
+        case
+            when spanned.place = 0 then 0
+            else {{ days_between('from_day', month_end('first_month + place - 1')) }}
+        end as days_before
     from sized
     inner join {{ months_spanned() }} on sized.last_month - sized.first_month = spanned.months_after_first
 ),

@@ -30,7 +30,8 @@ due as (
         totals.region,
         totals.period,
         totals.unit,
-        sum(meters * {{ days_between('greatest(after_day, day_before)', 'least(until_day, last_day)') }}) as meter_days
+        sum(in_service.meters * {{ days_between('greatest(after_day, day_before)', 'least(until_day, last_day)') }})
+            as meter_days
     from totals
     inner join in_service on totals.region = in_service.region and totals.unit = in_service.unit
     where in_service.after_day < totals.last_day and in_service.until_day > totals.day_before

@@ -9,7 +9,7 @@ import yaml
 from builds import Warehouse, failed
 from dyetest import ConfigError
 from dyetest.meter.trace import trace_back, trace_forward
-from support import BIN, ROOT, TESTS, reference, warehouse
+from support import BIN, ROOT, TESTS, warehouse
 
 TABLES = [
     "dataset",
@@ -63,10 +63,10 @@ def test_every_check_has_a_verdict_and_an_owner(sample):
 
 
 def test_a_baseline_leaves_out_the_period_that_is_judged(sample):
-    earlier = [int(row["consumption"]) for row in reference("summary.csv") if row["period"] < "2026-12"]
+    sizes = [size for (size,) in sample.query("select count(*) from sample_readings group by region, period")]
     columns = "trained_from, trained_to, points, minimum, maximum"
-    assert sample.ledger("baseline", columns, "metric = 'sum(consumption)'") == [
-        ("2026-02", "2026-11", 50, min(earlier), max(earlier))
+    assert sample.ledger("baseline", columns, "metric = 'count(*)'") == [
+        ("2026-01", "2026-11", 55, min(sizes), max(sizes))
     ]
 
 

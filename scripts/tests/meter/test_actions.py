@@ -20,7 +20,7 @@ CHECKS = {
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     warehouse = Warehouse.new(tmp_path_factory.mktemp("actions"))
-    warehouse.vars = {"as_of": "2027-01-15"}
+    warehouse.vars = {"as_of": "2027-01-15", "tolerated_share": 0}
     for name, text in CHECKS.items():
         warehouse.add_check(f"satisfies: {{name: {name}, arguments: {{{text}}}}}")
     warehouse.edit("models/meter/staging/meter_readings.yml", "staleness_minutes: 64800", "staleness_minutes: 0")

@@ -173,6 +173,14 @@ def test_real_months_out_of_order_and_twice_serve_the_same(warehouse):
         assert warehouse.build_halting() == {}
     assert warehouse.table("rpt_region_mean", "region, mean_consumption") == CAMBRIDGE_MEANS
     assert warehouse.table("meter_readings", "count(*)") == [(9648,)]
+    # To the last unit. Thirteen meters were away for more than a year.
+    [(counted, served, lost)] = warehouse.query("""
+        select
+            (select sum(span) from (select max(index) - min(index) as span from meter_readings group by subscriber)),
+            (select sum(consumption) from rpt_region_month),
+            (select sum(volume) from int_readings_unpaired)
+    """)
+    assert (counted, lost) == (served + lost, 544_883)
 
 
 @pytest.mark.slow

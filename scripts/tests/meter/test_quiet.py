@@ -15,7 +15,11 @@ NOVEMBER = "2025-11"
 def deliver(warehouse, files, period):
     load(
         warehouse.options,
-        [warehouse.file(as_csv(rows), f"{region}_{month}.csv") for (month, region), rows in files.items() if month == period],
+        [
+            warehouse.file(as_csv(rows), f"{region}_{month}.csv")
+            for (month, region), rows in files.items()
+            if month == period
+        ],
     )
 
 
@@ -60,7 +64,10 @@ def november_with(until_october, east):
 
 
 def served(warehouse, period):
-    return {region for (region,) in warehouse.table("rpt_region_month", "region", f"period = '{period}' and share_covered > 0.9")}
+    return {
+        region
+        for (region,) in warehouse.table("rpt_region_month", "region", f"period = '{period}' and share_covered > 0.9")
+    }
 
 
 def test_ten_healthy_months_with_a_summer_are_silent(until_october):
@@ -72,7 +79,9 @@ def test_ten_healthy_months_with_a_summer_are_silent(until_october):
     [
         pytest.param(lambda files: scaled(files[NOVEMBER, "east"], 3), id="times three"),
         pytest.param(lambda files: scaled(files[NOVEMBER, "east"], 1000), id="litres", marks=pytest.mark.slow),
-        pytest.param(lambda files: dated(files["2025-10", "east"], NOVEMBER), id="last month's", marks=pytest.mark.slow),
+        pytest.param(
+            lambda files: dated(files["2025-10", "east"], NOVEMBER), id="last month's", marks=pytest.mark.slow
+        ),
     ],
 )
 def test_a_wrong_file_is_held_and_is_one_event_until_it_is_corrected(until_october, wrong):

@@ -8,6 +8,7 @@ from builds import SAMPLE, Warehouse
 from dyetest import ConfigError
 from dyetest.meter.retention import retain
 from dyetest.meter.trace import trace_back, trace_forward
+from meters_with_known_use import HEADER, utility_of
 from support import ROOT, reference
 
 FIXED_CALENDAR = (
@@ -76,3 +77,20 @@ def test_what_is_not_published_yet_is_not_deleted(warehouse):
     warehouse.deliver("late.csv", f"from {SAMPLE} where period = '2026-03'")
     with pytest.raises(ConfigError, match="nothing was deleted"):
         retain(warehouse.dbt, 1, delete=True)
+
+
+@pytest.mark.slow
+def test_the_months_that_stay_keep_their_totals_whenever_meters_are_read(tmp_path):
+    warehouse, utility = Warehouse.new(tmp_path), utility_of(seed=3, meters=100)
+    warehouse.vars = {"as_of": "2026-12-15"}
+    warehouse.load("\n".join([HEADER, *(line for line in utility.lines if ",2026-11-" not in line)]))
+    assert warehouse.build_halting() == {}
+    for keep in (9, 4):
+        assert retain(warehouse.dbt, keep, delete=True).rows_to_delete > 100
+        assert warehouse.build_halting() == {}
+    warehouse.load("\n".join([HEADER, *(line for line in utility.lines if ",2026-11-" in line)]), "november.csv")
+    assert warehouse.build_halting() == {}
+    served = warehouse.table("rpt_region_month", "region, period, consumption")
+    assert {(region, period): use for region, period, use in served} == {
+        cell: use for cell, use in utility.truth.items() if cell[1] > "2026-07"
+    }

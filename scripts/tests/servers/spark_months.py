@@ -31,6 +31,12 @@ def months(project, readings, reason):
     seen["first"], seen["means"] = build(), served()
 
     dbt.call("run", sql=f"insert into landing.meter_readings {LITRES}")
+    build("--select", "+int_reads_held", "--exclude-resource-type", "test", "unit_test")
+    seen["held"] = dbt.call("fetch", sql="select delivery, period, region from meter.int_files_held order by region")
+
+    # With nothing held, the litres halt the build.
+    options.vars["hold_doubtful_reads"] = False
+    dbt = DbtCommands(options)
     seen["halted"], seen["held_means"], seen["halted_status"] = build(*halting), served(), status(dbt)
 
     # What a kill in the middle of a rewrite leaves: the new content beside an emptied table.

@@ -8,6 +8,7 @@ from dyetest.meter.retention import retain
 from dyetest.meter.trace import trace_back, trace_forward
 from ledger_story import tell_the_story
 from month_story import tell_the_month
+from read_cases import TOTALS, build_cases, expected, months
 from support import command, real_data, warehouse
 
 
@@ -44,6 +45,11 @@ def test_real_readings_serve_the_same_and_can_be_traced_and_retained(server):
 
 def test_a_bad_month_becomes_a_published_one(server):
     tell_the_month(server)
+
+
+def test_ordinary_situations_give_their_totals(server):
+    build_cases(server)
+    assert {region: months(server, region) for region in TOTALS} == {region: expected(region) for region in TOTALS}
 
 
 def test_the_whole_story(server):

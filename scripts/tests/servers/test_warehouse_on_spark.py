@@ -22,9 +22,13 @@ def seen(spark, tmp_path_factory):
 
 
 def test_real_readings_serve_the_same_and_raise_the_same_alerts(seen):
-    alerts = ["consumption_level", "counter", "freshness", "missing_meters", "volume"]
+    alerts = ["counter", "freshness", "missing_meters", "volume"]
     assert {name: status for name, (status, _) in seen["first"].items()} == dict.fromkeys(alerts, "warn"), seen["first"]
     assert [(row["region"], Decimal(row["mean_consumption"])) for row in seen["means"]] == CAMBRIDGE_MEANS
+
+
+def test_a_month_in_litres_is_held(seen):
+    assert [tuple(part.values()) for part in seen["held"]] == [(2, "2022-12", "electricity"), (2, "2022-12", "gas")]
 
 
 def test_the_ledger_records_a_halt(seen):

@@ -19,10 +19,10 @@ def delivery(name, select):
 
 ON_LANDING = "dyetest init own --empty; cd own\n"
 STALLED = (
-    f"select * replace (if(subscriber = 'A001' and period = '2026-12', lag(index) over in_order, index) as index) \
+    f"select * replace (if(subscriber <= 'A040' and period = '2026-12', lag(index) over in_order, index) as index) \
 from {SAMPLE} window in_order as (partition by subscriber order by period)"
 )
-LITRES = f"select * replace (index * 1000 as index) from {SAMPLE} where {JULY}"
+TWICE = f"from {SAMPLE} where {JULY} union all from {SAMPLE} where {JULY}"
 YEAR = ON_LANDING + delivery("year.csv", STALLED)
 
 # The situation that the text around an example describes, by words of the example.
@@ -32,7 +32,7 @@ BEFORE = {
     "dyetest trace": "dbt build",
     "dyetest retain": YEAR + "dyetest load inbox/*; dbt build",
     "dyetest recheck": YEAR + "dyetest load inbox/*; dbt build",
-    "grant_override": delivery("litres.csv", LITRES) + "dyetest load inbox/litres.csv; ! dbt build",
+    "grant_override": delivery("twice.csv", TWICE) + "dyetest load inbox/twice.csv; ! dbt build",
 }
 
 

@@ -7,7 +7,7 @@ with misread as (
 reads as (
     select
         unsteady.*,
-        exists(
+        exists (  -- noqa: LT01,LT06
             select 1 from {{ released_reads() }} as releases
             where
                 releases.delivery = unsteady.delivery

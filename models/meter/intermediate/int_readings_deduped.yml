@@ -13,7 +13,7 @@ models:
         description: How many of the subscriber's meters were read this month, leaving out those that started in it.
 
 unit_tests:
-  - name: a_correction_replaces_what_it_corrects_and_an_actual_read_its_months_estimate
+  - name: corrections_and_actual_reads_stand
     model: int_readings_deduped
     overrides:
       macros: {is_incremental: false}

@@ -14,8 +14,10 @@ class Warehouse:
     def call(self, macro: str, **arguments: Any) -> Any:
         return self.adapter.execute_macro(macro, self.manifest, project="dyetest", kwargs=arguments)
 
-    def fetch(self, sql: str) -> Rows:
-        return list(self.call("fetch", sql=sql))
+    def rows(self, sql: str, *names: str) -> Rows:
+        """In the query, `{table}` stands for each of the named relations. No rows unless they all exist."""
+        relations = {name.rpartition(".")[2]: self.relation(name) for name in names}
+        return list(self.call("fetch", sql=sql.format(**relations))) if all(relations.values()) else []
 
     def has(self, name: str) -> bool:
         """Whether the package has this model, or this `source.table`, and it is enabled."""

@@ -106,3 +106,9 @@ def test_it_works_by_keyboard(show):
 
 def test_a_project_with_only_a_ledger_has_only_the_answer(show):
     assert show(None).locator("section").count() == 1
+
+
+def test_reads_that_give_no_total_are_not_called_publishable(show):
+    found = facts(is_bad=False)
+    found.totals.pop()
+    assert show(found).inner_text("h1") == "November can't be published yet: totals are missing."

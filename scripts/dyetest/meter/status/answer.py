@@ -25,7 +25,7 @@ _BECAUSE = {
     "held_file": "a file is held",
     "silent_region": "a region sent nothing",
     "incomplete": "reads are missing",
-    "no_totals": "it has no totals",
+    "no_totals": "totals are missing",
 }
 # Where meters are read at the month's end, its reads cover about as much of it as the share that was read.
 _SHORTFALL_TO_MENTION = 0.1
@@ -158,10 +158,18 @@ def _missing_reads(facts: Facts, regions: Rows, period: str) -> Iterator[Finding
         counts = (f"{int(count):,} of {int(due):,} in {name}" for name, (count, due) in unread.items())
         which = [] if facts.has_older_models else [_WHICH]
         yield Finding("incomplete", f"Meters with no usable read in {month}: {listed(counts, 3)}.", [*which, *load])
-    if not (silent or short or held) and not any(row["period"] == period for row in facts.totals):
-        yield Finding(
-            "no_totals", f"A meter's use is counted from its second read, and {month} has only first reads.", load
+    served = {(row["region"], row["unit"]) for row in facts.totals if row["period"] == period}
+    # A new region may start with first reads, unless all do.
+    expected = {(row["region"], row["unit"]) for row in facts.totals} - served
+    read = [row for row in regions if row["state"] == "complete" and row["meters_due"]]
+    if lacking := [
+        _region(row, regions) for row in read if not facts.totals or (row["region"], row["unit"]) in expected
+    ]:
+        text = (
+            f"{month} has reads and no total for {listed(lacking, 3)}. Use is counted between two reads of a meter "
+            "that are at most max_gap_months apart."
         )
+        yield Finding("no_totals", text, [Step("With other reads", "dyetest load FILE"), BUILD])
 
 
 def _region(row: dict[str, Any], regions: Rows) -> str:
@@ -201,6 +209,8 @@ def _left_out(facts: Facts, regions: Rows) -> Iterator[Finding]:
         can_release = line and read["check_name"] == "counter_falls" and not facts.has_older_models
         steps = [Step("If it is right", release)] if can_release else []
         yield Finding("held_reads", f"{place} is held: {read['reason']}.{others}", steps)
+    if not facts.reads_landing:
+        yield Finding("sample", "These are the sample's figures, since the var meter_source is `sample`.")
     if facts.has_older_models:
         yield Finding("older_models", "These older models hold no doubtful file. See `dyetest init DIR --upgrade`.")
     elif count := int(sum(row["meters_held"] + row["meters_missed"] for row in regions)):

@@ -29,40 +29,41 @@ class Backlog:
 
 def backlog(warehouse: Warehouse, files: Rows) -> Backlog:
     """`files` are the rows of landing.deliveries."""
-    ledger = warehouse.relation("dyetest.dataset")
-    datasets = warehouse.fetch(f"select dataset_id, built_at from {ledger} where not is_retired") if ledger else []
+    datasets = warehouse.rows("select dataset_id, built_at from {dataset} where not is_retired", "dyetest.dataset")
     built = {row["dataset_id"]: row["built_at"] or datetime.min for row in datasets}
-    upstream = {served: _upstream(warehouse, served) & built.keys() for served in _SERVED}
-    is_partial = any(
-        built[parent] > built.get(node, datetime.min)
-        for node in {*_SERVED}.union(*upstream.values())
-        for parent in _upstream(warehouse, node) & built.keys()
-    )
     seen_at = built.get("model.dyetest.meter_readings", datetime.min)
     served_at = min(seen_at, *(built.get(served, datetime.min) for served in _SERVED))
-    releases = warehouse.relation("landing.releases")
-    released = warehouse.fetch(f"select delivery, released_at from {releases}") if releases else []
-    counted, parts = warehouse.relation("meter_deliveries"), []
-    if counted:
-        parts = warehouse.fetch(f"select delivery, status, sum(row_count) as n from {counted} group by 1, 2")
+    parts = warehouse.rows(
+        "select delivery, status, sum(row_count) as n from {meter_deliveries} group by 1, 2", "meter_deliveries"
+    )
     statuses = {part["delivery"]: part["status"] for part in parts}
+    releases = warehouse.rows("select delivery, released_at from {releases} order by released_at", "landing.releases")
+    released_at = {row["delivery"]: row["released_at"] for row in releases}
     changes = []
     for file in files:
         number, name = int(file["delivery"]), file["source_file"]
         if withdrawn_at := file["withdrawn_at"]:
-            # By its number too, since the clocks of two machines may differ.
+            # By its status too, since the clocks of two machines may differ.
             is_seen = withdrawn_at < seen_at and statuses.get(number, "withdrawn") == "withdrawn"
-            changes += [Change("withdrawal", number, name, is_seen)] * (not is_seen or withdrawn_at > served_at)
+            if not is_seen or withdrawn_at > served_at:
+                changes.append(Change("withdrawal", number, name, is_seen))
             continue
         if file["loaded_at"] > served_at:
             changes.append(Change("load", number, name, number in statuses))
-        if (
-            last := max((row["released_at"] for row in released if row["delivery"] == number), default=served_at)
-        ) > served_at:
-            changes.append(Change("release", number, name, last < seen_at))
-    readings = warehouse.relation("landing.meter_readings")
-    landed = warehouse.fetch(f"select count(*) as n from {readings}")[0]["n"] if readings else None
-    return Backlog(changes, is_partial, landed is not None and landed != sum(part["n"] for part in parts))
+        if released_at.get(number, served_at) > served_at:
+            changes.append(Change("release", number, name, released_at[number] < seen_at))
+    landed = warehouse.rows("select count(*) as n from {meter_readings}", "landing.meter_readings")
+    has_other_rows = any(row["n"] != sum(part["n"] for part in parts) for row in landed)
+    return Backlog(changes, _is_partly_built(warehouse, built), has_other_rows)
+
+
+def _is_partly_built(warehouse: Warehouse, built: dict[str, datetime]) -> bool:
+    stages = {*_SERVED}.union(*(_upstream(warehouse, served) & built.keys() for served in _SERVED))
+    return any(
+        built[parent] > built.get(stage, datetime.min)
+        for stage in stages
+        for parent in _upstream(warehouse, stage) & built.keys()
+    )
 
 
 def _upstream(warehouse: Warehouse, node: str) -> set[str]:

@@ -65,12 +65,7 @@ def read_facts(warehouse: Warehouse, is_built: bool) -> Facts | None:
     """None outside the meter project. A view is only read if `is_built`, since a failed build may have broken it."""
     if not warehouse.has("rpt_region_month"):
         return None
-
-    def rows(sql: str, *names: str) -> Rows:
-        """No rows unless every relation exists."""
-        relations = {name.rpartition(".")[2]: warehouse.relation(name) for name in names}
-        return warehouse.fetch(sql.format(**relations)) if all(relations.values()) else []
-
+    rows = warehouse.rows
     files = rows("select * from {deliveries} order by delivery", "landing.deliveries")
     quarantined = """
         select delivery, reason, count(*) as row_count from {stg_readings_quarantined}

@@ -33,7 +33,7 @@ _SHORTFALL_TO_MENTION = 0.1
 
 def month_answer(facts: Facts, ledger: Answer) -> Answer:
     """`ledger` is what the ledger alone says."""
-    if facts.reads_landing and not facts.files and not facts.totals and not _has_rows(facts):
+    if facts.reads_landing and facts.backlog.is_empty:
         doubt = Finding("nothing_loaded", "No readings are loaded.", [Step("Run", "dyetest load FILE"), BUILD])
         return Answer(False, "Nothing can be published yet.", [doubt])
     if ledger.doubts and ledger.doubts[0].kind == "never_built":
@@ -83,11 +83,6 @@ def file_name(facts: Facts, delivery: Any) -> str:
     if name and len(name) > 44:
         name = f"{name[:20]}...{name[-21:]}"
     return f"{name} (delivery {number})" if name else f"Delivery {number}"
-
-
-def _has_rows(facts: Facts) -> bool:
-    """For a team that fills the landing table by itself."""
-    return bool(facts.backlog.has_other_rows or facts.regions or facts.quarantined or facts.held_reads)
 
 
 def _refusal(period: str | None, doubts: list[Finding], notes: list[Finding]) -> Answer:

@@ -25,6 +25,7 @@ class Backlog:
     """Some stage is older than one that it reads, or was never built."""
     has_other_rows: bool
     """The landing table has more or fewer rows than the last build saw, whoever wrote or deleted them."""
+    is_empty: bool = False
 
 
 def backlog(warehouse: Warehouse, files: Rows) -> Backlog:
@@ -38,7 +39,7 @@ def backlog(warehouse: Warehouse, files: Rows) -> Backlog:
     )
     statuses = {part["delivery"]: part["status"] for part in parts}
     releases = warehouse.rows("select delivery, released_at from {releases} order by released_at", "landing.releases")
-    released_at = {row["delivery"]: row["released_at"] for row in releases}
+    released_at: dict[int, datetime] = {row["delivery"]: row["released_at"] for row in releases}
     changes = []
     for file in files:
         number, name = int(file["delivery"]), file["source_file"]
@@ -54,7 +55,7 @@ def backlog(warehouse: Warehouse, files: Rows) -> Backlog:
             changes.append(Change("release", number, name, released_at[number] < seen_at))
     landed = warehouse.rows("select count(*) as n from {meter_readings}", "landing.meter_readings")
     has_other_rows = any(row["n"] != sum(part["n"] for part in parts) for row in landed)
-    return Backlog(changes, _is_partly_built(warehouse, built), has_other_rows)
+    return Backlog(changes, _is_partly_built(warehouse, built), has_other_rows, not any(row["n"] for row in landed))
 
 
 def _is_partly_built(warehouse: Warehouse, built: dict[str, datetime]) -> bool:

@@ -22,6 +22,14 @@ def _seconds(context: click.Context, parameter: click.Parameter, text: str | Non
     return seconds
 
 
+def _sample_size(context: click.Context, parameter: click.Parameter, text: str) -> int | str:
+    if text in ("auto", "off"):
+        return text
+    if not re.fullmatch(r"[1-9][0-9]*([,_][0-9]{3})*", text):
+        raise click.BadParameter(f"'{text}' is not auto, off or a number of rows such as 50000.")
+    return int(text.replace(",", ""))
+
+
 def _folder(arguments: dict[str, Any]) -> Path:
     return output_folder(arguments["project_dir"], arguments["out"], arguments["only"])
 
@@ -37,6 +45,13 @@ _plan_options = options(
     click.option("--select", "-s", metavar="NODES", multiple=True, help="Grade only these nodes, as in dbt."),
     click.option("--state", metavar="DIR", help="The folder with the manifest.json for `state:` selections."),
     click.option("--next-batch", is_flag=True, help="Test an incremental run: build clean history, then the fault."),
+    click.option(
+        "--sample",
+        metavar="N|auto|off",
+        default="auto",
+        callback=_sample_size,
+        help="Cut inputs to N rows. Default: if large.",
+    ),
     click.option("--no-samples", "samples", flag_value=False, default=True, help="Keep data values out of reports."),
 )
 _run_options = options(

@@ -1,7 +1,8 @@
 """The one interface to a database. Each database's file says only where it differs."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 from zlib import crc32
@@ -13,8 +14,15 @@ from dyetest.common.sql import NUMBERS, Columns, Connection, family, quote
 from dyetest.databases.content import Content, without_noise
 
 Row = tuple[Any, ...]
+LOTS = 999_999_937
+"""A prime, so that any hash gives even lots."""
 Surplus = dict[object, int]
 """A row's hash, and how many more of it one source has than another."""
+
+
+def with_sources(sql: str, sources: Mapping[str, str]) -> str:
+    names = "|".join(map(re.escape, sources))
+    return re.sub(rf"(?:{names})(?!\w)", lambda found: sources[found[0]], sql) if sources else sql
 
 
 class Database(ABC):
@@ -26,8 +34,8 @@ class Database(ABC):
     """The DuckDB on this machine in which files are read and faults are made. On DuckDB it is the database itself."""
     schema = ""
     """Where it keeps tables of its own."""
-    most_rows = 1 << 62
-    """Of a relation that may be brought to `local`."""
+    sampled_above = 500_000
+    """The most rows of an input that `--sample auto` leaves whole. A larger one is cut down to a tenth of this."""
     preamble = ""
     """Runs before each statement of `fetch`, on the databases that can seed their random numbers."""
     _double, _text_type = "double", "varchar"
@@ -62,6 +70,10 @@ class Database(ABC):
 
     @abstractmethod
     def only_reads(self, sql: str) -> bool: ...
+
+    @abstractmethod
+    def translated(self, select: str, sources: Mapping[str, str]) -> str:
+        """One SELECT of DuckDB's in this database's SQL, with each of these names replaced by a source here."""
 
     def answer(self, query: str) -> str:
         """All that a macro could learn from a query."""
@@ -145,6 +157,11 @@ class Database(ABC):
     def hash_of(self, values: list[str]) -> str:
         """Equal for equal values of equal types, NULL too, so that rows can be joined on it."""
         return self._hash(values)
+
+    def lot_of(self, values: list[str]) -> str:
+        """A number below LOTS. It is the same for values that read the same, whatever their types."""
+        hashed = self._as_number(self._hash([self.as_text(value) for value in values]))
+        return f"cast(abs(mod({hashed}, {LOTS})) as bigint)"
 
     def row_hash(self, columns: Columns, names: Collection[str], clean: Columns) -> str:
         """Of these columns' values, and the same whenever a reader would see the same as in the `clean` types."""

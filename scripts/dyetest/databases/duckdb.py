@@ -1,6 +1,6 @@
 """DuckDB, in this process."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +8,7 @@ import duckdb
 
 from dyetest.common.errors import ConfigError, gist
 from dyetest.common.sql import NUMBERS, Columns, Connection, as_text, columns_of, family, literal, parsed, quote
-from dyetest.databases.base import Database, Row
+from dyetest.databases.base import Database, Row, with_sources
 
 OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
 
@@ -42,6 +42,11 @@ class DuckDB(Database):
             return all(statement.type.name == "SELECT" for statement in self.local.extract_statements(sql))
         except duckdb.Error:
             return True
+
+    def translated(self, select: str, sources: Mapping[str, str]) -> str:
+        if len(self.local.extract_statements(select)) != 1:
+            raise duckdb.ParserException("It is more than one statement.")
+        return with_sources(select, sources)
 
     def answer(self, query: str) -> str:
         result = self.local.execute(parsed(query))

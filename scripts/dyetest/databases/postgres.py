@@ -46,7 +46,7 @@ _END_WITH_CLIENT = "set client_connection_check_interval = 500; "
 
 
 class Postgres(Server):
-    most_rows = 2_000_000
+    sampled_above, most_rows = 500_000, 2_000_000
     can_replay = True
 
     _position = "row_number() over ()"

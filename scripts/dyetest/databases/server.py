@@ -1,7 +1,7 @@
 """Any server that dbt has an adapter for, in SQL that is as plain as can be. The adapter knows how to log in."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,11 +11,12 @@ from sqlglot import exp
 
 from dyetest.common.errors import ServerError, gist
 from dyetest.common.sql import Columns, Connection, QueryError, Relation
-from dyetest.databases.base import Database, Row
+from dyetest.databases.base import Database, Row, with_sources
 from dyetest.databases.lease import Lease
 from dyetest.databases.local_copy import read_texts
 from dyetest.databases.scratch_names import WorkerId, by_run, is_leased
 from dyetest.databases.statements import only_reads
+from dyetest.databases.translation import from_duckdb
 from dyetest.databases.types import local_type, server_type
 
 ROWS_IN_ONE_INSERT = 2500
@@ -24,7 +25,8 @@ Adapter = Callable[[], Any]
 
 
 class Server(Database):
-    most_rows = 100_000
+    sampled_above = most_rows = 100_000
+    """`most_rows` is of a source that is copied into scratch, and of a result that is fetched."""
     can_replay = False
     session_settings = ""
     """What dbt's connections should set too. Known after `join`."""
@@ -60,6 +62,11 @@ class Server(Database):
 
     def only_reads(self, sql: str) -> bool:
         return only_reads(sql, self.dialect)
+
+    def translated(self, select: str, sources: Mapping[str, str]) -> str:
+        marks = {name: f"dyetest_source_{at}" for at, name in enumerate(sources)}
+        sql = from_duckdb(with_sources(select, marks), self.dialect)
+        return with_sources(sql, {marks[name]: source for name, source in sources.items()})
 
     def quote(self, name: str) -> str:
         mark = self._adapter().quote("")[-1]
@@ -100,15 +107,16 @@ class Server(Database):
         return str(table)
 
     def at_hand(self, source: str, name: str) -> str:
-        self.download(source, self.columns(source), f"temp.dyetest_{name}")
+        first = f"(select * from {source} limit {self.most_rows}) as dyetest_first"
+        self.download(first, self.columns(source), f"temp.dyetest_{name}")
         return f"temp.dyetest_{name}"
 
     def download(self, source: str, types: Columns, table: str) -> None:
-        """Copies up to `most_rows` rows into a local table."""
+        """Copies the rows into a local table."""
         texts = ", ".join(f"{self.as_text(self.quote(name))} as c{n}" for n, name in enumerate(types))
         file = Path(tempfile.gettempdir()) / "download.csv"
         # The first column keeps a row of one NULL from being an empty line.
-        self._save(f"select 'r' as r, {texts} from {source} limit {self.most_rows}", file)
+        self._save(f"select 'r' as r, {texts} from {source}", file)
         read_texts(self.local, file, types, table)
 
     def copy(self, table: str, new: Relation) -> None:

@@ -7,7 +7,7 @@ import subprocess
 import time
 
 from support import BIN, TESTS, heed_ctrl_c
-from throwaway import postgres_query
+from throwaway import postgres_query, reader_of_raw
 
 HANGS = {"name": "hangs", "input": "raw.orders", "kind": "flip_sign", "column": "amount", "where": "id = 1"}
 
@@ -16,19 +16,10 @@ class Shop:
     """The fixture project, and a database that holds its sources and what production built from them."""
 
     def __init__(self, admin, folder):
-        self.admin, self.project, name = admin, folder / "project", admin["PGDATABASE"]
+        self.admin, self.project = admin, folder / "project"
         shutil.copytree(TESTS / "projects" / "on_a_server", self.project)
         self.ask((self.project / "setup.sql").read_text(encoding="utf-8"))
-        self.ask(
-            f"""
-            create role reader_of_{name} login password 'hunter2';
-            revoke all on database {name} from public;
-            grant connect, create on database {name} to reader_of_{name};
-            grant usage on schema raw to reader_of_{name};
-            grant select on all tables in schema raw to reader_of_{name};
-            """
-        )
-        self.reader = admin | {"PGUSER": f"reader_of_{name}", "PGPASSWORD": "hunter2"}
+        self.reader = reader_of_raw(admin)
         self.before = self.outside_scratch()
 
     def ask(self, sql):

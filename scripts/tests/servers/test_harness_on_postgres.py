@@ -134,7 +134,8 @@ def test_a_superuser_changes_nothing_either(shop):
     assert "without ref()" in reasons["reads_by_name"]
     assert '"raw"."orders" without ref()' in reasons["reads_a_view"]
     assert "raw.recent_notes is a view on it" in reasons["raw.audit"]
-    assert "more than 2,000,000 rows" in reasons["raw.recent_notes"]
+    (large,) = results["sample"]["inputs"]
+    assert (large["name"], large["whole_rows"] > 2_000_000, large["rows"] < 60_000) == ("raw.recent_notes", True, True)
 
 
 def test_the_next_run_removes_a_killed_run_but_not_a_live_one(shop, tmp_path):

@@ -37,6 +37,22 @@ def postgres_query(environment, sql):
         return cursor.fetchall() if cursor.description else []
 
 
+def reader_of_raw(admin):
+    """The environment of a new role that can read the schema `raw` and create schemas, and nothing else."""
+    name = admin["PGDATABASE"]
+    postgres_query(
+        admin,
+        f"""
+        create role reader_of_{name} login password 'hunter2';
+        revoke all on database {name} from public;
+        grant connect, create on database {name} to reader_of_{name};
+        grant usage on schema raw to reader_of_{name};
+        grant select on all tables in schema raw to reader_of_{name};
+        """,
+    )
+    return admin | {"PGUSER": f"reader_of_{name}", "PGPASSWORD": "hunter2"}
+
+
 @contextmanager
 def running_postgres():
     programs = _postgres_programs()

@@ -53,7 +53,8 @@ class Dbt:
         self._config: Any = None
         self._manifest: Any = None
         self._database: Any = None
-        self._overlay: Any = None
+        self.overlay: Any = None
+        """What `render` reads."""
         self._adapter: Any = None
 
     @property
@@ -101,13 +102,13 @@ class Dbt:
             self._database.close()
         self._database = None
 
-    def connect_overlay(self) -> Connection:
+    def connect_overlay(self, name: str = "overlay") -> Connection:
         """Empty catalogs in memory with the names and settings of the real ones. `render` reads these."""
         credentials = self._config.credentials
         catalogs = list(self._target.catalogs)
         foreign = [entry for entry in credentials.attach or [] if entry.alias not in catalogs]
         options = credentials.config_options | {
-            "temp_directory": credentials.config_options["temp_directory"] + "-overlay"
+            "temp_directory": credentials.config_options["temp_directory"] + f"-{name}"
         }
         in_memory = copy.copy(credentials)
         in_memory.path, in_memory.attach, in_memory.config_options = ":memory:", foreign, options
@@ -115,9 +116,9 @@ class Dbt:
         for catalog in catalogs:
             if catalog != "memory":
                 instance.execute(f"attach ':memory:' as {quote(catalog)}")
-        self._overlay = LocalEnvironment(credentials)
-        self._overlay.conn = _InCatalog(instance, self._target.catalog)
-        return _cursor(self._overlay)
+        self.overlay = LocalEnvironment(credentials)
+        self.overlay.conn = _InCatalog(instance, self._target.catalog)
+        return _cursor(self.overlay)
 
     def build(self, ids: set[str], after_start_hooks: Callable[[], None] = lambda: None) -> dict[str, NodeRun]:
         """Runs exactly these nodes, between `connect` and `disconnect`. The project's hooks get a record too."""
@@ -146,7 +147,7 @@ class Dbt:
     def render(self, node_id: str, ephemerals: set[str]) -> NodeRun:
         """Compiles one node against the overlay. The record has its ephemeral models' compile_queries too."""
         adapter = self.adapter()
-        patches.DUCKDB_INSTANCE.set(self._overlay)
+        patches.DUCKDB_INSTANCE.set(self.overlay)
         adapter.cache.clear()
         for node in (self._manifest.nodes[stale] for stale in [node_id, *ephemerals]):
             node.compiled, node.compiled_code, node._pre_injected_sql = False, None, None

@@ -82,7 +82,7 @@ def _judge_freshness(db: Database, baseline: Baseline) -> None:
 def leave_out_failures(baseline: Baseline, runs: dict[str, NodeRun], when: str) -> None:
     """A model that fails takes all below it along. A test that is red detects nothing."""
     project, scope = baseline.project, baseline.scope
-    models = {node.id for node in project.in_order(scope.nodes) if node.is_stored_model}
+    built = set(scope.nodes)
     for node in project.in_order(scope.nodes):
         run = runs.get(node.id)
         if run is None or run.status == "ok" or node.id not in scope.nodes:
@@ -110,6 +110,13 @@ def leave_out_failures(baseline: Baseline, runs: dict[str, NodeRun], when: str) 
             else:
                 scope.leave_out(project, {node.id}, reason)
             scope.left_out[known].broken = True
+    drop_unread_inputs(baseline, built)
+
+
+def drop_unread_inputs(baseline: Baseline, before: set[str]) -> None:
+    """After some of the nodes of `before` were left out."""
+    project, scope = baseline.project, baseline.scope
+    models = {node.id for node in project.in_order(before) if node.is_stored_model}
     for name, found in list(scope.inputs.items()):
         below = project.below(found.ids) & models
         if not found.ids <= scope.nodes or (below and not below & scope.nodes):

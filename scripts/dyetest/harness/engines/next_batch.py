@@ -34,7 +34,8 @@ def build_in_two_loads(engine: DbtEngine, newest: dict[str, str]) -> None:
             db, {name: whole[name] for name in whole if name in baseline.scope.inputs}, from_nothing=False
         )
         baseline.runs |= second
-        leave_out_failures(baseline, second, "on clean data that comes in two loads")
+        if not baseline.sample:
+            leave_out_failures(baseline, second, "on clean data that comes in two loads")
         baseline.earlier = kept
 
 

@@ -8,6 +8,7 @@ from dyetest.dbt.graph import Node
 from dyetest.harness.engines.doubt import Change, compare
 from dyetest.harness.engines.freshness import judge_freshness
 from dyetest.harness.engines.impact import measure_impact
+from dyetest.harness.engines.open_questions import OpenQuestions
 from dyetest.harness.engines.samples import sample_a_miss, take_samples
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Fault
@@ -82,6 +83,8 @@ class Observer:
     def finish(self, with_samples: bool) -> None:
         """Needs the clean copies."""
         db, baseline, trial = self._db, self._baseline, self._trial
+        if baseline.sample:
+            OpenQuestions(db, baseline, self._change, trial).note()
         if isinstance(self._change, Fault):
             measure_impact(db, baseline, trial)
         if with_samples:

@@ -19,14 +19,15 @@ class Overlay(ABC):
         """Makes everything clean that this fault will not replace."""
         self.restore_all_but([*self._baseline.project.in_order(roots), *reach] if is_all_rebuilt(reach) else [])
 
-    def inject(self, selects: dict[str, str]) -> None:
+    def inject(self, selects: dict[str, str], as_views: bool = False) -> None:
         """Each SELECT, by the name of its input, is for the local DuckDB."""
         for name, select in selects.items():
             changed = self._baseline.scope.inputs[name]
             node = self._baseline.project.nodes[min(changed.ids)]
             self.drop(node)
-            self._inject(changed, select)
-            self._replaced[self._key(node)] = stored_as(select)
+            what = "view" if as_views else stored_as(select)
+            self._inject(changed, select, what)
+            self._replaced[self._key(node)] = what
 
     def drop(self, node: Node) -> None:
         if what := self._replaced.get(self._key(node), "view"):
@@ -61,7 +62,7 @@ class Overlay(ABC):
                     self.restore(node)
 
     @abstractmethod
-    def _inject(self, changed: Input, select: str) -> None: ...
+    def _inject(self, changed: Input, select: str, what: str) -> None: ...
 
     @abstractmethod
     def _drop(self, node: Node, what: str) -> None: ...

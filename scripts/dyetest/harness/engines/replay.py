@@ -9,14 +9,18 @@ from dyetest.common.errors import gist
 from dyetest.common.sql import Columns
 from dyetest.dbt.graph import Node, Rule
 from dyetest.harness.driver.warm_dbt import Dbt
+from dyetest.harness.engines.freshness import judge_freshness
 from dyetest.harness.engines.inputs import changed_inputs
 from dyetest.harness.engines.observe import Observer
 from dyetest.harness.engines.overlay import Overlay
 from dyetest.harness.engines.rendering import NeedsDbt, Renderer, lists_relations
+from dyetest.harness.engines.samples import take_failing_rows
 from dyetest.harness.model.baseline import Baseline, run_by_dbt
 from dyetest.harness.model.records import PROJECT_HOOKS, Experiment, NodeRun, Trial
 
 _ONLY_DEFINES = re.compile(r"(\s|--[^\n]*\n)*create\s+(or\s+replace\s+)?(macro|function|schema)\b", re.I)
+_FEW_ROWS = 200_000
+_MOST_FAILING_ROWS = 10
 _ROWID = re.compile(r"\b(rowid|ctid)\b", re.I)
 
 
@@ -52,6 +56,7 @@ class ReplayEngine:
         if not selects:
             return trial
         self._overlay.inject(selects)
+        trial.selects = selects if baseline.sample else {}
         self._renderer.forget_answers()
         observer = Observer(self._db, baseline, experiment.change, trial)
         for node in reach:
@@ -64,6 +69,37 @@ class ReplayEngine:
             else:
                 self._overlay.restore(node)
         observer.finish(experiment.samples)
+        return trial
+
+    def evaluate(self, experiment: Experiment, sampled: Trial) -> Trial:
+        """Only the tests that the sample left open. Models are views, so that only the columns needed are read."""
+        baseline, trial, project = self._baseline, Trial("replay"), self._baseline.project
+        roots = baseline.roots_of(experiment.change)
+        wanted = sampled.open.keys() | project.above(sampled.open)
+        reach = [node for node in baseline.reach(roots) if node.id in wanted]
+        self._overlay.restore_all_but([])
+        # An input has the same name in both builds, so the sample's SELECT serves, unless it reads a copy.
+        selects, trial.rows = sampled.selects, sampled.rows
+        is_own = bool(selects) and not any(
+            "temp.dyetest_" in select or "read_csv(" in select for select in selects.values()
+        )
+        if not (is_own or (selects := changed_inputs(self._db.local, baseline, experiment.change, trial))):
+            return Trial("replay")
+        self._overlay.inject(selects, as_views=is_own)
+        for node in reach:
+            self._renderer.forget_answers()
+            if node.freshness:
+                run = judge_freshness(self._db, node.freshness, baseline.newest_loads[node.id])
+            elif run_by_dbt(node):
+                rows = baseline.contents[node.id].rows if node.id in baseline.contents else 0
+                is_worth_storing = (rows or 0) <= _FEW_ROWS and len(project.children[node.id] & wanted) > 1
+                run = self._run_node(node, as_view=not is_worth_storing)
+            else:
+                continue
+            if run.status not in ("ok", baseline.run_of(node.id).status):
+                trial.runs[node.id] = run
+        if experiment.samples:
+            take_failing_rows(self._db, trial, _MOST_FAILING_ROWS)
         return trial
 
     def _obstacle(self, node: Node) -> str | None:
@@ -90,7 +126,7 @@ class ReplayEngine:
     def _columns(self, sql: str) -> Columns:
         return self._db.columns(f"(\n{sql}\n) as dyetest_node")
 
-    def _run_node(self, node: Node) -> NodeRun:
+    def _run_node(self, node: Node, as_view: bool = False) -> NodeRun:
         if obstacle := self._obstacles[node.id]:
             raise NeedsDbt(obstacle)
         if node.keeps_state:
@@ -102,19 +138,20 @@ class ReplayEngine:
         if rendered.status == "error":
             return rendered
         try:
-            return self._test(node, node.rule, rendered.sql) if node.rule else self._build(node, rendered.sql)
+            sql = rendered.sql
+            return self._test(node, node.rule, sql) if node.rule else self._build(node, sql, as_view)
         except (duckdb.InternalException, duckdb.FatalException, duckdb.OutOfMemoryException):
             raise
         except duckdb.Error as error:
             return NodeRun("error", message=gist(error))
 
-    def _build(self, node: Node, sql: str) -> NodeRun:
+    def _build(self, node: Node, sql: str, as_view: bool) -> NodeRun:
         if node.contract and self._columns(sql) != self._clean_columns[node.id]:
             raise NeedsDbt(f"{node.name} has a contract, and its columns changed")
         if node.materialized == "snapshot":
             clean = self._baseline.run_of(node.id)
             self._overlay.create(node, "table", clean.created_as.replace(clean.sql, sql))
-        elif node.materialized == "view":
+        elif node.materialized == "view" or as_view:
             self._overlay.create(node, "view", sql)
         elif node.contract:
             self._overlay.fill(node, sql)

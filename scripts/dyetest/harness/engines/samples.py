@@ -23,10 +23,17 @@ def take_samples(db: Database, baseline: Baseline, roots: set[str], trial: Trial
     inputs = {min(found.ids) for found in baseline.scope.inputs.values() if found.ids <= roots}
     for node in baseline.project.in_order((inputs | trial.changed) & baseline.copies.keys()):
         _sample(db, baseline, node, trial, _SAMPLE_ROWS)
+    take_failing_rows(db, trial)
+
+
+def take_failing_rows(db: Database, trial: Trial, most_fetched: int | None = None) -> None:
     for node_id, run in trial.runs.items():
         if run.status in ("warn", "fail") and run.sql:
             with suppress(duckdb.Error):
-                failing = db.at_hand(f"(\n{run.sql}\n) as dyetest_test", "failing")
+                failing = f"(\n{run.sql}\n) as dyetest_test"
+                if most_fetched:
+                    failing = f"(select * from {failing} limit {most_fetched}) as dyetest_some"
+                failing = db.at_hand(failing, "failing")
                 first = f"(select * from {failing} order by all limit {_SAMPLE_ROWS})"
                 rows = db.local.execute(
                     f"select left(cast(columns(*) as varchar), {_LONGEST_VALUE}) from {first}"

@@ -13,7 +13,7 @@ from dyetest.harness.engines.clean_build import leave_out_failures
 from dyetest.harness.engines.real_dbt import DbtEngine
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.clock import USES_CHANCE
-from dyetest.harness.model.records import PROJECT_HOOKS
+from dyetest.harness.model.records import PROJECT_HOOKS, NodeRun
 from dyetest.harness.model.variation import Variation, VaryingColumn
 
 _MOST_VARYING_ROWS = 10_000
@@ -29,7 +29,7 @@ def check_stability(engine: DbtEngine) -> None:
     }
     with engine.at(replace(baseline.clock, seed=-baseline.clock.seed / 3)), engine.opened() as db:
         runs = engine.build(db, selects)
-        leave_out_failures(baseline, runs, "in a second clean build, with the inputs in reverse order")
+        _leave_out_unsteady(baseline, runs)
         for hook in PROJECT_HOOKS:
             if hook in runs and runs[hook].status == "error":
                 baseline.runs[hook] = runs[hook]
@@ -37,6 +37,15 @@ def check_stability(engine: DbtEngine) -> None:
             for node in baseline.project.in_order(runs.keys() & baseline.contents.keys() & baseline.scope.nodes):
                 if variation := _variation(db, baseline, node):
                     baseline.variations[node.id] = variation
+
+
+def _leave_out_unsteady(baseline: Baseline, runs: dict[str, NodeRun]) -> None:
+    sample, known = baseline.sample, len(baseline.scope.left_out)
+    steady = {node: run for node, run in runs.items() if not (sample and node in sample.red)}
+    leave_out_failures(baseline, steady, "in a second clean build, with the inputs in reverse order")
+    mixed = set(baseline.project.names(sample.mixed)) if sample else set()
+    for entry in (entry for entry in baseline.scope.left_out[known:] if entry.name in mixed):
+        entry.broken = False  # On the whole data it may be steady.
 
 
 def _variation(db: Database, baseline: Baseline, node: Node) -> Variation | None:

@@ -38,7 +38,9 @@ class ChosenRows:
         self.columns = table.columns
         self.marked = (
             f"({by_name(table, inputs, where or '')}\n"
-            f" select *, coalesce(cast(({where or 'true'}\n ) as boolean), false) as {HIT} from {quote(table.name)})"
+            # In a CASE, DuckDB evaluates a costly condition only on the rows that passed the others.
+            f" select *, case when cast(({where or 'true'}\n ) as boolean) then true else false end as {HIT}"
+            f" from {quote(table.name)})"
         )
         if len(db.extract_statements(f"select * from {self.marked}")) != 1:
             raise ConfigError("`where` must be one condition, with no semicolon.")

@@ -13,6 +13,7 @@ from dyetest.harness.model.effects import Months, Shape
 from dyetest.harness.model.loaders import CsvReader, SeedLoader
 from dyetest.harness.model.placement import Placement
 from dyetest.harness.model.records import Benign, NodeRun
+from dyetest.harness.model.sample import Sample
 from dyetest.harness.model.scope import Input, Scope
 from dyetest.harness.model.variation import Variation
 
@@ -60,6 +61,8 @@ class Table:
     loader: SeedLoader | CsvReader | None = None
     server_types: Columns = field(default_factory=dict)
     """For a copy of a server's relation, the types that it has there."""
+    is_sample: bool = False
+    """Whether what is planned on these rows must also make sense on the whole data."""
 
     @property
     def is_csv(self) -> bool:
@@ -99,6 +102,11 @@ class Baseline:
     checkers: list[Checker] = field(default_factory=list)
     earlier: dict[str, str] = field(default_factory=dict)
     """With --next-batch: where to read an incremental model or snapshot as it was before the newest period."""
+    sample: Sample | None = None
+    whole: "Baseline | None" = None
+    """If this is the clean build of a sample, that of the whole data."""
+    projections: dict[tuple[str, frozenset[str]], Content] = field(default_factory=dict)
+    """Digests of some columns of a node, as far as they were needed."""
 
     @property
     def dialect(self) -> str:
@@ -111,6 +119,11 @@ class Baseline:
 
     def roots_of(self, change: Fault | Benign) -> set[str]:
         return {node_id for changed in self.inputs_of(change) for node_id in changed.ids}
+
+    def rows_of(self, name: str) -> int:
+        """Of an input in the whole data."""
+        content = (self.whole or self).contents.get(min(self.scope.inputs[name].ids))
+        return (content and content.rows) or 0
 
     def topmost_inputs(self) -> list[str]:
         """An input below another is built anew from that one."""

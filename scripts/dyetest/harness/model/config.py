@@ -1,5 +1,6 @@
 """The harness's sections of dyetest.yml."""
 
+import re
 import shlex
 from collections import Counter
 from datetime import date
@@ -112,6 +113,11 @@ class Fault(Section):
     def columns(self) -> list[str]:
         """Those whose values it changes or takes."""
         return [name for name in (self.column, *(self.also or []), self.other) if name]
+
+    @property
+    def is_swept(self) -> bool:
+        """Whether a sweep made it, as far as its name tells."""
+        return bool(self.about) and self.name.startswith(re.sub(r"[^\w.]+", "_", self.input) + ".")
 
     @property
     def links(self) -> list[Link]:

@@ -9,6 +9,7 @@ from dyetest.harness.model.config import Config, Fault, Hints
 from dyetest.harness.model.novelty import Outline
 from dyetest.harness.model.records import Benign
 from dyetest.harness.model.results import FaultResult, LeftOut
+from dyetest.harness.model.sample import SampleSize
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ class Request:
     """Whether to build only what the suites read, and try every benign change."""
     samples: bool = True
     """Whether values from the data may be shown."""
+    sample: SampleSize = "auto"
+    old_sample_rows: int | None = None
+    old_shares: dict[str, float] = field(default_factory=dict)
+    """Of each input that the run of --against sampled."""
     old_faults: list[Fault] = field(default_factory=list)
     old_seed: int = 0
     old_outline: Outline | None = None

@@ -51,6 +51,8 @@ class Experiment:
     change: Fault | Benign
     engine: Literal["auto", "dbt"]
     samples: bool = False
+    on_whole: bool = False
+    """Whether to pass over the sample, if there is one."""
 
 
 @dataclass
@@ -60,6 +62,8 @@ class Trial:
     engine: Literal["dbt", "replay"]
     rows: int = 0
     sql: str = ""
+    selects: dict[str, str] = field(default_factory=dict)
+    """On a sample, what made each changed input."""
     runs: dict[str, NodeRun] = field(default_factory=dict)
     """The nodes that did not simply pass."""
     changed: set[str] = field(default_factory=set)
@@ -77,6 +81,13 @@ class Trial:
     row_counts: dict[str, int | None] = field(default_factory=dict)
     differences: dict[str, Difference] = field(default_factory=dict)
     failing_rows: dict[str, Rows] = field(default_factory=dict)
+    open: dict[str, Status] = field(default_factory=dict)
+    """The tests for which a sample can't speak, with what each said there. Any other node stands for all of them."""
+    open_because: str | None = None
+    """Why the whole data could not settle those."""
+    settled: set[str] = field(default_factory=set)
+    """The tests that were evaluated on the whole data, in a trial on the sample."""
+    on_whole: bool = False
     slow_because: str | None = None
     ended: Literal["timeout", "died"] | None = None
     note: str | None = None

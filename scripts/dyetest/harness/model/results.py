@@ -126,6 +126,10 @@ class FaultResult(Verdict, _FaultName):
     """The worst of its impact as a sentence, without the full stop."""
     waived: str | None = None
     """The reason of the waiver that keeps it out of scores and gates."""
+    sampled: bool = False
+    """Whether `rows`, `impact`, `row_counts` and `differences` are those of the sample."""
+    on_whole_data: list[str] = []
+    """If so, the tests that were evaluated on the whole data all the same."""
     row_counts: dict[str, int | None] = {}
     alarms: dict[str, Alarm] = {}
     errors: dict[str, str] = {}
@@ -151,6 +155,8 @@ class BenignResult(BaseModel):
     differences: dict[str, Difference] = {}
     errors: dict[str, str] = {}
     engine: Literal["dbt", "replay"] = "dbt"
+    not_evaluated: list[str] = []
+    """The tests for which the sample can't speak, and which could not be evaluated on the whole data either."""
 
 
 class Suite(BaseModel):
@@ -332,11 +338,31 @@ class Settings(BaseModel):
     importance: dict[str, float] = {}
 
 
+class SampledInput(BaseModel):
+    name: str
+    rows: int
+    whole_rows: int
+    by: str
+    """The entity that is kept or left with all its rows, as `input.column`."""
+    share: float
+    """Of the entities, those that their hash chooses. A few more come for periods, small groups and named rows."""
+
+
+class SampleSummary(BaseModel):
+    rows: int
+    """What the largest input was to be cut down to."""
+    inputs: list[SampledInput]
+    whole_data_tests: list[str]
+    """The tests for which the sample can't speak."""
+
+
 class Results(BaseModel):
     format: int = FORMAT
     score: Score
     coverage: Coverage | None = None
     """None in the files of release 0.1.0."""
+    sample: SampleSummary | None = None
+    """None where every row was used."""
     faults: list[FaultResult]
     benign: list[BenignResult] = []
     tests: list[TestAudit] = []

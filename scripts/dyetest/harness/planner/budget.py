@@ -49,7 +49,7 @@ class Sweep:
         self._cascades = {name: cascade_of(roles, inputs) for name, roles in inputs.items()}
         self._pending: list[_Pending] = []
         stems: Counter[str] = Counter()
-        most_rows = max((roles.rows for roles in inputs.values()), default=0)
+        most_rows = max([0, *(roles.rows for roles in inputs.values()), *(use.rows or 0 for use in uses.values())])
         for name, roles in inputs.items():
             random = Random(f"{seed}:{name}")
             for candidate in candidates(roles) if roles.rows and name in uses else []:

@@ -135,8 +135,10 @@ class Growth:
             else f"try_cast(regexp_extract({text}, '[0-9]{{1,15}}$') as bigint)"
         )
         own = number.replace("{}", quote(column.name))
-        query = f"select max({own}) - min({own}) filter ({chosen}) + 1, count({own}) from {roles.table.source}"
-        offset, numbered = self._db.execute(query).fetchall()[0]
+        distance, source = f"max({own}) - min({own}) filter ({chosen}) + 1", roles.table.source
+        offset, numbered = self._db.execute(f"select {distance}, count({own}) from {source}").fetchall()[0]
+        if roles.table.is_sample and offset:
+            offset = f"(select {distance} from {source})"  # The whole data has keys that the sample lacks.
         if column.is_number:
             return f"({number} + {offset or 0})"
         if numbered == column.filled and column.type == "VARCHAR" and column.longest < 32:

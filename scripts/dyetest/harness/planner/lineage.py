@@ -16,12 +16,10 @@ from dyetest.harness.model.baseline import Baseline
 Origin = tuple[str, str]
 """An input's name and a column of it."""
 
-_MAX_SQL_LENGTH = 8_000
-
 
 class Lineage:
-    def __init__(self, baseline: Baseline) -> None:
-        self._baseline = baseline
+    def __init__(self, baseline: Baseline, longest_sql: int = 8_000) -> None:
+        self._baseline, self._longest_sql = baseline, longest_sql
         self._inputs = {node: name for name, found in baseline.scope.inputs.items() for node in found.ids}
         self._by_relation = {node.relation.key: node for node in baseline.project.nodes.values() if node.relation}
         self._scopes: dict[str, Scope | None] = {}
@@ -72,12 +70,12 @@ class Lineage:
             name = self._inputs[node_id]
             found = find_column(self._baseline.tables[name].columns, column)
             return (name, found) if found else None
-        scope = self._scope(node_id)
+        scope = self.scope(node_id)
         step = _copied_from(scope, column.lower()) if scope else None
         parent = self._by_relation.get((step[0].catalog, step[0].db, step[0].name)) if step else None
         return self._origin(parent.id, step[1]) if step and parent and parent.id != node_id else None
 
-    def _scope(self, node_id: str) -> Scope | None:
+    def scope(self, node_id: str) -> Scope | None:
         if node_id not in self._scopes:
             self._scopes[node_id] = None
             sql = self._baseline.run_of(node_id).sql
@@ -87,7 +85,7 @@ class Lineage:
                     database, folder, table = parent.relation.key
                     columns = {name.lower(): "unknown" for name in self._baseline.contents[parent.id].columns}
                     (schema.setdefault(database, {}) if database else schema).setdefault(folder, {})[table] = columns
-            if 0 < len(sql) <= _MAX_SQL_LENGTH:
+            if 0 < len(sql) <= self._longest_sql:
                 try:
                     tree = sqlglot.parse_one(sql, dialect=self._baseline.dialect)
                     self._scopes[node_id] = build_scope(

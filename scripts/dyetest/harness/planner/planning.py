@@ -151,6 +151,7 @@ def _sweep(db: Connection, baseline: Baseline, inputs: dict[str, Roles], request
         models = [node.id for node in baseline.reach(set(found.ids)) if node.kind == "model"]
         served = baseline.scope.served & baseline.contents.keys() & {*models, *found.ids}
         columns = frozenset(column.lower() for model in served for column in baseline.contents[model].columns)
-        uses[name] = Use(" ".join(baseline.run_of(model).sql for model in models).lower(), columns)
+        sql = " ".join(baseline.run_of(model).sql for model in models).lower()
+        uses[name] = Use(sql, columns, baseline.rows_of(name))
     uses = {name: use for name, use in uses.items() if name not in baseline.scope.bystanders}
     return Sweep(db, inputs, uses, request.seed, request.next_batch, request.samples)

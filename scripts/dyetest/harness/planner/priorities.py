@@ -24,6 +24,8 @@ class Use:
     """Of the models downstream."""
     served: frozenset[str] = frozenset()
     """The columns of the served ones."""
+    rows: int | None = None
+    """Of the whole input, where faults are planned on a sample."""
 
     @cached_property
     def joined(self) -> set[str]:
@@ -31,7 +33,7 @@ class Use:
 
 
 def worth(roles: Roles, candidate: Candidate, use: Use, most_rows: int) -> float:
-    size = log10(10 + roles.rows) / log10(10 + most_rows)
+    size = log10(10 + (use.rows or roles.rows)) / log10(10 + most_rows)
     of_input = (0.3 + 0.7 * size**2) * (1 if roles.is_fact else 0.5)
     column = roles.columns.get(candidate.column or "")
     is_joined = column is not None and column.name.lower() in use.joined

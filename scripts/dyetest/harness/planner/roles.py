@@ -143,7 +143,7 @@ def infer_roles(db: Connection, baseline: Baseline, config: Config) -> dict[str,
     for name, roles in inputs.items():
         hints = hinted.get(name, Hints())
         if hints.references is not None:
-            roles.references = _hinted_references(baseline, roles, hints.references)
+            roles.references = hinted_references(baseline, name, hints.references)
         else:
             known = {column: parent for (owner, column), parent in tested_references.items() if owner == name}
             roles.references = _references_by_name(db, roles, topmost) | known
@@ -152,10 +152,14 @@ def infer_roles(db: Connection, baseline: Baseline, config: Config) -> dict[str,
 
 
 def _spelt(roles: Roles, role: str, names: list[str]) -> list[str]:
+    return _spelt_in(roles.name, roles.table, role, names)
+
+
+def _spelt_in(owner: str, table: Table, role: str, names: list[str]) -> list[str]:
     for name in names:
-        if not find_column(roles.table.columns, name):
-            raise ConfigError(f"The hint `{role}` of {roles.name}: {unknown('column', name, roles.columns)}")
-    return [str(find_column(roles.table.columns, name)) for name in names]
+        if not find_column(table.columns, name):
+            raise ConfigError(f"The hint `{role}` of {owner}: {unknown('column', name, table.columns)}")
+    return [str(find_column(table.columns, name)) for name in names]
 
 
 def _loaded_at(baseline: Baseline, name: str) -> str:
@@ -204,22 +208,22 @@ def _key(db: Connection, roles: Roles, tested: list[list[str]]) -> list[str]:
     return []
 
 
-def _hinted_references(baseline: Baseline, roles: Roles, hints: dict[str, str]) -> dict[str, Origin]:
+def hinted_references(baseline: Baseline, name: str, hints: dict[str, str]) -> dict[str, Origin]:
     references = {}
     for column, target in hints.items():
         owners = [alias for alias in baseline.scope.aliases if target.startswith(f"{alias}.")]
         if not owners:
             problem = unknown("input", target.rpartition(".")[0] or target, baseline.scope.aliases)
-            raise ConfigError(f"The hint `references` of {roles.name}: {problem}")
+            raise ConfigError(f"The hint `references` of {name}: {problem}")
         alias = max(owners, key=len)
         parent, key = baseline.scope.aliases[alias], target[len(alias) + 1 :]
         if parent in baseline.scope.inputs:
             found = find_column(baseline.tables[parent].columns, key)
             if not found:
                 raise ConfigError(
-                    f"The hint `references` of {roles.name}: {unknown('column', key, baseline.tables[parent].columns)}"
+                    f"The hint `references` of {name}: {unknown('column', key, baseline.tables[parent].columns)}"
                 )
-            references[_spelt(roles, "references", [column])[0]] = (parent, found)
+            references[_spelt_in(name, baseline.tables[name], "references", [column])[0]] = (parent, found)
     return references
 
 
@@ -227,10 +231,11 @@ def _references_by_name(db: Connection, roles: Roles, inputs: dict[str, Roles]) 
     """A name that points at another input's key, borne out by the values."""
     references = {}
     for column in (c for c in roles.columns.values() if c.filled and not c.is_time and c.name.lower() != "id"):
-        parents = [parent for parent in inputs.values() if parent is not roles and _points_at(column.name, parent)]
+        keyed = (parent for parent in inputs.values() if parent is not roles and len(parent.key) == 1)
+        parents = [parent for parent in keyed if points_at(column.name, parent.name, parent.key[0])]
         for parent in sorted(parents, key=lambda parent: len(parent.name)):
             # Of two tables with the same key, the one that the key is named after is the parent.
-            if roles.key == [column.name] and not _is_named_after(column.name, parent):
+            if roles.key == [column.name] and not is_named_after(column.name, parent.name):
                 continue
             keys = f"select {as_text(quote(parent.key[0]))} from {parent.table.source}"
             if count(db, roles.table.source, f"{as_text(quote(column.name))} in ({keys})") >= 0.9 * column.filled:
@@ -239,18 +244,14 @@ def _references_by_name(db: Connection, roles: Roles, inputs: dict[str, Roles]) 
     return references
 
 
-def _points_at(column: str, parent: Roles) -> bool:
-    if len(parent.key) != 1:
-        return False
-    key = parent.key[0].lower()
-    return (key not in ("id", "key", "code", "name") and column.lower().endswith(key)) or _is_named_after(
-        column, parent
-    )
+def points_at(column: str, parent: str, key: str) -> bool:
+    is_telling = key.lower() not in ("id", "key", "code", "name")
+    return (is_telling and column.lower().endswith(key.lower())) or is_named_after(column, parent)
 
 
-def _is_named_after(column: str, parent: Roles) -> bool:
+def is_named_after(column: str, parent: str) -> bool:
     stem = re.sub(r"[_ ]?(id|key|code)$", "", column.lower())
-    table = parent.name.split(".")[-1].lower()
+    table = parent.split(".")[-1].lower()
     return len(stem) > 2 and bool(re.search(rf"(^|_){re.escape(stem.removesuffix('y'))}(y|ies|e?s)?(_data)?$", table))
 
 

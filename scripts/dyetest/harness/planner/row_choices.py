@@ -207,8 +207,15 @@ def choose_rows(
     plain_key = roles.key and all(roles.columns[name].family in ("integer", "text", "date") for name in roles.key)
     if wanted == 1 and show_values and plain_key and None not in values:
         conditions += [f"{name} = {literal(value)}" for name, value in zip(key, values, strict=True)]
+    elif roles.table.is_sample and wanted > 1:
+        # The same share of the whole data, unless that leaves the sample fewer than two rows.
+        second = fetch(lot, "order by 1 limit 1 offset 1")[0][0]
+        below = max(round(256 * _SHARES[row_choice.size]), int(second[:2], 16) + 1)
+        if below > 0xFF:
+            return None
+        conditions.append(f"{lot} < '{below:02x}'")
     elif show_values:
-        conditions.append(f"{lot} <= '{last}'")
+        conditions.append(f"{lot} {'=' if roles.table.is_sample else '<='} '{last}'")
     else:
         among = f"{quote(roles.table.name)} where {' and '.join([*conditions, f'({bites})'])}"
         conditions.append(f"{lot} <= (select {lot} from {among} order by 1 limit 1 offset {wanted - 1})")

@@ -19,7 +19,7 @@ def show_fault(screen: Screen, fault: FaultResult) -> None:
     screen.line("")
     screen.table(["suite", "outcome", "detector", "lag"], rows, right=["lag"])
     if fault.impact:
-        screen.heading("Impact on the served models")
+        screen.heading("Impact on the served models" + ", in the sample" * fault.sampled)
         header = ["model", "column", "measure", "before", "after", "change", "damage"]
         figures = [
             [

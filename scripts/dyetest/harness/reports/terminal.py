@@ -157,7 +157,8 @@ def show_caveats(screen: Screen, results: Results) -> None:
 def _show_engines(screen: Screen, results: Results) -> None:
     replayed = sum(fault.engine == "replay" for fault in results.faults)
     if results.faults:
-        checked = f" dbt confirmed {results.verified} of the replayed faults." if results.verified else ""
+        which = "faults on the whole data" if results.sample else "replayed faults"
+        checked = f" dbt confirmed {results.verified} of the {which}." if results.verified else ""
         rest = len(results.faults) - replayed
         screen.line(f"{counted(replayed, 'fault')} ran on dbt's compiled SQL, and {rest} through dbt itself.{checked}")
     for reason, times in Counter(fault.slow_because for fault in results.faults if fault.slow_because).most_common(5):

@@ -37,10 +37,36 @@ def alarms_text(results: Results, suite: str) -> str:
     return f"{alarms} in {counted(len(results.benign), 'benign change')}"
 
 
+def sample_lines(results: Results) -> list[str]:
+    if not (results.sample and results.sample.inputs):
+        return []
+    lines = []
+    for entity in dict.fromkeys(one.by for one in results.sample.inputs):
+        sizes = [
+            f"{one.rows:,} of {one.whole_rows:,} rows of {one.name}"
+            for one in results.sample.inputs
+            if one.by == entity
+        ]
+        lines.append(f"Sampled by {entity}: {listed(sizes)}.")
+    lines[-1] += " Row counts and totals are those of the sample."
+    settled = sum(bool(fault.on_whole_data) for fault in results.faults)
+    if settled:
+        tests = {test for fault in results.faults for test in fault.on_whole_data}
+        lines.append(
+            f"For {counted(settled, 'fault')}, tests were also evaluated on the whole data: {listed(sorted(tests), 3)}."
+        )
+    if untried := [change for change in results.benign if change.not_evaluated]:
+        tests = {test for change in untried for test in change.not_evaluated}
+        lines.append(
+            f"On {counted(len(untried), 'benign change')}, these could not be evaluated: {listed(sorted(tests), 3)}."
+        )
+    return lines
+
+
 def extent_lines(results: Results) -> list[str]:
     """What every suite's score does and does not speak for."""
     ungraded = results.coverage.ungraded if results.coverage else []
-    lines = [coverage_text(results)]
+    lines = [coverage_text(results), *sample_lines(results)]
     if ungraded:
         lines.append(f"Not graded, though they reach a served model: {listed(one.name for one in ungraded)}.")
     if waived := sum(bool(fault.waived) for fault in results.faults):

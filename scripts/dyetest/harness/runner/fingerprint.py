@@ -21,7 +21,7 @@ _ENV_VAR = re.compile(rb"""env_var\(\s*['"](?!DBT_ENV_SECRET)(\w+)""")
 
 def of_call(dbt: DbtOptions, request: Request, fault_time_limit: float | None) -> Fingerprint:
     """What is known before anything is built."""
-    flags = {
+    flags: dict[str, object] = {
         "--target": [dbt.profile, dbt.target],
         "--vars": dbt.vars,
         "--sweep": request.sweep,
@@ -36,6 +36,8 @@ def of_call(dbt: DbtOptions, request: Request, fault_time_limit: float | None) -
         "--fault-time-limit": fault_time_limit and float(fault_time_limit),
         "--against": [fault.definition() for fault in request.old_faults],
     }
+    if request.sample != "auto":
+        flags["--sample"] = request.sample
     found = {f"the version of {name}": version(name) for name in ("dyetest", "dbt-core")}
     found["the configuration"] = _digest(request.config.as_written())
     found |= {f"the option {flag}": _digest(value) for flag, value in flags.items()}
@@ -60,7 +62,7 @@ def of_build(baseline: Baseline, plan: Plan) -> Fingerprint:
     data = project.of_kind("seed", "source").union(*(found.ids for found in scope.inputs.values()))
     found = {
         f"the data of {project.nodes[node].name}": _digest([content.rows, content.digest, content.columns])
-        for node, content in baseline.contents.items()
+        for node, content in (baseline.whole or baseline).contents.items()
         if node in data and node not in baseline.variations
     }
     found["the set of models and tests that can be graded"] = _digest(sorted(scope.nodes))

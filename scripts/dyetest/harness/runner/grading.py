@@ -11,11 +11,13 @@ from typing import Any, Literal, TypedDict
 from dyetest.common.errors import ConfigError, ResourceError, unknown
 from dyetest.common.machine import default_jobs
 from dyetest.common.options import StrPath, dbt_options, output_folder
+from dyetest.databases.base import Database
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Config, load_config
 from dyetest.harness.model.novelty import Outline
 from dyetest.harness.model.plans import Plan, Progress, Request
 from dyetest.harness.model.results import Results, Settings
+from dyetest.harness.model.sample import SampleSize
 from dyetest.harness.reports.files import write_plan, write_results
 from dyetest.harness.runner import fingerprint
 from dyetest.harness.runner.journal import Header, Journal, refuse_if_changed
@@ -41,6 +43,7 @@ class PlanOptions(TypedDict, total=False):
     select: str | Sequence[str]
     state: StrPath | None
     next_batch: bool
+    sample: SampleSize
     samples: bool
     on_progress: Callable[[Progress], None] | None
 
@@ -125,7 +128,7 @@ class Job:
         if state and not select:
             raise ConfigError("--state does nothing by itself. Add --select state:modified+")
         sweep = options.get("sweep", False) or not (settings.faults or self.old)
-        return Request(
+        request = Request(
             config=settings,
             sweep=sweep,
             seed=options.get("seed", 0),
@@ -140,6 +143,20 @@ class Job:
             old_seed=self.old.seed if self.old else 0,
             old_outline=Outline.of_results(self.old) if self.old and self.old.settings else None,
         )
+        return _with_sample(request, options.get("sample", "auto"), self.old)
+
+
+def _with_sample(request: Request, size: SampleSize, old: Results | None) -> Request:
+    """Unless told otherwise, a comparison uses the old run's sample, or all rows if that did."""
+    if size not in ("auto", "off") and (type(size) is not int or size < 1):
+        raise ConfigError(f"`sample` must be 'auto', 'off' or a number of rows, and {size!r} is none of these.")
+    if old and old.sample and size in ("auto", old.sample.rows):
+        shares = {one.name: one.share for one in old.sample.inputs}
+        return replace(request, sample=size, old_sample_rows=old.sample.rows, old_shares=shares)
+    whole = (
+        [one.name for one in old.inputs if (one.rows or 0) > Database.sampled_above] if old and size == "auto" else []
+    )
+    return replace(request, sample="off" if whole else size)
 
 
 @dataclass

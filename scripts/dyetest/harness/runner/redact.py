@@ -33,6 +33,7 @@ def redact(answer: Any, secrets: list[str], hide_values: bool = False, on_server
     for part in answer if isinstance(answer, tuple) else [answer]:
         if isinstance(part, Trial):
             part.note = part.note and hide(part.note)
+            part.open_because = part.open_because and hide(part.open_because)
             part.slow_because = part.slow_because and hide(part.slow_because)
             for run in part.runs.values():
                 run.message = hide(run.message)

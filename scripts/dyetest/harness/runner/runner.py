@@ -18,7 +18,7 @@ from dyetest.harness.model.plans import Plan, Progress, Request
 from dyetest.harness.model.records import Benign, Experiment
 from dyetest.harness.model.results import LeftOut
 from dyetest.harness.runner.pool import DIED, Pool, WorkerLost
-from dyetest.harness.scoring.gates import disagreement
+from dyetest.harness.scoring.gates import disagreement, sample_disagreement
 from dyetest.harness.scoring.outcomes import judge_fault
 from dyetest.harness.scoring.summary import Entry, Tally
 
@@ -42,6 +42,8 @@ class Runner:
             self.held.enter_context(lease.held())
             if lease.is_exclusive:
                 self._pool.keep_one()
+        if plan_only and baseline.sample:
+            self.notify(f"The faults are planned on a sample of {listed(baseline.sample.inputs)}.")
         self._report(Progress("Planning"))
         if plan_only:
             return baseline, self._costed(baseline, self._call(0, "plan", request), request)
@@ -80,10 +82,10 @@ class Runner:
         self._report(Progress(text, is_notice=True))
 
     def verify(self, tally: Tally, count: int, seed: int, seconds_each: float) -> tuple[int, list[str]]:
-        """Runs some replayed faults again through dbt. Returns how many, and the disagreements."""
-        replayed = [position for position in sorted(tally.faults) if tally.faults[position].engine == "replay"]
-        chosen = Random(seed).sample(replayed, min(count, len(replayed)))
-        again = [replace(tally.experiments[position], engine="dbt") for position in chosen]
+        """Runs some replayed or sampled faults again, by dbt on all rows. Returns how many, and the disagreements."""
+        quick = [at for at, fault in sorted(tally.faults.items()) if fault.engine == "replay" or fault.sampled]
+        chosen = Random(seed).sample(quick, min(count, len(quick)))
+        again = [replace(tally.experiments[position], engine="dbt", on_whole=True) for position in chosen]
         uncountable = tally.baseline.project.names(
             model for model, variation in tally.baseline.variations.items() if variation.steady_digest is None
         )
@@ -94,8 +96,12 @@ class Runner:
             assert isinstance(fault, Fault)
             if trial.ended == "died":
                 raise OutOfMemory(f"{fault.name} could not be verified. {trial.note}")
+            if trial.open:
+                self.notify(f"{fault.name} could not be verified on the whole data: {trial.open_because}.")
+                continue
+            first, real = tally.faults[chosen[position]], judge_fault(tally.baseline, fault, trial)
             differences.append(
-                disagreement(tally.faults[chosen[position]], judge_fault(tally.baseline, fault, trial), uncountable)
+                sample_disagreement(first, real) if tally.baseline.sample else disagreement(first, real, uncountable)
             )
             self._report(Progress("Verifying with dbt", len(differences), len(again)))
         return len(differences), list(filter(None, differences))

@@ -1,8 +1,10 @@
 """The session on a server."""
 
 import os
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 import duckdb
 
@@ -13,11 +15,13 @@ from dyetest.databases.registry import connect
 from dyetest.databases.scratch_names import IN_USE, moved
 from dyetest.databases.server import Server
 from dyetest.dbt.target import Target
-from dyetest.harness.backends.duckdb.catalog import attach_clean, clean_attached
-from dyetest.harness.backends.server.clean_build import build_on_server
+from dyetest.harness.backends.duckdb.catalog import KEPT, attach_clean, clean_attached
+from dyetest.harness.backends.server.clean_build import build_on_server, copy_inputs
 from dyetest.harness.backends.server.cost import count_queries
 from dyetest.harness.backends.server.engine import ServerEngine
+from dyetest.harness.backends.server.on_whole_data import NotOnServer, WholeOverlay
 from dyetest.harness.backends.server.overlay import InPlace, ServerOverlay, in_clean
+from dyetest.harness.backends.server.sample_build import draw_on_server, keep_sample
 from dyetest.harness.driver.warm_dbt import Dbt
 from dyetest.harness.engines.next_batch import build_in_two_loads
 from dyetest.harness.engines.real_dbt import DbtEngine
@@ -30,6 +34,8 @@ from dyetest.harness.model.results import LeftOut
 from dyetest.harness.planner.planning import newest_periods
 from dyetest.harness.runner.pool import Setup
 from dyetest.harness.runner.session import Session
+from dyetest.harness.sampling.draw import large_inputs
+from dyetest.harness.sampling.limits import find_limits, note_failures, start_from
 from dyetest.harness.sandbox.schema_guard import SchemaGuard
 
 
@@ -71,18 +77,54 @@ class ServerSession(Session):
                 "Use a role that may create schemas in the target's database."
             ) from None
         build_on_server(self._dbt, server, baseline)
+        if large_inputs(baseline, request, server.sampled_above)[0]:
+            return self._build_sample(baseline, request)
+        copy_inputs(server, baseline, {name: str(found.relation) for name, found in baseline.scope.inputs.items()})
         if request.next_batch and baseline.scope.inputs:
             with clean_attached(server.local, baseline.sandbox, []):
                 newest = newest_periods(server.local, baseline, request.config)
                 build_in_two_loads(ServerEngine(self._dbt, InPlace(server, baseline), baseline), newest)
             for node in baseline.project.in_order(baseline.contents.keys() & baseline.scope.nodes):
                 baseline.contents[node.id] = server.measure(str(node.relation))
+        manifest = self._leave_clean_schemas(baseline)
+        return self._baseline, manifest
+
+    def _leave_clean_schemas(self, baseline: Baseline) -> bytes:
         manifest = self._dbt.saved_manifest
         self.adopt(baseline, manifest)
         for node in self._baseline.project.in_order(set(baseline.contents)):
             if definition := self._baseline.definition(node):
-                self._baseline.copies[node.id] = in_clean(server, definition.relation)
-        return self._baseline, manifest
+                self._baseline.copies[node.id] = in_clean(self._server, definition.relation)
+        return manifest
+
+    def _build_sample(self, whole: Baseline, request: Request) -> tuple[Baseline, bytes]:
+        server, inputs = self._server, whole.scope.inputs
+        sample, drawn = draw_on_server(server, whole, request)
+        below = whole.project.below(node_id for name in drawn for node_id in inputs[name].ids)
+        made_of_it = [name for name, found in inputs.items() if name not in drawn and found.ids & below]
+        copy_inputs(server, whole, {name: str(inputs[name].relation) for name in inputs.keys() - made_of_it} | drawn)
+        manifest = self._leave_clean_schemas(whole)
+        baseline = self._baseline = start_from(self._baseline, sample)
+        selects = {name: f"select * from {baseline.tables[name].source}" for name in sample.inputs}
+        with self._engine.opened() as db:
+            baseline.runs |= self._engine.build(db, selects)
+        note_failures(baseline)
+        keep_sample(server, baseline, sample.cut)
+        if made_of_it := [name for name in made_of_it if name in baseline.scope.inputs]:
+            server.local.execute(f"detach {KEPT}")
+            copy_inputs(server, baseline, {n: baseline.copies[min(baseline.scope.inputs[n].ids)] for n in made_of_it})
+            attach_clean(server.local, baseline.sandbox, [])
+        if request.next_batch and baseline.scope.inputs:
+            build_in_two_loads(self._engine, newest_periods(server.local, baseline, request.config))
+            note_failures(baseline)
+            self._keep_second_load(baseline)
+        find_limits(baseline)
+        return baseline, manifest
+
+    def _keep_second_load(self, baseline: Baseline) -> None:
+        """Inputs that were not sampled came in two loads too, so what was built from them needs a stand-in as well."""
+        roots = {node_id for found in baseline.scope.inputs.values() for node_id in found.ids}
+        keep_sample(self._server, baseline, roots | baseline.project.below(roots))
 
     def adopt(self, baseline: Baseline, manifest: bytes) -> None:
         worker_id = self._setup.worker_id
@@ -91,7 +133,7 @@ class ServerSession(Session):
             self._dbt.load(moved(manifest, worker_id.clean_prefix, worker_id.prefix))
             attach_clean(self._server.local, baseline.sandbox, [])
         self._baseline = moved(baseline, baseline.schema_prefix, worker_id.prefix)
-        self.hides_values = baseline.hides_values
+        self.hides_values, self._whole = baseline.hides_values, None
         self._dbt.clock = self._baseline.clock
         self._note_owners(self._baseline)
 
@@ -121,6 +163,23 @@ class ServerSession(Session):
     @property
     def _engine(self) -> DbtEngine:
         return ServerEngine(self._dbt, self._sandbox(), self._baseline)
+
+    def _twin(self) -> Self:
+        twin, whole = copy(self), self._baseline.whole
+        assert whole
+        whole.tables = self._baseline.tables
+        twin._baseline, twin._overlay = whole, WholeOverlay(self._server, self._baseline)
+        return twin
+
+    def _step_aside(self) -> None:
+        self._sandbox().clear()
+
+    def _check_whole_can_run(self, experiment: Experiment) -> None:
+        if any(
+            node.id in self._baseline.earlier
+            for node in self._baseline.reach(self._baseline.roots_of(experiment.change))
+        ):
+            raise NotOnServer("on a server, --next-batch loads only the sample twice")
 
     def _clean_data(self) -> Connection:
         return self._server.local

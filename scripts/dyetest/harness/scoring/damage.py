@@ -1,9 +1,11 @@
 """How much a fault's effects matter to a reader, from 0 to 1, and how to say the worst of them."""
 
+from dataclasses import replace
 from math import log10
 
 from dyetest.common.errors import ConfigError, unknown
 from dyetest.common.text import counted
+from dyetest.harness.engines.open_questions import is_held
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.column_names import RATE
 from dyetest.harness.model.config import Fault
@@ -34,9 +36,18 @@ MOST_IMPACTS = 40
 _WORTH_A_HEADLINE = 0.7
 
 
-def impact_of(baseline: Baseline, trial: Trial) -> list[Impact]:
+def dilution_of(baseline: Baseline, fault: Fault) -> float:
+    """One faulty row weighs less among all rows than in the sample. A fault in a share of the rows weighs the same."""
+    name = baseline.scope.aliases[fault.input]
+    if not (baseline.sample and name in baseline.sample.inputs and is_held(baseline, fault)):
+        return 1
+    return (baseline.contents[min(baseline.scope.inputs[name].ids)].rows or 0) / max(baseline.rows_of(name), 1)
+
+
+def impact_of(baseline: Baseline, trial: Trial, dilution: float = 1) -> list[Impact]:
     """Worst first. Of figures that are about as wrong, the largest total leads, as a reader knows it best."""
-    impact = sorted(((_impact(baseline, effect), effect) for effect in trial.effects), key=lambda pair: -pair[0].damage)
+    effects = [_diluted(baseline, effect, dilution) for effect in trial.effects]
+    impact = sorted(((_impact(baseline, effect), effect) for effect in effects), key=lambda pair: -pair[0].damage)
     totals = [
         pair
         for pair in impact
@@ -56,7 +67,7 @@ def damage_of(impact: list[Impact], trial: Trial, served: set[str], is_unseen: b
 
 def likelihood_of(baseline: Baseline, fault: Fault) -> float:
     """A large table is loaded every day, and a short list is seldom touched."""
-    sizes = {name: baseline.contents[min(found.ids)].rows or 0 for name, found in baseline.scope.inputs.items()}
+    sizes = {name: baseline.rows_of(name) for name in baseline.scope.inputs}
     size = log10(10 + sizes[baseline.scope.aliases[fault.input]]) / log10(10 + max(sizes.values()))
     return round(KINDS[fault.kind].frequency * (2 + size) / 3, 3)
 
@@ -101,6 +112,13 @@ def check_importance(baseline: Baseline) -> None:
             one.lower() for one in unbuilt
         }:
             raise ConfigError("`importance`: " + unknown("served model or column", name, known))
+
+
+def _diluted(baseline: Baseline, effect: Effect, dilution: float) -> Effect:
+    if dilution == 1 or effect.error == 1 or not baseline.sample:
+        return effect  # An error of 1 is that of a whole column.
+    is_spread = effect.model not in baseline.sample.mixed or effect.role in ("measure", "number")
+    return replace(effect, error=effect.error * dilution) if is_spread else effect
 
 
 def _impact(baseline: Baseline, effect: Effect) -> Impact:

@@ -20,8 +20,8 @@ def silent_verdict(baseline: Baseline, trial: Trial, suite: set[str], is_harmful
         return _left_out("unknown", unrun, "might have noticed it")
     if is_harmful:
         return _left_out("missed", testing, "might notice it") if testing else Verdict(outcome="missed")
-    if trial.unsure:
-        model = project.in_order(trial.unsure)[0]
+    if varying := trial.unsure & baseline.variations.keys():
+        model = project.in_order(varying)[0]
         variation = baseline.variations[model.id]
         where = listed(variation.columns, 3) if variation.steady_digest is not None else "its rows"
         way_out = "Take out its random numbers" if variation.by_chance else "Break its ties in ORDER BY"
@@ -34,13 +34,29 @@ def silent_verdict(baseline: Baseline, trial: Trial, suite: set[str], is_harmful
     return _left_out("unknown", models, "might have changed") if models else Verdict(outcome="inert")
 
 
+def open_verdict(baseline: Baseline, trial: Trial, suite: set[str]) -> Verdict | None:
+    """For a fault on which the sample can't tell, and which could not be made in the whole data."""
+    is_all_open = bool(trial.open.keys() - baseline.project.of_kind("test"))
+    if not (is_all_open or trial.open.keys() & suite):
+        return None
+    tests = [] if is_all_open else list(trial.open.keys() & suite)
+    return Verdict(outcome="unknown", doubt=open_doubt(baseline, trial, tests))
+
+
+def open_doubt(baseline: Baseline, trial: Trial, tests: list[str], also: str = "") -> str:
+    names = listed(baseline.project.names(tests), 3)
+    subject = f"whether {names} would notice {also}".strip() if tests else "what this fault does"
+    way_out = "--sample off copies the whole input to this machine, and can tell."
+    return f"The sample can't tell {subject}, and {trial.open_because}. {way_out}"
+
+
 def may_reach_unseen(baseline: Baseline, trial: Trial) -> bool:
     """Whether the fault got as far as a model that was left out, and that is served or feeds one that is."""
+    models = [entry for entry in baseline.scope.left_out if entry.what == "model"]
+    if not models:
+        return False
     altered, feeding = (set(baseline.project.names(ids)) for ids in (trial.altered, baseline.scope.feeds_served))
-    return any(
-        entry.what == "model" and entry.name in feeding and _might_have_shown(entry, altered)
-        for entry in baseline.scope.left_out
-    )
+    return any(entry.name in feeding and _might_have_shown(entry, altered) for entry in models)
 
 
 def _might_have_shown(entry: LeftOut, altered: set[str]) -> bool:

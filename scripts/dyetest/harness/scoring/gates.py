@@ -102,7 +102,8 @@ def lag_gate(results: Results, most: int) -> list[str]:
 
 def false_alarm_gate(results: Results, most: int) -> list[str]:
     alarms = [f"{change.input}.{change.name}" for change in results.benign if change.fired]
-    untried = [f"{change.input}.{change.name}" for change in results.benign if change.errors and not change.fired]
+    doubtful = (change for change in results.benign if change.errors or change.not_evaluated)
+    untried = [f"{change.input}.{change.name}" for change in doubtful if not change.fired]
     untried += _benign_not_run(results)
     if len(alarms) > most:
         return [f"There are more false alarms than {most}: {len(alarms)}, on {listed(alarms)}."]
@@ -222,6 +223,17 @@ def _worsening(was: Verdict, now: Verdict) -> str | None:
 
 def _told(verdict: Verdict) -> str:
     return verdict.outcome + (f" by {verdict.detector} at lag {verdict.lag}" if verdict.detector else "")
+
+
+def sample_disagreement(sampled: FaultResult, whole: FaultResult) -> str | None:
+    """For --verify: how a verdict from the sample differs from the one on the whole data."""
+    for suite, verdict in sampled.suites.items():
+        if verdict.outcome != "unknown" and _told(verdict) != _told(whole.suites[suite]):
+            return (
+                f"{whole.name} is {_told(verdict)} on the sample, and {_told(whole.suites[suite])} on the whole data. "
+                "Use a larger --sample, or --sample off."
+            )
+    return None
 
 
 def disagreement(replayed: FaultResult, real: FaultResult, uncountable: Collection[str] = ()) -> str | None:

@@ -6,13 +6,15 @@ from dyetest.harness.model.kinds import KINDS
 from dyetest.harness.model.records import Benign, Trial
 from dyetest.harness.model.results import Alarm, BenignResult, FaultResult, Fired, Verdict
 from dyetest.harness.model.scope import places
-from dyetest.harness.scoring.damage import damage_of, effect_in_words, impact_of, likelihood_of
-from dyetest.harness.scoring.doubts import may_reach_unseen, silent_verdict
+from dyetest.harness.scoring.damage import damage_of, dilution_of, effect_in_words, impact_of, likelihood_of
+from dyetest.harness.scoring.doubts import may_reach_unseen, open_doubt, open_verdict, silent_verdict
 from dyetest.harness.scoring.routing import route
 from dyetest.harness.scoring.waivers import waiver_of
 
 
 def judge_fault(baseline: Baseline, fault: Fault, trial: Trial, keep_sql: bool = False) -> FaultResult:
+    is_sampled = bool(baseline.sample and not trial.on_whole and not _is_exact(baseline, fault))
+    baseline = baseline.whole if baseline.whole and trial.on_whole else baseline
     project, served = baseline.project, baseline.scope.served & baseline.scope.nodes
     roots = baseline.roots_of(fault)
     lags, own = project.lags(roots), baseline.inputs_of(fault)[0].ids
@@ -48,20 +50,22 @@ def judge_fault(baseline: Baseline, fault: Fault, trial: Trial, keep_sql: bool =
         differences={
             fault.input if node in own else _name(baseline, node): rows for node, rows in trial.differences.items()
         },
+        sampled=is_sampled,
+        on_whole_data=project.names(trial.settled),
         engine=trial.engine,
         slow_because=trial.slow_because,
         note=trial.note,
         definition=fault.definition(),
         sql=trial.sql if keep_sql else None,
     )
-    is_unseen = bool(trial.rows) and may_reach_unseen(baseline, trial)
+    is_unseen = (bool(trial.rows) and may_reach_unseen(baseline, trial)) or not trial.open.keys().isdisjoint(roots)
     if served & trial.changed or (served & roots and trial.rows):
         result.served = "changed"
     elif served & trial.runs.keys():
         result.served = "not_built"
     elif served & trial.unsure or trial.ended or is_unseen:
         result.served = "unknown"
-    result.impact = impact_of(baseline, trial)
+    result.impact = impact_of(baseline, trial, dilution_of(baseline, fault))
     result.damage, result.likelihood = (
         damage_of(result.impact, trial, served, is_unseen),
         likelihood_of(baseline, fault),
@@ -69,8 +73,15 @@ def judge_fault(baseline: Baseline, fault: Fault, trial: Trial, keep_sql: bool =
     for worst in result.impact[:1]:
         rows = next(rows for model, rows in counts.items() if _name(baseline, model) == worst.model)
         result.effect = effect_in_words(worst, rows, result.row_counts.get(worst.model))
+        result.effect += " in the sample" * is_sampled
     result.waived = waiver_of(baseline, result)
     return result
+
+
+def _is_exact(baseline: Baseline, fault: Fault) -> bool:
+    """Whether the fault stays clear of all that was sampled."""
+    roots = baseline.roots_of(fault)
+    return not baseline.sample or baseline.sample.cut.isdisjoint(roots | baseline.project.below(roots))
 
 
 def judge_benign(baseline: Baseline, change: Benign, trial: Trial) -> BenignResult:
@@ -89,6 +100,7 @@ def judge_benign(baseline: Baseline, change: Benign, trial: Trial) -> BenignResu
         fired=fired,
         suites=suites,
         errors=errors,
+        not_evaluated=baseline.project.names(trial.open.keys() - excused),
         engine=trial.engine,
         alarms=_alarms(baseline, trial, lags),
         differences={_name(baseline, node): rows for node, rows in trial.differences.items()},
@@ -99,13 +111,18 @@ def _verdict(baseline: Baseline, trial: Trial, lags: dict[str, int], tests: set[
     if trial.ended:
         return Verdict(outcome="timeout")
     if not trial.rows:
-        return Verdict(outcome="not_injected")
+        return open_verdict(baseline, trial, tests) or Verdict(outcome="not_injected")
     if any(run.status == "timeout" for test, run in trial.runs.items() if test in tests):
         return Verdict(outcome="timeout")
     if fired := _fired(baseline, trial, lags, tests):
         failed = any(trial.runs[test].status == "fail" for test in fired)
         names = [_name(baseline, test) for test in fired]
-        return Verdict(outcome="caught" if failed else "warned", detector=names[0], lag=lags[fired[0]], fired=names)
+        verdict = Verdict(outcome="caught" if failed else "warned", detector=names[0], lag=lags[fired[0]], fired=names)
+        sooner = [test for test in trial.open.keys() & tests if lags[test] < lags[fired[0]] or not failed]
+        verdict.doubt = open_doubt(baseline, trial, sooner, "too") if sooner else None
+        return verdict
+    if doubt := open_verdict(baseline, trial, tests):
+        return doubt
     others = baseline.project.of_kind("test") - tests
     if errored := [node for node, run in trial.runs.items() if run.status == "error" and node not in others]:
         first = min(errored, key=lambda node: (node not in lags, lags.get(node), node in tests, _name(baseline, node)))

@@ -15,6 +15,8 @@ from dyetest.harness.model.results import (
     LeftOut,
     ModelSummary,
     Results,
+    SampledInput,
+    SampleSummary,
     TestAudit,
 )
 from dyetest.harness.scoring.coverage import find_coverage
@@ -91,6 +93,7 @@ class Tally:
         return Results(
             score=score(faults),
             coverage=find_coverage(self.baseline, faults),
+            sample=self._sample(),
             faults=faults,
             benign=benign,
             tests=audit_tests(suites, faults, benign, self.reached) + red,
@@ -107,7 +110,7 @@ class Tally:
             inputs=[
                 InputSummary(
                     name=name,
-                    rows=self.baseline.contents[min(found.ids)].rows,
+                    rows=self.baseline.rows_of(name),
                     aliases=project.names(found.ids),
                     file=self._file_of(name),
                     columns=list(self.baseline.contents[min(found.ids)].columns),
@@ -125,6 +128,24 @@ class Tally:
             left_out=scope.left_out + left_out,
             not_run=[self.name_at(position) for position in self.waiting],
         )
+
+    def _sample(self) -> SampleSummary | None:
+        baseline, sample = self.baseline, self.baseline.sample
+        if sample is None:
+            return None
+        inputs = [
+            SampledInput(
+                name=name,
+                rows=baseline.contents[min(found.ids)].rows or 0,
+                whole_rows=baseline.rows_of(name),
+                by=drawn.by,
+                share=drawn.share,
+            )
+            for name, found in baseline.scope.inputs.items()
+            if (drawn := sample.inputs.get(name))
+        ]
+        tests = sample.sized & baseline.project.of_kind("test") & baseline.scope.nodes
+        return SampleSummary(rows=sample.rows, inputs=inputs, whole_data_tests=sorted(baseline.project.names(tests)))
 
     def _file_of(self, alias: str) -> str | None:
         """Where an input's tests are written. For a package's, those of the first model that reads it."""

@@ -85,8 +85,14 @@ def propose_for(
         for proposal in propose(db, baseline, inputs, gaps, today)
         if (request.samples or not proposal.shows_values)
         and not (request.only_inputs and proposal.input in baseline.scope.bystanders)
+        and not _is_learned_from_a_sample(baseline, proposal)
     ]
     return proposals if baseline.dialect == "duckdb" else in_dialect(proposals, baseline.dialect)
+
+
+def _is_learned_from_a_sample(baseline: Baseline, proposal: Proposal) -> bool:
+    """A list of values is exempt: if the whole data has another, the test fails in the trial's clean build."""
+    return baseline.tables[proposal.input].is_sample and proposal.is_learned and proposal.test != "accepted_values"
 
 
 def suggest_tests(
@@ -94,6 +100,14 @@ def suggest_tests(
 ) -> Edits:
     """Notes the suggestions in the results, and returns them as changes to the project."""
     results, changes = grading.results, Changes(job.dbt.project_dir, grading.baseline)
+    if grading.baseline.sample and grading.baseline.placement.inputs_in == "server":
+        reason = (
+            "only a sample of it left the server, and limits learned from that could be wrong. "
+            "Use --sample off to get tests of volume, averages, age and ranges"
+        )
+        results.left_out += [
+            LeftOut(name=name, what="some suggestions for", reason=reason) for name in grading.baseline.sample.inputs
+        ]
     proven = _try(job, grading, gaps, proposals, seconds) if proposals else []
     taken = {node.name for node in grading.baseline.project.nodes.values()}
     missed = {fault.name for fault in gaps.faults if fault.suites[gaps.suite].outcome == "missed"}
@@ -149,8 +163,10 @@ def _try(job: Job, grading: Grading, gaps: Gaps, proposals: list[Proposal], seco
     config = grading.plan.as_config(job.request.config).model_copy(
         update={"suites": [f"tag:{_TAG}"], "checkers": [], "importance": {}, "faults": faults}
     )
+    sampled = grading.results.sample
     request = replace(
         job.request,
+        old_shares={one.name: one.share for one in sampled.inputs} if sampled else {},
         config=config,
         sweep=False,
         max_faults=None,
@@ -178,7 +194,7 @@ def _try(job: Job, grading: Grading, gaps: Gaps, proposals: list[Proposal], seco
 
 def _proven(trial: Results, gaps: Gaps, tried: dict[str, Proposal]) -> list[Proven]:
     sound = set(next(iter(trial.suites.values())).tests)
-    sound -= {test for change in trial.benign for test in [*change.fired, *change.errors]}
+    sound -= {test for change in trial.benign for test in [*change.fired, *change.errors, *change.not_evaluated]}
     unproven = {change.input for change in trial.benign if change.input in change.errors}
     before = {fault.name: fault.suites[gaps.suite].lag for fault in gaps.faults}
     lags: dict[str, dict[str, int]] = {

@@ -68,8 +68,10 @@ def freeze(dbt: Dbt, sandbox: SandboxDir, baseline: Baseline) -> None:
     baseline.definitions = catalog.definitions(db, baseline.catalogs)
     inputs = {node_id: name for name, found in scope.inputs.items() for node_id in found.ids}
     db.execute(f"attach if not exists {literal(sandbox.database(catalog.KEPT))} as {catalog.KEPT}")
-    for number, node in enumerate(baseline.project.in_order(scope.nodes)):
-        definition = baseline.definition(node)
+    # A copy has the same name in the sample's build as in the whole one.
+    numbers = {node_id: at for at, node_id in enumerate(sorted(baseline.project.of_kind("model", "seed", "source")))}
+    for node in baseline.project.in_order(scope.nodes):
+        definition, number = baseline.definition(node), numbers.get(node.id)
         if definition is None or not (node.is_stored_model or node.id in inputs):
             continue
         content = baseline.contents[node.id] = seeded.measure(str(node.relation))

@@ -80,7 +80,7 @@ class DuckDBEngine(DbtEngine):
 
     def keep(self, db: Database, node: Node, number: int) -> str:
         db.local.execute(f"attach {literal(self._sandbox.database(catalog.KEPT))} as dyetest_keeping")
-        db.local.execute(f"create table dyetest_keeping.earlier_{number} as select * from {node.relation}")
+        db.local.execute(f"create or replace table dyetest_keeping.earlier_{number} as select * from {node.relation}")
         db.local.execute("detach dyetest_keeping")
         return f"{catalog.KEPT}.earlier_{number}"
 

@@ -6,7 +6,6 @@ from dyetest.dbt.graph import Node
 from dyetest.harness.backends.duckdb import catalog
 from dyetest.harness.engines.overlay import Overlay
 from dyetest.harness.model.baseline import Baseline, Definition
-from dyetest.harness.model.loaders import stored_as
 from dyetest.harness.model.scope import Input
 
 _LARGE_ROWS = 1_000_000
@@ -33,8 +32,8 @@ class DuckDBOverlay(Overlay):
             if self._replaced.get(self._key(node)) == "table":
                 self.drop(node)
 
-    def _inject(self, changed: Input, select: str) -> None:
-        self.db.fetch(f"create {stored_as(select)} {changed.relation} as (\n{select}\n)")
+    def _inject(self, changed: Input, select: str, what: str) -> None:
+        self.db.fetch(f"create {what} {changed.relation} as (\n{select}\n)")
 
     def _drop(self, node: Node, what: str) -> None:
         self.db.fetch(f"drop {what} if exists {node.relation}")

@@ -43,13 +43,25 @@ def build_on_server(dbt: Dbt, server: Server, baseline: Baseline) -> None:
             baseline.definitions[node.relation.key] = Definition(present[node.relation.key], False, "")
             if node.is_stored_model or any(node.id in found.ids for found in scope.inputs.values()):
                 baseline.contents[node.id] = server.measure(str(node.relation))
+    for name, found in list(scope.inputs.items()):
+        content = baseline.contents.get(min(found.ids))
+        if content is None or content.rows is None:
+            scope.drop_input(name, "its table is absent or can't be read")
+        else:
+            baseline.tables[name] = Table(str(found.relation), found.relation.name, content.columns)
+
+
+def copy_inputs(server: Server, baseline: Baseline, sources: dict[str, str]) -> None:
+    """Faults are made in a local copy. `sources` has the server's table with the rows of each input to copy."""
     baseline.sandbox.create()
     server.local.execute(f"attach {literal(baseline.sandbox.database(KEPT))} as {KEPT}")
-    for number, (name, found) in enumerate(list(scope.inputs.items())):
+    for number, name in enumerate(list(baseline.tables)):
         try:
-            baseline.tables[name] = _copy_input(server, baseline, found, f"{KEPT}.input_{number}")
+            if name in sources:
+                found = baseline.scope.inputs[name]
+                baseline.tables[name] = _copy_input(server, baseline, found, sources[name], f"{KEPT}.input_{number}")
         except (ConfigError, duckdb.Error) as error:
-            scope.drop_input(name, gist(error))
+            baseline.scope.drop_input(name, gist(error))
     server.local.execute(f"detach {KEPT}")
 
 
@@ -64,16 +76,7 @@ def _bring_in(server: Server, baseline: Baseline, source: Node) -> bool:
     except QueryError as error:
         baseline.runs[source.id] = NodeRun("error", message=gist(error))
         return False
-    if is_large and (name := baseline.scope.aliases[source.name]) in baseline.scope.inputs:
-        baseline.scope.drop_input(name, _too_large(server))
     return True
-
-
-def _too_large(server: Server) -> str:
-    return (
-        f"it has more than {server.most_rows:,} rows, the most that faults are made in on this adapter. "
-        "Under `inputs:`, name a model that holds a part of it"
-    )
 
 
 def _drop_inputs_beneath(server: Server, baseline: Baseline, source: Node) -> None:
@@ -86,15 +89,11 @@ def _drop_inputs_beneath(server: Server, baseline: Baseline, source: Node) -> No
             baseline.scope.drop_input(name, f"the source {source.name} is a view on it, which would not show a fault")
 
 
-def _copy_input(server: Server, baseline: Baseline, found: Input, copy: str) -> Table:
+def _copy_input(server: Server, baseline: Baseline, found: Input, source: str, copy: str) -> Table:
     """Raises ConfigError with the reason why no fault can be made in it."""
-    content = baseline.contents.get(min(found.ids))
-    if content is None or content.rows is None:
-        raise ConfigError("its table is absent or can't be read")
-    if content.rows > server.most_rows:
-        raise ConfigError(_too_large(server))
+    content = baseline.contents[min(found.ids)] if source == str(found.relation) else server.measure(source)
     types = server.declared_types(found.relation)
-    server.download(str(found.relation), types, copy)
+    server.download(source, types, copy)
     table = Table(copy, found.relation.name, columns_of(server.local, copy), server_types=types)
     # If the way there and back changed a value, every fault would be blamed for it.
     echo = server.relation(found.relation.schema, "dyetest_echo")

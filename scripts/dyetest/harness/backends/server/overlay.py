@@ -26,10 +26,15 @@ class ServerOverlay(Overlay):
     def __init__(self, server: Server, baseline: Baseline) -> None:
         super().__init__(server, baseline)
         self.server = server
-        present = [node for node in baseline.project.nodes.values() if baseline.definition(node)]
-        self._replaced = {self._key(node): None for node in present}
+        self._present = [node for node in baseline.project.nodes.values() if baseline.definition(node)]
+        self._replaced = {self._key(node): None for node in self._present}
         for schema in sorted({f"{server.worker.prefix}0", *(key[1] for key in baseline.definitions)}):
             server.create_schema(schema)
+
+    def clear(self) -> None:
+        """Leaves the schemas empty, for another overlay."""
+        for node in reversed(self._present):
+            self.drop(node)
 
     def hand_over(self, node: Node) -> None:
         """dbt is about to build the node: from nothing, or with --next-batch on top of the earlier periods."""
@@ -39,7 +44,7 @@ class ServerOverlay(Overlay):
         if earlier := self._baseline.earlier.get(node.id):
             self.server.copy(in_clean(self.server, earlier), node.relation)
 
-    def _inject(self, changed: Input, select: str) -> None:
+    def _inject(self, changed: Input, select: str, what: str) -> None:
         send(self.server, select, self._baseline.tables[changed.name], changed.relation)
 
     def _drop(self, node: Node, what: str) -> None:
@@ -52,9 +57,9 @@ class ServerOverlay(Overlay):
         self.db.fetch(f"insert into {node.relation} ({names}) select {names} from (\n{select}\n) as dyetest_model")
 
     def _show_clean(self, definition: Definition) -> None:
-        self.db.fetch(
-            f"create view {definition.relation} as select * from {in_clean(self.server, definition.relation)}"
-        )
+        stand_ins = self._baseline.sample.stand_ins if self._baseline.sample else {}
+        clean = in_clean(self.server, stand_ins.get(definition.relation.key, definition.relation))
+        self.db.fetch(f"create view {definition.relation} as select * from {clean}")
 
 
 class InPlace(ServerOverlay):

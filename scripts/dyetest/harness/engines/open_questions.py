@@ -1,0 +1,155 @@
+"""What a trial on the sample leaves open, so that the whole data must answer it."""
+
+import re
+from contextlib import suppress
+from functools import lru_cache
+
+import duckdb
+
+from dyetest.databases.base import Database
+from dyetest.dbt.graph import Node
+from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.model.config import Fault
+from dyetest.harness.model.records import Benign, Trial
+
+_FEW_ROWS = 30
+_INVENT_NO_KEY = ("set_null", "orphan", "drop_column", "rename_column", "retype", "add_whitespace", "garble_encoding")
+_SAME_FOR_EVERY_ROW = ("not_null", "relationships", "unique")
+_AT_ANY_SIZE = re.compile(
+    r"(Binder|Catalog|Conversion) Error|does not exist|invalid input syntax|UNRESOLVED_|CAST_INVALID_INPUT|_MISMATCH"
+)
+_NO_NUMBER = re.compile(r"\b(nan|inf(inity)?)\b", re.I)
+_STAR = re.compile(r"(select|distinct|[,.])\s*\*")
+_BY_POSITION = re.compile(r"\b(union|except|intersect|(un)?pivot)\b|distinct\s+(\w+\.)?\*|\w\s*\([\w\s,]+\)\s+as\s*\(")
+_WHOLE_ROWS = re.compile(r"\b(natural\b|(columns|(row_)?to_jsonb?)\s*\()|(?<!count)\(\s*(distinct\s+)?(\w+\.)?\*")
+
+
+class OpenQuestions:
+    """Needs the change in place, and the clean copies."""
+
+    def __init__(self, db: Database, baseline: Baseline, change: Fault | Benign, trial: Trial) -> None:
+        assert baseline.sample
+        self._db, self._baseline, self._sample, self._change, self._trial = db, baseline, baseline.sample, change, trial
+        self._roots = baseline.roots_of(change)
+        self._reach = baseline.reach(self._roots)
+        self._differs: dict[tuple[str, frozenset[str]], bool] = {}
+
+    def note(self) -> None:
+        """Moves into `trial.open` all that the sample can't vouch for."""
+        trial, sample = self._trial, self._sample
+        runnable = [node for node in self._reach if node.id in sample.cut and not self._is_skipped(node)]
+        tests, models = ([node for node in runnable if (node.kind == "test") == wanted] for wanted in (True, False))
+        for test in (test for test in tests if self._is_doubted(test)):
+            run = trial.runs.pop(test.id, None)
+            if (run and test.id not in sample.red) or (self._may_be_blind(test) and self._reads_a_change(test)):
+                trial.open[test.id] = run.status if run else "ok"
+        if any(model.id in trial.runs and self._is_doubted(model) for model in models):
+            self._open_all()  # It may have divided by a group that the sample lacks.
+        for model in (model for model in models if model.id in sample.sized - trial.changed - trial.runs.keys()):
+            if model.id in self._baseline.scope.served and self._reads_a_change(model):
+                trial.unsure.add(model.id)
+                if isinstance(self._change, Fault) and self._baseline.placement.inputs_in == "files":
+                    self._open_all()  # Only the damage is in doubt, which is not worth a build on a server.
+        is_missed = any(suite.isdisjoint(trial.runs) for suite in self._baseline.scope.suites.values())
+        if isinstance(self._change, Fault) and is_missed and not any(model.id in trial.runs for model in models):
+            self._note_for_a_miss(self._change, tests, models)
+
+    def _note_for_a_miss(self, fault: Fault, tests: list[Node], models: list[Node]) -> None:
+        trial, sample, name = self._trial, self._sample, self._baseline.scope.aliases[fault.input]
+        is_all_here, is_few = is_held(self._baseline, fault), trial.rows < _FEW_ROWS
+        is_exact = is_all_here and name in sample.inputs and sample.mixed.isdisjoint(model.id for model in models)
+        # A row outside the sample may be the one that a filter lets through, or that refers to the faulty one.
+        may_pass = not (trial.changed or is_exact) and any(
+            model.is_stored_model and self._reads_a_change(model) for model in models
+        )
+        if may_pass or (name in sample.unreferred and is_few) or (fault.kind == "sql" and not is_all_here):
+            self._open_all()
+        elif is_few and not is_all_here:
+            # Among more faulty rows, one may be far enough out for a range, or be the last item of its order.
+            for test in (test for test in tests if test.rule and test.id not in trial.open | trial.runs):
+                is_moot = test.rule and test.rule.generic in (_SAME_FOR_EVERY_ROW if fault.column else ["unique"])
+                if not is_moot and self._reads_a_change(test):
+                    trial.open[test.id] = "ok"
+
+    def _open_all(self) -> None:
+        self._trial.open[min(self._roots)] = "ok"
+
+    def _is_doubted(self, node: Node) -> bool:
+        run = self._trial.runs.get(node.id)
+        if node.id in self._sample.red or (node.id in self._sample.pivoted and node.id in self._sample.mixed):
+            return True
+        if run and run.status == "error" and _AT_ANY_SIZE.search(run.message) and not _NO_NUMBER.search(run.message):
+            return False
+        return node.id in self._sample.mixed or self._points_outside()
+
+    def _may_be_blind(self, test: Node) -> bool:
+        if self._points_outside():
+            return True
+        if test.id in self._sample.tolerant:
+            with suppress(duckdb.Error):
+                rows = f"(\n{self._baseline.run_of(test.id).sql}\n) as dyetest_test"
+                return bool(self._db.fetch(f"select count(*) from {rows}")[0][0])
+        return test.id in self._sample.sized
+
+    def _is_skipped(self, node: Node) -> bool:
+        return node.id in self._trial.runs and self._trial.runs[node.id].status == "skipped"
+
+    def _points_outside(self) -> bool:
+        """Whether the fault may give a key the value of an entity that is real, but not in the sample."""
+        fault = self._change
+        if not isinstance(fault, Fault) or fault.kind in _INVENT_NO_KEY or fault.to in ("prefixed", "padded"):
+            return False
+        drawn = self._sample.inputs.get(self._baseline.scope.aliases[fault.input])
+        keys = {name.lower() for name in [*drawn.bound, *drawn.refers]} if drawn else set()
+        return any(name.lower() in keys for name in fault.columns) or bool(drawn and fault.kind == "sql")
+
+    def _reads_a_change(self, node: Node) -> bool:
+        """Looks past mixed models, which may hide a change on the sample, to the nearest relations that can't."""
+        project, between, read = self._baseline.project, [node], set()
+        for one in between:
+            for parent in (project.nodes[parent] for parent in one.parents):
+                is_faithful = parent.id in self._baseline.contents and parent.id not in self._sample.mixed
+                if is_faithful or parent.id in self._roots:
+                    read.add(parent.id)
+                elif parent not in between:
+                    between.append(parent)
+        runs = [self._baseline.run_of(one.id) for one in between]
+        texts = [text for run in runs for text in (run.sql, *run.hooks)]
+        texts += [one.freshness.query for one in between if one.freshness]
+        texts += [f"{one.rule.fail_calc} {one.rule.warn_if} {one.rule.error_if}" for one in between if one.rule]
+        if node.kind == "model":
+            texts += self._baseline.contents[node.id].columns if node.id in self._baseline.contents else ["columns("]
+        is_opaque = any(one.python or (one.kind == "source" and one.parents) for one in between)
+        words = None if is_opaque or any(run.compile_queries for run in runs) else _words(tuple(texts))
+        return any(self._has_changed(parent, words) for parent in sorted(read & self._trial.altered))
+
+    def _has_changed(self, node_id: str, words: frozenset[str] | None) -> bool:
+        baseline = self._baseline
+        if words is None or node_id in self._sample.mixed or node_id not in baseline.copies:
+            return True
+        clean, relation = baseline.contents[node_id], str(baseline.project.nodes[node_id].relation)
+        read = frozenset(name for name in clean.columns if set(re.findall(r"\w+", name.lower())) <= words)
+        if (node_id, read) not in self._differs:
+            unread = frozenset({*clean.columns, *self._db.columns(relation)} - read)
+            if (node_id, read) not in baseline.projections:
+                baseline.projections[node_id, read] = self._db.measure(baseline.copies[node_id], clean, unread)
+            before, now = baseline.projections[node_id, read], self._db.measure(relation, clean, unread)
+            is_retyped = any(now.columns.get(name) != before.columns.get(name) for name in read)
+            self._differs[node_id, read] = is_retyped or (now.rows, now.digest) != (before.rows, before.digest)
+        return self._differs[node_id, read]
+
+
+def is_held(baseline: Baseline, fault: Fault) -> bool:
+    """Whether the fault strikes no more rows of the whole data than of the sample."""
+    assert baseline.sample
+    is_whole = baseline.scope.inputs[baseline.scope.aliases[fault.input]].ids.isdisjoint(baseline.sample.cut)
+    return is_whole or fault.name in baseline.sample.held or (fault.is_swept and str(fault.about).startswith("one row"))
+
+
+@lru_cache(maxsize=4096)
+def _words(texts: tuple[str, ...]) -> frozenset[str] | None:
+    """None if the SQL may read columns that it does not name."""
+    lower = [text.lower() for text in texts]
+    if any(_WHOLE_ROWS.search(text) or (_STAR.search(text) and _BY_POSITION.search(text)) for text in lower):
+        return None
+    return frozenset(re.findall(r"\w+", " ".join(lower)))

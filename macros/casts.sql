@@ -9,7 +9,7 @@
 
 {# Spark would read 2026 and 2026-03 as days, and a number as seconds. #}
 {% macro spark__try_as(value, type) -%}
-    {%- if type in ['date', 'timestamp'] -%}
+    {%- if type in ['date', 'timestamp', 'timestamp_ntz'] -%}
         {%- set is_day = dyetest.matches(value, '^ *[0-9]{4}-[0-9]+-[0-9]') -%}
         try_cast(case when {{ is_day }} then {{ dyetest.to_text(value) }} end as {{ type }})
     {%- else -%}
@@ -20,7 +20,7 @@
 {# PostgreSQL has no try_cast, so only text that is sure to convert reaches the cast. #}
 {% macro postgres__try_as(value, type) -%}
     {%- set text = dyetest.to_text(value) -%}
-    {%- if type in ['date', 'timestamp'] -%}
+    {%- if type in ['date', 'timestamp', 'timestamptz'] -%}
         {%- set converts = dyetest.matches(value, dyetest.moment_pattern()) -%}
         cast(case when {{ converts }} then {{ text }} end as {{ type }})
     {%- else -%}

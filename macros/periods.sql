@@ -1,13 +1,16 @@
 {# Periods as whole numbers (steps), so that neighbours are one apart at any grain. #}
 
-{# What a grain is counted in, how many of those make a period, and its seasons and year in periods. #}
+{#
+What a grain is counted in, how many of those make a period, and its seasons in periods.
+An incident stays open for at most `memory` periods, and a moderate one for `patience`.
+#}
 {% macro calendar(grain) %}
     {%- set grains = {
-        'hour': {'unit': 'hour', 'size': 1, 'seasons': [24, 168], 'year': 8760},
-        'day': {'unit': 'day', 'size': 1, 'seasons': [7, 365], 'year': 365},
-        'week': {'unit': 'day', 'size': 7, 'seasons': [52], 'year': 52},
-        'month': {'unit': 'month', 'size': 1, 'seasons': [12], 'year': 12},
-        'quarter': {'unit': 'month', 'size': 3, 'seasons': [4], 'year': 4},
+        'hour': {'unit': 'hour', 'size': 1, 'seasons': [24, 168], 'memory': 1344, 'patience': 48},
+        'day': {'unit': 'day', 'size': 1, 'seasons': [7, 365], 'memory': 365, 'patience': 21},
+        'week': {'unit': 'day', 'size': 7, 'seasons': [52], 'memory': 52, 'patience': 4},
+        'month': {'unit': 'month', 'size': 1, 'seasons': [12], 'memory': 12, 'patience': 3},
+        'quarter': {'unit': 'month', 'size': 3, 'seasons': [4], 'memory': 4, 'patience': 2},
     } -%}
     {{ return(grains[dyetest.one_of('grain', grain, grains | list)]) }}
 {% endmacro %}
@@ -22,7 +25,7 @@
     {%- elif calendar.unit == 'day' -%}
         {%- set units = dyetest.day_number(dyetest.try_as(period, 'date')) -%}
     {%- else -%}
-        {%- set moment = dyetest.try_as(period, 'timestamp') -%}
+        {%- set moment = dyetest.to_moment(period) -%}
         {%- set days = dyetest.day_number('cast(' ~ moment ~ ' as date)') -%}
         {%- set units = days ~ ' * 24 + extract(hour from ' ~ moment ~ ')' -%}
     {%- endif -%}
@@ -64,11 +67,20 @@
 {%- endmacro %}
 
 
-{# The step of the var `as_of`, by default today. #}
-{% macro current_step(grain) -%}
+{# The step of the var `as_of`, by default today. An hour is in UTC if the `period` of `relation` has a zone. #}
+{% macro current_step(grain, relation=none, period=none) -%}
     {%- set as_of = (var('as_of', none) or var('dyetest_today', none) or '') | string -%}
     {%- if as_of and not modules.re.match('[0-9]{4}-[0-9]{2}-[0-9]{2}', as_of) -%}
         {{ exceptions.raise_compiler_error("The var as_of is '" ~ as_of ~ "'. Write it as YYYY-MM-DD.") }}
     {%- endif -%}
-    {{ dyetest.to_step('cast(' ~ (dyetest.quoted(as_of) if as_of else 'current_timestamp') ~ ' as timestamp)', grain) }}
+    {%- set now = dyetest.quoted(as_of) if as_of else 'current_timestamp' -%}
+    {%- if grain == 'hour' and period and not as_of -%}
+        case
+            when (select {{ dyetest.is_zoned(period) }} from {{ relation }} where {{ period }} is not null limit 1)
+                then {{ dyetest.to_step(now, grain) }}
+            else {{ dyetest.current_step(grain) }}
+        end
+    {%- else -%}
+        {{ dyetest.to_step(dyetest.to_text('cast(' ~ now ~ ' as timestamp)'), grain) }}
+    {%- endif -%}
 {%- endmacro %}

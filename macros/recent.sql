@@ -15,7 +15,7 @@ with arrived as (
         {{ dyetest.to_step(dyetest.required('period', period), unit) }} as step,
         count(*) as row_count,
         count({{ value }}) as value_count,
-        sum(1.0 * {{ value }}) as total
+        sum({{ dyetest.to_double(1) }} * {{ value }}) as total
     from {{ relation }}
     group by 1, 2
 ),
@@ -57,8 +57,33 @@ compared as (
         sum(case when turn > 0 then average end) - max(case when turn > 0 then average end)
         - min(case when turn > 0 then average end) as middle_averages
     from periods
-    where ago between 0 and {{ dyetest.above_zero('latest', latest) | int - 1 }}
+    where ago between -1 and {{ dyetest.above_zero('latest', latest) | int }}
     group by group_value, ago, last_step
+),
+
+-- A period with no rows is the lowest of the four.
+usual as (
+    select
+        *,
+        (rows_but_highest - case when earlier_periods = 4 then lowest_rows else 0 end) / 2.0 as middle_rows
+    from compared
+),
+
+-- When clocks change, a day may lack an hour, and the busy hours come an hour earlier or later.
+adjusted as (
+    select
+        *,
+        case
+            {%- if grain == 'day' %}
+            when {{ dyetest.clocks_changed('step') }} then middle_rows * 23 / 24
+            {%- elif grain == 'hour' %}
+            {%- set around = '(partition by group_value order by ago range between 1 preceding and 1 following)' %}
+            when {{ dyetest.clocks_changed('cast(floor(step / 24.0) as integer)', 3) }}
+                then case when count(*) over {{ around }} = 3 then min(middle_rows) over {{ around }} else 0 end
+            {%- endif %}
+            when true then middle_rows
+        end as usual_rows
+    from usual
 )
 
 select
@@ -68,10 +93,11 @@ select
     row_count,
     average,
     sum(row_count) over (partition by ago) as table_rows,
-    -- A period with no rows is the lowest of the four.
-    (rows_but_highest - case when earlier_periods = 4 then lowest_rows else 0 end) / 2.0 as usual_rows,
+    middle_rows,
+    usual_rows,
     case when earlier_averages > 2 then middle_averages / (earlier_averages - 2) end as usual_average
-from compared
+from adjusted
+where ago between 0 and {{ latest | float | int - 1 }}
 {% endmacro %}
 
 
@@ -139,7 +165,7 @@ where average < {{ dyetest.share('at_least', at_least) }}
 
 
 {# The last select of these tests. With nothing to evaluate, a test must not pass. #}
-{% macro recent_findings(found, recent, closed=none) %}
+{% macro recent_findings(found, recent, closed=none, needs_values=false) %}
 select
     group_value,
     period,
@@ -160,5 +186,5 @@ select
     0 as observed,
     0 as usual
 from {{ recent }}
-having coalesce(max(usual_rows), 0) = 0
+having coalesce(max(middle_rows), 0) = 0{{ ' or count(usual_average) = 0' if needs_values }}
 {% endmacro %}

@@ -6,11 +6,13 @@
 {%- endmacro %}
 
 
-{# The first of the fields that is NULL or blank, or is not among the `present` columns. #}
-{% macro absent_field(fields, present=none) -%}
+{# The first of the fields that is NULL or blank, or is not among the `present` columns of `relation`. #}
+{% macro absent_field(fields, present=none, relation=none) -%}
     case
         {%- for field in dyetest.as_list(fields) %}
-            when {{ dyetest.is_absent(field) if present is none or field | lower in present else 'true' }}
+            {%- set is_there = present is none or dyetest.unquoted(field) | lower in present %}
+            {%- set column = dyetest.column_sql(relation, field) if relation else field %}
+            when {{ dyetest.is_absent(column) if is_there else 'true' }}
                 then {{ dyetest.quoted(field) }}
         {%- endfor %}
     end
@@ -28,7 +30,7 @@
     {%- set columns = [] -%}
     {%- set found = adapter.get_column_schema_from_query('select * from ' ~ model ~ ' limit 0') if execute else [] -%}
     {%- for column in found -%}
-        {%- do columns.append(adapter.quote(column.name)) -%}
+        {%- do columns.append(dyetest.identifier(column.name)) -%}
     {%- endfor -%}
     {{ dyetest.row_hash(columns) }} < {{ (share * 1e9) | int }}
 {%- endmacro %}
@@ -80,4 +82,18 @@
 
 {% macro spark__computed_once() -%}
     rand()
+{%- endmacro %}
+
+
+{# A query of many steps. Spark gives up on a statement after 100 rounds of analysis, and counts a lateral's apart. #}
+{% macro analysed_apart(query) -%}
+    {{ return(adapter.dispatch('analysed_apart', 'dyetest')(query)) }}
+{%- endmacro %}
+
+{% macro default__analysed_apart(query) -%}
+    {{ query }}
+{%- endmacro %}
+
+{% macro spark__analysed_apart(query) -%}
+    select apart.* from range(1) as single_row, lateral ({{ query }}) as apart
 {%- endmacro %}

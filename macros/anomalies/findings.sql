@@ -1,8 +1,9 @@
 {#
 The last select of every test that reads history. `found` has group_value, metric, step, observed, expected_low,
 expected_high and score. `steps` is any relation of the test with the table's steps.
+`first_step` is from `window_start`. With `has_incidents`, `found` has open_since too.
 #}
-{% macro findings(found, steps, grain, latest=none, accepted=none, allow_empty=false) %}
+{% macro findings(found, steps, grain, first_step=none, accepted=none, allow_empty=false, has_incidents=false) %}
 {%- set period = dyetest.step_label('step', grain) %}
 
 select
@@ -13,13 +14,16 @@ select
     {{ dyetest.to_double('expected_low') }} as expected_low,
     {{ dyetest.to_double('expected_high') }} as expected_high,
     {{ dyetest.to_double('score') }} as score
+    {%- if has_incidents %},
+    {{ dyetest.step_label('open_since', grain) }} as open_since
+    {%- endif %}
 from {{ found }}
 where
     true
-    {%- if latest is not none %}
-    and (step is null or step >= {{ dyetest.window_start(steps, grain, latest) }})
+    {%- if first_step %}
+    and (step is null or step >= {{ first_step }})
     {%- endif %}
-    {%- for entry in accepted or [] %}
+    {%- for entry in dyetest.accepted_entries(accepted, has_incidents) if 'new_level_from' not in entry %}
     and not coalesce({{ dyetest.is_accepted(entry, grain) }}, false)
     {%- endfor %}
 
@@ -34,37 +38,28 @@ select
     1 as expected_low,
     null as expected_high,
     null as score
+    {{- ',\n    null as open_since' if has_incidents }}
 where {{ 'false and ' if allow_empty }}not exists (select 1 from {{ steps }} where step is not null)
 
 {% endmacro %}
 
 
-{% macro is_accepted(entry, grain) -%}
-    {%- if entry is not mapping or not entry.get('period') or not entry.get('reason') -%}
-        {{ exceptions.raise_compiler_error('Each entry of accepted needs a period and a reason: ' ~ entry) }}
-    {%- endif -%}
-    {%- for key in entry -%}
-        {%- do dyetest.one_of('A key of accepted', key, ['period', 'group', 'metric', 'reason']) -%}
-    {%- endfor -%}
-    step = {{ dyetest.to_step(dyetest.quoted(entry.period), grain) }}
-    {%- if 'group' in entry %} and group_value = {{ dyetest.quoted(entry.group) }}{% endif -%}
-    {%- if 'metric' in entry %} and metric = {{ dyetest.quoted(entry.metric) }}{% endif -%}
-{%- endmacro %}
-
-
 {#
-The first step of the `latest` newest. A row dated in the future must not push the real ones out of the window, and a
-gap that reaches into the window counts from its start.
+The first step of the `latest` newest, or nothing for all. A row dated in the future must not push the real ones out of
+the window, and a gap that reaches into the window counts from its start.
 #}
-{% macro window_start(steps, grain, latest) -%}
+{% macro window_start(steps, grain, latest, model, period) -%}
+    {%- if latest is not none -%}
+    {%- set now = dyetest.current_step(grain, model, period) -%}
     (
         select coalesce(max(case when step <= first_step then step end), min(step))
         from {{ steps }}
         cross join (
             select
-                coalesce(max(case when step <= {{ dyetest.current_step(grain) }} then step end), max(step))
+                coalesce(max(case when step <= {{ now }} then step end), max(step))
                 - {{ dyetest.above_zero('latest', latest) }} + 1 as first_step
             from {{ steps }}
         ) as latest_steps
     )
+    {%- endif -%}
 {%- endmacro %}

@@ -1,21 +1,26 @@
 {#
-The first half of the anomaly method: what each period should hold, going by earlier periods alone.
+The first step of the anomaly method: what each period should hold, going by earlier periods alone.
 
-`series` has one row per group_value, metric and step, with `observed` and `noise` (the least spread that chance gives).
-With `outages`, zeros are taken for a dead feed and not for a new level, until they are most of a year.
+`series` has one row per group_value, metric and step, with `observed`, `noise` (the least spread that chance gives)
+and `era`: history starts anew in each.
+With `outages`, zeros are taken for a dead feed and not for a new level, until they are most of the memory.
+`shifted` lists how many hours back to look as well, in the days after clocks change.
 #}
-{% macro forecast(series, grain, outages) %}
+{% macro forecast(series, grain, outages, shifted) %}
 {%- set calendar = dyetest.calendar(grain) %}
 {#- Spark can't add a frame to a named window. #}
-{%- set in_order = 'partition by group_value, metric order by step' %}
+{%- set in_order = 'partition by group_value, metric, era order by step' %}
+{%- set back = '(' ~ in_order ~ ' range between {0} preceding and {0} preceding)' %}
 
 with zeros as (
     select
         *,
         {{ 'observed = 0' if outages else 'false' }}
         and avg(case when observed = 0 then 1.0 else 0.0 end)
-            over ({{ in_order }} rows {{ calendar.year }} preceding) < 0.5 as is_rare_zero,
-        sum(abs(observed)) over ({{ in_order }} rows 2 preceding) = 0 as is_third_zero
+            over ({{ in_order }} rows {{ calendar.memory }} preceding) < 0.5 as is_rare_zero,
+        sum(abs(observed)) over ({{ in_order }} rows 2 preceding) = 0 as is_third_zero,
+        -- Zeros before a feed's first value say nothing of how much it varies.
+        max(abs(observed)) over ({{ in_order }} rows {{ calendar.memory }} preceding) > 0 as has_begun
     from {{ series }}
 ),
 
@@ -38,18 +43,20 @@ gathered as (
         {{ dyetest.gather('rise', 'recent') }} as recent_rises,
         step - avg(case when level_value is not null then step end) over recent as recent_age
     from numbered
-    window recent as (partition by group_value, metric order by history range between 14 preceding and 1 preceding)
+    window recent as (partition by group_value, metric, era order by history range between 14 preceding and 1 preceding)
 ),
 
-summarised as (
+summarised as {{ dyetest.taken_once() }} (
     select
         group_value,
         metric,
+        era,
         step,
         observed,
         noise,
         learnt,
         level_value,
+        has_begun,
         history,
         recent_age,
         {{ dyetest.quantile('recent_values', 0.25) }} as lower_quartile,
@@ -64,7 +71,8 @@ summarised as (
     from gathered
 ),
 
--- An outlier is no guide to the next period. A real shift stops being one when it has moved the median.
+-- An outlier is no guide to the next period, unless the feed has only now begun. A real shift stops being one when it
+-- has moved the median.
 screened as (
     select
         *,
@@ -72,7 +80,7 @@ screened as (
         case when history >= {{ [calendar.seasons[0], 14] | min }} then coalesce(learnt - usual, 0) end as departure,
         case
             when
-                history < 4
+                history < 4{{ ' or usual = 0' if outages }}
                 or abs(learnt - usual - trend * recent_age) <= greatest(
                     case when learnt > usual then 1.0 else 0.5 end * abs(usual),
                     4 * least(upper_quartile - usual, usual - lower_quartile)
@@ -88,10 +96,16 @@ remembered as (
         *,
         {%- for season in calendar.seasons %}
         {%- for cycle in [1, 2, 3] %}
-        {%- set back = '({0} range between {1} preceding and {1} preceding)'.format(in_order, season * cycle) %}
-        coalesce(max(departure) over {{ back }}, max(learnt) over {{ back }} - usual)
+        {%- set window = back.format(season * cycle) %}
+        coalesce(first_value(departure) over {{ window }}, first_value(learnt) over {{ window }} - usual)
             as departure_{{ season }}_{{ cycle }},
         {%- endfor %}
+        {%- endfor %}
+        {%- if shifted %}
+        {{ dyetest.clocks_changed('cast(floor(step / 24.0) as integer)', 3) }} as is_after_clock_change,
+        {%- endif %}
+        {%- for distance in shifted %}
+        first_value(learnt) over {{ back.format(distance) }} as shifted_{{ distance }},
         {%- endfor %}
         {{ dyetest.gather('trusted', '(' ~ in_order ~ ' rows between 14 preceding and 1 preceding)') }}
             as trusted_values
@@ -101,13 +115,20 @@ remembered as (
 select
     group_value,
     metric,
+    era,
     step,
     observed,
     noise,
     learnt,
     trusted,
+    has_begun,
     history,
+    usual,
+    trend,
     by_level,
+    {%- for distance in shifted %}
+    case when is_after_clock_change then shifted_{{ distance }} end as by_shifted_{{ distance }},
+    {%- endfor %}
     {%- for season in calendar.seasons %}
     {%- set cycle = 'departure_' ~ season ~ '_' %}
     {#- The middle one of three cycles, so that one bad day does not come back as a season. #}
@@ -120,6 +141,8 @@ select
             ) }}
     end as {{ 'by_season' if loop.first else 'by_long_season' }},
     {%- endfor %}
+    {%- set cycle = 'departure_' ~ calendar.seasons[0] ~ '_' %}
+    abs({{ cycle }}1 - {{ cycle }}2) + abs({{ cycle }}1 - {{ cycle }}3) < abs({{ cycle }}1) / 2 as do_cycles_agree,
     coalesce({{ dyetest.last_of('trusted_values') }} + trend, by_level) as by_last
 from remembered
 

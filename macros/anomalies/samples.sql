@@ -50,3 +50,22 @@
 {% macro middle_of(a, b, c) -%}
     greatest(least({{ a }}, {{ b }}), least(greatest({{ a }}, {{ b }}), {{ c }}))
 {%- endmacro %}
+
+
+{# The `least` or `greatest` of the first value and those others that are not NULL. Engines differ on NULL. #}
+{% macro extreme_of(extreme, values) -%}
+    {{ extreme }}({{ values[0] }}{% for value in values[1:] %}, coalesce({{ value }}, {{ values[0] }}){% endfor %})
+{%- endmacro %}
+
+
+{# Goes after the `as` of a CTE that takes quantiles. PostgreSQL would take each anew wherever its column is used. #}
+{% macro taken_once() -%}
+    {{ return(adapter.dispatch('taken_once', 'dyetest')()) }}
+{%- endmacro %}
+
+{% macro default__taken_once() -%}
+{%- endmacro %}
+
+{% macro postgres__taken_once() -%}
+    materialized
+{%- endmacro %}

@@ -4,10 +4,10 @@
 
 with measured as (
     select
-        {{ dyetest.group_label(by) }} as group_value,
-        {{ dyetest.to_step(dyetest.required('period', period), grain) }} as step
+        {{ dyetest.group_label(dyetest.columns_sql(model, by)) }} as group_value,
+        {{ dyetest.to_step(dyetest.column_sql(model, dyetest.required('period', period)), grain) }} as step
         {%- for metric in metrics %},
-        {{ dyetest.to_double(metric) }} as metric_{{ loop.index }}
+        {{ dyetest.to_double(dyetest.blanks_as_null(model, metric)) }} as metric_{{ loop.index }}
         {%- endfor %},
         {{ dyetest.computed_once() }} as once
     from {{ model }}
@@ -44,7 +44,7 @@ due as (
 )
 
 {% for metric in metrics %}
-{%- set is_count = modules.re.fullmatch('(?i)\\s*count\\s*[(][^()]*[)]\\s*', metric) %}
+{%- set is_count = modules.re.fullmatch('(?i)\\s*count\\s*[(]([^()"`]|"[^"]*"|`[^`]*`)*[)]\\s*', metric) %}
 select
     group_value,
     {{ dyetest.quoted(metric) }} as metric,

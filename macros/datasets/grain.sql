@@ -8,6 +8,7 @@ with periods as (
 stepped as (
     select
         {{ dyetest.try_as('period', 'timestamp') }} as moment,
+        {{ dyetest.to_moment('period') }} as utc_moment,
         {{ dyetest.to_step('period', 'day') }} as day_step,
         {{ dyetest.to_step('period', 'month') }} as month_step
     from periods
@@ -16,7 +17,13 @@ stepped as (
 select
     case
         when count(distinct moment) > count(distinct day_step)
-            then case when count(*) filter (where moment <> date_trunc('hour', moment)) = 0 then 'hour' else 'day' end
+            then
+                case
+                    -- Some time zones are half an hour off.
+                    when count(*) filter (where moment <> date_trunc('hour', moment)) = 0 then 'hour'
+                    when count(*) filter (where utc_moment <> date_trunc('hour', utc_moment)) = 0 then 'hour'
+                    else 'day'
+                end
         -- Two days say little, unless both start a month or both end one.
         when
             count(distinct day_step) = 2

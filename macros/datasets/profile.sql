@@ -7,9 +7,11 @@ select
     {%- set kind = dyetest.type_kind(type) %}
     {%- set has_order = kind not in ['boolean', 'other'] or modules.re.fullmatch('interval[a-z ]*|money|inet', type) %}
     {%- set ordered = column if has_order else dyetest.to_text(column) %}
-    {#- One NaN or infinity would leave no mean at all. #}
+    {#- One NaN or infinity would leave no mean at all, and sums of the widest exact types overflow. #}
     {%- set finite = 'case when abs(%s) < 1e150 then %s end' % (column, column) %}
-    {%- set number = finite if type in ['double', 'double precision', 'float', 'numeric', 'real'] else column %},
+    {%- set is_wide = modules.re.match('u?hugeint|decimal[(](19|[23][0-9])', type) %}
+    {%- set number = finite if type in ['double', 'double precision', 'float', 'numeric', 'real']
+        else dyetest.to_double(column) if is_wide else column %},
     count(*) - count({{ column }}) as nulls_{{ loop.index }},
     count(distinct {{ ordered if kind == 'other' else column }}) as distinct_{{ loop.index }},
     {%- if kind == 'number' %}
@@ -26,6 +28,41 @@ select
     {%- endif %}
     {%- endfor %}
 from {{ model }}
+
+{% endmacro %}
+
+
+{#
+For a column that may hold numbers which `profile_figures` left out: how many it has, how many of those no double can
+hold, and its mean and standard deviation in units of 2 ^ `exponent`, so that their squares fit.
+#}
+{% macro large_figures(model, column, exponent) %}
+
+with sizes as (
+    select
+        {{ column }} as number,
+        abs({{ column }}) as size
+    from {{ model }}
+    where {{ dyetest.matches(column, '[0-9]') }}
+),
+
+scaled as (
+    select
+        size,
+        case
+            when size < 1 then 0
+            when size <= 1.7976931348623157e308
+                then {{ dyetest.to_double('number') }} / power({{ dyetest.to_double(2) }}, {{ exponent }})
+        end as number
+    from sizes
+)
+
+select
+    count(case when size >= 1e150 then 1 end) as large_values,
+    count(*) - count(number) as values_out_of_range,
+    avg(number) as mean,
+    stddev_samp(number) as stddev
+from scaled
 
 {% endmacro %}
 

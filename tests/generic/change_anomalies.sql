@@ -15,6 +15,10 @@ unit, the value that the counter `wraps_at`, and whether it is `provisional`, so
     min_rows=1, factor=1, wraps_at=none, provisional=none, allow_empty=false
 ) %}
 
+{%- set period = dyetest.column_sql(model, dyetest.required('period', period)) %}
+{%- set first_step = dyetest.window_start('steps', grain, latest, model, period) %}
+{%- set value = dyetest.column_sql(model, column_name) %}
+{%- set factor = dyetest.column_sql(model, factor) %}
 {%- set rules = {
     'fall': 'observed < previous and not coalesce(may_fall or ' ~ dyetest.rolls_over('previous', 'observed', 'size') ~ ', false)',
     'leap': 'observed > leap_limit',
@@ -24,11 +28,11 @@ unit, the value that the counter `wraps_at`, and whether it is `provisional`, so
 
 with arrived as (
     select
-        {{ dyetest.group_label(by) }} as group_value,
-        {{ dyetest.to_step(dyetest.required('period', period), grain) }} as step,
-        {{ dyetest.try_as(column_name, dyetest.type_double()) }} * ({{ factor }}) as observed,
-        {{ dyetest.to_double(wraps_at or 'null') }} * ({{ factor }}) as size,
-        {{ provisional or 'false' }} as is_provisional
+        {{ dyetest.group_label(dyetest.columns_sql(model, by)) }} as group_value,
+        {{ dyetest.to_step(period, grain) }} as step,
+        {{ dyetest.try_as(value, dyetest.type_double()) }} * ({{ factor }}) as observed,
+        {{ dyetest.to_double(dyetest.column_sql(model, wraps_at or 'null')) }} * ({{ factor }}) as size,
+        {{ dyetest.column_sql(model, provisional) if provisional else 'false' }} as is_provisional
     from {{ model }}
 ),
 
@@ -60,15 +64,20 @@ learnt as (
     )
 ),
 
+bounded as (
+    select
+        *,
+        case when previous > 0 then 100 * previous * elapsed end as by_value,
+        case when earlier_changes >= 4 and greatest_rise > 0 then previous + 10 * greatest_rise * elapsed end as by_rise
+    from learnt
+    where elapsed is not null
+),
+
 limited as (
     select
         *,
-        least(
-            case when previous > 0 then 100 * previous * elapsed end,
-            case when earlier_changes >= 4 and greatest_rise > 0 then previous + 10 * greatest_rise * elapsed end
-        ) as leap_limit
-    from learnt
-    where elapsed is not null
+        case when by_value is null or by_rise < by_value then by_rise else by_value end as leap_limit
+    from bounded
 ),
 
 changes as (
@@ -123,6 +132,6 @@ widespread as (
         {%- endif %}
 )
 
-{{ dyetest.findings('widespread', 'steps', grain, latest, accepted, allow_empty) }}
+{{ dyetest.findings('widespread', 'steps', grain, first_step, accepted, allow_empty) }}
 
 {% endtest %}

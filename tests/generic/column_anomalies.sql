@@ -6,24 +6,27 @@ Fails on each period in which the share of rows with some kind of value is outsi
     model, period, grain, missing=none, categories=none, formats=none, sensitivity=1, latest=none, accepted=none
 ) %}
 
+{%- set period = dyetest.column_sql(model, dyetest.required('period', period)) %}
+{%- set first_step = dyetest.window_start('totals', grain, latest, model, period) %}
 {%- set types = dyetest.column_types(model) if formats else {} %}
 {%- set classes = [] %}
 {%- for column in dyetest.as_list(missing) %}
-{%- do classes.append(('share missing in ' ~ column, dyetest.missing_class(column))) %}
+{%- do classes.append(('share missing in ' ~ column, dyetest.missing_class(dyetest.column_sql(model, column)))) %}
 {%- endfor %}
 {%- for column in dyetest.as_list(categories) %}
-{%- do classes.append(('share of ' ~ column, dyetest.group_label(column))) %}
+{%- do classes.append(('share of ' ~ column, dyetest.group_label(dyetest.column_sql(model, column)))) %}
 {%- endfor %}
 {%- for column in dyetest.as_list(formats) %}
-{%- set is_number = dyetest.is_number_type(types.get(column | lower, '')) %}
-{%- set format = dyetest.number_format(column) if is_number else dyetest.text_format(column) %}
+{%- set is_number = dyetest.is_number_type(types.get(dyetest.unquoted(column) | lower, '')) %}
+{%- set value = dyetest.column_sql(model, column) %}
+{%- set format = dyetest.number_format(value) if is_number else dyetest.text_format(value) %}
 {%- do classes.append(('share by format of ' ~ column, format)) %}
 {%- endfor %}
 
 -- One scan, however many columns are watched.
 with counted as (
     select
-        {{ dyetest.to_step(dyetest.required('period', period), grain) }} as step,
+        {{ dyetest.to_step(period, grain) }} as step,
         {%- for metric, class in dyetest.required('missing, categories or formats', classes) %}
         {{ class }} as class_{{ loop.index }},
         {%- endfor %}
@@ -86,7 +89,7 @@ series as (
 ),
 
 judged as (
-    {{ dyetest.judge('series', grain, sensitivity, outages=false) }}
+    {{ dyetest.judge('series', grain, sensitivity, outages=false, accepted=accepted, first_step=first_step) }}
 ),
 
 anomalies as (
@@ -94,6 +97,6 @@ anomalies as (
     where is_anomaly
 )
 
-{{ dyetest.findings('anomalies', 'totals', grain, latest, accepted) }}
+{{ dyetest.findings('anomalies', 'totals', grain, first_step, accepted, has_incidents=true) }}
 
 {% endtest %}

@@ -5,7 +5,7 @@
 
 with compared as (
     {%- for column, kind in dyetest.required('columns', columns).items() %}
-    {%- set found = types.get(column | lower) %}
+    {%- set found = types.get(dyetest.unquoted(column) | lower) %}
     select
         {{ dyetest.quoted(column) }} as column_name,
         '{{ dyetest.one_of('The kind of ' ~ column, kind, ['any', 'boolean', 'date', 'number', 'text', 'timestamp']) }}'

@@ -7,7 +7,7 @@ with arrived as (
 
 judged as (
     select
-        {{ dyetest.absent_field(fields, dyetest.column_types(model)) }} as absent_field,
+        {{ dyetest.absent_field(fields, dyetest.column_types(model), model) }} as absent_field,
         arrived.*
     from arrived
 )

@@ -1,12 +1,13 @@
 {# Fails when the newest period of the table, or of a group, lies more than `max_age` periods before the var `as_of`. #}
 {% test is_fresh(model, period, grain, max_age=1, by=none, accepted=none) %}
 
-{%- set now = dyetest.current_step(grain) %}
+{%- set period = dyetest.column_sql(model, dyetest.required('period', period)) %}
+{%- set now = dyetest.current_step(grain, model, period) %}
 
 with arrived as (
     select distinct
-        {{ dyetest.group_label(by) }} as group_value,
-        {{ dyetest.to_step(dyetest.required('period', period), grain) }} as step
+        {{ dyetest.group_label(dyetest.columns_sql(model, by)) }} as group_value,
+        {{ dyetest.to_step(period, grain) }} as step
     from {{ model }}
 ),
 
@@ -33,6 +34,6 @@ stale as (
     where {{ now }} - step > {{ max_age }}
 )
 
-{{ dyetest.findings('stale', 'arrived', grain, accepted=accepted) }}
+{{ dyetest.findings('stale', 'newest', grain, accepted=accepted) }}
 
 {% endtest %}

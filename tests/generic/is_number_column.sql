@@ -1,12 +1,12 @@
 {# Fails when the column is not of a number type, or is gone. #}
 {% test is_number_column(model, column_name) %}
 
-{%- set found = dyetest.column_types(model).get(column_name | lower, 'no such column') %}
+{%- set found = dyetest.column_types(model).get(dyetest.unquoted(column_name) | lower, 'no such column') %}
 
 select
-    '{{ column_name }}' as column_name,
+    {{ dyetest.quoted(column_name) }} as column_name,
     'a number' as expected_type,
-    '{{ dbt.escape_single_quotes(found) }}' as found_type
+    {{ dyetest.quoted(found) }} as found_type
 where {{ 'false' if dyetest.is_number_type(found) else 'true' }}
 
 {% endtest %}

@@ -4,8 +4,10 @@ the parent's. Today's period may still be loading, so it waits until tomorrow.
 #}
 {% test keeps_up_with(model, column_name, to, field, period, grain, at_least=0.9, latest=3) %}
 
-{%- set last_step = dyetest.current_step(dyetest.finest_grain(grain)) ~ ' - 1' %}
-{%- set parents = dyetest.with_children(to, field, model, column_name) %}
+{%- set period = dyetest.column_sql(to, dyetest.required('period', period)) %}
+{%- set last_step = dyetest.current_step(dyetest.finest_grain(grain), to, period) ~ ' - 1' %}
+{%- set column = dyetest.column_sql(model, column_name) %}
+{%- set parents = dyetest.with_children(to, dyetest.column_sql(to, field), model, column) %}
 
 with recent as (
     {{ dyetest.recent_periods(parents, period, grain, last_step, latest, value='has_child', season=1) }}

@@ -3,19 +3,49 @@
     model, period, grain, metrics, by=none, sensitivity=1, latest=none, accepted=none, allow_empty=false
 ) %}
 
+{%- set period = dyetest.column_sql(model, dyetest.required('period', period)) %}
+{%- set first_step = dyetest.window_start('series', grain, latest, model, period) %}
+
 with series as (
     {{ dyetest.metric_series(model, period, grain, metrics, by) }}
 ),
 
 judged as (
-    {{ dyetest.judge('series', grain, sensitivity) }}
+    {{ dyetest.judge('series', grain, sensitivity, accepted=accepted, first_step=first_step) }}
 ),
 
 anomalies as (
-    select * from judged
+    select
+        group_value,
+        metric,
+        step,
+        observed,
+        expected_low,
+        expected_high,
+        score,
+        open_since
+    from judged
     where is_anomaly
+    {%- if not allow_empty %}
+
+    union all
+
+    -- A metric that never has a value must not pass for being in line.
+    select
+        '(all)' as group_value,
+        metric,
+        null as step,
+        null as observed,
+        null as expected_low,
+        null as expected_high,
+        null as score,
+        null as open_since
+    from series
+    group by metric
+    having count(observed) = 0
+    {%- endif %}
 )
 
-{{ dyetest.findings('anomalies', 'series', grain, latest, accepted, allow_empty) }}
+{{ dyetest.findings('anomalies', 'series', grain, first_step, accepted, allow_empty, has_incidents=true) }}
 
 {% endtest %}

@@ -5,10 +5,13 @@ With `min_share`, only periods count that lost more than that share of the group
 #}
 {% test no_gaps(model, period, grain, by=none, min_share=0, latest=none, accepted=none) %}
 
+{%- set period = dyetest.column_sql(model, dyetest.required('period', period)) %}
+{%- set first_step = dyetest.window_start('steps', grain, latest, model, period) %}
+
 with arrived as (
     select
-        {{ dyetest.group_label(by) }} as group_value,
-        {{ dyetest.to_step(dyetest.required('period', period), grain) }} as step
+        {{ dyetest.group_label(dyetest.columns_sql(model, by)) }} as group_value,
+        {{ dyetest.to_step(period, grain) }} as step
     from {{ model }}
 ),
 
@@ -75,6 +78,6 @@ gaps as (
     where step is null
 )
 
-{{ dyetest.findings('gaps', 'steps', grain, latest, accepted) }}
+{{ dyetest.findings('gaps', 'steps', grain, first_step, accepted) }}
 
 {% endtest %}

@@ -1,17 +1,17 @@
 {# Fails on each group whose `metric` differs from `to_metric` in the model `to`, or that only one of the two has. #}
 {% test reconciles(model, to, metric='count(*)', to_metric=none, by=none, tolerance=0) %}
 
-{%- set by = dyetest.as_list(by) %}
-
 with both_sides as (
     {%- for relation, aggregate in [(model, metric), (to, to_metric or metric)] %}
+    {%- set columns = dyetest.columns_sql(relation, by) %}
+    {%- set figure = dyetest.blanks_as_null(relation, aggregate) %}
     select
-        {{ dyetest.group_label(by) }} as group_value,
-        {{ dyetest.to_double(aggregate if loop.first else 'null') }} as observed,
-        {{ dyetest.to_double('null' if loop.first else aggregate) }} as expected,
+        {{ dyetest.group_label(columns) }} as group_value,
+        {{ dyetest.to_double(figure if loop.first else 'null') }} as observed,
+        {{ dyetest.to_double('null' if loop.first else figure) }} as expected,
         count(*) as row_count
     from {{ relation }}
-    {{ 'group by ' ~ by | join(', ') if by }}
+    {{ 'group by ' ~ columns | join(', ') if by }}
     {{ 'union all' if loop.first }}
     {%- endfor %}
 ),

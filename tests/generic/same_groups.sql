@@ -1,7 +1,7 @@
 {# Fails on each combination of the columns that only one of the model and `expected` has. #}
 {% test same_groups(model, columns, expected) %}
 
-{%- set group = columns | join(', ') %}
+{%- set group = dyetest.columns_sql(model, dyetest.required('columns', columns)) | join(', ') %}
 
 with both_sides as (
     select distinct
@@ -10,7 +10,7 @@ with both_sides as (
     from {{ model }}
     union all
     select distinct
-        {{ group }},
+        {{ dyetest.columns_sql(expected, columns) | join(', ') }},
         'missing' as problem
     from {{ expected }}
 )

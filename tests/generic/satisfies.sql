@@ -6,7 +6,7 @@ With a `sample_fraction`, only about that share of the rows is evaluated, and al
 
 select * from {{ model }}
 where
-    {{ dyetest.breaks(condition, allow_null) }}
+    {{ dyetest.breaks(dyetest.blanks_as_null(model, condition), allow_null) }}
     {%- if sample_fraction != 1 %}
     and {{ dyetest.is_sampled(model, sample_fraction) }}
     {%- endif %}

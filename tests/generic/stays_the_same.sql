@@ -1,15 +1,17 @@
 {# Fails where one of an entity's `columns` differs from its row before. NULL is a value like any other. #}
 {% test stays_the_same(model, period, grain, columns, by=none, latest=none, accepted=none) %}
 
+{%- set period = dyetest.column_sql(model, dyetest.required('period', period)) %}
+{%- set first_step = dyetest.window_start('steps', grain, latest, model, period) %}
 {%- set columns = dyetest.as_list(dyetest.required('columns', columns)) %}
 
 with arrived as (
     select
         {%- for column in columns %}
-        {{ dyetest.group_label(column) }} as value_{{ loop.index }},
+        {{ dyetest.group_label(dyetest.column_sql(model, column)) }} as value_{{ loop.index }},
         {%- endfor %}
-        {{ dyetest.group_label(by) }} as group_value,
-        {{ dyetest.to_step(dyetest.required('period', period), grain) }} as step
+        {{ dyetest.group_label(dyetest.columns_sql(model, by)) }} as group_value,
+        {{ dyetest.to_step(period, grain) }} as step
     from {{ model }}
 ),
 
@@ -55,6 +57,6 @@ steps as (
     select distinct step from arrived
 )
 
-{{ dyetest.findings('changes', 'steps', grain, latest, accepted) }}
+{{ dyetest.findings('changes', 'steps', grain, first_step, accepted) }}
 
 {% endtest %}

@@ -1,11 +1,13 @@
 {# Fails on each combination of the columns that occurs more than once. #}
 {% test unique_key(model, columns) %}
 
+{%- set key = dyetest.columns_sql(model, dyetest.required('columns', columns)) | join(', ') %}
+
 select
-    {{ columns | join(', ') }},
+    {{ key }},
     count(*) as occurrences
 from {{ model }}
-group by {{ columns | join(', ') }}
+group by {{ key }}
 having count(*) > 1
 
 {% endtest %}

@@ -6,10 +6,11 @@ may still be loading, so it waits until tomorrow.
     model, period, grain, by=none, at_least=0.65, latest=3, season=none, closed=none, allow_empty_periods=false
 ) %}
 
-{%- set last_step = dyetest.current_step(dyetest.finest_grain(grain)) ~ ' - 1' %}
+{%- set period = dyetest.column_sql(model, dyetest.required('period', period)) %}
+{%- set last_step = dyetest.current_step(dyetest.finest_grain(grain), model, period) ~ ' - 1' %}
 
 with recent as (
-    {{ dyetest.recent_periods(model, period, grain, last_step, latest, by, season=season) }}
+    {{ dyetest.recent_periods(model, period, grain, last_step, latest, dyetest.columns_sql(model, by), season=season) }}
 ),
 
 shortfalls as (

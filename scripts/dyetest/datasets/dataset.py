@@ -49,11 +49,20 @@ class Dataset:
         return self.db.quote(name)
 
     def column(self, name: str) -> str:
-        """The column that a user named, quoted."""
-        found = find_column(self.columns, name.strip())
+        """The column that a user named, bare or quoted, as SQL."""
+        found = self.find(name)
         if found is None:
             raise ConfigError(f"{self.name}: {unknown('column', name, self.columns)}")
-        return self.quote(found)
+        return found
+
+    def find(self, name: str) -> str | None:
+        spellings = (name, name.strip(), self.macros.unquoted(name.strip()))
+        return next((self.quote(found) for one in spellings if (found := find_column(self.columns, one))), None)
+
+    def evaluable(self, sql: str, doing: str) -> str:
+        """A user's SQL, with NULL for a blank text column that it uses as a number."""
+        types = {name.lower(): kind.lower() for name, kind in self.columns.items()}
+        return str(self.macros.blanks_as_null(self.relation, sql, types, lambda query: self.query(query, doing)))
 
     def query(self, sql: str, doing: str) -> list[tuple[Any, ...]]:
         """Runs one SELECT. Part of it may be the user's own SQL, so `doing` says which part to look at."""

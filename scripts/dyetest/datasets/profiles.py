@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from decimal import Decimal
-from math import isfinite
+from math import isfinite, isinf
 from pathlib import Path
 from typing import Any, Literal
 
@@ -21,6 +21,9 @@ from dyetest.files.inference import reads_as
 _FEW_VALUES = 25
 _COLUMNS_A_SCAN = 275
 """PostgreSQL gives at most 1,664 figures in a row."""
+_LARGE = 1e150
+"""The first scan leaves out what is larger, since its square would overflow."""
+_SCALE_EXPONENT = 530
 _FIGURES = ("nulls", "distinct", "min", "max", "mean", "stddev")
 _Figure = tuple[str | None, str, str | None, float | None, float | None, float | None]
 """Column, metric, value, the figure before and now, and the column's standard deviation before."""
@@ -37,6 +40,8 @@ def take_profile(data: Dataset) -> Profile:
     for position, (name, column_type) in enumerate(data.columns.items()):
         own = dict(zip(_FIGURES, figures[position * len(_FIGURES) :], strict=False))
         column = ColumnProfile(name=name, type=column_type, **own)
+        if _kind(column) == "number" and not all(abs(float(end or 0)) < _LARGE for end in (column.min, column.max)):
+            _include_large_values(data, column)
         # Few values in few rows are no categories, and dates move on by themselves.
         if _may_be_categories(column) and 0 < column.distinct <= min(_FEW_VALUES, rows / 2):
             column.values = dict(data.query(data.macros.value_counts(data.relation, data.quote(name)), "count values"))
@@ -44,12 +49,29 @@ def take_profile(data: Dataset) -> Profile:
     return Profile(reader=data.reader, dataset=data.name, rows=rows, columns=columns)
 
 
+def _include_large_values(data: Dataset, column: ColumnProfile) -> None:
+    scan = data.macros.large_figures(data.relation, data.quote(column.name), _SCALE_EXPONENT)
+    large, out_of_range, *scaled = data.query(scan, "take a profile")[0]
+    if not large:
+        return
+    mean, stddev = (None if figure is None else float(figure) * 2.0**_SCALE_EXPONENT for figure in scaled)
+    column.mean, column.stddev = (None if out_of_range or isinf(figure or 0) else figure for figure in (mean, stddev))
+    if (column.mean, column.stddev) != (mean, stddev) or out_of_range:
+        lost = "standard deviation" if column.mean is not None else "mean or standard deviation"
+        warnings.warn(f"The column {column.name} has no {lost}: its numbers are too large.", stacklevel=1)
+
+
 def _may_be_categories(column: ColumnProfile) -> bool:
     return _kind(column) == "text" or family(column.type.upper()) in ("text", "boolean", "integer")
 
 
 def _for_json(figure: object) -> object:
-    figure = float(figure) if isinstance(figure, Decimal) else figure
+    if isinstance(figure, Decimal):
+        if figure.is_finite() and isinf(float(figure)):
+            return f"{figure:.15e}"
+        # A float would round the last digits of a long key.
+        is_long = figure.is_finite() and figure.copy_abs() > 2**53 and figure == figure.to_integral_value()
+        figure = int(figure) if is_long else float(figure)
     return str(figure) if isinstance(figure, float) and not isfinite(figure) else figure
 
 
@@ -67,6 +89,8 @@ def read_profile(file: Path) -> Profile:
 
 def find_drift(data: Dataset, baseline: Profile) -> list[Drift]:
     current = take_profile(data)
+    if not (baseline.rows or current.rows):
+        raise ConfigError(f"{data.name} and its baseline both have no rows, so there is nothing to compare.")
     before, now = ({column.name.lower(): column for column in profile.columns} for profile in (baseline, current))
     found = []
     figures: list[_Figure] = [(None, "rows", None, baseline.rows, current.rows, None)]

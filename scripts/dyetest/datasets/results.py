@@ -75,3 +75,5 @@ class Anomaly(BaseModel):
     expected_high: float
     score: float | None
     detected_at: datetime
+    open_since: str | None = None
+    """The period in which the incident began."""

@@ -61,6 +61,7 @@ def _count(data: Dataset, conditions: list[str], doing: str) -> tuple[int, ...]:
 
 def _own_rule(data: Dataset, name: str, condition: str) -> _Condition | TableRule:
     doing = f"apply the rule '{name}'"
+    condition = data.evaluable(condition, doing)
     alone = f"select ({condition}\n) from {data.relation}"
     if (found := data.describe(alone, doing)[0][1]).lower() != "boolean":
         raise ConfigError(f"The rule '{name}' gives {found}, not true or false. Write a condition, such as amount > 0.")
@@ -93,12 +94,14 @@ def _test_rule(data: Dataset, test: CompiledTest) -> _Condition | TableRule:
 def _record_keys(data: Dataset, generic: str, arguments: dict[str, Any], reported: list[str]) -> dict[str, str]:
     """How the rows of a test's result name records, as {its column: ours}. Empty if they don't."""
     column = arguments.get("column_name")
+    column = column and (data.find(column) or column)
     if column and _VALUE_COLUMNS.get(generic) in reported:
         return {_VALUE_COLUMNS[generic]: column}
     if column and generic == "not_null" and len(reported) == 1:
         return {data.quote(reported[0]): column}
     if key := arguments.get(_KEY_ARGUMENTS.get(generic, "")):
-        return {data.quote(theirs): ours for theirs, ours in zip(reported, key, strict=False)}
+        pairs = zip(reported, data.macros.as_list(key), strict=False)
+        return {data.quote(theirs): data.find(ours) or ours for theirs, ours in pairs}
     if generic in _KEY_ARGUMENTS:
         names = [name for name in reported if (generic, name) != ("unique_key", "occurrences")]
         is_plain = all(find_column(data.columns, name) for name in names)

@@ -30,11 +30,13 @@ class Series:
 
 def measure(data: Dataset, period: str, metric: str, by: str | Sequence[str], grain: str | None) -> Series:
     column, groups = data.column(period), [data.column(name) for name in ([by] if isinstance(by, str) else by)]
-    if not data.query(f"select ({metric}) from {data.relation} where false", f"compute the metric {metric}"):
+    doing = f"compute the metric {metric}"
+    aggregate = data.evaluable(metric, doing)
+    if not data.query(f"select ({aggregate}) from {data.relation} where false", doing):
         raise ConfigError(f"The metric {metric} is no aggregate. Write it like sum({metric}) or count(*).")
     grain = grain or data.query(data.macros.infer_grain(data.relation, column), f"read the periods in {period}")[0][0]
     _check_periods(data, column, grain)
-    return Series(data, metric, grain, data.macros.metric_series(data.relation, column, grain, metric, groups))
+    return Series(data, metric, grain, data.macros.metric_series(data.relation, column, grain, aggregate, groups))
 
 
 def _check_periods(data: Dataset, column: str, grain: str) -> None:
@@ -76,17 +78,22 @@ def _step_of(series: Series, bound: str | None, is_end: bool) -> int | None:
 
 
 def find_anomalies(series: Series, sensitivity: float) -> list[Anomaly]:
+    macros = series.data.macros
     # A group's newest period comes along if it could not be judged, so that silence is not taken for an all-clear.
     query = f"""
-        with series as ({series.sql}), judged as ({series.data.macros.judge("series", series.grain, sensitivity)})
-        select group_value, {series.label}, observed, expected_low, expected_high, score, is_anomaly
+        with series as ({series.sql}), judged as ({macros.judge("series", series.grain, sensitivity)})
+        select
+            group_value, {series.label}, observed, expected_low, expected_high, score,
+            {macros.step_label("open_since", series.grain)}, is_anomaly
         from judged
         where is_anomaly or (expected_low is null and step = (select max(step) from series))
         order by step, group_value
     """
     rows, now = series.data.query(query, series.doing), datetime.now(UTC).replace(microsecond=0)
     if young := [row[0] for row in rows if not row[-1]]:
-        warnings.warn(f"Too little history to judge {listed(young)}: it takes four earlier periods.", stacklevel=1)
+        warnings.warn(
+            f"Too little history to judge {listed(young)}: it takes four earlier periods with a value.", stacklevel=1
+        )
     return [
         Anomaly(
             group=group,
@@ -97,7 +104,8 @@ def find_anomalies(series: Series, sensitivity: float) -> list[Anomaly]:
             expected_high=high,
             score=score,
             detected_at=now,
+            open_since=open_since,
         )
-        for group, period, observed, low, high, score, is_anomaly in rows
+        for group, period, observed, low, high, score, open_since, is_anomaly in rows
         if is_anomaly
     ]

@@ -84,6 +84,7 @@ def show_anomalies(found: list[Anomaly]) -> None:
         (
             one.period,
             one.group,
+            one.open_since,
             "no rows or NULL" if one.observed is None else one.observed,
             one.expected_low,
             one.expected_high,
@@ -91,4 +92,4 @@ def show_anomalies(found: list[Anomaly]) -> None:
         )
         for one in found
     ]
-    return _table(["period", "group"], ["observed", "expected from", "to", "score"], rows)
+    return _table(["period", "group", "open since"], ["observed", "expected from", "to", "score"], rows)

@@ -52,6 +52,24 @@ def test_profile(table):
     assert "[red]north" in call("profile", table()).stdout
 
 
+def test_profile_of_very_large_numbers(table):
+    file = table("select unnest([1e200, 3e200, 5, 'inf'::double]) as x, unnest([1.7e308, -1.7e308]) as y")
+    result = call("profile", file, "--json")
+    x, y = json.loads(result.stdout)["columns"]
+    assert (x["mean"], x["stddev"]) == pytest.approx((4e200 / 3, statistics.stdev([1, 3, 0]) * 1e200))
+    assert (y["mean"], y["stddev"]) == (0, None) and "y has no standard deviation" in result.stderr
+    (wide,) = answer("profile", table(f"select '{'9' * 38}'::decimal(38, 0) as x from range(2)"))["columns"]
+    assert (wide["max"], wide["mean"]) == (10**38 - 1, pytest.approx(1e38))
+
+
+def test_only_a_blank_text_column_counts_as_numbers(table):
+    file = table("select id, '' as note, 'x' as word from sales")
+    rules = ["a: id > note or abs(note) in (1, 2)", "b: note = '' and 'note > 1' like 'note%'"]
+    result = answer("validate", file, *(f"--rule={rule}" for rule in rules))
+    assert [rule["fail_count"] for rule in result["rules"]] == [600, 0]
+    assert call("validate", file, "--rule", "a: word > 0").exit_code == 2
+
+
 def test_validate_counts_a_record_once_and_the_table_apart(table):
     file = table("select id, nullif(id, 599) as copy from sales")
     rules = ["late: id >= 10", "later: copy >= 30", "once: count(*) over (partition by id) = 1", "big: count(*) > 999"]
@@ -122,7 +140,7 @@ def test_the_grain_is_that_of_the_data(table, period, first_two):
 def test_anomalies(table):
     file = table("select * replace (if(id = 401, 9000, amount) as amount) from sales")
     (found,) = answer("anomalies", file, *SERIES)
-    assert list(found) == "group period metric observed expected_low expected_high score detected_at".split()  # noqa: SIM905
+    assert list(found) == "group period metric observed expected_low expected_high score detected_at open_since".split()  # noqa: SIM905
     assert (found["group"], found["period"], found["metric"]) == ("O'Neill", "2026-03-21", "sum(amount)")
     assert "O'Neill" in call("anomalies", file, *SERIES).stdout
 
@@ -159,5 +177,7 @@ def test_a_wrong_call_names_the_cause(table, arguments, cause):
     assert result.exit_code == 2 and cause in result.stderr
 
 
-def test_an_empty_table_has_no_all_clear(table):
+def test_an_empty_table_has_no_all_clear(table, tmp_path):
+    (tmp_path / "before.json").write_text(call("profile", table("from sales limit 0"), "--json").stdout)
+    assert call("monitor", "sales.parquet", "--baseline", "before.json", "--fail-on-drift").exit_code == 2
     assert "no rows" in call("anomalies", table("from sales limit 0"), *SERIES).stderr

@@ -2,11 +2,14 @@
 
 import math
 import random
+import re
 from datetime import date, timedelta
 
+import duckdb
 import pytest
 
 import dyetest
+from dyetest.dbt.macros import package
 
 MONDAY = date(2024, 1, 1)
 
@@ -90,10 +93,112 @@ def test_a_year_is_learnt(judge):
     assert [n for n in judge([*heating, 1800], monthly=True) if n >= 12] == [42]
 
 
-@pytest.mark.parametrize("level", [20, 150, 1000])
-def test_a_level_shift_is_flagged_and_then_learnt(judge, level):
-    found = list(judge(wobbling(100, 40) + wobbling(level, 40) + [100]))
-    assert found[0] == 40 and found[-2] < 50 and found[-1] == 80
+@pytest.mark.parametrize("factor", [0.01, 0.5, 2, 1000])
+@pytest.mark.parametrize("weekend", [1, 0.3])
+def test_an_incident_stays_open_until_the_data_is_back(judge, factor, weekend):
+    values = [x * (weekend if n % 7 >= 5 else 1) for n, x in enumerate(wobbling(100, 300))]
+    wrong = [*range(120, 180), *range(230, 260)]
+    found = judge([x * factor if n in wrong else x for n, x in enumerate(values)])
+    assert [n for n in found if n >= 7] == wrong
+    assert {found[n].open_since for n in wrong} == {found[120].period, found[230].period}
+    assert all(
+        abs(one.score) > 1 and not one.expected_low <= one.observed <= one.expected_high for one in found.values()
+    )
+
+
+@pytest.mark.parametrize("factor", [0.5, 2])
+def test_an_incident_in_a_growing_or_an_hourly_series_ends_with_its_fix(factor):
+    chance = random.Random(1)
+    hourly = [(100 + 60 * math.sin(n * math.pi / 12)) * chance.gauss(1, 0.03) for n in range(900)]
+    growing = [100 * 1.01**n * chance.gauss(1, 0.02) for n in range(200)]
+    for values, grain, wrong in [(hourly, "hour", range(500, 650)), (growing, "day", range(100, 121))]:
+        judged = verdicts([x * factor if n in wrong else x for n, x in enumerate(values)], grain)
+        assert [row[0] for row in judged[48:] if row[-2]] == list(wrong)
+
+
+def test_a_feed_that_is_right_for_two_days_is_not_fixed(judge):
+    values = wobbling(100, 100) + wobbling(10, 20) + [100, 100] + wobbling(10, 30) + wobbling(100, 30)
+    assert list(judge(values)) == [*range(100, 120), *range(122, 152)]
+
+
+def test_a_half_fixed_feed_is_not_back(judge):
+    noisy = [100 + 8 * math.sin(n * n) for n in range(60)]
+    assert judge([*noisy, 75]) == {}
+    assert list(judge([*noisy, 0, 75, 100])) == [60, 61]
+
+
+def test_a_group_without_a_value_stays_an_anomaly(judge):
+    assert list(judge(wobbling(100, 60) + [""] * 20 + wobbling(100, 10))) == list(range(60, 80))
+
+
+@pytest.mark.parametrize("level", [69, 145])
+def test_a_moderate_shift_is_learnt_after_three_weeks(judge, level):
+    assert list(judge(wobbling(100, 100) + wobbling(level, 40))) == list(range(100, 121))
+
+
+@pytest.mark.parametrize(
+    ("start", "most"), [([0] * 60, 1), (wobbling(50, 30), 2), (wobbling(20, 10), 10), (wobbling(1e5, 10), 10)]
+)
+def test_a_series_that_starts_wrong_recovers(judge, start, most):
+    chance = random.Random(0)
+    found = [n - len(start) for n in judge([*start, *(round(chance.gauss(100, 4)) for _ in range(60)), 50])]
+    assert found[-1] == 60 and found[-2] < most
+
+
+def test_bursts_that_are_usual_are_no_anomalies(judge):
+    chance = random.Random(0)
+    found = judge([*(chance.choice([100, 101, 99, 102, 400]) for _ in range(300)), 4000])
+    assert [n for n in found if n > 120] == [300]
+
+
+def verdicts(values, grain="day", setup="", **options):
+    """Straight from the SQL, by step. Step 739,000 is 2024-04-25."""
+    series = f"""(
+        select 'a' as group_value, 'm' as metric, cast(738999 + n as integer) as step, observed, 0 as noise
+        from unnest({values}::double[]) with ordinality as given (observed, n)
+    )"""
+    with duckdb.connect() as db:
+        sql = package().judge(series, grain, **options)
+        sql = re.sub(r"\b(least|greatest)\(", r"strict_\1(", sql) if setup else sql
+        return db.execute(f"{setup} select step - 739000, * from ({sql}) order by 1").fetchall()
+
+
+def test_no_verdict_depends_on_what_least_makes_of_null():
+    """Snowflake and BigQuery give NULL if any argument is NULL."""
+    strict = ""
+    for name in ("least", "greatest"):
+        lists = [", ".join("abcd"[:count]) for count in (2, 3, 4)]
+        forms = [f"({one}) as if({one.replace(',', ' +')} is null, null, {name}({one}))" for one in lists]
+        strict += f"create macro strict_{name}{', '.join(forms)};"
+    values = [0] * 6 + wobbling(100, 30) + [5] * 12 + wobbling(100, 20) + [0] * 20
+    assert verdicts(values, setup=strict) == verdicts(values)
+
+
+def test_latest_leaves_out_old_periods_and_changes_no_verdict():
+    values = wobbling(100, 600) + wobbling(5, 30)
+    whole, recent = verdicts(values, "week"), verdicts(values, "week", first_step=739_000 + 625)
+    assert recent[-5:] == whole[-5:] and all(row[-2] for row in recent[-5:]) and len(recent) < 400
+
+
+def test_an_accepted_level_keeps_its_weekends():
+    weeks = [x * (0.3 if n % 7 >= 5 else 1) * (5 if n >= 70 else 1) for n, x in enumerate(wobbling(100, 120))]
+    accepted = [{"new_level_from": "2024-07-04", "reason": "A merger."}]
+    assert [row[0] for row in verdicts([*weeks, 100], accepted=accepted)[7:] if row[-2]] == [120]
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        ({"from": "2026-03-01", "reason": "x"}, "from and to"),
+        ({"period": "2026-03-01"}, "needs a reason"),
+        ({"period": "March", "reason": "x"}, "as the failing row has it"),
+        ({"since": "2026-03-01", "reason": "x"}, "Use one of: period, from, to, new_level_from"),
+        ({"from": "2026-03-09", "to": "2026-03-01", "reason": "x"}, "Swap them"),
+    ],
+)
+def test_a_wrong_entry_of_accepted_says_why(entry, cause):
+    with pytest.raises(dyetest.ConfigError, match=cause):
+        package().findings("found", "steps", "day", accepted=[entry], has_incidents=True)
 
 
 def test_a_dead_feed_never_becomes_normal(judge):
@@ -110,3 +215,7 @@ def test_sensitivity(judge):
 def test_too_little_history_is_said(judge):
     with pytest.warns(UserWarning, match="Too little history"):
         assert judge([100, 100, 100, 100_000]) == {}
+
+
+def test_a_fix_that_loads_everything_twice_is_an_anomaly(judge):
+    assert list(judge(wobbling(100, 60) + [0] * 20 + [190, 100, 100, 190, 100])) == [*range(60, 81), 83]

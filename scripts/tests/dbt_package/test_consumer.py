@@ -94,6 +94,12 @@ def test_an_empty_table_fails(failures):
         ("quarter_gaps", [("(all)", "2026-04"), ("(all)", None)]),
         ("future_row", [("(all)", "2026-03-16")]),
         ("quoted_group", []),
+        ("accepted_range", [("north", "2026-03-29"), ("north", "2026-03-30")]),
+        ("accepted_level", [("north", "2026-03-29")]),
+        ("zoned_gaps", [("north", "2026-03-29 02:00")]),
+        ("blank_rule", [("max(discount) > 0", 3)]),
+        ("blank_metric", [("(all)", None)]),
+        ("only_future", [("(all)", None)]),
     ],
 )
 def test_a_failure_says_where(failures, name, expected):
@@ -101,9 +107,16 @@ def test_a_failure_says_where(failures, name, expected):
 
 
 def test_a_failing_row_gives_the_range_and_the_score(failures):
-    group, period, metric, observed, low, high, score = failures["bad_level"][0]
-    assert (group, period, metric) == ("north", "2026-03-18", "sum(amount)")
+    group, period, metric, observed, low, high, score, open_since = failures["bad_level"][0]
+    assert (group, period, metric, open_since) == ("north", "2026-03-18", "sum(amount)", "2026-03-18")
     assert 900 < low < 1050 < high < 1200 and 100_000 < observed < 110_000 and score > 100
+
+
+def test_a_failing_row_says_since_when(failures):
+    assert [(row[1], row[-1]) for row in failures["open_incident"]] == [
+        (f"2026-03-{day}", "2026-03-17") for day in range(17, 31)
+    ]
+    assert failures["old_incident"] == failures["open_incident"][-1:]
 
 
 def test_a_lower_sensitivity_widens_the_range(failures):

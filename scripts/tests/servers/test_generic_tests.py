@@ -7,6 +7,7 @@ from decimal import Decimal
 import duckdb
 import pytest
 
+import sound_data
 from support import ROOT, TESTS, command, query
 from throwaway import postgres_query
 
@@ -58,3 +59,14 @@ def test_spark_reports_the_same_rows(on_duckdb, spark, tmp_path):
     folders = {name: project / "spark-warehouse" / table.replace(".", ".db/") for name, table in stored.items()}
     found = {name: duckdb.read_parquet(f"{folder}/*.parquet").fetchall() for name, folder in folders.items()}
     assert {name: comparable(name, rows) for name, rows in found.items()} == on_duckdb
+
+
+def test_sound_data_is_never_red_on_postgres(postgres, tmp_path, tmp_path_factory):
+    postgres_query(postgres, f"alter database {postgres['PGDATABASE']} set timezone = '{sound_data.ZONES[0]}'")
+    keys = {"host": "PGHOST", "user": "PGUSER", "password": "PGPASSWORD", "dbname": "PGDATABASE"}
+    output = {key: postgres[name] for key, name in keys.items()}
+    results = sound_data.build(tmp_path, output | {"type": "postgres", "port": int(postgres["PGPORT"]), "schema": "s"})
+    sound_data.check_generic_tests(
+        results, lambda zone, sql: postgres_query(postgres, f"set timezone = '{zone}'; {sql}")
+    )
+    sound_data.check_dataset_commands(tmp_path, tmp_path_factory.mktemp("scratch"))

@@ -191,5 +191,28 @@ models:
 
   - name: interrupted
     data_tests:
+      - dyetest.is_fresh: {name: only_future, arguments: {period: day, grain: day}, config: {where: day > '2098-01-01'}}
       - dyetest.volume_anomalies: {name: outage_in_window, arguments: {period: day, grain: day, latest: 7}}
       - dyetest.no_gaps: {name: gap_in_window, arguments: {period: day, grain: day, latest: 3}}
+
+  - name: shifted
+    data_tests:
+      - dyetest.metric_anomalies: {name: open_incident, arguments: *level}
+      - dyetest.metric_anomalies: {name: old_incident, arguments: {<<: *level, latest: 1}}
+      - dyetest.metric_anomalies:
+          name: accepted_range
+          arguments: {<<: *level, accepted: [{from: 2026-03-17, to: 2026-03-28, reason: Being fixed.}]}
+      - dyetest.metric_anomalies:
+          name: accepted_level
+          arguments: {<<: *level, accepted: [{new_level_from: 2026-03-17, group: north, reason: Cents from now on.}]}
+
+  - name: exported
+    data_tests:
+      - dyetest.no_gaps: {name: zoned_gaps, arguments: {period: Order Date, grain: hour, by: group}}
+      - dyetest.usual_volume: {name: zoned_volume, arguments: {period: '"Order Date"', grain: hour, season: 1}}
+      - dyetest.satisfies_overall: {name: blank_rule, arguments: {conditions: [sum(discount) is null, max(discount) > 0]}}
+      - dyetest.metric_anomalies: {name: blank_metric, arguments: {period: Order Date, grain: hour, metrics: sum(discount)}}
+
+  - name: fleeting
+    data_tests:
+      - dyetest.satisfies: {name: good_ephemeral_rule, arguments: *rule}

@@ -8,7 +8,7 @@ from dyetest.common.package_files import project_files
 
 PREFIX = "dyetest_"
 _PARENTS = {"redshift": "postgres", "databricks": "spark"}
-MOST_LINES = 600
+MOST_LINES = 900
 _HEADER = """\
 {#
 Generic tests from the dyetest dbt package (Apache-2.0), copied here for one adapter by `dyetest suggest`.

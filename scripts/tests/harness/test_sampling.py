@@ -183,6 +183,17 @@ def test_a_test_that_is_red_only_on_the_whole_data_catches_nothing(tmp_path):
 
 
 @pytest.mark.slow
+def test_damage_that_only_the_whole_data_shows_is_not_taken_for_none(tmp_path):
+    project = fixture_project("many_orders", tmp_path)
+    (project / "models/payout.sql").write_text(
+        "select case when count(*) > 20000 then sum(amount) else 0 end as amount from {{ ref('stg_orders') }}"
+    )
+    more = {"name": "more", "input": "raw.orders", "kind": "scale", "column": "amount", "factor": 2}
+    (fault,) = grade(project, config=faults(more, inputs=NO_BENIGN, served=["payout"]), sample=2500).faults
+    assert (fault.outcome, fault.served, fault.sampled) == ("missed", "changed", False)
+
+
+@pytest.mark.slow
 def test_suggested_limits_come_from_the_whole_data(tmp_path):
     """In the sample a store has two orders a day, which is too few for a test of its volume."""
     project = fixture_project("many_orders", tmp_path)

@@ -45,8 +45,11 @@ class OpenQuestions:
                 trial.open[test.id] = run.status if run else "ok"
         if any(model.id in trial.runs and self._is_doubted(model) for model in models):
             self._open_all()  # It may have divided by a group that the sample lacks.
-        for model in (model for model in models if model.id in sample.sized - trial.changed - trial.runs.keys()):
-            if model.id in self._baseline.scope.served and self._reads_a_change(model):
+        served = self._baseline.scope.served
+        # That no reader would be harmed is good news, which a model that combines entities can't give on a sample.
+        unproven = served & (sample.sized if served & trial.changed else sample.mixed)
+        for model in (model for model in models if model.id in unproven - trial.changed - trial.runs.keys()):
+            if self._reads_a_change(model):
                 trial.unsure.add(model.id)
                 if isinstance(self._change, Fault) and self._baseline.placement.inputs_in == "files":
                     self._open_all()  # Only the damage is in doubt, which is not worth a build on a server.

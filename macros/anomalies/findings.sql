@@ -18,10 +18,13 @@ select
     {{ dyetest.step_label('open_since', grain) }} as open_since
     {%- endif %}
 from {{ found }}
+{%- if first_step %}
+cross join {{ first_step }} as latest
+{%- endif %}
 where
     true
     {%- if first_step %}
-    and (step is null or step >= {{ first_step }})
+    and (step is null or step >= latest.start_step)
     {%- endif %}
     {%- for entry in dyetest.accepted_entries(accepted, has_incidents) if 'new_level_from' not in entry %}
     and not coalesce({{ dyetest.is_accepted(entry, grain) }}, false)
@@ -45,14 +48,14 @@ where {{ 'false and ' if allow_empty }}not exists (select 1 from {{ steps }} whe
 
 
 {#
-The first step of the `latest` newest, or nothing for all. A row dated in the future must not push the real ones out of
-the window, and a gap that reaches into the window counts from its start.
+A subquery with the `start_step` of the `latest` newest, or nothing for all. A row dated in the future must not push the
+real ones out of the window, and a gap that reaches into the window counts from its start.
 #}
 {% macro window_start(steps, grain, latest, model, period) -%}
     {%- if latest is not none -%}
     {%- set now = dyetest.current_step(grain, model, period) -%}
     (
-        select coalesce(max(case when step <= first_step then step end), min(step))
+        select coalesce(max(case when step <= first_step then step end), min(step)) as start_step
         from {{ steps }}
         cross join (
             select

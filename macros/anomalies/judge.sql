@@ -1,6 +1,7 @@
 {#
 The anomaly method: `forecast`, `ranges`, then `incidents`. Gives each period of `series` with its verdict, and a NULL
-range where there is too little history. Periods too old to bear on `first_step` are left out.
+range where there is too little history. Periods too old to bear on `first_step` (see `window_start`) are
+left out.
 #}
 {% macro judge(series, grain, sensitivity=1, outages=true, accepted=none, first_step=none) %}
 {%- set sensitivity = dyetest.above_zero('sensitivity', sensitivity) %}
@@ -16,9 +17,10 @@ with eras as (
         {%- endfor %} as era
     from {{ series }}
     {%- if first_step %}
+    cross join {{ first_step }} as latest
     -- An incident may have begun a memory ago, and looks back over another.
     -- Its forecasts need three cycles and their errors.
-    where step >= {{ first_step }} - {{ 2 * calendar.memory + 3 * calendar.seasons[-1] + 91 + 14 }}
+    where step >= latest.start_step - {{ 2 * calendar.memory + 3 * calendar.seasons[-1] + 91 + 14 }}
     {%- endif %}
 ),
 

@@ -176,7 +176,7 @@ def test_no_verdict_depends_on_what_least_makes_of_null():
 
 def test_latest_leaves_out_old_periods_and_changes_no_verdict():
     values = wobbling(100, 600) + wobbling(5, 30)
-    whole, recent = verdicts(values, "week"), verdicts(values, "week", first_step=739_000 + 625)
+    whole, recent = verdicts(values, "week"), verdicts(values, "week", first_step="(select 739625 as start_step)")
     assert recent[-5:] == whole[-5:] and all(row[-2] for row in recent[-5:]) and len(recent) < 400
 
 

@@ -72,6 +72,7 @@ paced as (
                 then 10 * greatest(coalesce(highest_before, 0), coalesce(highest_after, 0))
             when highest_after > 0 then case when previous_index = 0 then 1000 else 100 end * highest_after
             when is_newest and highest_before = 0 and previous_index >= 10 then 0
+            when is_newest and previous_index = 0 and base_index >= 10000 then 0
         end as leap_pace
     from compared
 ),

@@ -72,6 +72,7 @@ def test_only_what_is_doubtful_is_held(built):
         ("typo_too_high.csv", "2026-09", "counter_falls", 1),
         ("unknown_word.csv", "2026-11", "readable", 1),
         *[("zeros.csv", f"2026-0{month}", "counter_falls", 1) for month in (7, 8, 9)],
+        ("zeros_at_first.csv", "2026-11", "counter_falls", 1),
     ]
 
 
@@ -82,6 +83,7 @@ def test_what_is_not_served_is_reported_with_its_volume(built):
         ("a_year_and_more/A", "lost", 608),
         ("another_meter_without_an_id/A", "lost", 54000),
         ("new_shop/P2", "held", 6489),
+        ("zeros_at_first/A", "held", 55226),
     ]
 
 

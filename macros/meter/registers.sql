@@ -87,10 +87,12 @@
 
 
 {# What a register of this `size` turned unseen between two reads: once past zero, or back past it after an estimate. #}
-{% macro rollover(before, after, size, was_estimated='false') -%}
+{% macro rollover(before, after, size, was_estimated=none) -%}
     case
         when {{ dyetest.rolls_over(before, after, size) }} then {{ size }}
+        {%- if was_estimated %}
         when {{ was_estimated }} and {{ dyetest.rolls_over(after, before, size) }} then -{{ size }}
+        {%- endif %}
         else 0
     end
 {%- endmacro %}

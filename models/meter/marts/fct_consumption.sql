@@ -50,7 +50,14 @@ steps as (
 
 sized as (
     select
-        *,
+        counter_id,
+        subscriber,
+        region,
+        base_unit,
+        is_estimated,
+        from_day,
+        read_day,
+        last_month,
         case when factor is null then turned else cast(cast(turned as decimal(24, 4)) * factor as decimal(18, 4)) end
             as used,
         {{ days_between('from_day', 'read_day') }} as days,
@@ -63,10 +70,8 @@ by_month as (
     select
         sized.*,
         {{ month_end('first_month + place') }} as month_end,
-        case
-            when spanned.place = 0 then 0
-            else {{ days_between('from_day', month_end('first_month + place - 1')) }}
-        end as days_before
+        greatest(0, {{ days_between('from_day', month_end('first_month + place - 1')) }}) as days_before,
+        least(sized.days, {{ days_between('from_day', month_end('first_month + place')) }}) as days_after
     from sized
     inner join {{ months_spanned() }} on sized.last_month - sized.first_month = spanned.months_after_first
 ),
@@ -75,11 +80,8 @@ by_month as (
 spread as (
     select
         *,
-        least(days, {{ days_between('from_day', 'month_end') }}) - days_before as days_in_month,
-        case
-            when month_end >= read_day then used
-            else cast(1.0 * {{ days_between('from_day', 'month_end') }} / days * used as decimal(18, 4))
-        end - case when days_before = 0 then 0 else cast(1.0 * days_before / days * used as decimal(18, 4)) end
+        case when month_end >= read_day then used else cast(1.0 * days_after / days * used as decimal(18, 4)) end
+        - case when days_before = 0 then 0 else cast(1.0 * days_before / days * used as decimal(18, 4)) end
             as used_in_month
     from by_month
 )
@@ -95,7 +97,7 @@ select
     bool_or(used < 0) as is_correction,
     count(distinct counter_id) as meters,
     {{ checksum_through('max(last_month)') }} as fingerprint,
-    cast(sum(days_in_month) as bigint) as meter_days
+    cast(sum(days_after - days_before) as bigint) as meter_days
 from spread
 where {{ is_month_unsettled('spread') }}
 group by subscriber, month_end, region, base_unit

@@ -140,7 +140,7 @@ def test_real_meters(warehouse):
     ]
     assert warehouse.table("rpt_region_month", "region, period", "share_estimated = 1") == [("guess", "2026-06")]
     assert warehouse.table("quarantine", "subscriber, period, check_name") == [("fall", "2026-07", "counter_falls")]
-    assert warehouse.query("select group_value from main_dbt_test__audit.counter") == [("fall",)]
+    assert warehouse.query("select subscriber from main_dbt_test__audit.counter_falls") == [("fall",)]
 
     warehouse.query("delete from fct_consumption where subscriber = 'roll'")
     assert failed(warehouse.build("--select", "accounted_rows")) == ["accounted_rows"]

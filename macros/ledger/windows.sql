@@ -72,6 +72,23 @@ opens a window. Nor does an alert that another test explains.
         inner join judged
             on known.assertion_id = judged.assertion_id and known.first_failing_version_id = judged.version_id
         where not judged.has_failed and known.window_id not in (select found.window_id from found)
+        union all
+        -- Release 0.1.0 opened windows for missing rows too. They stay on record, closed.
+        select
+            known.window_id, known.assertion_id, known.dataset_id, known.first_failing_version_id,
+            coalesce(known.first_passing_version_id, latest.version_id) as first_passing_version_id, known.discovered_at
+        from {{ dyetest.ledger('corruption_window') }} as known
+        inner join {{ dyetest.latest_versions(dyetest.ledger('dataset_version')) }} as latest
+            on known.dataset_id = latest.dataset_id
+        left join judged
+            on known.assertion_id = judged.assertion_id and known.first_failing_version_id = judged.version_id
+        where
+            judged.version_id is null
+            and known.window_id not in (select found.window_id from found)
+            and known.assertion_id in (
+                select checks.assertion_id from {{ dyetest.ledger('assertion') }} as checks
+                where checks.dimension = 'completeness'
+            )
     {%- endset -%}
     {%- do dyetest.write_to('corruption_window', 'replace', rows) -%}
 {% endmacro %}

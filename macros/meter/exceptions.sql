@@ -33,8 +33,10 @@ stages would change the sample's lags.
 
 {# What people have released with `dyetest release`. A NULL line stands for the whole delivery. #}
 {% macro released_reads() %}
-    {%- set releases = source('landing', 'releases') if dyetest.reads_landing() -%}
-    {%- set exists = releases and execute and adapter.get_columns_in_relation(releases) -%}
+    {#- Not through source(), or the harness would take people's decisions for an input to corrupt. -#}
+    {%- set readings = graph.sources['source.dyetest.landing.meter_readings'] if execute and dyetest.reads_landing() -%}
+    {%- set releases = api.Relation.create(readings.database, readings.schema, 'releases') if readings -%}
+    {%- set exists = releases and adapter.get_columns_in_relation(releases) -%}
     {{ return(releases if exists else dyetest.no_rows({
         'delivery': 'integer', 'source_line': 'integer', 'released_at': 'date',
     })) }}

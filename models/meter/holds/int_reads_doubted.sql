@@ -51,15 +51,18 @@ steps as (
 compared as (
     select
         *,
-        max(pace) over (in_order rows between 12 preceding and 1 preceding) as highest_before,
-        max(pace) over (in_order rows between 1 following and 12 following) as highest_after,
+        max(pace) over reads_before as highest_before,
+        max(pace) over reads_after as highest_after,
         lead(pace) over in_order as next_pace,
         -- An estimate may have been too high, but not tenfold.
         pace < 0 and (not was_estimated or 10 * base_index < previous_index) as has_fallen,
         is_unchanged and not lag(is_unchanged) over in_order and lead(is_unchanged) over in_order is not true
             as stands_still_once
     from steps
-    window in_order as (partition by counter_id order by read_number)
+    window
+        in_order as (partition by counter_id order by read_number),
+        reads_before as (partition by counter_id order by read_number rows between 12 preceding and 1 preceding),
+        reads_after as (partition by counter_id order by read_number rows between 1 following and 12 following)
 ),
 
 paced as (

@@ -27,7 +27,7 @@ crowded as (
 
 crowded_reads as (
     select reads.* from reads
-    inner join crowded using (subscriber, period)
+    inner join crowded on reads.subscriber = crowded.subscriber and reads.period = crowded.period
 ),
 
 ranked as (

@@ -50,6 +50,9 @@ def test_an_edited_warehouse_is_upgraded_and_loses_nothing(tmp_path):
     edited = (old.folder / "models/meter/fct_consumption.sql").read_bytes()
     kept = [*LANDING, *(f"main_dyetest.{table}" for table in HISTORY)]
     columns = {table: ", ".join(f'"{row[0]}"' for row in old.query(f"describe {table}")) for table in kept + SERVED}
+    # One stalled meter is no longer a failure, so its window stays on record and closes.
+    windows = "main_dyetest.corruption_window"
+    columns[windows] = columns[windows].replace('"first_passing_version_id", ', "")
 
     def rows(tables):
         return {table: set(old.query(f"select {columns[table]} from {table}")) for table in tables}

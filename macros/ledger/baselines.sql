@@ -29,7 +29,8 @@
         {%- endif -%}
     {%- endfor -%}
     {%- set is_counter = check.type == 'change_anomalies' -%}
-    {%- set mean = 'avg(%s)' % dyetest.try_as(given.column_name, dyetest.type_double()) if is_counter -%}
+    {%- set column = dyetest.column_sql(dataset.relation_name, given.column_name) if is_counter -%}
+    {%- set mean = 'avg(%s)' % dyetest.try_as(column, dyetest.type_double()) if is_counter -%}
     {%- set rows = dataset.relation_name -%}
     {%- if dataset.dataset_id == 'model.dyetest.meter_readings' -%}
         {%- set rows = dyetest.judged_readings(rows) -%}

@@ -22,7 +22,8 @@
 {# The contract as `has_columns` reads it. The sample has none of the optional columns but `type`. #}
 {% macro contract_kinds(contract) %}
     {%- set kinds = {'delivery': 'number'} -%}
-    {%- for name, type in dyetest.contract_types(contract).items() -%}
+    {#- Before version 2 of the contract, `load` kept a multiplier as text. The screen reads either. -#}
+    {%- for name, type in dyetest.contract_types(contract).items() if name != 'multiplier' -%}
         {%- if dyetest.reads_landing() or name in dyetest.required_fields(contract) + ['type'] -%}
             {%- do kinds.update({name: {'month': 'text', 'time': 'text', 'integer': 'number'}.get(type, type)}) -%}
         {%- endif -%}

@@ -7,7 +7,12 @@ of the meters always counts as usual. Where that is 0, each single meter fails.
 
 {%- set tolerated = dyetest.share('tolerated_share', var('tolerated_share', 0.03 if dyetest.reads_landing() else 0)) %}
 {%- set given = dict(kwargs, model=model, period=period, grain=grain, by=by, accepted=accepted) %}
-{%- set test = dyetest.one_of('test', test, ['change_anomalies', 'no_gaps', 'stays_the_same']) %}
+{%- set words = {
+    'change_anomalies': 'meters that fell, leapt or stood still',
+    'no_gaps': 'meters without a read',
+    'stays_the_same': 'meters whose details changed',
+} %}
+{%- set what = words[dyetest.one_of('test', test, words | list)] %}
 {#- dbt lets a test call only the macros that it names outright. #}
 {%- set single = dyetest.test_change_anomalies(**given) if test == 'change_anomalies'
     else dyetest.test_no_gaps(**given) if test == 'no_gaps'
@@ -87,18 +92,22 @@ expected as (
 unusual as (
     select
         group_value,
-        'meters' as metric,
+        '{{ what }}' as metric,
         step,
         meters as observed,
         0 as expected_low,
         floor(expected + 4 * sqrt(expected * (1 + 1.0 / greatest(other_months, 1))) + 1) as expected_high,
-        null as score
+        (meters - expected) / sqrt(expected) as score
     from expected
 ),
 
 too_many as (
     select * from unusual
-    where observed > expected_high
+    where observed > expected_high and (
+        -- Where a region stands out, it says more than the whole utility.
+        group_value <> '(all)'
+        or step not in (select step from unusual where observed > expected_high and group_value <> '(all)')
+    )
 )
 
 select * from ({{ dyetest.findings('too_many', 'sizes', grain, accepted=accepted, allow_empty=true) }}) as regions

@@ -91,7 +91,8 @@
                 when delivery_status = 'quarantined' then 'too many rows of its delivery are rejected'
                 when not is_screened then 'a failed test halted the build before it'
                 when not ({{ dyetest.on_landing(dyetest.was_read(), 'true') }}) then 'the meter could not be read'
-                when not is_kept then 'a later delivery or an actual read stands in its place'
+                when not is_kept
+                    then 'a later delivery, an actual read or the same read of another tenant stands in its place'
                 when not is_measured then (
                     select min(unpaired.reason) from {{ dyetest.built('int_readings_unpaired') }} as unpaired
                     where unpaired.subscriber = {{ dyetest.quoted(subscriber) }} and unpaired.period = {{ month }}

@@ -36,6 +36,8 @@ TOTALS = {
     "restated/north": ("2026-09", [49, 39, 44, 11]),
     "zeros/town": ("2026-06", [30, 31, 31, 30, 31]),
     "zeros_at_first/town": ("2026-10", [0]),
+    "estimate_in_litres/town": ("2026-10", [31]),
+    "half_stale/town": ("2026-09", [100, 100]),
     "register_numbers/town": ("2026-10", [30, 30]),
     "ids_come_and_go/town": ("2026-07", [31, 31, 30, 31, 30]),
     "tenant_without_a_shared_read/town": ("2026-09", [30, 31, 30]),

@@ -5,11 +5,12 @@
     meta={'action': 'quarantine', 'dimension': 'consistency', 'dataset': 'int_readings_deduped'}
 ) }}
 
--- A delivery is one event, however many of its regions and months are held.
+-- One row for each read that is held with its file. A delivery is one event, whatever its regions and months.
 select
     period,
     region as group_value,
-    coalesce(source_file, 'Delivery ' || {{ to_text('delivery') }}) || ' is held: ' || reason as problem,
+    concat_ws(', ', source_file, 'subscriber ' || subscriber) || ': ' || held_because as problem,
     delivery,
-    reads
-from {{ ref('int_files_held') }}
+    source_line
+from {{ ref('int_reads_held') }}
+where held_by = 'held_files'

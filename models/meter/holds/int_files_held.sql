@@ -55,12 +55,12 @@ select
     doubtful_reads,
     case
         when 2 * higher >= doubtful_reads then 'most of its meters show far more use than they ever did'
-        when 2 * unchanged >= doubtful_reads then 'most of its meters show the same index as at their last read'
+        when 2 * unchanged >= doubtful_reads then 'many of its meters show the same index as at their last read'
         else 'most of its meters are far lower than their history'
     end as reason
 from with_file
 where
-    2 * doubtful_reads > reads
+    (2 * doubtful_reads > reads or (3 * unchanged > reads and unchanged >= 5))
     -- One or two meters prove nothing about a file, unless its other regions agree.
     and (doubtful_reads >= 3 or (file_doubtful_reads >= 3 and 2 * file_doubtful_reads > file_reads))
     and delivery not in (

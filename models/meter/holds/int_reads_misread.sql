@@ -127,8 +127,13 @@ union all
 select
     counter_id,
     read_number,
-    case when is_false_zero then 'the index is zero' else 'the estimate is below the last actual read' end as reason
+    case
+        when is_false_zero then 'the index is zero'
+        when base_index < last_actual then 'the estimate is below the last actual read'
+        else 'the estimate is a thousandfold of the last actual read'
+    end as reason
 from reads
 where
     is_false_zero
     or (is_estimated and base_index + {{ rollover('last_actual', 'base_index', 'register_size') }} < last_actual)
+    or (is_estimated and last_actual >= 10 and base_index >= 500 * last_actual)

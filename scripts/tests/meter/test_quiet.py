@@ -77,7 +77,7 @@ def test_ten_healthy_months_with_a_summer_are_silent(until_october):
 @pytest.mark.parametrize(
     "wrong",
     [
-        pytest.param(lambda files: scaled(files[NOVEMBER, "east"], 3), id="times three"),
+        pytest.param(lambda files: scaled(files[NOVEMBER, "east"], 3), id="times three", marks=pytest.mark.slow),
         pytest.param(lambda files: scaled(files[NOVEMBER, "east"], 1000), id="litres", marks=pytest.mark.slow),
         pytest.param(
             lambda files: dated(files["2025-10", "east"], NOVEMBER), id="last month's", marks=pytest.mark.slow
@@ -90,6 +90,7 @@ def test_a_wrong_file_is_held_and_is_one_event_until_it_is_corrected(until_octob
     assert (events(warehouse), served(warehouse, NOVEMBER)) == ([begun], REGIONS.keys() - {"east"})
     assert warehouse.table("rpt_region_month", where=f"region = 'east' and period = '{NOVEMBER}'") == []
     assert warehouse.ledger("suspect_mark") == []
+    assert f"a file is held. east_{NOVEMBER}.csv (delivery" in " ".join(warehouse.run("status").stdout.splitlines()[:2])
 
     deliver(warehouse, files, "2025-12")
     build(warehouse, "2025-12")
@@ -105,6 +106,7 @@ def test_a_wrong_file_is_held_and_is_one_event_until_it_is_corrected(until_octob
 def test_a_region_that_sent_nothing_is_one_event_and_marks_nothing(until_october):
     warehouse = november_with(until_october, [])
     assert [event[1:3] for event in events(warehouse)] == [("missing_delivery", NOVEMBER)]
+    assert warehouse.run("status").stdout.splitlines()[1] == "No reads for November have come from east."
     assert (served(warehouse, NOVEMBER), warehouse.ledger("suspect_mark")) == (REGIONS.keys() - {"east"}, [])
 
 

@@ -64,7 +64,9 @@ def test_only_what_is_doubtful_is_held(built):
     assert sorted(set(held)) == [
         ("another_meter_without_an_id.csv", "2026-09", "counter_falls", 1),
         ("district_times_ten_2.csv", "2026-11", "held_files", 3),
+        ("estimate_in_litres.csv", "2026-11", "counter_falls", 1),
         ("future.csv", "2027-10", "future_reads", 1),
+        ("half_stale.csv", "2026-11", "held_files", 10),
         ("misread_on_new_meter.csv", "2026-10", "counter_falls", 1),
         ("new_shop.csv", "2026-11", "counter_falls", 1),
         ("times_ten_twice_2.csv", "2026-10", "held_files", 3),
@@ -78,7 +80,7 @@ def test_only_what_is_doubtful_is_held(built):
 
 def test_what_is_not_served_is_reported_with_its_volume(built):
     assert built.table(
-        "int_readings_unpaired", "subscriber, outcome, volume", "volume <> 0 and region !~ '.*east'"
+        "int_readings_unpaired", "subscriber, outcome, volume", "volume <> 0 and region !~ '.*east|half.*|estimate.*'"
     ) == [
         ("a_year_and_more/A", "lost", 608),
         ("another_meter_without_an_id/A", "lost", 54000),

@@ -66,6 +66,11 @@ def test_a_town_that_reads_in_the_middle_of_the_month(tmp_path):
     assert "no regions.csv (delivery 2) is rejected whole. In 1 row, region is missing." in month.status(1)
 
     month.follow("withdraw")
+    month.warehouse.load(f"{HEADER}\nsteady0,,2026-11-15,Town,140,m3,\n", "capital.csv")
+    assert month.build() == {}
+    assert "The totals are split between 'Town' and 'town'." in month.status(1)
+
+    month.warehouse.run("withdraw", "capital.csv", "--reason", "misspelt")
     month.build("--select", "+int_readings_deduped")
     assert "The last build left out some of the models." in month.status(1)
 

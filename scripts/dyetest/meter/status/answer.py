@@ -26,6 +26,7 @@ _BECAUSE = {
     "silent_region": "a region sent nothing",
     "incomplete": "reads are missing",
     "no_totals": "totals are missing",
+    "split_region": "a region has two names",
 }
 # Where meters are read at the month's end, its reads cover about as much of it as the share that was read.
 _SHORTFALL_TO_MENTION = 0.1
@@ -52,7 +53,7 @@ def month_answer(facts: Facts, ledger: Answer) -> Answer:
             None, doubts or [Finding("no_totals", text, [Step("Load more", "dyetest load FILE"), BUILD])], notes
         )
     period = facts.regions[0]["period"]
-    doubts += _missing_reads(facts, facts.regions, period)
+    doubts += [*_missing_reads(facts, facts.regions, period), *_split_regions(facts, period)]
     if doubts:
         return _refusal(period, doubts, [*_served_regions(facts, facts.regions, period), *notes])
     due = sum(row["meters_due"] for row in facts.regions)
@@ -167,13 +168,23 @@ def _missing_reads(facts: Facts, regions: Rows, period: str) -> Iterator[Finding
         yield Finding("no_totals", text, [Step("With other reads", "dyetest load FILE"), BUILD])
 
 
+def _split_regions(facts: Facts, period: str) -> Iterator[Finding]:
+    """Each spelling gets a total of its own, and neither is the region's."""
+    names = {row["region"] for row in facts.totals}
+    for name in sorted({row["region"] for row in facts.totals if row["period"] == period}):
+        if others := sorted(other for other in names - {name} if other.strip().casefold() == name.strip().casefold()):
+            text = f"The totals are split between '{name}' and '{others[0]}'."
+            yield Finding("split_region", text, [Step("To find the file", "dyetest deliveries"), *_correction("DELIVERY"), BUILD])
+            return
+
+
 def _region(row: dict[str, Any], regions: Rows) -> str:
     has_services = sum(other["region"] == row["region"] for other in regions) > 1
     return f"{row['region']} ({row['unit']})" if has_services else str(row["region"])
 
 
 def _served_regions(facts: Facts, regions: Rows, period: str) -> Iterator[Finding]:
-    doubted = {part["region"] for part in facts.held_files}
+    doubted = {part["region"] for part in facts.held_files if part["period"] == period}
     doubted |= {row["region"] for row in regions if row["state"] != "complete"}
     if served := sorted({row["region"] for row in facts.totals if row["period"] == period} - doubted):
         yield Finding("served", f"{month_name(period)} is served for {listed(served, 4)}.")

@@ -100,7 +100,9 @@ def release(delivery: str, line: int | None, reason: str, by: str | None, as_jso
 
     one = releases.release(dbt_options(**place), delivery, line, reason, by)
     what = f"{f'line {line} of ' if line else ''}delivery {one.delivery}, {one.source_file}"
-    print_json(one.releases[-1]) if as_json else say([f"Released {what}. The next `dbt build` serves whatever of it is held."])
+    print_json(one.releases[-1]) if as_json else say(
+        [f"Released {what}. The next `dbt build` serves whatever of it is held."]
+    )
 
 
 @click.command()

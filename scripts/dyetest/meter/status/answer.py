@@ -174,7 +174,9 @@ def _split_regions(facts: Facts, period: str) -> Iterator[Finding]:
     for name in sorted({row["region"] for row in facts.totals if row["period"] == period}):
         if others := sorted(other for other in names - {name} if other.strip().casefold() == name.strip().casefold()):
             text = f"The totals are split between '{name}' and '{others[0]}'."
-            yield Finding("split_region", text, [Step("To find the file", "dyetest deliveries"), *_correction("DELIVERY"), BUILD])
+            yield Finding(
+                "split_region", text, [Step("To find the file", "dyetest deliveries"), *_correction("DELIVERY"), BUILD]
+            )
             return
 
 

@@ -4,6 +4,8 @@ import json
 import shutil
 import sys
 
+import pytest
+
 from dyetest.harness.model.config import load_config
 from support import ROOT, by_name, faults, fixture_project, grade, needs, warehouse
 
@@ -50,6 +52,7 @@ def test_a_command_catches_crashes_and_hangs(tmp_path):
     assert {"mute", "own:staged:always_red"} <= {entry.name for entry in results.left_out}
 
 
+@pytest.mark.slow
 def test_the_example_with_real_soda_and_gx(tmp_path):
     needs((ROOT / ".venv-checkers" / "installed").exists(), "Soda Core and Great Expectations: run `make checkers`")
     project = warehouse(tmp_path)

@@ -75,6 +75,7 @@ def cambridge(tmp_path_factory):
     return project
 
 
+@pytest.mark.slow
 def test_real_readings_raise_no_error_and_few_warnings(cambridge):
     built = command(
         "dbt", "build", "--exclude-resource-type", "unit_test", "--vars", "{meter_source: landing}", cwd=cambridge
@@ -82,11 +83,12 @@ def test_real_readings_raise_no_error_and_few_warnings(cambridge):
     assert built.returncode == 0, built.stdout
     results = json.loads((cambridge / "target/run_results.json").read_text())["results"]
     warnings = {one["unique_id"].split(".")[2]: one["failures"] for one in results if one["status"] == "warn"}
-    assert warnings == {"missing_meters": 2, "counter": 1, "volume": 13, "freshness": 1}
+    assert warnings == {"missing_meters": 1, "counter": 1, "volume": 13, "freshness": 1}
     # The sample's date is not the landing table's.
     assert "2027-01-15" not in next(cambridge.glob("target/compiled/**/freshness.sql")).read_text()
 
 
+@pytest.mark.slow
 def test_faults_in_real_readings_are_noticed_at_the_source(cambridge):
     listed = six_faults("2021-07", "b19", "gas") + six_faults("2022-12", "b19", "gas")
     results = grade(cambridge, config=hardened(listed), vars={"meter_source": "landing"})

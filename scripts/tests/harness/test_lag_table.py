@@ -97,6 +97,7 @@ def test_the_output_files(six):
     assert load_config(six[1] / "plan.yml").faults == SIX.faults
 
 
+@pytest.mark.slow
 def test_nothing_is_special_about_july(tmp_path):
     def moved(month):
         for fault in SIX.faults:

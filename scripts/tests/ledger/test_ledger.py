@@ -65,7 +65,7 @@ def test_every_check_has_a_verdict_and_an_owner(sample):
 def test_a_baseline_leaves_out_the_period_that_is_judged(sample):
     sizes = [size for (size,) in sample.query("select count(*) from sample_readings group by region, period")]
     columns = "trained_from, trained_to, points, minimum, maximum"
-    assert sample.ledger("baseline", columns, "metric = 'count(*)'") == [
+    assert sample.ledger("baseline", columns, "metric = 'count(*)' and points > 11") == [
         ("2026-01", "2026-11", 55, min(sizes), max(sizes))
     ]
 

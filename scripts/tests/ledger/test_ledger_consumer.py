@@ -2,12 +2,15 @@
 
 import shutil
 
+import pytest
+
 from dyetest.common.options import dbt_options
 from dyetest.dbt.commands import DbtCommands
 from dyetest.ledger.status import status
 from support import ROOT, TESTS, command, query
 
 
+@pytest.mark.slow
 def test_a_consumers_own_tests_get_verdicts_owners_and_overrides(tmp_path, monkeypatch):
     monkeypatch.setenv("DYETEST_REPOSITORY", str(ROOT))
     project = shutil.copytree(TESTS / "projects" / "ledger_consumer", tmp_path / "shop")

@@ -32,6 +32,7 @@ def summary(warehouse):
     return warehouse.table("rpt_region_month", "region, period, cast(consumption as bigint)")
 
 
+@pytest.mark.slow
 def test_late_readings_then_litres_then_a_correction(warehouse):
     late = f"{JULY} and subscriber <= 'A040'"
     warehouse.deliver("year.csv", f"from {SAMPLE} where not ({late})")
@@ -164,6 +165,7 @@ def cambridge_months(warehouse):
     return [warehouse.write(f"{month}.csv", f"from {readings} where period = '{month}'") for month in months]
 
 
+@pytest.mark.slow
 def test_real_months_out_of_order_and_twice_serve_the_same(warehouse):
     files, chance = cambridge_months(warehouse), random.Random(7)
     files += chance.sample(files, 10)
@@ -207,7 +209,8 @@ def random_delivery(chance):
     return "\n".join(lines) + "\n"
 
 
-@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 8))])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(1, 8))
 def test_every_green_build_equals_a_full_refresh(warehouse, tmp_path, seed):
     chance, live, compared = random.Random(seed), [], 0
     database, kept = warehouse.folder / "warehouse.duckdb", tmp_path / "kept.duckdb"

@@ -8,6 +8,8 @@ from builds import Warehouse, failed
 from dyetest.meter.load.loading import load
 from healthy_year import REGIONS, as_csv, dated, healthy_year, scaled
 
+pytestmark = pytest.mark.slow
+
 MONTHS = [f"2025-{month:02}" for month in range(1, 13)]
 NOVEMBER = "2025-11"
 
@@ -33,8 +35,7 @@ def events(warehouse):
     return warehouse.ledger("event", "kind, check_name, period, group_value")
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("seed", [1])
+@pytest.mark.parametrize("seed", [1, 2])
 def test_a_healthy_year_never_halts_and_sends_at_most_three_events(tmp_path, seed):
     warehouse, files = Warehouse.new(tmp_path), healthy_year(seed)
     for period in MONTHS:
@@ -77,11 +78,9 @@ def test_ten_healthy_months_with_a_summer_are_silent(until_october):
 @pytest.mark.parametrize(
     "wrong",
     [
-        pytest.param(lambda files: scaled(files[NOVEMBER, "east"], 3), id="times three", marks=pytest.mark.slow),
-        pytest.param(lambda files: scaled(files[NOVEMBER, "east"], 1000), id="litres", marks=pytest.mark.slow),
-        pytest.param(
-            lambda files: dated(files["2025-10", "east"], NOVEMBER), id="last month's", marks=pytest.mark.slow
-        ),
+        pytest.param(lambda files: scaled(files[NOVEMBER, "east"], 3), id="times three"),
+        pytest.param(lambda files: scaled(files[NOVEMBER, "east"], 1000), id="litres"),
+        pytest.param(lambda files: dated(files["2025-10", "east"], NOVEMBER), id="last month's"),
     ],
 )
 def test_a_wrong_file_is_held_and_is_one_event_until_it_is_corrected(until_october, wrong):
@@ -102,7 +101,6 @@ def test_a_wrong_file_is_held_and_is_one_event_until_it_is_corrected(until_octob
     assert events(warehouse) == [begun, ("resolved", *begun[1:])]
 
 
-@pytest.mark.slow
 def test_a_region_that_sent_nothing_is_one_event_and_marks_nothing(until_october):
     warehouse = november_with(until_october, [])
     assert [event[1:3] for event in events(warehouse)] == [("missing_delivery", NOVEMBER)]
@@ -110,7 +108,6 @@ def test_a_region_that_sent_nothing_is_one_event_and_marks_nothing(until_october
     assert (served(warehouse, NOVEMBER), warehouse.ledger("suspect_mark")) == (REGIONS.keys() - {"east"}, [])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("check", ["missing_meters", "counter"])
 def test_a_fifth_of_a_region_missed_or_standing_still_is_one_event(until_october, check):
     rows, before = until_october[1][NOVEMBER, "east"], until_october[1]["2025-10", "east"]
@@ -120,7 +117,6 @@ def test_a_fifth_of_a_region_missed_or_standing_still_is_one_event(until_october
     assert [event[1:3] for event in events(warehouse)] == [(check, NOVEMBER)]
 
 
-@pytest.mark.slow
 def test_a_release_outlasts_the_next_delivery(until_october):
     files = until_october[1]
     warehouse = november_with(until_october, dated(files["2025-10", "east"], NOVEMBER))

@@ -11,6 +11,8 @@ from dyetest.meter.trace import trace_back, trace_forward
 from meters_with_known_use import HEADER, utility_of
 from support import ROOT, reference
 
+pytestmark = pytest.mark.slow
+
 FIXED_CALENDAR = (
     "same_groups: {name: fixed_calendar, arguments: {columns: [region, period], "
     "expected: ref('calendar')}, config: {severity: warn}}"
@@ -79,7 +81,6 @@ def test_what_is_not_published_yet_is_not_deleted(warehouse):
         retain(warehouse.dbt, 1, delete=True)
 
 
-@pytest.mark.slow
 def test_the_months_that_stay_keep_their_totals_whenever_meters_are_read(tmp_path):
     warehouse, utility = Warehouse.new(tmp_path), utility_of(seed=3, meters=100)
     warehouse.vars = {"as_of": "2026-12-15"}

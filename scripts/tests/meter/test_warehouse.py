@@ -53,6 +53,7 @@ def test_real_readings_in_the_landing_table(tmp_path):
     assert dict(query(database, MEANS)) == means
 
 
+@pytest.mark.slow
 def test_a_later_delivery_corrects_generated_readings(tmp_path):
     project = warehouse(tmp_path)
     database = project / "warehouse.duckdb"

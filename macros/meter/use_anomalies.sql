@@ -4,33 +4,43 @@ closely to the others, and only loosely to its own past. Months that are under h
 #}
 {% test use_anomalies(model, grain, sensitivity=1, accepted=none) %}
 
+{#- Spark 4 fails with an internal error when it creates a table from this query. #}
+{{- config(store_failures=false) if target.type == 'spark' }}
+{%- set is_covered = 'share_covered >= 0.5 and covered_days > 0' %}
+{%- set daily_use = dyetest.to_double('sum(consumption)') ~ ' / sum(covered_days)' %}
 {%- set levels -%}
     (
-        select
-            region,
-            unit,
-            period,
-            consumption / covered_days as daily_use,
-            consumption / covered_days / nullif(sum(consumption) over its_month / sum(covered_days) over its_month, 0)
-                as use_against_all_regions
+        select regions.*, regions.daily_use / nullif(utility.daily_use, 0) as use_against_all_regions
         from (
-            select region, unit, period, {{ dyetest.to_double('consumption') }} as consumption, covered_days
-            from {{ model }}
-            where share_covered >= 0.5 and covered_days > 0
-        ) as covered
-        window its_month as (partition by unit, period)
+            select region, unit, period, {{ daily_use }} as daily_use
+            from {{ model }} where {{ is_covered }} group by region, unit, period
+        ) as regions
+        inner join (
+            select unit, period, {{ daily_use }} as daily_use
+            from {{ model }} where {{ is_covered }} group by unit, period
+        ) as utility on regions.unit = utility.unit and regions.period = utility.period
     ) as levels
 {%- endset %}
 
-{%- for metric, share in {'daily_use': 0.12, 'use_against_all_regions': 0.4}.items() %}
-select * from (
-    {{ dyetest.test_metric_anomalies(
-        levels, 'period', grain, ['avg(%s)' % metric], by=['region', 'unit'],
-        sensitivity=share * sensitivity, accepted=accepted, allow_empty=true
-    ) }}
-) as {{ metric }}
-where observed is not null
-{{ 'union all' if not loop.last }}
-{%- endfor %}
+{%- set metrics = ['max(daily_use)', 'max(use_against_all_regions)'] %}
+
+with series as (
+    {{ dyetest.metric_series(levels, 'period', grain, metrics, ['region', 'unit']) }}
+),
+
+judged as (
+    {{ dyetest.judge('series', grain, 0.4 * sensitivity, accepted=accepted) }}
+),
+
+anomalies as (
+    select group_value, metric, step, observed, expected_low, expected_high, score, open_since
+    from judged
+    where
+        is_anomaly
+        and observed is not null
+        and (metric <> 'max(daily_use)' or observed not between expected_low / 1.4 and expected_high * 1.4)
+)
+
+{{ dyetest.findings('anomalies', 'series', grain, accepted=accepted, allow_empty=true, has_incidents=true) }}
 
 {% endtest %}

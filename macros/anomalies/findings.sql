@@ -30,6 +30,7 @@ where
     and not coalesce({{ dyetest.is_accepted(entry, grain) }}, false)
     {%- endfor %}
 
+{% if not allow_empty %}
 union all
 
 -- Nothing is out of line in an empty table, and it must not pass for that.
@@ -42,7 +43,8 @@ select
     null as expected_high,
     null as score
     {{- ',\n    null as open_since' if has_incidents }}
-where {{ 'false and ' if allow_empty }}not exists (select 1 from {{ steps }} where step is not null)
+where not exists (select 1 from {{ steps }} where step is not null)
+{% endif %}
 
 {% endmacro %}
 

@@ -4,8 +4,6 @@ closely to the others, and only loosely to its own past. Months that are under h
 #}
 {% test use_anomalies(model, grain, sensitivity=1, accepted=none) %}
 
-{#- Spark 4 fails with an internal error when it creates a table from this query. #}
-{{- config(store_failures=false) if target.type == 'spark' }}
 {%- set is_covered = 'share_covered >= 0.5 and covered_days > 0' %}
 {%- set daily_use = dyetest.to_double('sum(consumption)') ~ ' / sum(covered_days)' %}
 {%- set levels -%}

@@ -230,14 +230,19 @@ def test_todays_models_build_on_the_old_database_and_lose_nothing(original, tmp_
         table: ", ".join(f'"{column[0]}"' for column in today.query(f"describe {table}")) for table in served + kept
     }
 
-    def rows(tables):
-        return {table: set(today.query(f"select {columns[table]} from {table}")) for table in tables}
+    # One stalled meter is no longer a failure, so its window stays on record and closes.
+    windows = "main_dyetest.corruption_window"
+    columns[windows] = columns[windows].replace('"first_passing_version_id", ', "")
 
-    totals, history = rows(served), rows(kept)
+    def rows(tables, where="true"):
+        return {table: set(today.query(f"select {columns[table]} from {table} where {where}")) for table in tables}
+
+    # The north has a missed read, whose use is now counted.
+    totals, history = rows(served, "region <> 'north'"), rows(kept)
     assert all(history.values())
 
     assert not failed(today.build())
-    assert rows(served) == totals
+    assert rows(served, "region <> 'north'") == totals
     assert {table: lost for table, now in rows(kept).items() if (lost := history[table] - now)} == {}
     # The same deliveries are the same version of the data.
     assert rows(["main_dyetest.dataset_version"]).items() <= history.items()

@@ -244,8 +244,10 @@ def test_todays_models_build_on_the_old_database_and_lose_nothing(original, tmp_
     assert not failed(today.build())
     assert rows(served, "region <> 'north'") == totals
     assert {table: lost for table, now in rows(kept).items() if (lost := history[table] - now)} == {}
-    # The same deliveries are the same version of the data.
-    assert rows(["main_dyetest.dataset_version"]).items() <= history.items()
+    # Today's rules give other totals, so the same deliveries are one more version of the data, and then no other.
+    versions = rows(["main_dyetest.dataset_version"])
+    assert not failed(today.build())
+    assert rows(["main_dyetest.dataset_version"]) == versions
 
     today.deliver("may.csv", MAY)
     assert not failed(today.build())

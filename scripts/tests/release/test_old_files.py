@@ -251,13 +251,13 @@ def test_todays_models_build_on_the_old_database_and_lose_nothing(original, tmp_
 
     today.deliver("may.csv", MAY)
     assert not failed(today.build())
-    # Meter n uses 20.5 + n a month. Meter 7 has no May, since its April reading is in quarantine.
-    may = today.table("rpt_region_month", "region, consumption", "period = '2026-05'")
+    # Meter n uses 20.5 + n a month. Meter 7's April is misread, so its 55 are spread over April and May.
+    may = today.table("rpt_region_month", "region, cast(consumption as double)", "period = '2026-05'")
     assert may == [
-        ("güney", sum(20.5 + n for n in (1, 3, 5, 9, 11))),
+        ("güney", pytest.approx(sum(20.5 + n for n in (1, 3, 5, 9, 11)) + 55 * 31 / 61, abs=1e-4)),
         ("north", sum(20.5 + n for n in range(2, 13, 2))),
     ]
-    assert totals["main.rpt_region_month"] < rows(served)["main.rpt_region_month"]
+    assert [row[1] for row in totals["main.rpt_region_month"] - rows(served)["main.rpt_region_month"]] == ["2026-04"]
 
 
 @pytest.mark.slow

@@ -55,7 +55,8 @@
 {# The `least` or `greatest` of the first value and those others that are not NULL. Engines differ on NULL. #}
 {% macro extreme_of(extreme, values) -%}
     {#- Spark refuses `least` of one value. -#}
-    {{ extreme if values | length > 1 }}({{ values[0] }}{% for value in values[1:] %}, coalesce({{ value }}, {{ values[0] }}){% endfor %})
+    {{ extreme if values | length > 1 }}({{ values[0] }}
+    {%- for value in values[1:] %}, coalesce({{ value }}, {{ values[0] }}){% endfor %})
 {%- endmacro %}
 
 

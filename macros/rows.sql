@@ -85,6 +85,22 @@
 {%- endmacro %}
 
 
+{#
+The same, after the `group by` of a CTE that feeds another such CTE. There the column won't do: Spark 4 drops it from
+this CTE, keeps it in the other's plan, and mixes up the rest.
+#}
+{% macro grouped_once() -%}
+    {{ return(adapter.dispatch('grouped_once', 'dyetest')()) }}
+{%- endmacro %}
+
+{% macro default__grouped_once() -%}
+{%- endmacro %}
+
+{% macro spark__grouped_once() -%}
+    having rand() < 2
+{%- endmacro %}
+
+
 {# A query of many steps. Spark gives up on a statement after 100 rounds of analysis, and counts a lateral's apart. #}
 {% macro analysed_apart(query) -%}
     {{ return(adapter.dispatch('analysed_apart', 'dyetest')(query)) }}

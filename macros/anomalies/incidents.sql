@@ -13,37 +13,48 @@ watched as (
 ),
 
 -- To the forecasts, a move within an incident or back from it looks like another onset.
+-- These steps use windows, since Spark analyses a CTE anew for each join that reads it.
 overlapping as (
     select
-        watched.series_id,
-        watched.onset as earlier,
-        onsets.onset as later,
-        watched.support + 2 * watched.periods_back > onsets.support as has_held_longer
+        *,
+        age > 0 and (is_back or periods_back = 0) as is_ongoing,
+        max(case when age = 0 then support end) over same_period as later_support,
+        count(case when age > 0 and (is_back or periods_back = 0) then 1 end) over same_period as ongoing
     from watched
-    inner join onsets on watched.series_id = onsets.series_id and watched.step = onsets.onset
-    where watched.age > 0 and (watched.is_back or watched.periods_back = 0)
+    window same_period as (partition by series_id, step)
+),
+
+nested as (
+    select
+        *,
+        max(case when age = 0 then ongoing end) over (partition by series_id, onset) > 0 as began_within_another
+    from overlapping
 ),
 
 -- The earlier one wins, unless it may itself be such a move and its level had held for less time.
-spurious as (
-    select distinct
-        overlapping.series_id,
-        overlapping.later as onset
-    from overlapping
-    left join overlapping as others on overlapping.series_id = others.series_id and overlapping.earlier = others.later
-    where overlapping.has_held_longer or others.later is null
+contested as (
+    select
+        *,
+        count(
+            case when is_ongoing and (support + 2 * periods_back > later_support or not began_within_another) then 1 end
+        ) over (partition by series_id, step) as winners
+    from nested
+),
+
+settled as (
+    select
+        *,
+        max(case when age = 0 then winners end) over (partition by series_id, onset) > 0 as is_spurious
+    from contested
 ),
 
 -- An open incident goes before one that has closed.
 ranked as (
     select
-        watched.*,
-        row_number() over (
-            partition by watched.series_id, watched.step order by sign(watched.periods_back), watched.onset
-        ) as place
-    from watched
-    left join spurious on watched.series_id = spurious.series_id and watched.onset = spurious.onset
-    where spurious.onset is null and not watched.has_lapsed
+        *,
+        row_number() over (partition by series_id, step order by sign(periods_back), onset) as place
+    from settled
+    where not is_spurious and not has_lapsed
 )
 
 select

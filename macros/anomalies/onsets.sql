@@ -4,6 +4,9 @@ been at that level, and the incident stays open no longer.
 #}
 {% macro onsets(flagged, grain, outages) %}
 {%- set calendar = dyetest.calendar(grain) %}
+{%- set expected = [
+    'is_fall', 'began_moderate', 'is_seasonal', 'by_level', 'by_useful_season', 'trend', 'room_below', 'room_above'
+] %}
 
 with jumps as (
     select
@@ -24,6 +27,8 @@ earlier as (
     select
         jumps.series_id,
         jumps.step as onset,
+        jumps.recent_anomalies,
+        jumps.{{ expected | join(', jumps.') }},
         jumps.step - periods.step <= 91 as is_recent,
         abs(periods.usual - jumps.usual) <= abs(jumps.shift) / 2
         or abs(periods.usual - jumps.usual) <= abs(jumps.usual) / 3 as is_same_level,
@@ -41,29 +46,18 @@ precedents as (
     select
         series_id,
         onset,
-        1 + count(case when is_same_level then 1 end) as support,
+        {{ expected | join(', ') }},
+        -- A level that comes mostly from anomalies deserves little trust.
+        case when recent_anomalies > 7 then 4 else 1 + count(case when is_same_level then 1 end) end as support,
         sum(case when is_recent then vote else 0 end) > 0 as was_usual_lately,
         sum(vote) > 0 and count(case when is_opposite_jump then 1 end) > 0 as was_left_by_a_jump
     from earlier
-    group by series_id, onset
+    group by series_id, onset, recent_anomalies, {{ expected | join(', ') }}
 )
 
-select
-    jumps.series_id,
-    precedents.onset,
-    -- A level that comes mostly from anomalies deserves little trust.
-    case when jumps.recent_anomalies > 7 then 4 else precedents.support end as support,
-    jumps.is_fall,
-    jumps.began_moderate,
-    jumps.is_seasonal,
-    jumps.by_level,
-    jumps.by_useful_season,
-    jumps.trend,
-    jumps.room_below,
-    jumps.room_above
-from jumps
-inner join precedents on jumps.series_id = precedents.series_id and jumps.step = precedents.onset
+select series_id, onset, support, {{ expected | join(', ') }}
+from precedents
 -- A move back to where the series mostly was is no incident.
-where not (precedents.was_usual_lately and (jumps.began_moderate or precedents.was_left_by_a_jump))
+where not (was_usual_lately and (began_moderate or was_left_by_a_jump))
 
 {% endmacro %}

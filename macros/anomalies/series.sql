@@ -8,10 +8,10 @@ with measured as (
         {{ dyetest.to_step(dyetest.column_sql(model, dyetest.required('period', period)), grain) }} as step
         {%- for metric in metrics %},
         {{ dyetest.to_double(dyetest.blanks_as_null(model, metric)) }} as metric_{{ loop.index }}
-        {%- endfor %},
-        {{ dyetest.computed_once() }} as once
+        {%- endfor %}
     from {{ model }}
     group by 1, 2
+    {{ dyetest.grouped_once() }}
 ),
 
 -- A gap is stood for by its first period: one stray date in 1900 must not bring a century of empty days.

@@ -30,10 +30,10 @@ with counted as (
         {%- for metric, class in dyetest.required('missing, categories or formats', classes) %}
         {{ class }} as class_{{ loop.index }},
         {%- endfor %}
-        count(*) as row_count,
-        {{ dyetest.computed_once() }} as once
+        count(*) as row_count
     from {{ model }}
     group by {{ range(1, classes | length + 2) | join(', ') }}
+    {{ dyetest.grouped_once() }}
 ),
 
 totals as (

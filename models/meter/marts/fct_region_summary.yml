@@ -9,8 +9,6 @@ models:
           name: consumption_level
           arguments: {grain: month}
           config:
-            # Spark 4's optimizer fails on this query with an internal error.
-            enabled: "{{ (target.profile_name == 'dyetest' and target.type != 'spark') | as_bool }}"
             severity: warn
             tags: [hardened]
             meta: {action: alert, dimension: consistency}

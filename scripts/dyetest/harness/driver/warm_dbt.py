@@ -14,6 +14,7 @@ from dbt.context import providers
 from dbt.flags import get_flags
 from dbt.mp_context import get_mp_context
 from dbt_common.exceptions import DbtBaseException
+from dbt_common.invocation import reset_invocation_id
 
 from dyetest.common.errors import BuildError, ConfigError, gist
 from dyetest.common.options import DbtOptions
@@ -143,6 +144,10 @@ class Dbt:
             run.sql = self.clock.held(getattr(node, "compiled_code", None) or "")
             run.has_header = bool(node.config.get("sql_header"))
         return {node_id: run for node_id, run in listener.runs.items() if node_id}
+
+    def begin_invocation(self) -> None:
+        """What is rendered from now on sees another `invocation_id`."""
+        reset_invocation_id()
 
     def render(self, node_id: str, ephemerals: set[str]) -> NodeRun:
         """Compiles one node against the overlay. The record has its ephemeral models' compile_queries too."""

@@ -72,6 +72,13 @@ class Renderer:
         self._known[node.id].append(self._remember(run.compile_queries, run))
         return run
 
+    def check_repeatable(self, nodes: list[Node]) -> None:
+        """Raises NeedsDbt for SQL that another invocation of dbt compiles differently. The overlay must be clean."""
+        self._dbt.begin_invocation()
+        for node in nodes:
+            if self._dbt.render(node.id, self._baseline.ephemerals_in(node)).sql != self._baseline.run_of(node.id).sql:
+                raise NeedsDbt(f"{node.name} is compiled differently each time")
+
     def _remember(self, compile_queries: list[str], run: NodeRun) -> _Rendering:
         return _Rendering({query: self._ask(query) for query in compile_queries}, run)
 

@@ -1,12 +1,15 @@
 """The fast engine: runs dbt's compiled SQL again, only where the fault has changed something."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 
 import duckdb
 
 from dyetest.common.errors import gist
 from dyetest.common.sql import Columns
+from dyetest.databases.base import Database
 from dyetest.dbt.graph import Node, Rule
 from dyetest.harness.driver.warm_dbt import Dbt
 from dyetest.harness.engines.freshness import judge_freshness
@@ -16,6 +19,7 @@ from dyetest.harness.engines.overlay import Overlay
 from dyetest.harness.engines.rendering import NeedsDbt, Renderer, lists_relations
 from dyetest.harness.engines.samples import take_failing_rows
 from dyetest.harness.model.baseline import Baseline, run_by_dbt
+from dyetest.harness.model.clock import Clock
 from dyetest.harness.model.records import PROJECT_HOOKS, Experiment, NodeRun, Trial
 
 _ONLY_DEFINES = re.compile(r"(\s|--[^\n]*\n)*create\s+(or\s+replace\s+)?(macro|function|schema)\b", re.I)
@@ -101,6 +105,32 @@ class ReplayEngine:
         if experiment.samples:
             take_failing_rows(self._db, trial, _MOST_FAILING_ROWS)
         return trial
+
+    def rebuild(self, selects: dict[str, str]) -> dict[str, NodeRun]:
+        """Runs every node downstream of these inputs, changed or not. The overlay must be clean now."""
+        baseline = self._baseline
+        roots = {node_id for name in selects for node_id in baseline.scope.inputs[name].ids}
+        nodes = [node for node in baseline.reach(roots) if run_by_dbt(node)]
+        if obstacle := next(filter(None, (self._obstacles[node.id] for node in nodes)), None):
+            raise NeedsDbt(obstacle)
+        self._renderer.check_repeatable([node for node in nodes if node.kind == "model"])
+        self._overlay.inject(selects)
+        runs = {}
+        for node in nodes:
+            self._renderer.forget_answers()
+            runs[node.id] = self._run_node(node)
+            if runs[node.id].status == "error":
+                raise NeedsDbt(f"{node.name} fails, and dbt knows what to skip then")
+        return runs
+
+    @contextmanager
+    def at(self, clock: Clock) -> Iterator[Database]:
+        """Queries meanwhile draw other random numbers."""
+        usual, self._db.preamble = self._db.preamble, clock.preamble
+        try:
+            yield self._db
+        finally:
+            self._db.preamble = usual
 
     def _obstacle(self, node: Node) -> str | None:
         run = self._baseline.run_of(node.id)

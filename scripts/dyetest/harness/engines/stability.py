@@ -11,8 +11,10 @@ from dyetest.databases.base import Database
 from dyetest.dbt.graph import Node
 from dyetest.harness.engines.clean_build import leave_out_failures
 from dyetest.harness.engines.real_dbt import DbtEngine
+from dyetest.harness.engines.rendering import NeedsDbt
+from dyetest.harness.engines.replay import ReplayEngine
 from dyetest.harness.model.baseline import Baseline
-from dyetest.harness.model.clock import USES_CHANCE
+from dyetest.harness.model.clock import USES_CHANCE, Clock
 from dyetest.harness.model.records import PROJECT_HOOKS, NodeRun
 from dyetest.harness.model.variation import Variation, VaryingColumn
 
@@ -20,23 +22,42 @@ _MOST_VARYING_ROWS = 10_000
 _CONSTANT = r"(?:select|,)\s*(?:cast\s*\(\s*)?(?:'[^']*'|\w+\(\))(?:::\w+|\s+as\s+[\w ]+\))?\s+(?:as\s+)?"
 
 
-def check_stability(engine: DbtEngine) -> None:
+def check_with_dbt(engine: DbtEngine) -> None:
     baseline = engine.baseline
-    selects = {
-        name: f"select * exclude (dyetest_position) from (select *, row_number() over () as dyetest_position "
-        f"from {baseline.tables[name].source}) order by dyetest_position desc"
-        for name in baseline.topmost_inputs()
-    }
-    with engine.at(replace(baseline.clock, seed=-baseline.clock.seed / 3)), engine.opened() as db:
-        runs = engine.build(db, selects)
-        _leave_out_unsteady(baseline, runs)
+    with engine.at(_other_chance(baseline.clock)), engine.opened() as db:
+        runs = engine.build(db, _reversed_inputs(baseline))
         for hook in PROJECT_HOOKS:
             if hook in runs and runs[hook].status == "error":
                 baseline.runs[hook] = runs[hook]
         with engine.clean_attached(db):
-            for node in baseline.project.in_order(runs.keys() & baseline.contents.keys() & baseline.scope.nodes):
-                if variation := _variation(db, baseline, node):
-                    baseline.variations[node.id] = variation
+            _note_what_varies(db, baseline, runs)
+
+
+def check_by_replay(engine: ReplayEngine, baseline: Baseline) -> None:
+    """Raises NeedsDbt, and leaves the baseline alone, if replay can't stand for all of dbt's second build."""
+    if any(baseline.run_of(hook).hooks for hook in PROJECT_HOOKS):
+        raise NeedsDbt("a hook may fail when it runs again")
+    with engine.at(_other_chance(baseline.clock)) as db:
+        _note_what_varies(db, baseline, engine.rebuild(_reversed_inputs(baseline)))
+
+
+def _other_chance(clock: Clock) -> Clock:
+    return replace(clock, seed=-clock.seed / 3)
+
+
+def _reversed_inputs(baseline: Baseline) -> dict[str, str]:
+    return {
+        name: f"select * exclude (dyetest_position) from (select *, row_number() over () as dyetest_position "
+        f"from {baseline.tables[name].source}) order by dyetest_position desc"
+        for name in baseline.topmost_inputs()
+    }
+
+
+def _note_what_varies(db: Database, baseline: Baseline, runs: dict[str, NodeRun]) -> None:
+    _leave_out_unsteady(baseline, runs)
+    for node in baseline.project.in_order(runs.keys() & baseline.contents.keys() & baseline.scope.nodes):
+        if variation := _variation(db, baseline, node):
+            baseline.variations[node.id] = variation
 
 
 def _leave_out_unsteady(baseline: Baseline, runs: dict[str, NodeRun]) -> None:

@@ -110,11 +110,11 @@ class DuckDBSession(Session):
     def _replayed(self, experiment: Experiment, sampled: Trial | None = None) -> Trial:
         if wanted := checkers_reached(self._baseline, self._baseline.roots_of(experiment.change)):
             raise NeedsDbt(f"the checker {wanted[0].name} needs the whole database")
-        if self._replay is None:
-            self._obstacle = self._obstacle or whole_project_obstacle(self._baseline)
         return super()._replayed(experiment, sampled)
 
     def _replay_engine(self) -> ReplayEngine:
+        if self._replay is None and (obstacle := whole_project_obstacle(self._baseline)):
+            raise NeedsDbt(obstacle)
         if self._has_stale_files:
             self._engine.mirror_files()
             self._has_stale_files = False

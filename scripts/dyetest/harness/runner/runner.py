@@ -51,7 +51,7 @@ class Runner:
         try:
             planning = helpers.submit(self._plan_beside, baseline, request) if len(self._pool.workers) > 1 else None
             plan = None if planning else self._call(0, "plan", request)
-            checked = self._pool.workers[0].baseline = self._call(0, "check_stability")
+            checked = self._pool.workers[0].baseline = self._call(0, "check_stability", request)
             plan = planning.result() if planning else plan
         finally:
             helpers.shutdown(wait=False)

@@ -18,7 +18,7 @@ from dyetest.harness.engines.open_questions import is_held
 from dyetest.harness.engines.real_dbt import DbtEngine
 from dyetest.harness.engines.rendering import NeedsDbt
 from dyetest.harness.engines.replay import ReplayEngine
-from dyetest.harness.engines.stability import check_stability
+from dyetest.harness.engines.stability import check_by_replay, check_with_dbt
 from dyetest.harness.model.baseline import Baseline, SandboxDir
 from dyetest.harness.model.clock import Clock
 from dyetest.harness.model.config import Fault
@@ -52,8 +52,12 @@ class Session(ABC):
     @abstractmethod
     def adopt(self, baseline: Baseline, manifest: bytes) -> None: ...
 
-    def check_stability(self) -> Baseline:
-        check_stability(self._engine)
+    def check_stability(self, request: Request) -> Baseline:
+        if request.engine == "auto":
+            with suppress(NeedsDbt), self._replaying() as replay:
+                check_by_replay(replay, self._baseline)
+                return self._baseline
+        check_with_dbt(self._engine)
         return self._baseline
 
     def plan(self, request: Request) -> Plan:
@@ -203,11 +207,15 @@ class Session(ABC):
         return self._engine.run(experiment)
 
     def _replayed(self, experiment: Experiment, sampled: Trial | None = None) -> Trial:
+        with self._replaying() as replay:
+            return replay.evaluate(experiment, sampled) if sampled else replay.run(experiment)
+
+    @contextmanager
+    def _replaying(self) -> Iterator[ReplayEngine]:
         if self._obstacle:
             raise NeedsDbt(self._obstacle)
         try:
-            engine = self._replay_engine()
-            return engine.evaluate(experiment, sampled) if sampled else engine.run(experiment)
+            yield self._replay_engine()
         except duckdb.Error as error:
             reason = f"replay failed: {gist(error)}"
             self._obstacle = None if self._replay else reason

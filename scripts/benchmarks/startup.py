@@ -1,0 +1,69 @@
+"""The time to the first fault on a generated project of many models, against one `dbt build`. Run it alone."""
+
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import click
+
+import dyetest
+from dyetest.common.yaml_files import dump_yaml
+from speed import seconds
+
+SEEDS = 10
+ROWS = 200
+
+
+def write_chains(folder: Path, models: int) -> None:
+    """Each seed starts a chain of models. Every fifth is a table that joins the next chain, and each has a test."""
+    files = {
+        "dbt_project.yml": dump_yaml({"name": "chains", "profile": "chains"}),
+        "profiles.yml": dump_yaml(
+            {"chains": {"target": "dev", "outputs": {"dev": {"type": "duckdb", "path": "chains.duckdb"}}}}
+        ),
+    }
+    rows = "".join(f"{row},2026-01-{1 + row % 28:02d},{row * 37 % 101}\n" for row in range(ROWS))
+    files |= {f"seeds/step_{seed}.csv": f"id,day,amount\n{rows}" for seed in range(SEEDS)}
+    described = []
+    for step in range(SEEDS, SEEDS + models):
+        sql = f"select id, own.day, own.amount + 1 as amount from {{{{ ref('step_{step - SEEDS}') }}}} as own"
+        if step // SEEDS % 5 == 0:
+            other = f"step_{step - SEEDS + (1 if step % 2 == 0 else -1)}"
+            sql = f"{{{{ config(materialized='table') }}}}\n{sql} inner join {{{{ ref('{other}') }}}} as other using (id)"
+        files[f"models/step_{step}.sql"] = sql
+        column = {"name": "id", "data_tests": ["unique" if step // SEEDS % 2 else "not_null"]}
+        described.append({"name": f"step_{step}", "columns": [column]})
+    files["models/steps.yml"] = dump_yaml({"models": described})
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def seconds_to_first_fault(folder: Path) -> float:
+    started = time.monotonic()
+    steps: dict[str, float] = {}
+
+    def note(progress: dyetest.Progress) -> None:
+        steps.setdefault(progress.step, time.monotonic() - started)
+
+    dyetest.run(folder, on_progress=note)
+    return steps["Injecting"]
+
+
+@click.command(help=__doc__)
+@click.option("--models", type=click.IntRange(min=SEEDS), default=500, show_default=True)
+@click.option("--builds", default=3, show_default=True, help="How many builds the baseline is the median of.")
+def main(models: int, builds: int) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        write_chains(folder, models)
+        ours = seconds_to_first_fault(folder)
+        cold = seconds(folder, "dbt", "build")
+        warm = median(seconds(folder, "dbt", "build") for _ in range(builds))
+    click.echo(f"The first fault starts after {ours:.1f} s.")
+    click.echo(f"dbt build takes {cold:.1f} s ({ours / cold:.2f}×), and {warm:.1f} s with its parse cache ({ours / warm:.2f}×).")
+
+
+if __name__ == "__main__":
+    main()

@@ -63,9 +63,9 @@ def main(project: Path | None, inside: str, faults: int, builds: int, postgres: 
             shutil.copytree(project, copy, symlinks=True)
         else:
             standard_warehouse(copy)
-            # As the harness builds it: no ledger, no stored failures and no bookkeeping.
-            build += ["--vars", "{dyetest_sandbox: true}", "--exclude", "tag:bookkeeping", "--indirect-selection"]
-            build += ["empty", "-s", "resource_type:model", "resource_type:seed", "tag:standard"]
+            # The stages, their seeds and the suite: no ledger, no stored failures and no bookkeeping.
+            build += ["--vars", "{dyetest_sandbox: true}", "--indirect-selection", "empty"]
+            build += ["-s", "+rpt_region_mean", "resource_type:seed", "tag:standard"]
         folder = copy / inside
         sweep = seconds(folder, "dyetest", "run", "--sweep", "--max-faults", faults)
         results = json.loads((folder / "target" / "dyetest" / "results.json").read_text())

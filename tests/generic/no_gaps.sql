@@ -25,10 +25,18 @@ steps as (
     group by step
 ),
 
+-- A gap in the window starts right after a period with rows, so nothing older than that bears on it.
+recent as (
+    select * from arrived
+    {%- if first_step %}
+    where step >= (select latest.start_step - 1 from {{ first_step }} as latest)
+    {%- endif %}
+),
+
 -- Most groups have no gap, and counting shows that without sorting them.
 suspects as (
     select group_value
-    from arrived
+    from recent
     group by group_value
     having count(distinct step) <= (select max(steps.step) from steps) - min(step)
 ),
@@ -38,7 +46,7 @@ followed as (
         group_value,
         step,
         lead(step) over (partition by group_value order by step) as next_step
-    from arrived
+    from recent
     where step is not null and group_value in (select suspects.group_value from suspects)
 ),
 

@@ -30,7 +30,7 @@ def write_chains(folder: Path, models: int) -> None:
         sql = f"select id, own.day, own.amount + 1 as amount from {{{{ ref('step_{step - SEEDS}') }}}} as own"
         if step // SEEDS % 5 == 0:
             other = f"step_{step - SEEDS + (1 if step % 2 == 0 else -1)}"
-            sql = f"{{{{ config(materialized='table') }}}}\n{sql} inner join {{{{ ref('{other}') }}}} as other using (id)"
+            sql += f" inner join {{{{ ref('{other}') }}}} as other using (id)\n{{{{ config(materialized='table') }}}}"
         files[f"models/step_{step}.sql"] = sql
         column = {"name": "id", "data_tests": ["unique" if step // SEEDS % 2 else "not_null"]}
         described.append({"name": f"step_{step}", "columns": [column]})
@@ -62,7 +62,8 @@ def main(models: int, builds: int) -> None:
         cold = seconds(folder, "dbt", "build")
         warm = median(seconds(folder, "dbt", "build") for _ in range(builds))
     click.echo(f"The first fault starts after {ours:.1f} s.")
-    click.echo(f"dbt build takes {cold:.1f} s ({ours / cold:.2f}×), and {warm:.1f} s with its parse cache ({ours / warm:.2f}×).")
+    click.echo(f"dbt build takes {cold:.1f} s ({ours / cold:.2f}×).")
+    click.echo(f"With its parse cache it takes {warm:.1f} s ({ours / warm:.2f}×).")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-pytest.register_assert_rewrite("support", "month_story", "sound_data")
+pytest.register_assert_rewrite("support", "ledger_story", "month_story", "sound_data")
 
 collect_ignore = ["projects", "servers"]
 

@@ -5,13 +5,14 @@ import json
 from builds import JULY, SAMPLE, failed
 from support import command
 
+# The longest path leads through the models that link counters and hold reads.
 BELOW_THE_SOURCE = {
     "stg_readings_screened": 1,
-    "int_readings_deduped": 2,
-    "fct_consumption": 3,
-    "fct_region_summary": 4,
-    "rpt_region_mean": 5,
-    "rpt_region_month": 5,
+    "int_readings_deduped": 4,
+    "fct_consumption": 10,
+    "fct_region_summary": 11,
+    "rpt_region_mean": 12,
+    "rpt_region_month": 12,
 }
 AWKWARD = """it's "fine"; {{ 1 / 0 }} {% if %} -- \\ ${x} 100% ü"""
 

@@ -5,6 +5,9 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+NEVER_IDLE = "set idle_session_timeout = 0; "
+"""A connection waits for as long as a build takes. PostgreSQL has the setting since version 14."""
+
 
 @dataclass(frozen=True)
 class Lease:
@@ -25,4 +28,5 @@ class Lease:
                     connection = opened.enter_context(closing(psycopg2.connect(**self.login)))
                     connection.autocommit = True
                     connection.cursor().execute(f"select pg_advisory_lock_shared({self.lock})")
+                    connection.cursor().execute(NEVER_IDLE)
             yield

@@ -35,4 +35,6 @@ def _type_for(db: Connection, text: str, own: str) -> str | None:
         decimals = db.execute(query).fetchall()[0][0] or 0
         local = f"DECIMAL(38,{decimals})" if decimals <= 38 else None
     unreadable = f"try_cast({text} as {local}) is null and {text} is not null"
+    if local == "TIMESTAMP":
+        unreadable += f" or {text} like '% BC'"  # DuckDB takes that for a time zone, and drops it.
     return None if local is None or count(db, "temp.dyetest_texts", unreadable) else local

@@ -12,36 +12,16 @@ import psycopg2
 from dyetest.common.errors import ConfigError, ServerError, gist
 from dyetest.common.secrets import masked, secrets_of
 from dyetest.common.sql import Columns, Connection, QueryError, Relation, literal, quote
+from dyetest.databases import postgres_catalog as catalog
 from dyetest.databases.base import Row
-from dyetest.databases.lease import Lease
+from dyetest.databases.lease import NEVER_IDLE, Lease
 from dyetest.databases.postgres_scratch import harmless
 from dyetest.databases.scratch_names import WorkerId
 from dyetest.databases.server import Adapter, Server, is_breakdown, unreachable
+from dyetest.databases.types import local_type
 
 _LOGIN_KEYS = ("host", "port", "user", "password", "dbname", "sslmode", "sslcert", "sslkey", "sslrootcert")
 _WRITERS_LOCK = 0x647965
-_READ_BY_VIEW = """
-    with relations as (
-        select pg_class.oid, lower(nspname) as schema, lower(relname) as name
-        from pg_class inner join pg_namespace on pg_namespace.oid = relnamespace
-    )
-    select reads.schema, reads.name
-    from relations as views
-    inner join pg_rewrite on ev_class = views.oid
-    inner join pg_depend on objid = pg_rewrite.oid and refclassid = cast('pg_class' as regclass)
-    inner join relations as reads on reads.oid = refobjid and reads.oid <> views.oid
-    where views.schema = {} and views.name = {}
-"""
-_PUBLISHED_AND_WRITTEN = """
-    select min(schemaname || '.' || tablename), min(pubname)
-    from pg_publication_tables
-    where (schemaname, tablename) in (
-        select nspname, relname from pg_locks
-        inner join pg_class on pg_class.oid = relation
-        inner join pg_namespace on pg_namespace.oid = relnamespace
-        where pid = pg_backend_pid() and mode in ('RowExclusiveLock', 'AccessExclusiveLock')
-    )
-"""
 _END_WITH_CLIENT = "set client_connection_check_interval = 500; "
 
 
@@ -59,6 +39,8 @@ class Postgres(Server):
         self._connection.autocommit = True
         self._connection.set_client_encoding("UTF8")
         self._type_names: dict[int, str] = {}
+        with suppress(QueryError):
+            self.fetch(NEVER_IDLE)
 
     def close(self) -> None:
         self._connection.close()
@@ -71,7 +53,7 @@ class Postgres(Server):
         )
         with suppress(QueryError):  # Since PostgreSQL 14. A query then ends with its worker, and so does the lock.
             self.fetch(_END_WITH_CLIENT)
-            self.session_settings = _END_WITH_CLIENT
+            self.session_settings = _END_WITH_CLIENT + NEVER_IDLE
         self._end_sessions(worker.application)
 
     def check_harmless(self) -> None:
@@ -85,7 +67,7 @@ class Postgres(Server):
             self.fetch(f"create table {self.schema}.declared (n int); create table {self.schema}.selected as select 1")
             self.fetch(f"create view {self.schema}.shown as select 1; alter table {self.schema}.shown rename to seen")
             self.fetch(f"drop view {self.schema}.seen")
-            table, publication = self.fetch(_PUBLISHED_AND_WRITTEN)[0]
+            table, publication = self.fetch(catalog.PUBLISHED_AND_WRITTEN)[0]
         finally:
             self.fetch("rollback")
         if table:
@@ -116,7 +98,30 @@ class Postgres(Server):
             return {column.name: self._type_of(column) for column in cursor.description}
 
     def declared_types(self, relation: Relation) -> Columns:
-        return self.columns(str(relation))
+        """The driver does not tell the size of a type such as `bit(3)` or `char(2)[]`."""
+        sized = dict(self.fetch(catalog.SIZED_TYPES.format(literal(relation))))
+        seen = self.columns(str(relation))
+        return {name: own if local_type(own) else sized.get(name, own) for name, own in seen.items()}
+
+    def collations(self, relation: Relation) -> dict[str, str]:
+        return dict(self.fetch(catalog.COLLATIONS.format(literal(relation))))
+
+    def has_row_security(self, relation: Relation) -> bool:
+        return bool(self.fetch(f"select row_security_active({literal(relation)})")[0][0])
+
+    def primary_key(self, relation: Relation) -> list[str]:
+        return [name for (name,) in self.fetch(catalog.PRIMARY_KEY.format(literal(relation)))]
+
+    def grouped_by_key(self, select: str) -> set[tuple[str, ...]]:
+        """PostgreSQL records that for a view. This one is never committed."""
+        view = f"{self.worker.clean_prefix}0.dyetest_grouped"
+        try:
+            self.fetch(f"begin; create view {view} as select 1 from (\n{select}\n) as dyetest_query")
+            return set(self.fetch(catalog.KEYS_OF_VIEW.format(literal(view))))
+        except QueryError:
+            return set()
+        finally:
+            self.fetch("rollback")
 
     def quote(self, name: str) -> str:
         return quote(name)
@@ -156,7 +161,7 @@ class Postgres(Server):
         return "VARCHAR" if own in self._enums else super()._seen_as(own)
 
     def _read_by_view(self, name: tuple[str, ...]) -> set[tuple[str, ...]]:
-        return set(self.fetch(_READ_BY_VIEW.format(*map(literal, name[-2:]))))
+        return set(self.fetch(catalog.READ_BY_VIEW.format(*map(literal, name[-2:]))))
 
     def _is_alive(self, run: str, schemas: list[str]) -> bool:
         return not self.fetch(f"select pg_try_advisory_xact_lock({int(run, 16)})")[0][0]
@@ -196,8 +201,9 @@ class Postgres(Server):
             self._type_names[column.type_code] = self.fetch(f"select format_type({column.type_code}, null)")[0][0]
         name = self._type_names[column.type_code]
         if name == "numeric" and column.precision is not None and column.precision <= 1000:
-            return f"numeric({column.precision},{column.scale})"
-        if name in ("character", "character varying", "bit") and column.internal_size > 0:
+            # psycopg2 reads the 11 bits of a negative scale as if they had no sign.
+            return f"numeric({column.precision},{column.scale - 2048 * (column.scale > 1000)})"
+        if name in ("character", "character varying") and column.internal_size > 0:
             return f"{name}({column.internal_size})"
         return "bpchar" if name == "character" else name
 
@@ -233,7 +239,8 @@ def log_in(target: dict[str, Any], local: Connection) -> Postgres:
     try:
         connection = psycopg2.connect(connect_timeout=target.get("connect_timeout", 10), **login)
         if target.get("role"):
-            connection.cursor().execute(f"set role {quote(target['role'])}")
+            # Unquoted, as dbt sends it, so that the same profile means the same role.
+            connection.cursor().execute(f"set role {target['role']}")
     except psycopg2.Error as error:
         cause = masked(gist(error), secrets_of(target))
         raise ConfigError(f"Can't connect to the target '{target['name']}': {cause}") from None

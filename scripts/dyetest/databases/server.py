@@ -60,6 +60,25 @@ class Server(Database):
         declared = {column.name: column.data_type for column in columns}
         return {name: declared.get(name, own) for name, own in self.columns(str(relation)).items()}
 
+    def collations(self, relation: Relation) -> dict[str, str]:
+        """The COLLATE clause of each column that does not have the database's."""
+        return {}
+
+    def has_row_security(self, relation: Relation) -> bool:
+        """Whether a policy decides which of its rows this role sees."""
+        return False
+
+    def primary_key(self, relation: Relation) -> list[str]:
+        """Only on a server where it decides whether a query is valid."""
+        return []
+
+    def add_primary_key(self, relation: Relation, columns: Sequence[str]) -> None:
+        self.fetch(f"alter table {relation} add primary key ({', '.join(map(self.quote, columns))})")
+
+    def grouped_by_key(self, select: str) -> set[tuple[str, ...]]:
+        """The schema and name, in lower case, of each table without whose primary key the query is invalid."""
+        return set()
+
     def only_reads(self, sql: str) -> bool:
         return only_reads(sql, self.dialect)
 

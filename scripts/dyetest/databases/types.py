@@ -30,9 +30,9 @@ _LOCAL_TYPES = {
 def local_type(own: str) -> str | None:
     """None for a type that DuckDB has no twin of."""
     own = own.lower()
-    if sized := re.fullmatch(r"(?:numeric|decimal|number)\((\d+), ?(\d+)\)", own):
+    if sized := re.fullmatch(r"(?:numeric|decimal|number)\((\d+), ?(-?\d+)\)", own):
         digits, decimals = map(int, sized.groups())
-        return f"DECIMAL({digits},{decimals})" if decimals <= digits <= 38 else UNBOUNDED
+        return f"DECIMAL({digits},{decimals})" if 0 <= decimals <= digits <= 38 else UNBOUNDED
     return next((local for pattern, local in _LOCAL_TYPES.items() if re.fullmatch(pattern, own)), None)
 
 

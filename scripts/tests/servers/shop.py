@@ -25,6 +25,11 @@ class Shop:
     def ask(self, sql):
         return postgres_query(self.admin, sql)
 
+    def add(self, files):
+        for name, text in files.items():
+            (self.project / name).parent.mkdir(exist_ok=True)
+            (self.project / name).write_text(text)
+
     def scratch(self):
         return {name for (name,) in self.ask("select nspname from pg_namespace where nspname like 'dyetest%'")}
 

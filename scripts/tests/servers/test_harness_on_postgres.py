@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import subprocess
+import time
 
 import psutil
 import pytest
@@ -172,6 +173,20 @@ def test_a_lost_connection_is_no_verdict(shop, tmp_path):
     process = shop.start_hanging(tmp_path, "--engine", "dbt")
     shop.ask(f"select pg_terminate_backend({shop.sleepers()[0][0]})")
     assert (process.wait(), shop.scratch()) == (2, set())
+
+
+def test_a_run_that_loses_every_connection_drops_its_schemas(shop, tmp_path):
+    process = shop.start_hanging(tmp_path)
+    shop.ask(f"select pg_terminate_backend(pid) from pg_stat_activity where usename = '{shop.reader['PGUSER']}'")
+    assert (process.wait(), shop.scratch()) == (2, set())
+
+
+def test_a_run_and_its_lease_outlast_an_idle_session_timeout(shop, tmp_path):
+    shop.ask(f"alter role {shop.reader['PGUSER']} set idle_session_timeout = '1s'")
+    process = shop.start_hanging(tmp_path, "--engine", "dbt", "--fault-time-limit", "15")
+    time.sleep(2)
+    assert shop.ask("select count(*) from pg_locks where locktype = 'advisory'") == [(2,)]
+    assert (process.wait(), shop.scratch()) == (0, set())
 
 
 def test_a_fault_that_hangs_costs_one_worker(shop):

@@ -28,16 +28,9 @@ BY_HAND = """
 """
 
 
-def add(shop, files):
-    for name, text in files.items():
-        (shop.project / name).parent.mkdir(exist_ok=True)
-        (shop.project / name).write_text(text)
-
-
 def test_a_subscriber_keeps_replicating(shop):
     shop.ask("grant temporary on database {PGDATABASE} to {PGUSER}".format(**shop.reader))
-    add(
-        shop,
+    shop.add(
         {
             "seeds/rates.csv": "id,rate\n1,5%\n",
             "macros/by_hand.sql": BY_HAND,
@@ -102,8 +95,7 @@ def test_the_loader_is_free_during_a_run_and_after_a_killed_one(shop, tmp_path):
         create table raw.pause as select 600 as seconds;
         grant select on all tables in schema raw to {shop.reader["PGUSER"]}"""
     )
-    add(
-        shop,
+    shop.add(
         {
             "models/more.yml": "sources: [{name: web, schema: raw, tables: [{name: clicks}]}]",
             "models/clicks.sql": "select * from {{ source('web', 'clicks') }} where n < 3",

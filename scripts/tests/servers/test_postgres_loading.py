@@ -68,3 +68,11 @@ def test_a_refused_login_shows_no_password(server, monkeypatch):
     monkeypatch.setenv("PGPASSWORD", "not-the-s3cret")
     result = server.run("deliveries")
     assert result.exit_code == 2 and "authentication failed" in result.output and "s3cret" not in result.output
+
+
+def test_a_role_is_named_as_in_dbt(server):
+    server.query("create role loader superuser")
+    profiles = server.folder / "profiles.yml"
+    profiles.write_text(profiles.read_text().replace("type: postgres", "type: postgres\n      role: LOADER"))
+    server.load(JULY)
+    assert server.query("select distinct tableowner from pg_tables where schemaname = 'landing'") == [("loader",)]

@@ -61,6 +61,8 @@ class Table:
     loader: SeedLoader | CsvReader | None = None
     server_types: Columns = field(default_factory=dict)
     """For a copy of a server's relation, the types that it has there."""
+    collations: dict[str, str] = field(default_factory=dict)
+    """The COLLATE clause of each column that has one there."""
     is_sample: bool = False
     """Whether what is planned on these rows must also make sense on the whole data."""
 
@@ -89,6 +91,8 @@ class Baseline:
     """Where to read a node's clean rows."""
     tables: dict[str, Table] = field(default_factory=dict)
     """The inputs, by name."""
+    primary_keys: dict[str, list[str]] = field(default_factory=dict)
+    """The columns of each node's primary key, if a `group by` is valid only with it."""
     clock: Clock = field(default_factory=Clock)
     variations: dict[str, Variation] = field(default_factory=dict)
     """The models that differ between two clean builds."""

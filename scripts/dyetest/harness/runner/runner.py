@@ -187,7 +187,8 @@ def _check_gradable(baseline: Baseline, request: Request, strict: bool) -> None:
         way_out = "Fix it until `dbt build` passes" + ("." if nothing_left else ", or drop --strict to grade the rest.")
         raise BuildError(f"The clean project does not build. {failures[0].name}: {failures[0].reason}{more}\n{way_out}")
     if nothing_left and not request.select:
-        reasons = [f" {entry.name}: {entry.reason}." for entry in scope.left_out if entry.what != "test"]
+        causes = sorted((one for one in scope.left_out if one.what != "test"), key=lambda one: one.what != "input")
+        reasons = [f" {entry.name}: {entry.reason}." for entry in causes]
         raise ConfigError(
             "There is no input to corrupt: no seed or source that a model reads."
             + "".join(reasons[:3])

@@ -143,6 +143,10 @@ class ServerSession(Session):
     def leave(self, manifest: bytes) -> None:
         if not self._dbt.is_loaded:
             self._dbt.load(manifest)
+        if self._connected:
+            # The server may have ended this connection, which may be why the run ends.
+            self._connected.close()
+            self._connected = None
         try:
             self._server.leave()
         except QueryError as error:

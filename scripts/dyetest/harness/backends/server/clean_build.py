@@ -10,6 +10,7 @@ from dyetest.databases.server import Server
 from dyetest.dbt.graph import Node
 from dyetest.harness.backends.duckdb.catalog import KEPT
 from dyetest.harness.backends.server.overlay import send
+from dyetest.harness.backends.server.primary_keys import build_again_with_keys, note_keys_relied_on
 from dyetest.harness.driver.warm_dbt import Dbt
 from dyetest.harness.engines.clean_build import build_nodes, judge_clean
 from dyetest.harness.engines.hidden_edges import bypassing_scratch
@@ -32,12 +33,14 @@ def build_on_server(dbt: Dbt, server: Server, baseline: Baseline) -> None:
             present[node.relation.key] = node.relation
             _drop_inputs_beneath(server, baseline, node)
     build_nodes(dbt, baseline, lambda: {}, lambda relation: server.drop(relation, "table"))
+    build_again_with_keys(dbt, server, baseline)
     server.preamble = baseline.clock.preamble
     baseline.seconds = time.monotonic() - started
     for reader, named in list(bypassing_scratch(baseline, server.beneath)):
         why = f"it reads {named.stands_for} without ref() or source(), and would not see a fault there"
         scope.leave_out(project, {reader.id}, why)
     judge_clean(server, baseline)
+    note_keys_relied_on(server, baseline)
     for node in project.in_order(scope.nodes):
         if node.relation and node.relation.key in present:
             baseline.definitions[node.relation.key] = Definition(present[node.relation.key], False, "")
@@ -47,6 +50,8 @@ def build_on_server(dbt: Dbt, server: Server, baseline: Baseline) -> None:
         content = baseline.contents.get(min(found.ids))
         if content is None or content.rows is None:
             scope.drop_input(name, "its table is absent or can't be read")
+        elif content.rows == 0 and any(_hides_rows(server, node) for node in project.in_order(set(found.ids))):
+            scope.drop_input(name, "row-level security shows this role none of its rows. Use a role that can see them")
         else:
             baseline.tables[name] = Table(str(found.relation), found.relation.name, content.columns)
 
@@ -79,6 +84,11 @@ def _bring_in(server: Server, baseline: Baseline, source: Node) -> bool:
     return True
 
 
+def _hides_rows(server: Server, node: Node) -> bool:
+    is_users = node.kind == "source" and not node.parents
+    return is_users and node.stands_for is not None and server.has_row_security(node.stands_for)
+
+
 def _drop_inputs_beneath(server: Server, baseline: Baseline, source: Node) -> None:
     """A source that is a view goes on reading the user's own tables, and its tests would seem to miss their faults."""
     assert source.stands_for
@@ -94,7 +104,8 @@ def _copy_input(server: Server, baseline: Baseline, found: Input, source: str, c
     content = baseline.contents[min(found.ids)] if source == str(found.relation) else server.measure(source)
     types = server.declared_types(found.relation)
     server.download(source, types, copy)
-    table = Table(copy, found.relation.name, columns_of(server.local, copy), server_types=types)
+    columns, collations = columns_of(server.local, copy), server.collations(found.relation)
+    table = Table(copy, found.relation.name, columns, server_types=types, collations=collations)
     # If the way there and back changed a value, every fault would be blamed for it.
     echo = server.relation(found.relation.schema, "dyetest_echo")
     send(server, f"select * from {copy}", table, echo)

@@ -26,10 +26,12 @@ class WholeOverlay(ServerOverlay):
                 raise NotOnServer("the change is made from a local file or table")
             super()._inject(changed, select, "table")
             return
+        what = "table" if changed.ids & self._baseline.primary_keys.keys() else what
         try:
             self.db.fetch(f"create {what} {changed.relation} as\n{self._proven(changed, select)}")
         except duckdb.Error as error:
             raise NotOnServer(f"the server can't make the change: {gist(error)}") from None
+        self._add_key(changed)
 
     def _proven(self, changed: Input, select: str) -> str:
         """The SELECT in the server's SQL, if on the sample that gives the very rows that DuckDB does."""
@@ -37,8 +39,9 @@ class WholeOverlay(ServerOverlay):
         server.drop(echo, "table")
         send(server, select, self._sampled.tables[changed.name], echo)
         expected = server.measure(str(echo))
+        collations = server.collations(echo)
         typed = ", ".join(
-            f"cast({server.quote(name)} as {own}) as {server.quote(name)}"
+            f"cast({server.quote(name)} as {own}) {collations.get(name, '')} as {server.quote(name)}"
             for name, own in server.declared_types(echo).items()
         )
         on_sample, on_whole = (

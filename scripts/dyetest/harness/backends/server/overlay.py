@@ -46,6 +46,16 @@ class ServerOverlay(Overlay):
 
     def _inject(self, changed: Input, select: str, what: str) -> None:
         send(self.server, select, self._baseline.tables[changed.name], changed.relation)
+        self._add_key(changed)
+
+    def _add_key(self, changed: Input) -> None:
+        """The user's table would refuse the same rows."""
+        if key := self._baseline.primary_keys.get(min(changed.ids)):
+            try:
+                self.server.add_primary_key(changed.relation, key)
+            except QueryError as error:
+                self.server.drop(changed.relation, "table")
+                raise ConfigError(f"Its primary key, which a `group by` needs, refuses it. {gist(error)}") from None
 
     def _drop(self, node: Node, what: str) -> None:
         assert node.relation
@@ -59,7 +69,14 @@ class ServerOverlay(Overlay):
     def _show_clean(self, definition: Definition) -> None:
         stand_ins = self._baseline.sample.stand_ins if self._baseline.sample else {}
         clean = in_clean(self.server, stand_ins.get(definition.relation.key, definition.relation))
-        self.db.fetch(f"create view {definition.relation} as select * from {clean}")
+        if any(node.relation == definition.relation for node in self._keyed):
+            self.server.copy(clean, definition.relation)
+        else:
+            self.db.fetch(f"create view {definition.relation} as select * from {clean}")
+
+    @property
+    def _keyed(self) -> list[Node]:
+        return [self._baseline.project.nodes[node_id] for node_id in self._baseline.primary_keys]
 
 
 class InPlace(ServerOverlay):
@@ -81,6 +98,9 @@ def send(server: Server, select: str, clean: Table, relation: Relation) -> None:
     """Creates a table on the server from a local SELECT. Raises ConfigError if the server won't take it."""
     server.local.execute(f"create or replace temp table dyetest_upload as\n{select}")
     types = types_to_send(server.local, "temp.dyetest_upload", clean, server.dialect)
+    for name in clean.collations.keys() & types.keys():
+        if types[name] == clean.server_types[name] or local_type(types[name]) == "VARCHAR":
+            types[name] += f" {clean.collations[name]}"
     try:
         server.load(relation, types, "select cast(columns(*) as varchar) from temp.dyetest_upload")
     except QueryError as error:

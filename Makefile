@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export DO_NOT_TRACK := 1
 
-.PHONY: demo test test-slow test-servers lint checkers
+.PHONY: demo test test-slow test-servers test-versions lint checkers
 
 demo: .venv/installed
 	$(BIN)/dbt build --quiet --exclude-resource-type test unit_test
@@ -17,6 +17,10 @@ test-slow: .venv/installed
 # On a throw-away PostgreSQL and a local Spark session. Needs PostgreSQL's server programs and Java.
 test-servers: .venv/installed-servers
 	$(BIN)/pytest -n 2 --dist loadfile scripts/tests/servers
+
+# Beside dbt 1.10 with DuckDB 1.4, dbt 1.12 and dbt 2.
+test-versions: .venv/installed .programs/installed
+	$(BIN)/pytest scripts/tests/versions
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -33,12 +37,17 @@ checkers: .venv-checkers/installed
 	.venv-checkers/bin/pip install --quiet 'soda-duckdb>=4,<5' 'great_expectations>=1.5,<2'
 	touch $@
 
+# What PyPI does not have. Needs micromamba.
+.programs/installed:
+	micromamba create --quiet --yes --prefix ./.programs --channel conda-forge libduckdb trino-server
+	touch $@
+
 .venv/installed-servers: .venv/installed
-	$(BIN)/pip install --quiet --editable '.[postgres,spark]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[postgres,spark]'
 	touch $@
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "dyetest needs Python 3.11 or newer: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@

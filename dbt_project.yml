@@ -1,7 +1,7 @@
 name: dyetest
 version: "0.1.0"
 profile: dyetest
-require-dbt-version: [">=1.10.0", "<2.0.0"]
+require-dbt-version: [">=1.10.0", "<3.0.0"]
 
 flags:
   send_anonymous_usage_stats: false
@@ -10,6 +10,9 @@ flags:
   indirect_selection: buildable
 
 clean-targets: [target]
+
+# Spelt the second way, the path meets the package's .dbtignore, so other projects don't parse the meter models.
+model-paths: ["{{ 'models' if target.profile_name == 'dyetest' else 'models/.' }}"]
 
 vars:
   # `sample` reads the seed. `landing` reads the table landing.meter_readings, which your team fills.
@@ -74,8 +77,9 @@ vars:
   row_count_tolerance: 0.05
   distribution_tolerance: 0.25
 
-on-run-start: "{{ config(enabled=dyetest.keeps_ledger()) }}{{ dyetest.on_run_start() }}"
-on-run-end: "{{ config(enabled=dyetest.keeps_ledger()) }}{{ dyetest.on_run_end(results) }}"
+# dbt 2 refuses `enabled` on a hook. It calls no macro while it parses one, so there the condition is never true.
+on-run-start: "{{ config(enabled=false) if dyetest.keeps_ledger() in [false, none] }}{{ dyetest.on_run_start() }}"
+on-run-end: "{{ config(enabled=false) if dyetest.keeps_ledger() in [false, none] }}{{ dyetest.on_run_end(results) }}"
 
 # A project that installs this one as a package gets the generic tests and macros, and no warehouse.
 # It gets the ledger if it sets the var dyetest_ledger.

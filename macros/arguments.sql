@@ -30,7 +30,7 @@
 
 
 {% macro share(name, value) %}
-    {%- if not 0 <= value | float(-1) < 1 -%}
+    {%- if not modules.re.fullmatch('[0-9]*[.]?[0-9]+([eE]-[0-9]+)?', value | string | trim) or value | float >= 1 -%}
         {{ exceptions.raise_compiler_error(name ~ " is '" ~ value ~ "'. Use a share below 1, such as 0.05 for 5%.") }}
     {%- endif -%}
     {{ return(value) }}

@@ -23,7 +23,8 @@ as a number, it gets NULL instead. Without dbt, the caller gives the column `typ
             number, operator, function, name, outside_text
         ) -%}
         {%- set found = modules.re.search(use, mended.sql) -%}
-        {%- set values = 'select 1 from %s where not %s limit 1' % (relation, dyetest.is_absent(found[2])) if found -%}
+        {%- set is_blank = dyetest.is_absent(found.group(2)) if found -%}
+        {%- set values = 'select 1 from %s where not %s limit 1' % (relation, is_blank) if found -%}
         {%- if found and not (fetch(values) if fetch else run_query(values).rows) -%}
             {%- set mended.sql = modules.re.sub(use, '\\1' ~ dyetest.to_double('null'), mended.sql) -%}
         {%- endif -%}

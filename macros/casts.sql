@@ -39,7 +39,7 @@
     {%- set decimal = modules.re.fullmatch('(?:decimal|numeric)[(]([0-9]+), *([0-9]+)[)]', type) -%}
     {%- set bits = {'integer': 31, 'bigint': 63} -%}
     {%- if decimal -%}
-        abs(round({{ number }}, {{ decimal[2] }})) < 1e{{ decimal[1] | int - decimal[2] | int }}
+        abs(round({{ number }}, {{ decimal.group(2) }})) < 1e{{ decimal.group(1) | int - decimal.group(2) | int }}
     {%- elif type in bits -%}
         abs(round({{ number }})) < {{ 2 ** bits[type] }}
     {%- else -%}

@@ -18,7 +18,7 @@
     {%- set part = '(?:"[^"]+"|`[^`]+`|\\w+)' -%}
     {%- set name = '(?:[(]select [*] from )?({0}(?:[.]{0}){{1,2}})(?: |$)'.format(part) -%}
     {%- set table = modules.re.match(name, relation | string) -%}
-    {%- set parts = modules.re.findall(part, table[1]) | map('trim', '"`') | list if table else [] -%}
+    {%- set parts = modules.re.findall(part, table.group(1)) | map('trim', '"`') | list if table else [] -%}
     {%- set database = parts[0] if parts | length == 3 else none -%}
     {{ return(not table or adapter.get_relation(database, parts[-2], parts[-1]) is not none) }}
 {% endmacro %}

@@ -4,7 +4,7 @@ import pytest
 
 pytest.register_assert_rewrite("support", "ledger_story", "month_story", "sound_data")
 
-collect_ignore = ["projects", "servers"]
+collect_ignore = ["projects", "servers", "versions"]
 
 os.environ["DO_NOT_TRACK"] = "1"
 for variable in [name for name in os.environ if name.startswith("DBT_")]:

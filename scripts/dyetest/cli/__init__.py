@@ -10,7 +10,7 @@ import click
 
 from dyetest.cli import datasets, harness, ledger, meter
 from dyetest.cli.month import month
-from dyetest.cli.shared import project_options, saying_where_dbt_differs
+from dyetest.cli.shared import project_options, saying_where_dbt_differs, saying_which_dbt_it_needs
 from dyetest.common.errors import DyetestError, ResourceError, is_full_disk
 from dyetest.common.text import printable
 
@@ -69,5 +69,5 @@ for command in (*datasets.COMMANDS, month, *meter.COMMANDS, *ledger.COMMANDS):
     project_options(command)
 for command in (*harness.COMMANDS, *datasets.COMMANDS, month, *meter.COMMANDS, *ledger.COMMANDS):
     assert command.callback
-    command.callback = saying_where_dbt_differs(command.callback)
+    command.callback = saying_which_dbt_it_needs(saying_where_dbt_differs(command.callback))
     main.add_command(command)

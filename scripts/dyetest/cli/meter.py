@@ -29,9 +29,12 @@ def init(folder: Path, empty: bool, upgrade: bool, **of_upgrade: Any) -> None:
     if given := [name.removeprefix("as_").replace("_", "-") for name, value in of_upgrade.items() if value]:
         raise click.UsageError(f"--{given[0]} needs --upgrade.")
 
+    from dyetest.common.versions import meter_project_needs
     from dyetest.meter.scaffold import write_project
 
     write_project(folder, empty=empty)
+    if need := meter_project_needs():
+        click.echo(f"Note: {need}", err=True)
     steps = ["dyetest load FILE", "dbt build"] if empty else ["dbt build", "dyetest run"]
     click.echo("\n  ".join(["Created the meter project. Next:\n", f"cd {shlex.quote(str(folder))}", *steps]))
 

@@ -53,6 +53,20 @@ def saying_where_dbt_differs(command: Command) -> Command:
     return run
 
 
+def saying_which_dbt_it_needs(command: Command) -> Command:
+    @wraps(command)
+    def run(*arguments: Any, **given: Any) -> Any:
+        try:
+            return command(*arguments, **given)
+        except ImportError:
+            from dyetest.common.versions import check_dbt
+
+            check_dbt()
+            raise
+
+    return run
+
+
 def _note_difference(ours: Path, theirs: Path, way_out: str) -> None:
     if ours.resolve() != theirs.resolve():
         click.echo(

@@ -99,7 +99,7 @@ class Postgres(Server):
 
     def declared_types(self, relation: Relation) -> Columns:
         """The driver does not tell the size of a type such as `bit(3)` or `char(2)[]`."""
-        sized = dict(self.fetch(catalog.SIZED_TYPES.format(literal(relation))))
+        sized: Columns = dict(self.fetch(catalog.SIZED_TYPES.format(literal(relation))))
         seen = self.columns(str(relation))
         return {name: own if local_type(own) else sized.get(name, own) for name, own in seen.items()}
 

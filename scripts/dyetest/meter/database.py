@@ -7,6 +7,7 @@ from pathlib import Path
 import duckdb
 
 from dyetest.common.errors import ConfigError, DyetestError, gist
+from dyetest.common.versions import meter_project_needs
 from dyetest.databases.base import Database
 from dyetest.databases.duckdb import OFFLINE, DuckDB, open_file
 from dyetest.meter.project import MeterProject
@@ -24,6 +25,8 @@ def open_database(project: MeterProject, *, read_only: bool = False) -> Iterator
     with ExitStack() as opened:
         db: Database
         if target.get("type") == "duckdb":
+            if need := meter_project_needs():
+                raise ConfigError(need)
             db = DuckDB(opened.enter_context(closing(open_file(_file(project, read_only), read_only))))
         elif target.get("type") == "postgres":
             try:

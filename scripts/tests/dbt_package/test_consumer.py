@@ -8,7 +8,7 @@ import pytest
 
 from dyetest import ConfigError
 from dyetest.dbt.macros import package
-from support import ROOT, command
+from support import ROOT, command, consumer_project
 
 
 def dbt(project, *arguments):
@@ -47,6 +47,15 @@ def test_a_consumer_gets_nothing_of_the_warehouse(shop):
     _, results = shop
     assert {result["unique_id"].split(".")[1] for result in results} == {"shop"}
     assert [result["message"] for result in results if result["status"] not in ("success", "pass", "fail")] == []
+
+
+def test_a_project_with_the_old_test_syntax_can_use_it(tmp_path):
+    with consumer_project("package_consumer", tmp_path) as project:
+        settings = project / "dbt_project.yml"
+        settings.write_text(settings.read_text().replace("arguments_property: true", "arguments_property: false"))
+        old = "models: [{name: odd, tests: [{dyetest.satisfies: {name: in_order, condition: b > a}}]}]"
+        (project / "models/tests.yml").write_text(old)
+        assert "FAIL 1 in_order" in command("dbt", "build", "--select", "odd", cwd=project).stdout
 
 
 @pytest.mark.parametrize("test", sorted(path.stem for path in ROOT.glob("tests/generic/*.sql")))

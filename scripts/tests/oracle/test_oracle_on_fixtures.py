@@ -55,6 +55,7 @@ CASES = {
         build_all=True,
         for_real_dbt={"dbt_packages/warehouse/models/a_hard_coded.sql": "-- depends_on: {{ ref('shop_names') }}"},
     ),
+    "many_orders": Case(),
     "models_keep_state": Case(),
     "paid_orders": Case(swept=10),
     # Real dbt has no time limit, so it would never finish `hangs`.
@@ -70,6 +71,7 @@ CASES = {
     ),
 }
 NOT_RUN = {
+    "alerts": "It installs this repository as a package, from outside its own folder.",
     "base": "It is only the files that the others share.",
     "ledger_consumer": "It installs this repository as a package, from outside its own folder.",
     "on_a_server": "It needs PostgreSQL.",

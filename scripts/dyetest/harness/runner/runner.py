@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from dyetest.common.errors import BuildError, ConfigError, DyetestError, OutOfMemory, listed
 from dyetest.common.options import DbtOptions
 from dyetest.common.scratch import scratch_space
+from dyetest.common.versions import check_dbt
 from dyetest.databases.scratch_names import IN_USE
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Fault
@@ -153,6 +154,7 @@ class Runner:
 def open_runner(
     options: DbtOptions, jobs: int, time_limit: float | None, report: Callable[[Progress], None] | None
 ) -> Iterator[Runner]:
+    check_dbt()
     deadline = time.monotonic() + time_limit if time_limit else None
     with scratch_space() as scratch, closing(Pool(options, scratch, jobs)) as pool:
         runner = Runner(pool, deadline, report or (lambda progress: None))

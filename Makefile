@@ -14,8 +14,8 @@ test: lint
 test-slow: .venv/installed
 	$(BIN)/pytest -n auto --dist loadfile -m slow
 
-# On a throw-away PostgreSQL and a local Spark session. Needs PostgreSQL's server programs and Java.
-test-servers: .venv/installed-servers
+# On throw-away servers and emulators. Needs PostgreSQL's server programs and Java.
+test-servers: .venv/installed-servers .programs/installed .venv-snowflake/installed .venv-bigquery/installed
 	$(BIN)/pytest -n 2 --dist loadfile scripts/tests/servers
 
 # Beside dbt 1.10 with DuckDB 1.4, dbt 1.12 and dbt 2.
@@ -37,13 +37,21 @@ checkers: .venv-checkers/installed
 	.venv-checkers/bin/pip install --quiet 'soda-duckdb>=4,<5' 'great_expectations>=1.5,<2'
 	touch $@
 
+# The emulators need versions of their own of DuckDB and sqlglot.
+.venv-snowflake/installed: EMULATOR = 'fakesnow[server]' 'snowflake-connector-python<5'
+.venv-bigquery/installed: EMULATOR = 'crucible-emulator[server]==0.1.0a2'
+.venv-snowflake/installed .venv-bigquery/installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet $(EMULATOR)
+	touch $@
+
 # What PyPI does not have. Needs micromamba.
 .programs/installed:
 	micromamba create --quiet --yes --prefix ./.programs --channel conda-forge libduckdb trino-server
 	touch $@
 
 .venv/installed-servers: .venv/installed
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[postgres,spark]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bigquery,postgres,snowflake,spark,trino]'
 	touch $@
 
 .venv/installed: pyproject.toml

@@ -32,7 +32,7 @@ frozen as (
         case when is_seasonal then by_season else greatest(by_season, by_level) end
         + greatest(trend * age, 0) as highest,
         -- A half-fixed feed is not back, so the margin is halved at first. It regrows, since the true level moves on.
-        least(0.5 + age / {{ 2 * calendar.patience }}.0, 1) as leeway,
+        least(0.5 + {{ dyetest.to_double('age') }} / {{ 2 * calendar.patience }}, 1) as leeway,
         -- How busy this place in the season is, beside the onset's.
         case
             when is_seasonal and by_useful_season <> 0 then least(greatest(abs(by_season / by_useful_season), 0.25), 2)

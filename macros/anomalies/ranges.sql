@@ -106,7 +106,7 @@ widened as (
         end as {{ name }},
         {%- endfor %}
         -- A day may have 23 or 25 hours.
-        case when {{ dyetest.clocks_changed('step') if grain == 'day' else 'false' }} then 1 / 24.0 else 0 end
+        case when {{ dyetest.clocks_changed('step') if grain == 'day' else 'false' }} then 1 / 24e0 else 0 end
             as stretch
     from spanned
 )

@@ -28,7 +28,7 @@ class Interrupted(KeyboardInterrupt):
 
 
 class Unfinished(ResourceError):
-    """The disk or the memory ran out among the faults. The results so far are in `results`."""
+    """The disk, the memory or `max_queries` ran out among the faults. The results so far are in `results`."""
 
     def __init__(self, cause: str, results: Results) -> None:
         super().__init__(f"{cause} Then add --resume to carry on.")
@@ -43,7 +43,7 @@ def run(project_dir: StrPath | None = None, **options: Unpack[RunOptions]) -> Re
     """
     job = Job(project_dir, options)
     prepare_folder(job.folder)
-    with open_runner(job.dbt, job.jobs, options.get("time_limit"), options.get("on_progress")) as runner:
+    with open_runner(job.dbt, job.jobs, options.get("time_limit"), options.get("on_progress"), job.allowance) as runner:
         # Saved before the clean-up, which a second Ctrl-C may cut short.
         results = _saved(job, grade(job, runner))
     return _finished(job, results)
@@ -52,7 +52,7 @@ def run(project_dir: StrPath | None = None, **options: Unpack[RunOptions]) -> Re
 def plan(project_dir: StrPath | None = None, **options: Unpack[PlanOptions]) -> Config:
     """The faults that `run` would inject with the same options, as a Config that `run` accepts."""
     job = Job(project_dir, cast(RunOptions, options))
-    with open_runner(job.dbt, 1, None, options.get("on_progress")) as runner:
+    with open_runner(job.dbt, 1, None, options.get("on_progress"), job.allowance) as runner:
         _, planned = runner.prepare(job.request, strict=False, plan_only=True)
     return planned.as_config(job.request.config)
 
@@ -104,7 +104,7 @@ def _suggested(job: Job, most: int) -> tuple[Results, Edits]:
     from dyetest.harness.suggest.trial import find_gaps_to_close, propose_for, suggest_tests
 
     started, limit = time.monotonic(), job.options.get("time_limit")
-    with open_runner(job.dbt, job.jobs, limit and limit / 2, job.options.get("on_progress")) as runner:
+    with open_runner(job.dbt, job.jobs, limit and limit / 2, job.options.get("on_progress"), job.allowance) as runner:
         grading = grade(job, runner)
         _saved(job, grading)
         gaps = find_gaps_to_close(job, grading)

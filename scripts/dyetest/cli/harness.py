@@ -53,12 +53,19 @@ _plan_options = options(
         help="Cut inputs to N rows. Default: if large.",
     ),
     click.option("--no-samples", "samples", flag_value=False, default=True, help="Keep data values out of reports."),
+    click.option("--max-queries", metavar="N", type=click.IntRange(min=1), help="Send a server at most N queries."),
 )
 _run_options = options(
     _plan_options,
     click.option("--only", metavar="NAME", help="Run one fault, and show its SQL and the failing rows."),
     click.option("--strict", is_flag=True, help="Exit 3 if a model fails on clean data. Default: skip that model."),
-    click.option("--engine", type=click.Choice(["auto", "dbt"]), default="auto", help="`auto` reuses compiled SQL."),
+    click.option(
+        "--engine",
+        metavar="auto|dbt|local",
+        type=click.Choice(["auto", "dbt", "local"]),
+        default="auto",
+        help="`local` spares a server. `dbt` never reuses compiled SQL.",
+    ),
     click.option(
         "--jobs", "-j", metavar="N", type=click.IntRange(min=1), help="Run N faults at once. Default: one per core."
     ),

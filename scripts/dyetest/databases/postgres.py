@@ -17,7 +17,7 @@ from dyetest.databases.base import Row
 from dyetest.databases.lease import NEVER_IDLE, Lease
 from dyetest.databases.postgres_scratch import harmless
 from dyetest.databases.scratch_names import WorkerId
-from dyetest.databases.server import Adapter, Server, is_breakdown, unreachable
+from dyetest.databases.server import Adapter, Server, Spend, is_breakdown, unreachable
 from dyetest.databases.types import local_type
 
 _LOGIN_KEYS = ("host", "port", "user", "password", "dbname", "sslmode", "sslcert", "sslkey", "sslrootcert")
@@ -32,8 +32,8 @@ class Postgres(Server):
     _position = "row_number() over ()"
     _is_in_scratch = False
 
-    def __init__(self, dialect: str, local: Connection, adapter: Adapter, connection: Any = None) -> None:
-        super().__init__(dialect, local, adapter)
+    def __init__(self, dialect: str, local: Connection, adapter: Adapter, spend: Spend, connection: Any = None) -> None:
+        super().__init__(dialect, local, adapter, spend)
         self._connection = connection or _opened_by(adapter())
         self._connection.commit()
         self._connection.autocommit = True
@@ -83,7 +83,7 @@ class Postgres(Server):
 
     def fetch(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
         sql = self.preamble + (harmless(sql) if self._is_in_scratch and sql.startswith("create") else sql)
-        with self._cursor() as cursor:
+        with self._cursor(sql) as cursor:
             cursor.execute(sql.replace("%", "%%").replace("?", "%s") if parameters else sql, list(parameters) or None)
             return list(cursor.fetchall()) if cursor.description else []
 
@@ -208,7 +208,9 @@ class Postgres(Server):
         return "bpchar" if name == "character" else name
 
     @contextmanager
-    def _cursor(self) -> Iterator[Any]:
+    def _cursor(self, sql: str = "") -> Iterator[Any]:
+        """For one query."""
+        self._spend(sql)
         try:
             with self._connection.cursor() as cursor:
                 yield cursor
@@ -244,4 +246,4 @@ def log_in(target: dict[str, Any], local: Connection) -> Postgres:
     except psycopg2.Error as error:
         cause = masked(gist(error), secrets_of(target))
         raise ConfigError(f"Can't connect to the target '{target['name']}': {cause}") from None
-    return Postgres("postgres", local, lambda: None, connection)
+    return Postgres("postgres", local, lambda: None, None, connection)

@@ -20,8 +20,12 @@ from dyetest.databases.translation import from_duckdb
 from dyetest.databases.types import local_type, server_type
 
 ROWS_IN_ONE_INSERT = 2500
+_BYTES_IN_ONE_INSERT = 900_000
+"""BigQuery, Snowflake and Trino refuse a statement of over a million."""
 Adapter = Callable[[], Any]
 """dbt makes a new adapter for each build, so this gives the current one."""
+Spend = Callable[[str], None] | None
+"""It is told of each query that does not go through dbt."""
 
 
 class Server(Database):
@@ -31,10 +35,11 @@ class Server(Database):
     session_settings = ""
     """What dbt's connections should set too. Known after `join`."""
     _position: str | None = None
+    _wide_integer = "decimal(38, 0)"
 
-    def __init__(self, dialect: str, local: Connection, adapter: Adapter) -> None:
+    def __init__(self, dialect: str, local: Connection, adapter: Adapter, spend: Spend) -> None:
         super().__init__(dialect, local)
-        self._adapter = adapter
+        self._adapter, self._spend = adapter, spend or (lambda sql: None)
         self._text_type, self._double = server_type("VARCHAR", dialect), server_type("DOUBLE", dialect)
         self._cascade = " cascade" if dialect in ("postgres", "redshift") else ""
         self._beneath: dict[tuple[str, ...], set[tuple[str, ...]]] = {}
@@ -109,12 +114,14 @@ class Server(Database):
     def _insert(self, table: str, types: Columns, texts: str) -> None:
         rows = self.local.execute(texts).fetchall()
         forms = ["{}" if local_type(own) == "VARCHAR" else f"cast({{}} as {own})" for own in types.values()]
-        for start in range(0, len(rows), ROWS_IN_ONE_INSERT):
-            tuples = (
-                ", ".join(form.format(self._literal(value)) for form, value in zip(forms, row, strict=True))
-                for row in rows[start : start + ROWS_IN_ONE_INSERT]
-            )
-            self.fetch(f"insert into {table} ({', '.join(map(self.quote, types))}) values ({'), ('.join(tuples)})")
+        tuples = [
+            ", ".join(form.format(self._literal(value)) for form, value in zip(forms, row, strict=True)) for row in rows
+        ]
+        widest = max((len(one.encode()) + 4 for one in tuples), default=1)
+        step = max(min(ROWS_IN_ONE_INSERT, _BYTES_IN_ONE_INSERT // widest), 1)
+        for start in range(0, len(tuples), step):
+            values = "), (".join(tuples[start : start + step])
+            self.fetch(f"insert into {table} ({', '.join(map(self.quote, types))}) values ({values})")
 
     def statements_to_load(self, rows: int) -> int:
         return 2 + rows // ROWS_IN_ONE_INSERT
@@ -132,7 +139,7 @@ class Server(Database):
 
     def download(self, source: str, types: Columns, table: str) -> None:
         """Copies the rows into a local table."""
-        texts = ", ".join(f"{self.as_text(self.quote(name))} as c{n}" for n, name in enumerate(types))
+        texts = ", ".join(f"{self._to_download(*column)} as c{n}" for n, column in enumerate(types.items()))
         file = Path(tempfile.gettempdir()) / "download.csv"
         # The first column keeps a row of one NULL from being an empty line.
         self._save(f"select 'r' as r, {texts} from {source}", file)
@@ -221,10 +228,13 @@ class Server(Database):
         """Nothing for a table, and where the server does not tell."""
         return set()
 
+    def _to_download(self, name: str, own: str) -> str:
+        return self.as_text(self._exact(name, own))
+
     def _save(self, select: str, file: Path) -> None:
         with file.open("w", encoding="utf-8", newline="") as lines:
             for row in self.fetch(select):
-                fields = ("" if value is None else '"' + value.replace('"', '""') + '"' for value in row)
+                fields = ("" if value is None else '"' + str(value).replace('"', '""') + '"' for value in row)
                 lines.write(",".join(fields) + "\n")
 
     def _literal(self, value: str | None) -> str:
@@ -241,13 +251,15 @@ class Server(Database):
         return f"case when {number} between -9e19 and 9e19 then {exact} else {self.as_text(number)} end"
 
     def _hash(self, values: list[str]) -> str:
-        text = " || ".join(f"coalesce('<' || {self.as_text(value)} || '>', '-')" for value in values or ["0"])
-        return exp.MD5(this=exp.column("dyetest_text")).sql(self.dialect).replace("dyetest_text", text)
+        return exp.MD5(this=exp.column("dyetest_text")).sql(self.dialect).replace("dyetest_text", self._joined(values))
+
+    def _joined(self, values: list[str]) -> str:
+        return " || ".join(f"coalesce('<' || {self.as_text(value)} || '>', '-')" for value in values or ["0"])
 
     def _as_number(self, hashed: str) -> str:
         # No function reads a hexadecimal number on every database. The codes of its digits serve as well.
         digits = (f"cast(ascii(substr({hashed}, {at + 1}, 1)) as bigint) * {64**at}" for at in range(10))
-        return f"cast({' + '.join(digits)} as decimal(38, 0))"
+        return f"cast({' + '.join(digits)} as {self._wide_integer})"
 
     def _relation(self, schema: str, name: str | None = None) -> Any:
         config = self._adapter().config

@@ -14,7 +14,7 @@ Name = tuple[str, ...]
 """In lower case. A schema's name ends in an empty part."""
 
 ONLY_READS = "only one statement that reads may run. Look for a semicolon or an open quote."
-_QUERIES = ("select", "with", "(", "values", "table", "explain")
+_QUERIES = ("select", "with", "(", "values", "table", "explain", "declare")
 _SHOWS = ("show", "describe", "desc")
 _SESSION = ("begin", "start", "commit", "rollback", "end", "savepoint", "release")
 _CHANGES_ROWS = ("insert", "update", "delete", "merge")
@@ -60,7 +60,11 @@ def writes(tokens: list[Token]) -> Iterator[Write]:
     first = statement.word(0)
     if first in _SHOWS or first in ("set", "reset") or (first in _SESSION and len(tokens) <= 2):
         return
-    if first in _DEFINES:
+    if first == "use" or (first, statement.word(1)) == ("alter", "session"):
+        return
+    if first == "optimize":
+        yield Write(statement.target(1)[0])
+    elif first in _DEFINES:
         yield from statement.definitions()
     elif first not in _QUERIES + _CHANGES_ROWS or (first == "explain" and "create" in words_of(tokens)):
         yield Write(None)
@@ -124,6 +128,8 @@ class _Statement:
                 break
         if words[at : at + 2] == ["rename", "to"] and len((new := self.name(at + 2)[0]) or ()) > 1:
             yield Write(new)
+        if words[at : at + 2] == ["swap", "with"]:
+            yield Write(self.name(at + 2)[0])
         head = words[at : next((n for n, word in enumerate(words) if word == "select"), None)]
         # A table with a place of its own writes files outside its schema.
         has_a_place = any(
@@ -165,6 +171,13 @@ def writes_of(sql: str, dialect: str) -> list[Write]:
         return [write for tokens in statements(sql, dialect) for write in writes(tokens)]
     except SqlglotError:
         return [Write(None)]
+
+
+def statement_count(sql: str, dialect: str) -> int:
+    try:
+        return max(len(statements(sql, dialect)), 1) if ";" in sql else 1
+    except SqlglotError:
+        return sql.count(";") + 1
 
 
 def is_one_query(sql: str, dialect: str) -> bool:

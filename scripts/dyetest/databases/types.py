@@ -21,8 +21,8 @@ _LOCAL_TYPES = {
     r"(.*\.)?citext": "VARCHAR",
     r"bool(ean)?": "BOOLEAN",
     r"date": "DATE",
-    r"timestamp(_ntz| without time zone)?|datetime": "TIMESTAMP",
-    r"timestamp(_l?tz|tz| with time zone)": "TIMESTAMP WITH TIME ZONE",
+    r"timestamp(_ntz)?(\(\d\))?( without time zone)?|datetime": "TIMESTAMP",
+    r"timestamp(_l?tz|tz)(\(\d\))?|timestamp(\(\d\))? with time zone": "TIMESTAMP WITH TIME ZONE",
     r"uuid": "UUID",
 }
 

@@ -77,6 +77,21 @@ EXECUTE = Patch(
     "self, sql",
     "Some adapters send SQL only through this.",
 )
+BIGQUERY_EXECUTE = Patch(
+    "dbt.adapters.bigquery.connections:BigQueryConnectionManager.raw_execute",
+    "self, sql",
+    "dbt-bigquery has no `add_query`, and sends all SQL through this.",
+)
+BIGQUERY_REQUEST = Patch(
+    "google.cloud.bigquery._http:Connection.api_request",
+    "self, method, path",
+    "dbt-bigquery drops, copies and alters tables through the API, and not with SQL.",
+)
+BIGQUERY_UPLOAD = Patch(
+    "google.cloud.bigquery.client:Client.load_table_from_file",
+    "self, file_obj, destination",
+    "A seed is uploaded by a request of another kind.",
+)
 DUCKDB_EXECUTE = Patch(
     "dbt.adapters.duckdb.environments.local:DuckDBCursorWrapper.execute",
     "self, sql",
@@ -110,3 +125,8 @@ PARSE_MACRO = Patch(
     "self, source",
     "dbt parses every macro to list it, and again to find its calls. Both only read the tree.",
 )
+
+
+def senders(adapter: str) -> list[Patch]:
+    """The methods of an adapter's connection manager through which SQL leaves. The last one sends all of it."""
+    return [BIGQUERY_EXECUTE] if adapter == "bigquery" else [EXECUTE, ADD_QUERY]

@@ -44,7 +44,7 @@ class Reader:
             )
 
         try:
-            with patches.ADD_QUERY.around(reading, type(self._adapter.connections)):
+            with patches.senders(self._adapter.type())[-1].around(reading, type(self._adapter.connections)):
                 self._adapter.acquire_connection(node.id)
                 own = self._manifest.nodes[node.id]
                 return str(

@@ -15,6 +15,8 @@ PATCHES = {name: value for name, value in vars(patches).items() if isinstance(va
 @pytest.mark.parametrize("name", PATCHES)
 def test_dbt_still_has(name):
     patch = PATCHES[name]
+    if name.startswith("BIGQUERY"):
+        pytest.importorskip("dbt.adapters.bigquery")
     found = resolve_name(patch.target)
     if patch.parameters is not None:
         assert ", ".join(inspect.signature(found).parameters).startswith(patch.parameters)
@@ -23,4 +25,5 @@ def test_dbt_still_has(name):
 def test_every_patch_is_listed_and_used():
     texts = [file.read_text() for file in (ROOT / "scripts/dyetest").rglob("*.py") if file.name != "patches.py"]
     assert not [text for text in texts if re.search(r"unittest.mock|\bsetattr\((?!self)|\._ENV =", text)]
-    assert {name for text in texts for name in re.findall(r"\bpatches\.([A-Z_]+)", text)} == PATCHES.keys()
+    senders = {name for name, patch in PATCHES.items() if patch in patches.senders("bigquery") + patches.senders("")}
+    assert {name for text in texts for name in re.findall(r"\bpatches\.([A-Z_]+)", text)} | senders == PATCHES.keys()

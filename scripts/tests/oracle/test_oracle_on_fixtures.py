@@ -73,6 +73,7 @@ CASES = {
 NOT_RUN = {
     "alerts": "It installs this repository as a package, from outside its own folder.",
     "base": "It is only the files that the others share.",
+    "casts_and_divisions": "It shows where a server differs from DuckDB.",
     "ledger_consumer": "It installs this repository as a package, from outside its own folder.",
     "on_a_server": "It needs PostgreSQL.",
     "on_a_server_and_varies": "It needs PostgreSQL.",

@@ -9,6 +9,7 @@ import pytest
 
 import sound_data
 from support import ROOT, TESTS, command, query
+from sweeps import postgres_output
 from throwaway import postgres_query
 
 
@@ -63,9 +64,7 @@ def test_spark_reports_the_same_rows(on_duckdb, spark, tmp_path):
 
 def test_sound_data_is_never_red_on_postgres(postgres, tmp_path, tmp_path_factory):
     postgres_query(postgres, f"alter database {postgres['PGDATABASE']} set timezone = '{sound_data.ZONES[0]}'")
-    keys = {"host": "PGHOST", "user": "PGUSER", "password": "PGPASSWORD", "dbname": "PGDATABASE"}
-    output = {key: postgres[name] for key, name in keys.items()}
-    results = sound_data.build(tmp_path, output | {"type": "postgres", "port": int(postgres["PGPORT"]), "schema": "s"})
+    results = sound_data.build(tmp_path, postgres_output(postgres) | {"schema": "s"})
     sound_data.check_generic_tests(
         results, lambda zone, sql: postgres_query(postgres, f"set timezone = '{zone}'; {sql}")
     )

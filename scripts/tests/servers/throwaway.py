@@ -59,7 +59,7 @@ def running_postgres():
     # PostgreSQL refuses to run as root.
     user = "nobody" if os.getuid() == 0 else None
     with tempfile.TemporaryDirectory(prefix="postgres-") as name:
-        folder, port, password = Path(name), _free_port(), secrets.token_hex(12)
+        folder, port, password = Path(name), free_port(), secrets.token_hex(12)
         (folder / "password").write_text(password)
         for path in (folder, folder / "password") if user else ():
             shutil.chown(path, user)
@@ -71,7 +71,7 @@ def running_postgres():
             assert done.returncode == 0, done.stderr + log
 
         run("initdb", "-U", "dyetest", "--pwfile=password", "--auth=scram-sha-256", "-E", "UTF8", "--no-locale", "-N")
-        settings = f"-h 127.0.0.1 -p {port} -k '' -c fsync=off -c timezone=UTC -c wal_level=logical"
+        settings = f"-h 127.0.0.1 -p {port} -k '' -c fsync=off -c jit=off -c timezone=UTC -c wal_level=logical"
         run("pg_ctl", "start", "--wait", "--log=log", "-o", settings)
         try:
             yield Postgres(port, password)
@@ -86,7 +86,7 @@ def _postgres_programs():
     return Path(found).resolve().parent
 
 
-def _free_port():
+def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]

@@ -26,7 +26,7 @@ def swept(programs, folder):
         done = run(programs, "dyetest", "run", "--sweep", "--max-faults", 40, "--jobs", 1, cwd=project)
         assert done.returncode == 0, done.stderr
         for fault in json.loads((project / "target/dyetest/results.json").read_text())["faults"]:
-            found[name, fault["name"]] = fault["outcome"], fault["verdicts"], fault["changed"]
+            found[name, fault["name"]] = fault["outcome"], fault["suites"], fault["changed"]
     return found
 
 

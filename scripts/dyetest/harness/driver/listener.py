@@ -14,7 +14,7 @@ from dyetest.harness.model.records import NodeRun
 from dyetest.harness.sandbox.file_guard import FileGuard
 from dyetest.harness.sandbox.schema_guard import SchemaGuard
 
-_DBT_PACKAGES = ("dbt", "dbt_duckdb", "dbt_postgres")
+_DBT_PACKAGES = ("dbt", "dbt_duckdb", "dbt_postgres", "dbt_snowflake", "dbt_bigquery", "dbt_trino")
 _CREATES_A_TABLE = re.compile(r"create\s+table\s+(?:\"[^\"]*\"|[\w.])+\s+as\s+\((.*)\);?", re.S)
 _COPIES_A_FILE = re.compile(r"copy\s.*?\sfrom\s+'(?:[^']|'')*'\s*\((.*)\);?", re.S | re.I)
 _NAMING_MACROS = ("ref", "source", "generate_schema_name", "generate_alias_name", "generate_database_name")

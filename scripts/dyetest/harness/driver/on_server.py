@@ -1,16 +1,20 @@
 """dbt on a server: every statement is heard before it is sent, and most hooks are skipped."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from dbt.adapters.factory import get_adapter_class_by_name
 from dbt.artifacts.schemas.results import RunStatus
 from dbt_common.exceptions import DbtRuntimeError
 
+from dyetest.databases.budget import QueryBudget
 from dyetest.databases.server import is_breakdown, unreachable
+from dyetest.databases.statements import dialect_of, statement_count
 from dyetest.dbt import patches
+from dyetest.harness.driver.bigquery_api import api_overheard
 from dyetest.harness.model.records import NodeRun
 from dyetest.harness.sandbox.schema_guard import OutsideScratch, SchemaGuard, is_part_of_table
 
@@ -22,14 +26,17 @@ def overheard(guard: SchemaGuard, hear: Callable[[str], str]) -> Iterator[None]:
     is_sending = False
     breakdowns: list[Exception] = []
 
+    def checked(sql: str) -> str:
+        try:
+            return hear(sql)
+        except OutsideScratch as refusal:
+            raise DbtRuntimeError(str(refusal)) from None
+
     def heard(send: Any, connections: Any, sql: str, *arguments: Any, **named: Any) -> Any:
         nonlocal is_sending
         if is_sending:
             return send(connections, sql, *arguments, **named)
-        try:
-            sql = guard.to_send(hear(sql))
-        except OutsideScratch as refusal:
-            raise DbtRuntimeError(str(refusal)) from None
+        sql = guard.to_send(checked(sql))
         is_sending = True
         try:
             return send(connections, sql, *arguments, **named)
@@ -40,11 +47,27 @@ def overheard(guard: SchemaGuard, hear: Callable[[str], str]) -> Iterator[None]:
         finally:
             is_sending = False
 
-    with patches.EXECUTE.around(heard, manager), patches.ADD_QUERY.around(heard, manager):
+    with ExitStack() as patched:
+        for sender in patches.senders(guard.adapter):
+            patched.enter_context(sender.around(heard, manager))
+        if guard.adapter == "bigquery":
+            patched.enter_context(api_overheard(checked))
         yield
     # dbt makes it the node's error, which would be blamed on the fault.
     if breakdowns:
         raise unreachable(breakdowns[0])
+
+
+def count_queries_of(adapter: str, budget: QueryBudget) -> None:
+    """For the rest of this process's life."""
+
+    def counted(send: Any, connections: Any, sql: str, *arguments: Any, **named: Any) -> Any:
+        # Snowflake and Trino get each statement by itself, and BigQuery runs each as a job.
+        budget.spend(sql, 1 if adapter == "postgres" else statement_count(sql, dialect_of(adapter)))
+        return send(connections, sql, *arguments, **named)
+
+    manager = import_module(f"dbt.adapters.{adapter}").Plugin.adapter.ConnectionManager
+    patches.senders(adapter)[-1].around(counted, manager).__enter__()
 
 
 def run_own_hooks(

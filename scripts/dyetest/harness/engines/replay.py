@@ -41,6 +41,27 @@ def whole_project_obstacle(baseline: Baseline) -> str | None:
     return None
 
 
+def node_obstacle(baseline: Baseline, node: Node) -> str | None:
+    """Why its compiled SQL is not all that dbt does for it."""
+    run = baseline.run_of(node.id)
+    reasons = {
+        f"uses {node.special}": node.special,
+        "adds to an earlier batch": node.id in baseline.earlier,
+        "has a hook": run.hooks,
+        "has a sql_header": run.has_header,
+        f"is built with the project's own {run.own_macro}": run.own_macro,
+        "is a snapshot of an unusual form": node.materialized == "snapshot" and run.created_as.count(run.sql) != 1,
+        "reads the catalog or row ids": lists_relations(run.sql) or _ROWID.search(run.sql),
+        "reads its own table": node.relation and str(node.relation) in re.sub(r"'[^']*'|--.*", "", run.sql),
+    }
+    return next((reason for reason, applies in reasons.items() if applies), None)
+
+
+def verdict_query(rule: Rule, rows: str) -> str:
+    calc = rule.fail_calc
+    return f"select {calc}, {calc} {rule.warn_if}, {calc} {rule.error_if} from (\n{rows}) dbt_internal_test"
+
+
 class ReplayEngine:
     def __init__(self, dbt: Dbt, overlay: Overlay, baseline: Baseline) -> None:
         self._baseline, self._overlay, self._db = baseline, overlay, overlay.db
@@ -59,7 +80,7 @@ class ReplayEngine:
         selects = changed_inputs(self._db.local, baseline, experiment.change, trial)
         if not selects:
             return trial
-        self._overlay.inject(selects)
+        self._inject(selects)
         trial.selects = selects if baseline.sample else {}
         self._renderer.forget_answers()
         observer = Observer(self._db, baseline, experiment.change, trial)
@@ -132,23 +153,16 @@ class ReplayEngine:
         finally:
             self._db.preamble = usual
 
+    def _inject(self, selects: dict[str, str]) -> None:
+        self._overlay.inject(selects)
+
     def _obstacle(self, node: Node) -> str | None:
-        run = self._baseline.run_of(node.id)
-        reasons = {
-            f"uses {node.special}": node.special,
-            "adds to an earlier batch": node.id in self._baseline.earlier,
-            "has a hook": run.hooks,
-            "has a sql_header": run.has_header,
-            f"is built with the project's own {run.own_macro}": run.own_macro,
-            "writes to the database while it is compiled": self._renderer.writes(node),
-            "is a snapshot of an unusual form": node.materialized == "snapshot" and run.created_as.count(run.sql) != 1,
-            "reads the catalog or row ids": lists_relations(run.sql) or _ROWID.search(run.sql),
-            "reads its own table": node.relation and str(node.relation) in re.sub(r"'[^']*'|--.*", "", run.sql),
-        }
-        if reason := next((reason for reason, applies in reasons.items() if applies), None):
+        if reason := node_obstacle(self._baseline, node):
             return f"{node.name} {reason}"
+        if self._renderer.writes(node):
+            return f"{node.name} writes to the database while it is compiled"
         try:
-            self._clean_columns[node.id] = self._columns(run.sql)
+            self._clean_columns[node.id] = self._columns(self._baseline.run_of(node.id).sql)
         except duckdb.Error:
             return f"{node.name} does not run outside dbt"
         return None
@@ -197,9 +211,7 @@ class ReplayEngine:
         elif rule.stores_failures:
             # Storing computes every column, where counting would not.
             rows = f"select * from {self._db.stored(rows)}"
-        calc = rule.fail_calc
-        query = f"select {calc}, {calc} {rule.warn_if}, {calc} {rule.error_if} from (\n{rows}) dbt_internal_test"
-        match self._db.fetch(query):
+        match self._db.fetch(verdict_query(rule, rows)):
             # On PostgreSQL a sum of integers is a numeric, which dbt too takes for a whole number.
             case [(int() | Decimal() as number, bool(warns), bool(fails))] if _is_whole(number):
                 failures = int(number)

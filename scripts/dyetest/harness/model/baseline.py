@@ -111,6 +111,7 @@ class Baseline:
     """If this is the clean build of a sample, that of the whole data."""
     projections: dict[tuple[str, frozenset[str]], Content] = field(default_factory=dict)
     """Digests of some columns of a node, as far as they were needed."""
+    mirror: "Mirror | None" = None
 
     @property
     def dialect(self) -> str:
@@ -154,6 +155,18 @@ class Baseline:
         """The nodes whose SQL asks for the time, and all below them."""
         asking = {node for node in self.scope.nodes if READS_THE_TIME.search(self.run_of(node).sql)}
         return asking | self.project.below(asking)
+
+
+@dataclass
+class Mirror:
+    """For --engine local: a server's clean build in DuckDB."""
+
+    baseline: Baseline
+    """With local relations, and the transpiled SQL of the nodes that are proven."""
+    obstacles: dict[str, str] = field(default_factory=dict)
+    """Why each of the other nodes must run on the server."""
+    typed: dict[str, frozenset[str] | None] = field(default_factory=dict)
+    """Of each proven node, the columns whose type matters to it. None if any change of its columns does."""
 
 
 def is_all_rebuilt(reach: list[Node]) -> bool:

@@ -3,11 +3,10 @@
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
 
 from dyetest.harness.model.config import Config, Fault, Hints
 from dyetest.harness.model.novelty import Outline
-from dyetest.harness.model.records import Benign
+from dyetest.harness.model.records import Benign, EngineChoice
 from dyetest.harness.model.results import FaultResult, LeftOut
 from dyetest.harness.model.sample import SampleSize
 
@@ -23,7 +22,7 @@ class Request:
     select: list[str]
     state: Path | None
     next_batch: bool
-    engine: Literal["auto", "dbt"] = "auto"
+    engine: EngineChoice = "auto"
     only: str | None = None
     only_inputs: list[str] = field(default_factory=list)
     """If there are any, no other input gets faults."""

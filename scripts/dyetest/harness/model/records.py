@@ -9,6 +9,7 @@ from dyetest.harness.model.effects import Effect
 from dyetest.harness.model.results import Difference, Rows
 
 Status = Literal["ok", "warn", "fail", "error", "skipped", "timeout"]
+EngineChoice = Literal["auto", "dbt", "local"]
 PROJECT_HOOKS = ("on-run-start", "on-run-end")
 
 
@@ -49,7 +50,7 @@ class Benign:
 @dataclass(frozen=True)
 class Experiment:
     change: Fault | Benign
-    engine: Literal["auto", "dbt"]
+    engine: EngineChoice
     samples: bool = False
     on_whole: bool = False
     """Whether to pass over the sample, if there is one."""
@@ -59,7 +60,7 @@ class Experiment:
 class Trial:
     """What an engine saw in one experiment."""
 
-    engine: Literal["dbt", "replay"]
+    engine: Literal["dbt", "replay", "local"]
     rows: int = 0
     sql: str = ""
     selects: dict[str, str] = field(default_factory=dict)

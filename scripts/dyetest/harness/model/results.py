@@ -134,7 +134,7 @@ class FaultResult(Verdict, _FaultName):
     alarms: dict[str, Alarm] = {}
     errors: dict[str, str] = {}
     differences: dict[str, Difference] = {}
-    engine: Literal["dbt", "replay"] = "dbt"
+    engine: Literal["dbt", "replay", "local"] = "dbt"
     slow_because: str | None = None
     note: str | None = None
     definition: dict[str, Any] = {}
@@ -154,7 +154,7 @@ class BenignResult(BaseModel):
     alarms: dict[str, Alarm] = {}
     differences: dict[str, Difference] = {}
     errors: dict[str, str] = {}
-    engine: Literal["dbt", "replay"] = "dbt"
+    engine: Literal["dbt", "replay", "local"] = "dbt"
     not_evaluated: list[str] = []
     """The tests for which the sample can't speak, and which could not be evaluated on the whole data either."""
 
@@ -389,6 +389,9 @@ class Results(BaseModel):
     nothing_selected: bool = False
     """Whether --select rightly left no fault to run, so that the gates pass."""
     verified: int = 0
+    spot_checks: int = 0
+    """With --engine local: how many of the local faults also ran on the server."""
+    spot_disagreements: list[str] = []
     gates: list[str] = []
     """The flags of the gates that were set."""
     failed_gates: list[str] = []

@@ -156,7 +156,12 @@ def show_caveats(screen: Screen, results: Results) -> None:
 
 def _show_engines(screen: Screen, results: Results) -> None:
     replayed = sum(fault.engine == "replay" for fault in results.faults)
-    if results.faults:
+    if local := sum(fault.engine == "local" for fault in results.faults):
+        places = f"{counted(local, 'fault')} ran on this machine, and {len(results.faults) - local} on the server."
+        screen.line(f"{places} {results.spot_checks + results.verified} of the first were checked there.")
+        for line in results.spot_disagreements:
+            screen.line(line, 2)
+    elif results.faults:
         which = "faults on the whole data" if results.sample else "replayed faults"
         checked = f" dbt confirmed {results.verified} of the {which}." if results.verified else ""
         rest = len(results.faults) - replayed

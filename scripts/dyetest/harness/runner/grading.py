@@ -6,16 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, TypedDict, get_args
 
 from dyetest.common.errors import ConfigError, ResourceError, unknown
 from dyetest.common.machine import default_jobs
 from dyetest.common.options import StrPath, dbt_options, output_folder
 from dyetest.databases.base import Database
+from dyetest.databases.budget import Allowance
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Config, load_config
 from dyetest.harness.model.novelty import Outline
 from dyetest.harness.model.plans import Plan, Progress, Request
+from dyetest.harness.model.records import EngineChoice
 from dyetest.harness.model.results import Results, Settings
 from dyetest.harness.model.sample import SampleSize
 from dyetest.harness.reports.files import write_plan, write_results
@@ -45,6 +47,7 @@ class PlanOptions(TypedDict, total=False):
     next_batch: bool
     sample: SampleSize
     samples: bool
+    max_queries: int | None
     on_progress: Callable[[Progress], None] | None
 
 
@@ -53,7 +56,7 @@ class RunOptions(PlanOptions, total=False):
 
     only: str | None
     strict: bool
-    engine: Literal["auto", "dbt"]
+    engine: EngineChoice
     jobs: int | None
     verify: int
     time_limit: float | None
@@ -76,8 +79,9 @@ class Job:
             raise TypeError(unknown("argument", name, RunOptions.__annotations__))
         self.options = options
         self.engine = options.get("engine", "auto")
-        if self.engine not in ("auto", "dbt"):
-            raise ConfigError(unknown("engine", self.engine, ["auto", "dbt"]))
+        if self.engine not in get_args(EngineChoice):
+            raise ConfigError(unknown("engine", self.engine, get_args(EngineChoice)))
+        self.allowance = Allowance(options.get("max_queries"))
         if options.get("fail_on_new_risk") and not options.get("against"):
             raise ConfigError("--fail-on-new-risk needs an earlier run to compare with. Add --against OLD/results.json")
         self.folder = output_folder(project_dir, options.get("out"), options.get("only"))
@@ -167,7 +171,7 @@ class Grading:
 
 
 def grade(job: Job, runner: Runner) -> Grading:
-    """Ctrl-C, a full disk or a lack of memory among the faults ends the run early, with `stopped` in the results."""
+    """Ctrl-C or a lack of disk, memory or queries among the faults ends the run, with `stopped` in the results."""
     options, request, journal = job.options, job.request, job.journal
     call = fingerprint.of_call(job.dbt, request, options.get("fault_time_limit"))
     if journal.header:
@@ -182,8 +186,12 @@ def grade(job: Job, runner: Runner) -> Grading:
         tally.add(entry)
     verified, was_interrupted, cause = 0, False, None
     disagreements: list[str] = []
+    spot_checks: tuple[int, list[str]] = 0, []
     try:
-        runner.run(tally, seconds_each, _Saver(job, plan, tally).keep)
+        keep = _Saver(job, plan, tally).keep
+        runner.run(tally, seconds_each, keep)
+        if baseline.mirror and tally.is_complete:
+            spot_checks = runner.spot_check(tally, request.seed, seconds_each, keep)
         if options.get("verify") and tally.is_complete:
             verified, disagreements = runner.verify(tally, options["verify"], request.seed, seconds_each)
     except KeyboardInterrupt:
@@ -193,6 +201,7 @@ def grade(job: Job, runner: Runner) -> Grading:
     results = _gated(job, plan, tally)
     results.stopped = "interrupted" if was_interrupted else "time_limit" if results.not_run else None
     results.stop_cause, results.verified = cause, verified
+    results.spot_checks, results.spot_disagreements = spot_checks
     results.failed_gates[:0] = disagreements
     return Grading(baseline, plan, results)
 

@@ -18,6 +18,7 @@ from typing import Any
 from dyetest.common.errors import BuildError, OutOfMemory
 from dyetest.common.machine import memory_for
 from dyetest.common.options import DbtOptions
+from dyetest.databases.budget import QueryBudget
 from dyetest.databases.scratch_names import WorkerId, new_run
 from dyetest.dbt.target import Limits
 from dyetest.harness.model.baseline import Baseline
@@ -56,6 +57,7 @@ class Setup:
     """Its own part of the scratch space."""
     limits: Limits
     worker_id: WorkerId
+    budget: QueryBudget
 
 
 class Worker:
@@ -121,8 +123,8 @@ class Worker:
 
 
 class Pool:
-    def __init__(self, options: DbtOptions, scratch: Path, jobs: int) -> None:
-        self._options, self._scratch = options, scratch
+    def __init__(self, options: DbtOptions, scratch: Path, jobs: int, budget: QueryBudget) -> None:
+        self._options, self._scratch, self._budget = options, scratch, budget
         self._memory_bytes = memory_for(jobs)
         self._run, self._numbers = new_run(), count(1)
         self._lock = threading.Lock()
@@ -223,6 +225,5 @@ class Pool:
     def _spawn(self, slot: int) -> Worker:
         worker_id = WorkerId(self._run, os.getpid(), slot, next(self._numbers))
         folder = self._scratch / f"worker-{worker_id.number}"
-        return Worker(
-            Setup(self._options, self._scratch, folder, Limits(self._memory_bytes, folder / "spill"), worker_id)
-        )
+        limits = Limits(self._memory_bytes, folder / "spill")
+        return Worker(Setup(self._options, self._scratch, folder, limits, worker_id, self._budget))

@@ -12,14 +12,16 @@ from dyetest.common.errors import BuildError, ConfigError, DyetestError, OutOfMe
 from dyetest.common.options import DbtOptions
 from dyetest.common.scratch import scratch_space
 from dyetest.common.versions import check_dbt
+from dyetest.databases.budget import Allowance, QueryBudget
 from dyetest.databases.scratch_names import IN_USE
+from dyetest.harness.backends.server.cost import SPOT_CHECKS
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Fault
 from dyetest.harness.model.plans import Plan, Progress, Request
 from dyetest.harness.model.records import Benign, Experiment
 from dyetest.harness.model.results import LeftOut
 from dyetest.harness.runner.pool import DIED, Pool, WorkerLost
-from dyetest.harness.scoring.gates import disagreement, sample_disagreement
+from dyetest.harness.scoring.gates import disagreement, local_disagreement, sample_disagreement
 from dyetest.harness.scoring.outcomes import judge_fault
 from dyetest.harness.scoring.summary import Entry, Tally
 
@@ -84,7 +86,7 @@ class Runner:
 
     def verify(self, tally: Tally, count: int, seed: int, seconds_each: float) -> tuple[int, list[str]]:
         """Runs some replayed or sampled faults again, by dbt on all rows. Returns how many, and the disagreements."""
-        quick = [at for at, fault in sorted(tally.faults.items()) if fault.engine == "replay" or fault.sampled]
+        quick = [at for at, fault in sorted(tally.faults.items()) if fault.engine != "dbt" or fault.sampled]
         chosen = Random(seed).sample(quick, min(count, len(quick)))
         again = [replace(tally.experiments[position], engine="dbt", on_whole=True) for position in chosen]
         uncountable = tally.baseline.project.names(
@@ -106,6 +108,38 @@ class Runner:
             )
             self._report(Progress("Verifying with dbt", len(differences), len(again)))
         return len(differences), list(filter(None, differences))
+
+    def spot_check(
+        self, tally: Tally, seed: int, seconds_each: float, keep: Callable[[Entry], None]
+    ) -> tuple[int, list[str]]:
+        """Runs a few local faults on the server. If the two disagree, every local fault of that kind goes there."""
+        local = {at: fault for at, fault in sorted(tally.faults.items()) if fault.engine == "local" and fault.rows}
+        one_of_each_kind = {local[at].kind: at for at in Random(seed).sample(list(local), len(local))}
+        chosen = list(one_of_each_kind.values())[:SPOT_CHECKS]
+        self._report(Progress("Checking local faults on the server", 0, len(chosen)))
+        differing = {}
+        for real in self._on_server(tally, chosen, seconds_each):
+            assert real.fault
+            if difference := local_disagreement(local[real.position], real.fault):
+                differing[real.fault.kind] = difference
+        again = [at for at, fault in local.items() if fault.kind in differing]
+        # Until the server has answered they have no verdict, also in a run that is resumed.
+        for entry in (Entry(position=at) for at in again):
+            tally.add(entry)
+            keep(entry)
+        for entry in self._on_server(tally, again, seconds_each):
+            assert entry.fault
+            entry.fault.slow_because = f"the server disagreed on a fault of the kind {entry.fault.kind}"
+            tally.add(entry)
+            keep(entry)
+        return len(chosen), list(differing.values())
+
+    def _on_server(self, tally: Tally, positions: list[int], seconds_each: float) -> Iterator[Entry]:
+        experiments = [replace(tally.experiments[position], engine="auto") for position in positions]
+        for at, trial in self._pool.run_all(tally.baseline, experiments, seconds_each, self._deadline):
+            if trial.ended == "died":
+                raise OutOfMemory(f"{tally.name_at(positions[at])} could not be checked. {trial.note}")
+            yield tally.judge(positions[at], trial)
 
     def on_clean_data(self, baseline: Baseline, step: str, function: Callable[..., T], *arguments: Any) -> T:
         """Has a worker call `function(db, baseline, *arguments)`, where `db` can read the clean inputs."""
@@ -129,8 +163,10 @@ class Runner:
 
     def _costed(self, baseline: Baseline, plan: Plan, request: Request) -> Plan:
         if baseline.placement.inputs_in == "server":
-            plan.queries = self._call(0, "count_queries", schedule(plan, request))
-            self._report(Progress(f"A run of this plan sends about {plan.queries:,} queries", is_notice=True))
+            counts = self._call(0, "count_queries", schedule(plan, request))
+            plan.queries = counts.pop(request.engine)
+            others = ", and ".join(f"{count:,} with --engine {engine}" for engine, count in counts.items())
+            self.notify(f"A run of this plan sends about {plan.queries:,} queries. It would be {others}.")
         return plan
 
     def _plan_beside(self, baseline: Baseline, request: Request) -> Any:
@@ -152,18 +188,26 @@ class Runner:
 
 @contextmanager
 def open_runner(
-    options: DbtOptions, jobs: int, time_limit: float | None, report: Callable[[Progress], None] | None
+    options: DbtOptions,
+    jobs: int,
+    time_limit: float | None,
+    report: Callable[[Progress], None] | None,
+    allowance: Allowance,
 ) -> Iterator[Runner]:
     check_dbt()
     deadline = time.monotonic() + time_limit if time_limit else None
-    with scratch_space() as scratch, closing(Pool(options, scratch, jobs)) as pool:
-        runner = Runner(pool, deadline, report or (lambda progress: None))
-        with runner.held:
-            try:
-                yield runner
-            finally:
-                if (scratch / IN_USE).exists():
-                    runner.leave_server()
+    with scratch_space() as scratch:
+        budget = QueryBudget(scratch, allowance)
+        with closing(Pool(options, scratch, jobs, budget)) as pool:
+            runner = Runner(pool, deadline, report or (lambda progress: None))
+            with runner.held:
+                try:
+                    yield runner
+                finally:
+                    if (scratch / IN_USE).exists():
+                        runner.leave_server()
+                        allowance.sent += budget.sent
+                        runner.notify(f"The run sent {budget.sent:,} queries.")
 
 
 def schedule(plan: Plan, request: Request) -> list[Experiment]:

@@ -16,12 +16,15 @@ from dyetest.databases.scratch_names import IN_USE, moved
 from dyetest.databases.server import Server
 from dyetest.dbt.target import Target
 from dyetest.harness.backends.duckdb.catalog import KEPT, attach_clean, clean_attached
+from dyetest.harness.backends.local.engine import LocalEngine
+from dyetest.harness.backends.local.mirror import build_mirror
 from dyetest.harness.backends.server.clean_build import build_on_server, copy_inputs
 from dyetest.harness.backends.server.cost import count_queries
 from dyetest.harness.backends.server.engine import ServerEngine
 from dyetest.harness.backends.server.on_whole_data import NotOnServer, WholeOverlay
 from dyetest.harness.backends.server.overlay import InPlace, ServerOverlay, in_clean
 from dyetest.harness.backends.server.sample_build import draw_on_server, keep_sample
+from dyetest.harness.driver.on_server import count_queries_of
 from dyetest.harness.driver.warm_dbt import Dbt
 from dyetest.harness.engines.next_batch import build_in_two_loads
 from dyetest.harness.engines.real_dbt import DbtEngine
@@ -29,7 +32,7 @@ from dyetest.harness.engines.rendering import NeedsDbt
 from dyetest.harness.engines.replay import ReplayEngine
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.plans import Request
-from dyetest.harness.model.records import Experiment
+from dyetest.harness.model.records import EngineChoice, Experiment, Trial
 from dyetest.harness.model.results import LeftOut
 from dyetest.harness.planner.planning import newest_periods
 from dyetest.harness.runner.pool import Setup
@@ -55,6 +58,8 @@ class ServerSession(Session):
         self._dbt = Dbt(setup.options, target, setup.folder, self._guard)
         self._connected: Server | None = None
         self._overlay: ServerOverlay | None = None
+        self._local: LocalEngine | None = None
+        count_queries_of(target.adapter, self.budget)
 
     def build(self, request: Request) -> tuple[Baseline, bytes]:
         worker_id, baseline = self._setup.worker_id, self._survey(request)
@@ -133,14 +138,21 @@ class ServerSession(Session):
             self._dbt.load(moved(manifest, worker_id.clean_prefix, worker_id.prefix))
             attach_clean(self._server.local, baseline.sandbox, [])
         self._baseline = moved(baseline, baseline.schema_prefix, worker_id.prefix)
-        self.hides_values, self._whole = baseline.hides_values, None
+        self.hides_values, self._whole, self._local = baseline.hides_values, None, None
         self._dbt.clock = self._baseline.clock
         self._note_owners(self._baseline)
+
+    def check_stability(self, request: Request) -> Baseline:
+        baseline = super().check_stability(request)
+        if request.engine == "local":
+            baseline.mirror = build_mirror(self._server, baseline)
+        return baseline
 
     def lease(self) -> Lease:
         return replace(self._server.lease(), is_exclusive=self._is_session)
 
     def leave(self, manifest: bytes) -> None:
+        self.budget.is_leaving, self.budget.refusal = True, None
         if not self._dbt.is_loaded:
             self._dbt.load(manifest)
         if self._connected:
@@ -152,14 +164,28 @@ class ServerSession(Session):
         except QueryError as error:
             raise ServerError(gist(error)) from None
 
-    def count_queries(self, experiments: list[Experiment]) -> int:
+    def count_queries(self, experiments: list[Experiment]) -> dict[EngineChoice, int]:
         return count_queries(self._server, self._baseline, experiments)
+
+    def _run(self, experiment: Experiment) -> Trial:
+        if experiment.engine != "local" or self._baseline.mirror is None:
+            return super()._run(experiment)
+        try:
+            self._local = self._local or LocalEngine(self._dbt, self._new_duckdb(), self._baseline.mirror)
+            return self._local.run(experiment)
+        except NeedsDbt as obstacle:
+            slow_because = str(obstacle)
+        except duckdb.Error as error:
+            self._local, slow_because = None, f"the local engine failed: {gist(error)}"
+        return replace(super()._run(experiment), slow_because=slow_because)
+
+    def _new_duckdb(self) -> Connection:
+        return duckdb.connect(config=self._setup.limits.as_options())
 
     @property
     def _server(self) -> Server:
         if self._connected is None:
-            local = duckdb.connect(config=self._setup.limits.as_options())
-            self._connected = connect(self._target.adapter, local, self._dbt.adapter)
+            self._connected = connect(self._target.adapter, self._new_duckdb(), self._dbt.adapter, self.budget.spend)
             self._connected.join(self._setup.worker_id)
             self._guard.session_settings = self._connected.session_settings
         return self._connected

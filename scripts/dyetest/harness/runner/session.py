@@ -43,6 +43,7 @@ class Session(ABC):
         self._whole: Self | None = None
         self.hides_values = False
         """Known before there is a baseline, whose errors may quote values."""
+        self.budget = setup.budget
         self.secrets, self.placement = target.secrets(), placement_for(target.adapter)
 
     @abstractmethod
@@ -53,7 +54,7 @@ class Session(ABC):
     def adopt(self, baseline: Baseline, manifest: bytes) -> None: ...
 
     def check_stability(self, request: Request) -> Baseline:
-        if request.engine == "auto":
+        if request.engine != "dbt":
             with suppress(NeedsDbt), self._replaying() as replay:
                 check_by_replay(replay, self._baseline)
                 return self._baseline
@@ -152,7 +153,7 @@ class Session(ABC):
 
     def _settle(self, experiment: Experiment, sampled: Trial) -> Trial:
         """In the session on the whole data. A few tests are cheaper to evaluate than a build."""
-        if experiment.engine == "auto" and sampled.open.keys() <= self._baseline.project.of_kind("test"):
+        if experiment.engine != "dbt" and sampled.open.keys() <= self._baseline.project.of_kind("test"):
             with suppress(NeedsDbt):
                 found = self._replayed(experiment, sampled)
                 # Through views, any other error may be that of a model, and be blamed on the wrong node.
@@ -194,7 +195,7 @@ class Session(ABC):
 
     def _run(self, experiment: Experiment) -> Trial:
         slow_because = None
-        if experiment.engine == "auto":
+        if experiment.engine != "dbt":
             try:
                 return self._replayed(experiment)
             except NeedsDbt as obstacle:

@@ -48,7 +48,8 @@ def serve(scratch: Path) -> None:
             answer = error
         except Exception:
             answer = RuntimeError(f"A worker failed.\n{traceback.format_exc()}")
-        answer = shortage_in(answer, scratch) or answer
+        # dbt makes a refused query a node's error, which would be blamed on the fault.
+        answer = (session and session.budget.refusal) or shortage_in(answer, scratch) or answer
         pickle.dump(
             redact(answer, session.secrets, session.hides_values, session.placement.runs_in == "server")
             if session

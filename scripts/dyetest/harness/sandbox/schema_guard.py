@@ -1,9 +1,13 @@
 """Stops every statement that dbt would send to a server, unless all that it writes is in scratch schemas."""
 
+import re
+
 from sqlglot.errors import SqlglotError
 
 from dyetest.databases.postgres_scratch import harmless
 from dyetest.databases.statements import Name, dialect_of, name_of, only_shapes, statements, writes_of
+
+_USES = re.compile(r"(^|;|\*/)\s*use\s", re.I | re.M)
 
 
 class OutsideScratch(Exception):
@@ -29,6 +33,8 @@ class SchemaGuard:
         return self._is_scratch(name_of(tokens))
 
     def check(self, sql: str, node: str) -> None:
+        if _USES.search(sql):
+            self._temporary.clear()  # A bare name may now mean a table of the user's.
         for write in writes_of(sql, self.dialect):
             name = write.name
             if name and write.is_temporary:

@@ -236,6 +236,18 @@ def sample_disagreement(sampled: FaultResult, whole: FaultResult) -> str | None:
     return None
 
 
+def local_disagreement(local: FaultResult, real: FaultResult) -> str | None:
+    if (local.suites, local.served) == (real.suites, real.served):
+        return None
+    here, there = (f"{one.outcome}{f' by {one.detector}' if one.detector else ''}" for one in (local, real))
+    how = (
+        f"it is {here} locally, and {there} on the server"
+        if here != there
+        else "other tests fire, or other models change"
+    )
+    return f"The server disagrees on {real.name}: {how}. Every fault of the kind {real.kind} ran there again."
+
+
 def disagreement(replayed: FaultResult, real: FaultResult, uncountable: Collection[str] = ()) -> str | None:
     """For --verify: how the two engines differ on a fault. The `uncountable` models' rows vary by themselves."""
     own_counts = {model: rows for model, rows in replayed.row_counts.items() if model in uncountable}

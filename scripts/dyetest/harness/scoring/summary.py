@@ -41,7 +41,11 @@ class Tally:
     experiments: list[Experiment]
     faults: dict[int, FaultResult] = field(default_factory=dict)
     benign: dict[int, BenignResult] = field(default_factory=dict)
-    reached: Counter[str] = field(default_factory=Counter)
+    reached_by: dict[int, list[str]] = field(default_factory=dict)
+
+    @property
+    def reached(self) -> Counter[str]:
+        return Counter(test for tests in self.reached_by.values() for test in tests)
 
     @property
     def is_complete(self) -> bool:
@@ -66,7 +70,9 @@ class Tally:
         return Entry(position=position, benign=benign)
 
     def add(self, entry: Entry) -> None:
-        self.reached.update(entry.reached)
+        """It replaces an earlier entry of its position. An empty one takes a verdict back."""
+        self.reached_by[entry.position] = entry.reached
+        self.faults.pop(entry.position, None)
         if entry.fault:
             self.faults[entry.position] = entry.fault
         elif entry.benign:

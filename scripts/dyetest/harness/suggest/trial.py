@@ -181,7 +181,7 @@ def _try(job: Job, grading: Grading, gaps: Gaps, proposals: list[Proposal], seco
     with scratch_space() as scratch:
         changes.edits().shadow(job.dbt.project_dir, scratch / "project")
         options = replace(job.dbt, shadow_dir=scratch / "project")
-        with open_runner(options, job.jobs, seconds, job.prefixed("Trying tests: ")) as runner:
+        with open_runner(options, job.jobs, seconds, job.prefixed("Trying tests: "), job.allowance) as runner:
             baseline, plan = runner.prepare(request, strict=False)
             experiments = [replace(one, samples=False) for one in schedule(plan, request)]
             # Benign changes go first: without all of them, nothing is proven.

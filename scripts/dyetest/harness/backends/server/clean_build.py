@@ -49,7 +49,8 @@ def build_on_server(dbt: Dbt, server: Server, baseline: Baseline) -> None:
     for name, found in list(scope.inputs.items()):
         content = baseline.contents.get(min(found.ids))
         if content is None or content.rows is None:
-            scope.drop_input(name, "its table is absent or can't be read")
+            cause = f": {content.error}" if content and content.error else ""
+            scope.drop_input(name, f"its table is absent or can't be read{cause}")
         elif content.rows == 0 and any(_hides_rows(server, node) for node in project.in_order(set(found.ids))):
             scope.drop_input(name, "row-level security shows this role none of its rows. Use a role that can see them")
         else:

@@ -1,9 +1,15 @@
 """How many queries a run sends to the server, where each may cost money."""
 
+from dataclasses import replace
+from typing import get_args
+
 from dyetest.databases.server import Server
 from dyetest.dbt.graph import Node
 from dyetest.harness.model.baseline import Baseline, run_by_dbt
-from dyetest.harness.model.records import Experiment
+from dyetest.harness.model.config import Fault
+from dyetest.harness.model.records import EngineChoice, Experiment
+
+SPOT_CHECKS = 3
 
 _TO_MEASURE = 2
 _TO_RESTORE = 2
@@ -11,12 +17,26 @@ _TO_FETCH = 2
 _TO_SAMPLE = 3
 
 
-def count_queries(server: Server, baseline: Baseline, experiments: list[Experiment]) -> int:
-    """With the clean builds, and as if every change reached all that is below its input."""
+def count_queries(server: Server, baseline: Baseline, experiments: list[Experiment]) -> dict[EngineChoice, int]:
+    """For each engine, with the clean builds, and as if every change reached all that is below its input."""
     nodes = baseline.project.in_order(baseline.scope.nodes)
     clean = _to_build(baseline, nodes, False, True) + _to_inject(server, baseline, list(baseline.scope.inputs), True)
     clean_builds = 4 if baseline.earlier else 2
-    return clean_builds * clean + sum(_to_try(server, baseline, experiment) for experiment in experiments)
+    each = {
+        engine: [_to_try(server, baseline, replace(one, engine=engine)) for one in experiments]
+        for engine in get_args(EngineChoice)
+    }
+    checks = SPOT_CHECKS * max(each["local"], default=0)
+    sent = [cost for cost, one in zip(each["local"], experiments, strict=True) if _needs_the_server(baseline, one)]
+    each["local"] = [_TO_FETCH * len(baseline.copies), checks, *sent]
+    return {engine: clean_builds * clean + sum(costs) for engine, costs in each.items()}
+
+
+def _needs_the_server(baseline: Baseline, experiment: Experiment) -> bool:
+    """As far as that is known before a fault runs locally."""
+    change, unproven = experiment.change, baseline.mirror.obstacles if baseline.mirror else {}
+    is_retyped = isinstance(change, Fault) and change.kind == "retype"
+    return is_retyped or any(node.id in unproven for node in baseline.reach(baseline.roots_of(change)))
 
 
 def _to_try(server: Server, baseline: Baseline, experiment: Experiment) -> int:

@@ -1,0 +1,35 @@
+"""BigQuery, where it differs from any other server."""
+
+from collections.abc import Sequence
+
+from dyetest.common.sql import Columns
+from dyetest.databases.base import Row
+from dyetest.databases.server import Server
+
+# The API still has the names of legacy SQL.
+_TYPES = {"INTEGER": "INT64", "FLOAT": "FLOAT64", "BOOLEAN": "BOOL", "RECORD": "STRUCT"}
+
+
+class BigQuery(Server):
+    _wide_integer = "numeric"
+
+    def fetch(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
+        with self._connected() as adapter:
+            return [tuple(row.values()) for row in adapter.connections.raw_execute(sql)[1]]
+
+    def columns(self, source: str) -> Columns:
+        """dbt would give each field of a struct as a column. `limit 0` reads no bytes."""
+        with self._connected() as adapter:
+            fields = adapter.connections.raw_execute(f"select * from {source} limit 0")[1].schema
+        types = {field.name: (_TYPES.get(field.field_type, field.field_type), field.mode) for field in fields}
+        return {name: f"ARRAY<{own}>" if mode == "REPEATED" else own for name, (own, mode) in types.items()}
+
+    def quote(self, name: str) -> str:
+        return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`"
+
+    def of_any_width(self, number: str, own: str, clean: str) -> str:
+        return f"coalesce({self.as_text(f'safe_cast({number} as bignumeric)')}, {self.as_text(number)})"
+
+    def _exact(self, name: str, own: str) -> str:
+        is_nested = own.startswith(("ARRAY", "STRUCT", "JSON", "GEOGRAPHY", "BYTES"))
+        return f"to_json_string({self.quote(name)})" if is_nested else self.quote(name)

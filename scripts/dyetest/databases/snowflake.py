@@ -1,0 +1,17 @@
+"""Snowflake, where it differs from any other server."""
+
+from dyetest.common.sql import family
+from dyetest.databases.server import Server
+
+_TIMES = {"TIMESTAMP": "YYYY-MM-DD HH24:MI:SS.FF6", "TIMESTAMP WITH TIME ZONE": "YYYY-MM-DD HH24:MI:SS.FF6TZH:TZM"}
+
+
+class Snowflake(Server):
+    def _exact(self, name: str, own: str) -> str:
+        """A cast to text would follow the session's format, which by default ends at milliseconds."""
+        pattern = _TIMES.get(self._seen_as(own))
+        return f"to_varchar({self.quote(name)}, '{pattern}')" if pattern else self.quote(name)
+
+    def _to_download(self, name: str, own: str) -> str:
+        """A cast to text would cut a float's digits."""
+        return self.quote(name) if family(self._seen_as(own)) == "float" else super()._to_download(name, own)

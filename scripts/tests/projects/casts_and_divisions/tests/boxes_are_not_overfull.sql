@@ -1,0 +1,2 @@
+select * from {{ ref('packed') }}
+where units_per_box > 9

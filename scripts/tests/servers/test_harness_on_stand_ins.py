@@ -1,0 +1,76 @@
+"""Grading on Trino, and on emulators of Snowflake and BigQuery."""
+
+import pytest
+
+import stand_ins
+from dyetest.harness.model.kinds import BENIGN_CHANGES
+from support import by_name, command, faults, grade
+from sweeps import fault, outcomes, project_on
+
+NO_BENIGN = {name: {"skip_benign": BENIGN_CHANGES} for name in ("shipments", "depots")}
+FAULTS = faults(
+    fault("twice", "duplicate_rows", where="id = 1"),
+    fault("lost", "drop_rows", where="id < 9"),
+    fault("blank", "set_null", column="price", where="id = 2"),
+    fault("renamed", "rename_column", column="boxes", to="crates"),
+    fault("quoted", "set_constant", "depots", column="name", value="O'Neill \\ é", where="id = 1"),
+    inputs=NO_BENIGN,
+)
+VERDICTS = {
+    "twice": ("caught", "unique_typed_id", 1, ["typed", "packed", "depot_load"]),
+    "lost": ("missed", None, None, ["typed", "packed", "depot_load"]),
+    "blank": ("caught", "not_null_packed_unit_price", 2, ["typed", "packed", "depot_load"]),
+    "renamed": ("crashed", "typed", 1, []),
+    "quoted": ("missed", None, None, ["depot_load"]),
+}
+# Each writes to the user's table, by the adapter's own way.
+WRITES = {
+    "dropped": "adapter.drop_relation(own)",
+    "renamed": "adapter.rename_relation(own, own.incorporate(path={'identifier': 'other'}))",
+    "emptied": "run_query('delete from ' ~ own ~ ' where true')",
+    "schema_dropped": "adapter.drop_schema(own)",
+}
+OWN = "{% set own = api.Relation.create(target.database, 'shop', 'depots', type='table') %}"
+
+
+@pytest.fixture(scope="module", params=["snowflake", "bigquery", "trino"])
+def output(request):
+    with pytest.MonkeyPatch.context() as patch, getattr(stand_ins, f"running_{request.param}")() as output:
+        for name, value in stand_ins.OFF_THE_CLOUD.items():
+            patch.setenv(name, value)
+        yield output
+
+
+def portable(output, folder, files=None):
+    project = project_on(output, folder, files)
+    if output["type"] == "bigquery":
+        for file in (project / "models").iterdir():
+            text = file.read_text().replace("double precision", "float64").replace("decimal(8, 2)", "numeric")
+            file.write_text(text.replace("varchar(40)", "string"))
+    return project
+
+
+def test_the_server_and_the_local_engine_give_the_verdicts(output, tmp_path):
+    project = portable(output, tmp_path)
+    results = grade(project, config=FAULTS)
+    assert (outcomes(results), results.left_out) == (VERDICTS, [])
+    lost = by_name(results)["lost"]
+    assert lost.damage > 0 and lost.differences["shipments"].rows_lost == 8
+
+    local = grade(project, config=FAULTS, engine="local")
+    assert (outcomes(local), local.spot_disagreements) == (VERDICTS, [])
+    assert "local" in {one.engine for one in local.faults}
+
+
+def test_nothing_is_written_outside_scratch(output, tmp_path):
+    files = {
+        f"models/{name}.sql": f"{OWN}{{% do {write} if execute %}} select * from {{{{ ref('depots') }}}}"
+        for name, write in WRITES.items()
+    }
+    project = portable(output, tmp_path, files)
+    assert command("dbt", "seed", "--select", "depots", cwd=project).returncode == 0
+    results = grade(project, config=faults(fault("one", "drop_rows", "depots", where="id = 1"), inputs=NO_BENIGN))
+    assert {entry.name for entry in results.left_out if "outside the scratch" in entry.reason} == WRITES.keys()
+    asked = "select count(*) as n from {{ ref('depots') }}{{ print(adapter.list_schemas(target.database)) if execute }}"
+    shown = command("dbt", "show", "--inline", asked, "--output", "json", cwd=project).stdout.lower()
+    assert '"n": 4' in shown and "'shop'" in shown and "dyetest_" not in shown

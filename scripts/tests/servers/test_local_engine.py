@@ -1,0 +1,105 @@
+"""--engine local and --max-queries, on PostgreSQL."""
+
+import re
+
+import pytest
+
+import dyetest
+from support import by_name, command, faults, grade
+from sweeps import fault, outcomes, postgres_output, project_on
+from throwaway import postgres_query
+
+
+@pytest.fixture
+def project(postgres, tmp_path):
+    return project_on(postgres_output(postgres), tmp_path)
+
+
+def statements_logged(postgres):
+    """Of this database, but for the query that asks."""
+    log = postgres_query(postgres | {"PGDATABASE": "postgres"}, "select pg_read_file('../log')")[0][0]
+    return len(re.findall(r"LOG:  statement: ", log))
+
+
+def test_a_sweep_gets_the_servers_verdicts_for_fewer_queries(project, postgres):
+    postgres_query(postgres, f"alter database {postgres['PGDATABASE']} set log_statement = 'all'")
+    found, sent = {}, {}
+    for engine in ("auto", "local"):
+        before = statements_logged(postgres)
+        found[engine] = grade(project, engine=engine, max_faults=150)
+        sent[engine] = statements_logged(postgres) - before
+    local = found["local"]
+    assert outcomes(local) == outcomes(found["auto"])
+    assert [one.fired for one in local.benign] == [one.fired for one in found["auto"].benign]
+    assert {one.engine for one in local.faults} == {"local", "replay"}
+    assert all(one.slow_because for one in local.faults if one.engine != "local")
+    assert (local.spot_checks, local.spot_disagreements) == (3, [])
+    assert sent["local"] < sent["auto"] / 2
+
+
+def test_what_raises_an_error_on_one_side_only_goes_to_the_server(project):
+    one_row = {"where": "id = 1"}
+    config = faults(
+        fault("by_zero", "set_constant", column="boxes", value=0, **one_row),
+        fault("fraction", "set_constant", column="units", value="1.5", **one_row),
+        fault("american_date", "set_constant", column="shipped_on", value="03/01/2026", **one_row),
+        fault("plain", "set_constant", column="units", value="700", **one_row),
+        fault("dropped", "drop_column", column="carrier"),
+    )
+    found = by_name(grade(project, config=config, engine="local"))
+    assert {name: (one.engine, one.outcome) for name, one in found.items()} == {
+        "by_zero": ("replay", "crashed"),
+        "fraction": ("replay", "crashed"),
+        "american_date": ("replay", "missed"),
+        "plain": ("local", "caught"),
+        "dropped": ("local", "crashed"),
+    }
+
+
+def test_a_model_that_gives_other_rows_locally_runs_on_the_server(postgres, tmp_path):
+    # PostgreSQL's C locale has no capital for é.
+    files = {"models/signs.sql": "select upper(name || 'é') as sign from {{ ref('depots') }}"}
+    config = faults(fault("depot", "drop_rows", "depots", where="id = 1"), fault("one", "drop_rows", where="id = 1"))
+    found = by_name(grade(project_on(postgres_output(postgres), tmp_path, files), config=config, engine="local"))
+    assert (found["one"].engine, found["depot"].engine) == ("local", "replay")
+    assert found["depot"].slow_because == "signs is not proven locally, as it gives other rows in DuckDB"
+
+
+def test_a_disagreement_sends_the_rest_of_its_kind_to_the_server(postgres, tmp_path):
+    files = {"tests/no_accents.sql": "select * from {{ ref('depots') }} where upper(name) = 'É'"}
+    accents = (fault(f"at_{n}", "set_constant", "depots", column="name", value="é", where=f"id = {n}") for n in (1, 2))
+    config = faults(*accents, fault("one", "drop_rows", where="id = 1"))
+    results = grade(project_on(postgres_output(postgres), tmp_path, files), config=config, engine="local")
+    assert [(one.engine, one.outcome) for one in results.faults] == [
+        ("replay", "missed"),
+        ("replay", "missed"),
+        ("local", "missed"),
+    ]
+    (said,) = results.spot_disagreements
+    assert "it is caught by no_accents locally, and missed on the server" in said
+
+
+def test_the_plan_counts_the_queries_of_each_engine(project):
+    said = re.search(
+        r"about ([\d,]+) queries. It would be ([\d,]+) with --engine dbt, and ([\d,]+) with --engine local",
+        command("dyetest", "plan", cwd=project).stderr,
+    )
+    auto, dbt, local = (int(count.replace(",", "")) for count in said.groups())
+    assert local < auto < dbt
+
+
+@pytest.mark.parametrize(("engine", "most"), [("auto", 600), ("dbt", 600), ("local", 400), ("auto", 40)])
+def test_max_queries_holds_and_leaves_no_schema(project, postgres, engine, most):
+    postgres_query(postgres, f"alter database {postgres['PGDATABASE']} set log_statement = 'all'")
+    before = statements_logged(postgres)
+    with pytest.raises(dyetest.DyetestError, match=f"used up --max-queries {most}"):
+        grade(project, engine=engine, max_queries=most, jobs=2)
+    assert most / 3 < statements_logged(postgres) - before <= most
+    assert postgres_query(postgres, "select nspname from pg_namespace where nspname like 'dyetest%'") == []
+
+
+def test_a_run_that_ran_out_of_queries_is_resumed_to_the_same_verdicts(project):
+    with pytest.raises(dyetest.Unfinished) as stopped:
+        grade(project, max_faults=30, max_queries=500)
+    assert 0 < len(stopped.value.results.faults) < 30
+    assert outcomes(grade(project, max_faults=30, resume=True)) == outcomes(grade(project, max_faults=30))

@@ -2,21 +2,26 @@ PYTHON ?= python3
 BIN := .venv/bin
 export DO_NOT_TRACK := 1
 
-.PHONY: demo test test-slow test-servers test-versions lint checkers
+.PHONY: demo test test-slow test-servers test-versions test-long lint checkers
 
 demo: .venv/installed
 	$(BIN)/dbt build --quiet --exclude-resource-type test unit_test
 	$(BIN)/dyetest run
 
 test: lint
-	$(BIN)/pytest -n auto --dist loadfile -m 'not slow'
+	$(BIN)/pytest -n auto --dist loadfile -m 'not slow and not long'
 
 test-slow: .venv/installed
-	$(BIN)/pytest -n auto --dist loadfile -m slow
+	$(BIN)/pytest -n auto --dist loadfile -m 'slow and not long'
 
 # On throw-away servers and emulators. Needs PostgreSQL's server programs and Java.
 test-servers: .venv/installed-servers .programs/installed .venv-snowflake/installed .venv-bigquery/installed
-	$(BIN)/pytest -n 2 --dist loadfile scripts/tests/servers
+	$(BIN)/pytest -n 2 --dist loadfile -m 'not long' scripts/tests/servers
+
+# More seeds, years and pages than CI has time for. Run it before a release.
+test-long: .venv/installed-servers
+	$(BIN)/pytest -n auto -m long
+	$(BIN)/pytest -n 2 --dist loadfile -m long scripts/tests/servers
 
 # Beside dbt 1.10 with DuckDB 1.4, dbt 1.12 and dbt 2.
 test-versions: .venv/installed .programs/installed

@@ -21,6 +21,11 @@ ROOT = TESTS.parents[1]
 BIN = Path(sys.executable).parent
 
 
+def long(*cases):
+    """Parameters that only `make test-long` tries."""
+    return [pytest.param(case, marks=pytest.mark.long) for case in cases]
+
+
 def warehouse(folder):
     write_project(folder / "warehouse")
     return folder / "warehouse"

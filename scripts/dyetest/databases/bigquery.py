@@ -28,7 +28,8 @@ class BigQuery(Server):
         return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`"
 
     def of_any_width(self, number: str, own: str, clean: str) -> str:
-        return f"coalesce({self.as_text(f'safe_cast({number} as bignumeric)')}, {self.as_text(number)})"
+        exact = f"safe_cast({number} as numeric)"
+        return f"case when {exact} = {number} then {self.as_text(exact)} else {self.as_text(number)} end"
 
     def _exact(self, name: str, own: str) -> str:
         is_nested = own.startswith(("ARRAY", "STRUCT", "JSON", "GEOGRAPHY", "BYTES"))

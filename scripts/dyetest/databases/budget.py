@@ -8,7 +8,6 @@ from dyetest.common.errors import ResourceError
 
 _TO_LEAVE = 12
 """Connecting again, and listing the scratch schemas."""
-_TO_DROP_A_SCHEMA = 3
 _CREATES_A_SCHEMA = re.compile(r"\bcreate\s+schema\b", re.I)
 
 
@@ -39,9 +38,11 @@ class QueryBudget:
 
     def spend(self, sql: str, queries: int = 1) -> None:
         """To be called before the SQL is sent."""
+        if sql.lower() in ("begin", "commit", "rollback"):
+            return  # Drivers also send these by themselves, and no warehouse charges for them.
         most, earlier = self._allowance.most, self._allowance.sent
         if most is not None:
-            claim = queries + _TO_DROP_A_SCHEMA * len(_CREATES_A_SCHEMA.findall(sql))
+            claim = queries + len(_CREATES_A_SCHEMA.findall(sql))  # Each schema pays for its drop.
             total = self.sent + queries if self.is_leaving else _TO_LEAVE + _append(self._claims, claim)
             if earlier + total > most:
                 self.refusal = OutOfQueries(

@@ -41,7 +41,11 @@ def examples(page):
     return [(language, code) for language, code in blocks if not ELSEWHERE.search(code)]
 
 
-PAGES = [page for page in sorted((ROOT / "docs").glob("*.md")) if examples(page)]
+PAGES = [
+    pytest.param(page, marks=[pytest.mark.long] * (page.stem in ("datasets", "ledger", "loading", "suggestions")))
+    for page in sorted((ROOT / "docs").glob("*.md"))
+    if examples(page)
+]
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from builds import CAMBRIDGE_MEANS, JULY, SAMPLE, STAGES, WITHOUT_LEDGER, Wareho
 from deliveries import Landing
 from dyetest.meter.load.landing import withdraw
 from dyetest.meter.load.loading import load
-from support import real_data, reference
+from support import long, real_data, reference
 
 SUMMARY = sorted(
     ((row["region"], row["period"], int(row["consumption"])) for row in reference("summary.csv")), key=repr
@@ -185,7 +185,7 @@ def test_real_months_out_of_order_and_twice_serve_the_same(warehouse):
     assert (counted, lost) == (served + lost, 544_883)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_real_months_in_order_never_halt(warehouse):
     for file in cambridge_months(warehouse):
         load(warehouse.options, [file])
@@ -210,7 +210,7 @@ def random_delivery(chance):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(1, 8))
+@pytest.mark.parametrize("seed", [1, 2, *long(3, 4, 5, 6, 7)])
 def test_every_green_build_equals_a_full_refresh(warehouse, tmp_path, seed):
     chance, live, compared = random.Random(seed), [], 0
     database, kept = warehouse.folder / "warehouse.duckdb", tmp_path / "kept.duckdb"

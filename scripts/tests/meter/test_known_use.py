@@ -8,6 +8,7 @@ import pytest
 from builds import STAGES, WITHOUT_LEDGER, Warehouse
 from dyetest.meter.load.landing import withdraw
 from meters_with_known_use import HEADER, utility_of
+from support import long
 
 KINDS = ["replaced", "rollover", "tenant", "moved", "too high", "dropped digit", "zero", "no access"]
 MODELS = ("--exclude-resource-type", "test", "--exclude", "path:models/ledger")
@@ -24,7 +25,7 @@ def assert_equal_to_a_full_refresh(warehouse):
     return int(written.split()[1]) / len(built["fct_consumption"])
 
 
-@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seed", [1, *long(2)])
 def test_every_month_is_the_truth_and_an_incremental_build_equals_a_full_refresh(tmp_path, seed):
     warehouse, utility, chance = Warehouse.new(tmp_path), utility_of(seed, meters=400), random.Random(seed)
     warehouse.vars = WITHOUT_LEDGER | {"as_of": "2026-12-15"}

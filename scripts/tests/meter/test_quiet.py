@@ -7,6 +7,7 @@ import pytest
 from builds import Warehouse, failed
 from dyetest.meter.load.loading import load
 from healthy_year import REGIONS, as_csv, dated, healthy_year, scaled
+from support import long
 
 pytestmark = pytest.mark.slow
 
@@ -35,7 +36,7 @@ def events(warehouse):
     return warehouse.ledger("event", "kind, check_name, period, group_value")
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, *long(2)])
 def test_a_healthy_year_never_halts_and_sends_at_most_three_events(tmp_path, seed):
     warehouse, files = Warehouse.new(tmp_path), healthy_year(seed)
     for period in MONTHS:

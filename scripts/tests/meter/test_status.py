@@ -37,7 +37,7 @@ def test_a_bad_month_becomes_a_published_one(tmp_path):
     tell_the_month(Warehouse.new(tmp_path))
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_town_that_reads_in_the_middle_of_the_month(tmp_path):
     month, lines = Month(Warehouse.new(tmp_path)), [HEADER, *reads()]
     assert "No readings are loaded." in month.status(1)

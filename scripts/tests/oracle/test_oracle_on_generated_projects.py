@@ -6,6 +6,8 @@ from forked_dbt import forked_dbt
 from generated_projects import generate
 from real_builds import Oracle
 
+from support import long
+
 pytestmark = pytest.mark.slow
 
 FAULTS = 30
@@ -19,7 +21,7 @@ def dbt():
         yield run
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [0, 1, *long(2, 3, 4, 5)])
 def test_real_dbt_agrees(seed, dbt, tmp_path):
     project = tmp_path / "project"
     varies = generate(seed, project)

@@ -54,6 +54,7 @@ def test_postgres_reports_the_same_rows(on_duckdb, postgres, tmp_path):
     assert {name: comparable(name, rows) for name, rows in found.items()} == on_duckdb
 
 
+@pytest.mark.long
 def test_spark_reports_the_same_rows(on_duckdb, spark, tmp_path):
     project, stored = build(tmp_path, "spark", spark)
     # Reading Spark's files saves starting it again.

@@ -3,6 +3,9 @@
 import pytest
 
 import stand_ins
+from dyetest.common.options import dbt_options
+from dyetest.dbt.profile import read_target
+from dyetest.dbt.reader import open_reader
 from dyetest.harness.model.kinds import BENIGN_CHANGES
 from support import by_name, command, faults, grade
 from sweeps import fault, outcomes, project_on
@@ -50,27 +53,25 @@ def portable(output, folder, files=None):
     return project
 
 
-def test_the_server_and_the_local_engine_give_the_verdicts(output, tmp_path):
-    project = portable(output, tmp_path)
-    results = grade(project, config=FAULTS)
-    assert (outcomes(results), results.left_out) == (VERDICTS, [])
-    lost = by_name(results)["lost"]
-    assert lost.damage > 0 and lost.differences["shipments"].rows_lost == 8
-
-    local = grade(project, config=FAULTS, engine="local")
-    assert (outcomes(local), local.spot_disagreements) == (VERDICTS, [])
-    assert "local" in {one.engine for one in local.faults}
+def test_the_local_engine_gives_the_verdicts(output, tmp_path):
+    local = grade(portable(output, tmp_path), config=FAULTS, engine="local")
+    assert (outcomes(local), local.spot_disagreements, local.left_out) == (VERDICTS, [], [])
+    assert by_name(local)["renamed"].engine == "local"
 
 
-def test_nothing_is_written_outside_scratch(output, tmp_path):
+def test_the_server_gives_the_verdicts_and_nothing_is_written_outside_scratch(output, tmp_path):
     files = {
         f"models/{name}.sql": f"{OWN}{{% do {write} if execute %}} select * from {{{{ ref('depots') }}}}"
         for name, write in WRITES.items()
     }
     project = portable(output, tmp_path, files)
     assert command("dbt", "seed", "--select", "depots", cwd=project).returncode == 0
-    results = grade(project, config=faults(fault("one", "drop_rows", "depots", where="id = 1"), inputs=NO_BENIGN))
+    results = grade(project, config=FAULTS)
+    assert outcomes(results) == VERDICTS
+    lost = by_name(results)["lost"]
+    assert lost.damage > 0 and lost.differences["shipments"].rows_lost == 8
     assert {entry.name for entry in results.left_out if "outside the scratch" in entry.reason} == WRITES.keys()
-    asked = "select count(*) as n from {{ ref('depots') }}{{ print(adapter.list_schemas(target.database)) if execute }}"
-    shown = command("dbt", "show", "--inline", asked, "--output", "json", cwd=project).stdout.lower()
-    assert '"n": 4' in shown and "'shop'" in shown and "dyetest_" not in shown
+    options = dbt_options(project)
+    with open_reader(options, read_target(options), tmp_path) as reader:
+        assert reader.db.fetch(f"select count(*) from {reader.db.relation('shop', 'depots')}") == [(4,)]
+        assert [name for name in reader.db.schemas() if name.lower().startswith("dyetest")] == []

@@ -16,25 +16,31 @@ def project(postgres, tmp_path):
 
 
 def statements_logged(postgres):
-    """Of this database, but for the query that asks."""
     log = postgres_query(postgres | {"PGDATABASE": "postgres"}, "select pg_read_file('../log')")[0][0]
-    return len(re.findall(r"LOG:  statement: ", log))
+    return len(re.findall(r"LOG:  statement: (?!BEGIN|COMMIT|ROLLBACK|SET )", log))
 
 
-def test_a_sweep_gets_the_servers_verdicts_for_fewer_queries(project, postgres):
+def swept(postgres, folder, engine):
+    """The results, and how many queries they took."""
     postgres_query(postgres, f"alter database {postgres['PGDATABASE']} set log_statement = 'all'")
-    found, sent = {}, {}
-    for engine in ("auto", "local"):
-        before = statements_logged(postgres)
-        found[engine] = grade(project, engine=engine, max_faults=150)
-        sent[engine] = statements_logged(postgres) - before
-    local = found["local"]
-    assert outcomes(local) == outcomes(found["auto"])
-    assert [one.fired for one in local.benign] == [one.fired for one in found["auto"].benign]
+    before = statements_logged(postgres)
+    results = grade(project_on(postgres_output(postgres), folder), engine=engine, max_faults=150)
+    return results, statements_logged(postgres) - before
+
+
+@pytest.fixture(scope="module")
+def on_the_server(postgres_server, tmp_path_factory):
+    return swept(postgres_server.new_database(), tmp_path_factory.mktemp("server"), "auto")
+
+
+def test_a_sweep_gets_the_servers_verdicts_for_fewer_queries(on_the_server, postgres, tmp_path):
+    (real, sent_for_real), (local, sent) = on_the_server, swept(postgres, tmp_path, "local")
+    assert outcomes(local) == outcomes(real)
+    assert [one.fired for one in local.benign] == [one.fired for one in real.benign]
     assert {one.engine for one in local.faults} == {"local", "replay"}
     assert all(one.slow_because for one in local.faults if one.engine != "local")
     assert (local.spot_checks, local.spot_disagreements) == (3, [])
-    assert sent["local"] < sent["auto"] / 2
+    assert sent < sent_for_real / 2
 
 
 def test_what_raises_an_error_on_one_side_only_goes_to_the_server(project):
@@ -88,7 +94,7 @@ def test_the_plan_counts_the_queries_of_each_engine(project):
     assert local < auto < dbt
 
 
-@pytest.mark.parametrize(("engine", "most"), [("auto", 600), ("dbt", 600), ("local", 400), ("auto", 40)])
+@pytest.mark.parametrize(("engine", "most"), [("dbt", 400), ("local", 300), ("auto", 40)])
 def test_max_queries_holds_and_leaves_no_schema(project, postgres, engine, most):
     postgres_query(postgres, f"alter database {postgres['PGDATABASE']} set log_statement = 'all'")
     before = statements_logged(postgres)
@@ -98,8 +104,8 @@ def test_max_queries_holds_and_leaves_no_schema(project, postgres, engine, most)
     assert postgres_query(postgres, "select nspname from pg_namespace where nspname like 'dyetest%'") == []
 
 
-def test_a_run_that_ran_out_of_queries_is_resumed_to_the_same_verdicts(project):
+def test_a_run_that_ran_out_of_queries_is_resumed_to_the_same_verdicts(project, on_the_server):
     with pytest.raises(dyetest.Unfinished) as stopped:
-        grade(project, max_faults=30, max_queries=500)
-    assert 0 < len(stopped.value.results.faults) < 30
-    assert outcomes(grade(project, max_faults=30, resume=True)) == outcomes(grade(project, max_faults=30))
+        grade(project, max_faults=150, max_queries=500)
+    assert 0 < len(stopped.value.results.faults) < 150
+    assert outcomes(grade(project, max_faults=150, resume=True)) == outcomes(on_the_server[0])

@@ -6,7 +6,19 @@ from dataclasses import replace
 
 import duckdb
 
-from dyetest.common.sql import NUMBERS, Columns, Connection, Family, as_text, columns_of, count, family, literal, quote
+from dyetest.common.sql import (
+    NUMBERS,
+    Columns,
+    Connection,
+    Family,
+    as_text,
+    columns_of,
+    count,
+    family,
+    find_column,
+    literal,
+    quote,
+)
 from dyetest.databases.duckdb import DuckDB
 from dyetest.dbt.seeds import read_column
 from dyetest.harness.engines.csv_sources import REREAD, edited_file
@@ -31,7 +43,10 @@ def with_seed_loader(db: Connection, baseline: Baseline, found: Input, table: Ta
     """The table as it is if it is no seed, or if a hook or macro of the project's makes more of it than dbt would."""
     for node in baseline.project.in_order(baseline.project.of_kind("seed") & found.ids):
         run = baseline.run_of(node.id)
-        seed = replace(table, loader=SeedLoader(node.column_types, baseline.dialect, run.copy_options))
+        types = node.column_types
+        if baseline.dialect == "snowflake":  # It turns the file's names into capitals.
+            types = {find_column(table.columns, name) or name: own for name, own in types.items()}
+        seed = replace(table, loader=SeedLoader(types, baseline.dialect, run.copy_options))
         if not (run.hooks or run.own_macro):
             return seed
         try:

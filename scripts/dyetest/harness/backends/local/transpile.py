@@ -87,7 +87,8 @@ def _guard_cast(cast: exp.Cast) -> None:
     elif kind := _kind_of(to):
         is_odd = f"typeof({{0}}) = 'VARCHAR' and not regexp_full_match({text}, '{_escaped(_PLAIN_TEXTS[kind])}')"
         if kind == "integer":
-            is_odd += " or abs(try_cast({0} as double) % 1) = 0.5"  # Halves are rounded up, or to even.
+            # A float's half is rounded up, or to even.
+            is_odd += " or (typeof({0}) in ('DOUBLE', 'FLOAT') and abs(try_cast({0} as double) % 1) = 0.5)"
         if kind == "boolean":
             is_odd += f" or {text} not in ('true', 'false', '0', '1')"
     else:

@@ -22,23 +22,27 @@ def shop(tmp_path_factory):
     return project, grade(project, max_faults=120)
 
 
+@pytest.mark.slow
 def test_the_warehouse_fills_500_faults_that_all_bite(meters):
     assert len({fault.name for fault in meters.faults}) == 500
     assert all(fault.rows for fault in meters.faults)
 
 
+@pytest.mark.slow
 def test_it_finds_that_late_rows_in_the_newest_month_are_missed(meters):
     [finding] = [finding for finding in meters.findings if finding.gap == "late data"]
     assert finding.served
     assert all("period = '2026-12'" in by_name(meters)[name].definition["where"] for name in finding.faults)
 
 
+@pytest.mark.slow
 def test_it_finds_that_partition_adds_nothing(meters):
     audit = {test.name: test for test in meters.tests}
     assert (audit["partition"].verdict, audit["partition"].covered_by) == ("redundant", ["partition_period"])
     assert audit["uniqueness"].verdict == "only_one"
 
 
+@pytest.mark.slow
 def test_it_finds_the_false_alarms(meters):
     fired = {change.name: change.fired for change in meters.benign}
     constants = ["partition_period", "row_count"]
@@ -51,6 +55,7 @@ def test_it_finds_the_false_alarms(meters):
     }
 
 
+@pytest.mark.slow
 def test_findings_are_grouped_and_ranked_by_reach(meters):
     reach = [(finding.served, finding.furthest_lag) for finding in meters.findings]
     assert reach == sorted(reach, reverse=True) and reach[0] != reach[-1]
@@ -58,6 +63,7 @@ def test_findings_are_grouped_and_ranked_by_reach(meters):
     assert len(meters.findings) * 10 < misses == sum(len(finding.faults) for finding in meters.findings)
 
 
+@pytest.mark.slow
 def test_the_smallest_noticed_size(meters):
     sizes = {(found.column, found.kind): found for found in meters.thresholds}
     assert sizes[None, "duplicate_rows"].smallest_noticed == 1

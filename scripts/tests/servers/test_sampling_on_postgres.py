@@ -24,9 +24,11 @@ def project(postgres, tmp_path, monkeypatch):
     return project
 
 
-def test_the_server_evaluates_what_the_sample_cannot_and_the_rest_is_unknown(project, postgres):
+@pytest.mark.parametrize("engine", ["auto", "local"])
+def test_the_server_evaluates_what_the_sample_cannot_and_the_rest_is_unknown(project, postgres, engine):
     config = faults(*BY_HAND, ONLY_DUCKDB_CAN, inputs=NO_BENIGN)
-    results = grade(project, target="postgres", config=config, sample=2500, verify=3, jobs=2)
+    results = grade(project, target="postgres", config=config, sample=2500, verify=3, jobs=2, engine=engine)
+    assert any(fault.engine == "local" for fault in results.faults) == (engine == "local")
     assert verdicts(results) == ON_ALL_ROWS | {"own_sql": ("unknown", None, None)}
     assert "--sample off" in by_name(results)["own_sql"].doubt
     assert by_name(results)["three_wild_amounts"].rows == 3

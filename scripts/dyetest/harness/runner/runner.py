@@ -117,8 +117,8 @@ class Runner:
         one_of_each_kind = {local[at].kind: at for at in Random(seed).sample(list(local), len(local))}
         chosen = list(one_of_each_kind.values())[:SPOT_CHECKS]
         self._report(Progress("Checking local faults on the server", 0, len(chosen)))
-        differing = {}
-        for real in self._on_server(tally, chosen, seconds_each):
+        checked, differing = list(self._on_server(tally, chosen, seconds_each)), {}
+        for real in checked:
             assert real.fault
             if difference := local_disagreement(local[real.position], real.fault):
                 differing[real.fault.kind] = difference
@@ -132,7 +132,7 @@ class Runner:
             entry.fault.slow_because = f"the server disagreed on a fault of the kind {entry.fault.kind}"
             tally.add(entry)
             keep(entry)
-        return len(chosen), list(differing.values())
+        return len(checked), list(differing.values())
 
     def _on_server(self, tally: Tally, positions: list[int], seconds_each: float) -> Iterator[Entry]:
         experiments = [replace(tally.experiments[position], engine="auto") for position in positions]

@@ -49,6 +49,8 @@ def sample_lines(results: Results) -> list[str]:
         ]
         lines.append(f"Sampled by {entity}: {listed(sizes)}.")
     lines[-1] += " Row counts and totals are those of the sample."
+    if whole := [fault.name for fault in results.faults if not fault.sampled]:
+        lines[-1] += f" Those of {counted(len(whole), 'fault')} are of the whole data: {listed(whole, 2)}."
     settled = sum(bool(fault.on_whole_data) for fault in results.faults)
     if settled:
         tests = {test for fault in results.faults for test in fault.on_whole_data}
@@ -74,7 +76,8 @@ def extent_lines(results: Results) -> list[str]:
     if results.nothing_selected:
         lines.append("No fault reaches the selected nodes, so there is nothing to grade and the gates pass.")
     if results.stopped:
-        cause = "The time limit passed" if results.stopped == "time_limit" else "Interrupted"
+        early = "The run stopped early" if results.stop_cause else "Interrupted"
+        cause = "The time limit passed" if results.stopped == "time_limit" else early
         waiting = f" {len(results.not_run)} not run: {listed(results.not_run, 3)}." * bool(results.not_run)
         lines.append(f"{cause}.{waiting} Add --resume to carry on.")
     if results.not_compared:

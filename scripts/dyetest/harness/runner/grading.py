@@ -179,6 +179,8 @@ def grade(job: Job, runner: Runner) -> Grading:
     elif options.get("resume"):
         runner.notify(f"There is no unfinished run in {job.folder}, so this one starts from the beginning.")
     baseline, plan = runner.prepare(request, options.get("strict", False))
+    if job.allowance.most and (plan.queries or 0) > job.allowance.most:
+        runner.notify(f"That is more than --max-queries {job.allowance.most}, so the run may stop early.")
     journal.start(Header(now=request.now, today=job.today, call=call, build=fingerprint.of_build(baseline, plan)))
     write_plan(job.folder, plan.as_config(request.config))
     tally, seconds_each = Tally(baseline, schedule(plan, request)), job.seconds_each(baseline)

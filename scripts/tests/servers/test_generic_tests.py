@@ -63,6 +63,7 @@ def test_spark_reports_the_same_rows(on_duckdb, spark, tmp_path):
     assert {name: comparable(name, rows) for name, rows in found.items()} == on_duckdb
 
 
+@pytest.mark.long
 def test_sound_data_is_never_red_on_postgres(postgres, tmp_path, tmp_path_factory):
     postgres_query(postgres, f"alter database {postgres['PGDATABASE']} set timezone = '{sound_data.ZONES[0]}'")
     results = sound_data.build(tmp_path, postgres_output(postgres) | {"schema": "s"})

@@ -10,6 +10,8 @@ from builds import CAMBRIDGE_MEANS, Warehouse
 from ledger_story import AWKWARD
 from support import command, real_data
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def seen(spark, tmp_path_factory):

@@ -12,6 +12,7 @@ from packaging.requirements import Requirement
 from support import BIN, ROOT, TESTS, consumer_project, fixture_project
 
 QUIET = {"DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "DBT_DISABLE_VERSION_CHECK": "1"}
+SET_UP = "import duckdb; duckdb.connect('fixture.duckdb').execute(open('setup.sql').read()).close()"
 
 
 def run(programs, name, *arguments, cwd, **environment):
@@ -23,6 +24,9 @@ def swept(programs, folder):
     found = {}
     for name in ("small_shop", "as_dbt_has_it"):
         project = fixture_project(name, folder / name)
+        # An older DuckDB can't read a newer one's file.
+        (project / "fixture.duckdb").unlink()
+        assert run(programs, "python", "-c", SET_UP, cwd=project).returncode == 0
         done = run(programs, "dyetest", "run", "--sweep", "--max-faults", 40, "--jobs", 1, cwd=project)
         assert done.returncode == 0, done.stderr
         for fault in json.loads((project / "target/dyetest/results.json").read_text())["faults"]:

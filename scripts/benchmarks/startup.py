@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
@@ -42,13 +43,16 @@ def write_chains(folder: Path, models: int) -> None:
 
 def seconds_to_first_fault(folder: Path) -> float:
     started = time.monotonic()
-    steps: dict[str, float] = {}
+    waits: list[float] = []
 
-    def note(progress: dyetest.Progress) -> None:
-        steps.setdefault(progress.step, time.monotonic() - started)
+    def stop_at_the_first_fault(progress: dyetest.Progress) -> None:
+        if progress.step == "Injecting":
+            waits.append(time.monotonic() - started)
+            raise KeyboardInterrupt
 
-    dyetest.run(folder, on_progress=note)
-    return steps["Injecting"]
+    with suppress(dyetest.Interrupted):
+        dyetest.run(folder, on_progress=stop_at_the_first_fault)
+    return waits[0]
 
 
 @click.command(help=__doc__)

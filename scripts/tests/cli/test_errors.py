@@ -35,7 +35,7 @@ def refused(project, *arguments):
             "Unknown selector 'stampd'. Did you mean 'stamped'?",
         ),
         ("profiles.yml", "fixture:", "fixtures:", 2, "Unknown profile 'fixture'. Did you mean 'fixtures'?"),
-        ("profiles.yml", "type: duckdb", "type: snowflake", 2, "uses the adapter snowflake"),
+        ("profiles.yml", "type: duckdb", "type: redshift", 2, "uses the adapter redshift"),
         ("profiles.yml", "fixture.duckdb", "'md:shop?motherduck_token=hunter2'", 2, "not a local DuckDB file"),
         ("profiles.yml", "type: duckdb", "password: hunter2, [type", 2, "not valid YAML"),
         ("models/broken.sql", "source('raw', 'events')", "ref('nothing')", 3, "depends on a node named 'nothing'"),

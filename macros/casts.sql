@@ -34,6 +34,17 @@
 {%- endmacro %}
 
 
+{# Text that starts with an ISO day, cut down to that day or with T as a space. Other text gives NULL. #}
+{% macro iso_text(value, type) -%}
+    {%- set text = 'trim(' ~ dyetest.to_text(value) ~ ')' -%}
+    {%- set spaced = "replace(substring(%s, 1, 11), 'T', ' ') || substring(%s, 12)" % (text, text) -%}
+    case
+        when {{ dyetest.matches(value, '^ *[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}([ T][0-9]{1,2}:[0-9]{2}.*| *)$') }}
+            then {{ dyetest.replace_all(text, '[ T].*', '') if type == 'date' else spaced }}
+    end
+{%- endmacro %}
+
+
 {# Whether a type of number has room for an exact number. #}
 {% macro fits(number, type) -%}
     {%- set decimal = modules.re.fullmatch('(?:decimal|numeric)[(]([0-9]+), *([0-9]+)[)]', type) -%}

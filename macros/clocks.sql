@@ -19,7 +19,7 @@
 
 
 {% macro has_offset(value) -%}
-    {{ dyetest.matches(value, ':[0-9]{2}([.][0-9]+)?(Z|[-+][0-9]{2}(:?[0-9]{2})?) *$') }}
+    {{ dyetest.matches(value, ':[0-9]{2}([.][0-9]+)? ?(Z|[-+][0-9]{2}(:?[0-9]{2})?) *$') }}
 {%- endmacro %}
 
 
@@ -61,7 +61,7 @@ A table does not say whose clocks its rows follow.
 
 {# When a day's step begins in the session's time zone, in seconds. #}
 {% macro midnight(day) -%}
-    {{ return(adapter.dispatch('midnight', 'dyetest')("date '0001-01-01' + cast(" ~ day ~ ' as integer)')) }}
+    {{ return(adapter.dispatch('midnight', 'dyetest')(dyetest.numbered_day('cast(' ~ day ~ ' as integer)'))) }}
 {%- endmacro %}
 
 {% macro default__midnight(date) -%}

@@ -37,7 +37,8 @@
 
 {% macro is_number_type(type) %}
     {{ return(modules.re.fullmatch(
-        'u?(tiny|small|big|huge|long)?int(eger)?|(decimal|numeric|number)([(].*[)])?|double( precision)?|float|real',
+        'u?(tiny|small|big|huge|long)?int(eger|64)?|(decimal|(big)?numeric|number|fixed)([(].*[)])?'
+        ~ '|double( precision)?|float(64)?|real',
         type
     ) is not none) }}
 {% endmacro %}

@@ -9,7 +9,10 @@
         lateral leading left like limit localtime localtimestamp natural not notnull offset on only or order outer
         overlaps pivot placing positional primary qualify references returning right select semi anti session_user show
         similar some summarize symmetric table tablesample then to trailing true union unique unpack unpivot user using
-        variadic verbose when where window with' -%}
+        variadic verbose when where window with
+        account connection contains cube current database define enum escape exclude exists following grouping groups
+        hash ignore increment interval lookup merge minus new no nulls of over partition preceding range respect rollup
+        row rows sample schema set start struct tag top unnest update values view within' -%}
     {%- set plain_or_expression = "(?s)([a-z_][a-z0-9_]*|[0-9.]+)$|case\\s+when|[a-z_]*[(].*[,'(]" -%}
     {%- set is_sql = modules.re.match(plain_or_expression, name | string) -%}
     {%- if name is string and (not is_sql or name in keywords.split()) and dyetest.can_describe(relation) -%}
@@ -29,6 +32,22 @@
         {%- do columns.append(dyetest.column_sql(relation, name)) -%}
     {%- endfor -%}
     {{ return(columns) }}
+{% endmacro %}
+
+
+{# The values of the named columns as one text. #}
+{% macro label_of(relation, names) %}
+    {{ return(dyetest.group_label(dyetest.printable(relation, names))) }}
+{% endmacro %}
+
+
+{# As `columns_sql`, for columns that will be cast to text. Not every engine can do that with every type. #}
+{% macro printable(relation, names) %}
+    {{ return(adapter.dispatch('printable', 'dyetest')(relation, names)) }}
+{% endmacro %}
+
+{% macro default__printable(relation, names) %}
+    {{ return(dyetest.columns_sql(relation, names)) }}
 {% endmacro %}
 
 

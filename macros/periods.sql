@@ -20,7 +20,7 @@ An incident stays open for at most `memory` periods, and a moderate one for `pat
 {% macro to_step(period, grain) -%}
     {%- set calendar = dyetest.calendar(grain) -%}
     {%- if calendar.unit == 'month' -%}
-        {%- set first_day = dyetest.try_as('substr(' ~ dyetest.to_text(period) ~ ", 1, 7) || '-01'", 'date') -%}
+        {%- set first_day = dyetest.try_as('substring(' ~ dyetest.to_text(period) ~ ", 1, 7) || '-01'", 'date') -%}
         {%- set units = 'extract(year from ' ~ first_day ~ ') * 12 + extract(month from ' ~ first_day ~ ') - 1' -%}
     {%- elif calendar.unit == 'day' -%}
         {%- set units = dyetest.day_number(dyetest.try_as(period, 'date')) -%}
@@ -29,7 +29,7 @@ An incident stays open for at most `memory` periods, and a moderate one for `pat
         {%- set days = dyetest.day_number('cast(' ~ moment ~ ' as date)') -%}
         {%- set units = days ~ ' * 24 + extract(hour from ' ~ moment ~ ')' -%}
     {%- endif -%}
-    cast({{ units if calendar.size == 1 else 'floor((' ~ units ~ ') / ' ~ calendar.size ~ '.0)' }} as integer)
+    cast({{ units if calendar.size == 1 else 'floor((' ~ units ~ ') / ' ~ calendar.size ~ 'e0)' }} as integer)
 {%- endmacro %}
 
 
@@ -38,12 +38,13 @@ An incident stays open for at most `memory` periods, and a moderate one for `pat
     {%- set calendar = dyetest.calendar(grain) -%}
     {%- set units = '(' ~ step ~ ') * ' ~ calendar.size -%}
     {%- if calendar.unit == 'month' -%}
-        {{ dyetest.padded('floor(' ~ units ~ ' / 12.0)', 4) }} || '-' || {{ dyetest.padded(units ~ ' % 12 + 1', 2) }}
+        {{ dyetest.padded('floor(' ~ units ~ ' / 12e0)', 4) }}
+        || '-' || {{ dyetest.padded('mod(' ~ units ~ ', 12) + 1', 2) }}
     {%- elif calendar.unit == 'day' -%}
-        {{ dyetest.to_text("date '0001-01-01' + " ~ units) }}
+        {{ dyetest.to_text(dyetest.numbered_day(units)) }}
     {%- else -%}
-        {{ dyetest.to_text("date '0001-01-01' + cast(floor(" ~ units ~ ' / 24.0) as integer)') }}
-        || ' ' || {{ dyetest.padded(units ~ ' % 24', 2) }} || ':00'
+        {{ dyetest.to_text(dyetest.numbered_day(dyetest.day_of_hour(units))) }}
+        || ' ' || {{ dyetest.padded('mod(' ~ units ~ ', 24)', 2) }} || ':00'
     {%- endif -%}
 {%- endmacro %}
 
@@ -64,6 +65,21 @@ An incident stays open for at most `memory` periods, and a moderate one for `pat
 
 {% macro spark__day_number(day) -%}
     datediff({{ day }}, date '0001-01-01')
+{%- endmacro %}
+
+
+{% macro numbered_day(number) -%}
+    {{ return(adapter.dispatch('numbered_day', 'dyetest')(number)) }}
+{%- endmacro %}
+
+{% macro default__numbered_day(number) -%}
+    date '0001-01-01' + {{ number }}
+{%- endmacro %}
+
+
+{# Trino would round the quotient of 24.0 to one decimal, so divisors are written as doubles throughout. #}
+{% macro day_of_hour(step) -%}
+    cast(floor({{ step }} / 24e0) as integer)
 {%- endmacro %}
 
 

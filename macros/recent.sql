@@ -32,7 +32,7 @@ periods as (
         case when totals.is_total then '(all)' else arrived.group_value end as group_value,
         newest.last_step,
         turns.turn,
-        cast(floor((newest.last_step - arrived.step) / {{ size }}.0) as integer) - turns.turn * {{ season }} as ago,
+        cast(floor((newest.last_step - arrived.step) / {{ size }}e0) as integer) - turns.turn * {{ season }} as ago,
         sum(arrived.row_count) as row_count,
         sum(arrived.total) / nullif(sum(arrived.value_count), 0) as average
     from arrived
@@ -65,7 +65,7 @@ compared as (
 usual as (
     select
         *,
-        (rows_but_highest - case when earlier_periods = 4 then lowest_rows else 0 end) / 2.0 as middle_rows
+        (rows_but_highest - case when earlier_periods = 4 then lowest_rows else 0 end) / 2e0 as middle_rows
     from compared
 ),
 
@@ -77,9 +77,13 @@ adjusted as (
             {%- if grain == 'day' %}
             when {{ dyetest.clocks_changed('step') }} then middle_rows * 23 / 24
             {%- elif grain == 'hour' %}
-            {%- set around = '(partition by group_value order by ago range between 1 preceding and 1 following)' %}
-            when {{ dyetest.clocks_changed('cast(floor(step / 24.0) as integer)', 3) }}
-                then case when count(*) over {{ around }} = 3 then min(middle_rows) over {{ around }} else 0 end
+            {%- set in_order = 'partition by group_value order by ago' %}
+            when {{ dyetest.clocks_changed(dyetest.day_of_hour('step'), 3) }}
+                then case
+                    when lead(ago) over ({{ in_order }}) - lag(ago) over ({{ in_order }}) = 2
+                        then min(middle_rows) over ({{ in_order }} rows between 1 preceding and 1 following)
+                    else 0
+                end
             {%- endif %}
             when true then middle_rows
         end as usual_rows
@@ -136,7 +140,7 @@ where
     usual_average <> 0
     and 2 * row_count >= usual_rows
     and row_count > 0
-    and not coalesce(average / nullif(usual_average, 0) between 1 / {{ factor }} and {{ factor }}, false)
+    and not coalesce(average / nullif(usual_average, 0) between {{ 1 / factor }} and {{ factor }}, false)
 {% endmacro %}
 
 
@@ -185,6 +189,6 @@ select
     'no recent rows to compare' as period,
     0 as observed,
     0 as usual
-from {{ recent }}
-having coalesce(max(middle_rows), 0) = 0{{ ' or count(usual_average) = 0' if needs_values }}
+from (select max(middle_rows) as most_rows, count(usual_average) as averages from {{ recent }}) as counted
+where coalesce(most_rows, 0) = 0{{ ' or averages = 0' if needs_values }}
 {% endmacro %}

@@ -11,7 +11,7 @@
     case
         {%- for field in dyetest.as_list(fields) %}
             {%- set is_there = present is none or dyetest.unquoted(field) | lower in present %}
-            {%- set column = dyetest.column_sql(relation, field) if relation else field %}
+            {%- set column = dyetest.printable(relation, field)[0] if relation else field %}
             when {{ dyetest.is_absent(column) if is_there else 'true' }}
                 then {{ dyetest.quoted(field) }}
         {%- endfor %}
@@ -42,7 +42,7 @@
 {%- endmacro %}
 
 {% macro default__row_hash(values) -%}
-    abs(hash({{ values | join(', ') }}) % 999999937)
+    abs(mod(hash({{ values | join(', ') }}), 999999937))
 {%- endmacro %}
 
 {% macro duckdb__row_hash(values) -%}

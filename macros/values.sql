@@ -32,10 +32,14 @@
     ({{ text }} ~ {{ dyetest.quoted(pattern) }})
 {%- endmacro %}
 
-{# Java's $ also matches before a last line break. #}
 {% macro spark__matches(text, pattern) -%}
-    regexp_like({{ text }}, {{ dyetest.quoted(modules.re.sub('(?<![\\\\])[$]$', '\\\\z', pattern)) }})
+    regexp_like({{ text }}, {{ dyetest.quoted(dyetest.to_the_very_end(pattern)) }})
 {%- endmacro %}
+
+{# Java's $ also matches before a last line break. #}
+{% macro to_the_very_end(pattern) %}
+    {{ return(modules.re.sub('(?<![\\\\])[$]$', '\\\\z', pattern)) }}
+{% endmacro %}
 
 
 {% macro replace_all(text, pattern, replacement) -%}
@@ -70,6 +74,14 @@
 {%- endmacro %}
 
 
+{# Text that is equal where the values are, NULL too. #}
+{% macro key_text(values) -%}
+    {%- for value in values -%}
+        coalesce('<' || {{ dyetest.to_text(value) }} || '>', '-'){{ ' || ' if not loop.last }}
+    {%- endfor -%}
+{%- endmacro %}
+
+
 {# Any text as a literal. #}
 {% macro quoted(text) -%}
     {{ return(adapter.dispatch('quoted', 'dyetest')(text | string)) }}
@@ -77,6 +89,11 @@
 
 {% macro default__quoted(text) -%}
     '{{ dbt.escape_single_quotes(text) }}'
+{%- endmacro %}
+
+{# For engines on which a backslash starts an escape. #}
+{% macro quoted_with_escapes(text) -%}
+    '{{ text | replace('\\', '\\\\') | replace("'", "\\'") | replace('\n', '\\n') | replace('\r', '\\r') }}'
 {%- endmacro %}
 
 {# What a backslash means in a plain literal depends on a setting of the server. #}

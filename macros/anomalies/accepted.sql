@@ -39,7 +39,7 @@
         {%- if last < first[:last | length] | replace('T', ' ') -%}
             {{ exceptions.raise_compiler_error('In accepted, %s is after %s. Swap them.' % (first, last)) }}
         {%- endif %}
-        and substr({{ dyetest.step_label('step', grain) }}, 1, {{ last | length }}) <= {{ dyetest.quoted(last) }}
+        and substring({{ dyetest.step_label('step', grain) }}, 1, {{ last | length }}) <= {{ dyetest.quoted(last) }}
     {%- endif -%}
     {%- if 'group' in entry %} and group_value = {{ dyetest.quoted(entry.group) }}{% endif -%}
     {%- if 'metric' in entry %} and metric = {{ dyetest.quoted(entry.metric) }}{% endif -%}

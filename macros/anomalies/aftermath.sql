@@ -3,6 +3,7 @@
 {%- set calendar = dyetest.calendar(grain) %}
 {%- set season = calendar.seasons[0] %}
 {%- set in_order = 'partition by series_id, onset order by age' %}
+{%- set so_far = '(' ~ in_order ~ ' rows unbounded preceding)' %}
 
 -- The cycle before the onset comes along, for what it expected of each place in the season.
 with followed as (
@@ -65,12 +66,11 @@ counted as (
     select
         *,
         -- A Sunday that is as empty as ever does not show that a feed works.
-        count(case when is_back and size > 0.5 then 1 end) over so_far as periods_back,
-        count(case when not is_back then 1 end) over so_far as periods_off,
+        count(case when is_back and size > 0.5 then 1 end) over {{ so_far }} as periods_back,
+        count(case when not is_back then 1 end) over {{ so_far }} as periods_off,
         count(case when age >= support or (age >= {{ calendar.patience }} and is_moderate and not is_back) then 1 end)
-            over so_far > 0 as has_lapsed
+            over {{ so_far }} > 0 as has_lapsed
     from compared
-    window so_far as ({{ in_order }} rows unbounded preceding)
 ),
 
 recovered as (

@@ -43,7 +43,8 @@ select
     null as expected_high,
     null as score
     {{- ',\n    null as open_since' if has_incidents }}
-where not exists (select 1 from {{ steps }} where step is not null)
+from (select count(step) as dated_rows from {{ steps }}) as counted
+where dated_rows = 0
 {% endif %}
 
 {% endmacro %}

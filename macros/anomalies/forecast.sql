@@ -8,7 +8,7 @@ With `outages`, zeros are taken for a dead feed and not for a new level, until t
 #}
 {% macro forecast(series, grain, outages, shifted) %}
 {%- set calendar = dyetest.calendar(grain) %}
-{#- Spark can't add a frame to a named window. #}
+{%- set recent = dyetest.periods_learnt_from(14) %}
 {%- set in_order = 'partition by group_value, metric, era order by step' %}
 {%- set back = '(' ~ in_order ~ ' range between {0} preceding and {0} preceding)' %}
 
@@ -16,7 +16,7 @@ with zeros as (
     select
         *,
         {{ 'observed = 0' if outages else 'false' }}
-        and avg(case when observed = 0 then 1.0 else 0.0 end)
+        and avg(case when observed = 0 then 1e0 else 0e0 end)
             over ({{ in_order }} rows {{ calendar.memory }} preceding) < 0.5 as is_rare_zero,
         sum(abs(observed)) over ({{ in_order }} rows 2 preceding) = 0 as is_third_zero,
         -- Zeros before a feed's first value say nothing of how much it varies.
@@ -39,11 +39,10 @@ numbered as (
 gathered as (
     select
         *,
-        {{ dyetest.gather('level_value', 'recent') }} as recent_values,
-        {{ dyetest.gather('rise', 'recent') }} as recent_rises,
-        step - avg(case when level_value is not null then step end) over recent as recent_age
+        {{ dyetest.gather('level_value', recent) }} as recent_values,
+        {{ dyetest.gather('rise', recent) }} as recent_rises,
+        step - avg(case when level_value is not null then step end) over {{ recent }} as recent_age
     from numbered
-    window recent as (partition by group_value, metric, era order by history range between 14 preceding and 1 preceding)
 ),
 
 summarised as {{ dyetest.taken_once() }} (
@@ -102,7 +101,7 @@ remembered as (
         {%- endfor %}
         {%- endfor %}
         {%- if shifted %}
-        {{ dyetest.clocks_changed('cast(floor(step / 24.0) as integer)', 3) }} as is_after_clock_change,
+        {{ dyetest.clocks_changed(dyetest.day_of_hour('step'), 3) }} as is_after_clock_change,
         {%- endif %}
         {%- for distance in shifted %}
         first_value(learnt) over {{ back.format(distance) }} as shifted_{{ distance }},
@@ -147,3 +146,9 @@ select
 from remembered
 
 {% endmacro %}
+
+
+{# A window. These are written out wherever they are used, since not every engine has the `window` clause. #}
+{% macro periods_learnt_from(count) -%}
+    (partition by group_value, metric, era order by history range between {{ count }} preceding and 1 preceding)
+{%- endmacro %}

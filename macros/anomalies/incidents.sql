@@ -18,10 +18,10 @@ overlapping as (
     select
         *,
         age > 0 and (is_back or periods_back = 0) as is_ongoing,
-        max(case when age = 0 then support end) over same_period as later_support,
-        count(case when age > 0 and (is_back or periods_back = 0) then 1 end) over same_period as ongoing
+        max(case when age = 0 then support end) over (partition by series_id, step) as later_support,
+        count(case when age > 0 and (is_back or periods_back = 0) then 1 end)
+            over (partition by series_id, step) as ongoing
     from watched
-    window same_period as (partition by series_id, step)
 ),
 
 nested as (

@@ -4,6 +4,7 @@ The margins are NULL where there is too little history.
 #}
 {% macro ranges(series, grain, outages, sensitivity) %}
 {%- set seasons = dyetest.calendar(grain).seasons %}
+{%- set earlier = dyetest.periods_learnt_from(91) %}
 {#- When clocks change, the shape of the day and of the week moves by an hour. #}
 {%- set shifted = [23, 25, 167, 169] if grain == 'hour' else [] %}
 {%- set others = ['by_long_season'] if seasons | length > 1 else [] %}
@@ -18,18 +19,15 @@ with forecasts as (
 errors as (
     select
         *,
-        {{ dyetest.gather('case when has_begun then abs(trusted - by_last) end', 'earlier') }} as trusted_errors,
-        {{ dyetest.gather('learnt - by_last', 'earlier') }} as moves,
-        {{ dyetest.gather('case when has_begun then abs(learnt - by_season) end', 'earlier') }} as seasonal_errors,
-        count(case when has_begun then learnt - by_season end) over earlier as seasonal_history,
-        sum(abs(learnt - by_last) - abs(learnt - by_season)) over earlier as seasonal_gain,
-        count(case when has_begun then learnt end) over earlier as error_count,
-        min(learnt) over earlier as least_seen,
-        count(observed) over earlier >= 0.9 * count(*) over earlier as seldom_absent
+        {{ dyetest.gather('case when has_begun then abs(trusted - by_last) end', earlier) }} as trusted_errors,
+        {{ dyetest.gather('learnt - by_last', earlier) }} as moves,
+        {{ dyetest.gather('case when has_begun then abs(learnt - by_season) end', earlier) }} as seasonal_errors,
+        count(case when has_begun then learnt - by_season end) over {{ earlier }} as seasonal_history,
+        sum(abs(learnt - by_last) - abs(learnt - by_season)) over {{ earlier }} as seasonal_gain,
+        count(case when has_begun then learnt end) over {{ earlier }} as error_count,
+        min(learnt) over {{ earlier }} as least_seen,
+        count(observed) over {{ earlier }} >= 0.9 * count(*) over {{ earlier }} as seldom_absent
     from forecasts
-    window earlier as (
-        partition by group_value, metric, era order by history range between 91 preceding and 1 preceding
-    )
 ),
 
 summarised as {{ dyetest.taken_once() }} (
@@ -96,7 +94,7 @@ widened as (
             when lowest is not null and history >= case when era > 0 then {{ seasons[0] if others else 4 }} else 4 end
                 then greatest(
                     -- Few errors say little, so a short history widens the range.
-                    4 * (1 + 4.0 / greatest(error_count, 4)) * typical_error,
+                    4 * (1 + 4e0 / greatest(error_count, 4)) * typical_error,
                     -- Real series make rare moves far beyond their typical one, but seldom beyond this share.
                     least({{ times }} * typical_error, {{ most }} * abs(lowest + highest) / 2),
                     -- A flat history is no hair trigger.

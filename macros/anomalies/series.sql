@@ -4,7 +4,7 @@
 
 with measured as (
     select
-        {{ dyetest.group_label(dyetest.columns_sql(model, by)) }} as group_value,
+        {{ dyetest.label_of(model, by) }} as group_value,
         {{ dyetest.to_step(dyetest.column_sql(model, dyetest.required('period', period)), grain) }} as step
         {%- for metric in metrics %},
         {{ dyetest.to_double(dyetest.blanks_as_null(model, metric)) }} as metric_{{ loop.index }}
@@ -16,10 +16,10 @@ with measured as (
 
 -- A gap is stood for by its first period: one stray date in 1900 must not bring a century of empty days.
 steps as (
-    select step from measured
-    union
-    select step + 1 from measured
-    where step < (select max(measured.step) from measured)
+    select distinct periods.step + distances.later as step
+    from (select step, max(step) over () as last_step from measured group by step) as periods
+    cross join (select 0 as later union all select 1) as distances
+    where periods.step + distances.later <= periods.last_step
 ),
 
 groups_since as (

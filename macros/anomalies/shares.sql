@@ -6,8 +6,8 @@
     case
         when {{ column }} is null then 'null'
         when trim({{ text }}) = '' then 'blank'
-        when {{ dyetest.matches(column, '^(0|-1|-?999+)([.]0*)?$') }} then 'default number'
-        when substr({{ text }}, 1, 10) in ('0001-01-01', '1899-12-30', '1900-01-01', '1970-01-01', '9999-12-31')
+        when {{ dyetest.matches(column, '^(0|-1|-?999+)([.]0*)?(E0)?$') }} then 'default number'
+        when substring({{ text }}, 1, 10) in ('0001-01-01', '1899-12-30', '1900-01-01', '1970-01-01', '9999-12-31')
             then 'default date'
         when lower({{ text }}) in ('null', 'none', 'nan', 'n/a', 'na', 'unknown', '-', '?') then 'default text'
     end
@@ -26,7 +26,7 @@
     case
         when {{ column }} < 0 then 'negative'
         when {{ column }} <> floor({{ column }}) then 'fraction'
-        when {{ column }} = floor({{ column }} / 10.0) * 10 then 'multiple of 10'
+        when {{ column }} = floor({{ column }} / 10e0) * 10 then 'multiple of 10'
         when {{ column }} is not null then 'whole'
     end
 {%- endmacro %}

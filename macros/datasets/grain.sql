@@ -1,5 +1,6 @@
 {# The grain that a period column is written in: the coarsest at which no two of its values fall together. #}
 {% macro infer_grain(model, period) %}
+{%- set next_day = dyetest.numbered_day('day_step + 1') %}
 
 with periods as (
     select distinct {{ period }} as period from {{ model }}
@@ -20,23 +21,23 @@ select
             then
                 case
                     -- Some time zones are half an hour off.
-                    when count(*) filter (where moment <> date_trunc('hour', moment)) = 0 then 'hour'
-                    when count(*) filter (where utc_moment <> date_trunc('hour', utc_moment)) = 0 then 'hour'
+                    when max(extract(minute from moment) + extract(second from moment)) = 0 then 'hour'
+                    when max(extract(minute from utc_moment) + extract(second from utc_moment)) = 0 then 'hour'
                     else 'day'
                 end
         -- Two days say little, unless both start a month or both end one.
         when
             count(distinct day_step) = 2
-            and (max(extract(day from moment)) = 1 or max(extract(day from moment + interval '1' day)) = 1)
+            and (max(extract(day from moment)) = 1 or max(extract(day from {{ next_day }})) = 1)
             then 'month'
         when count(day_step) > 0 and count(distinct month_step) < 3 and count(distinct day_step) < 3 then 'day'
         when count(distinct day_step) <= count(distinct month_step)
             then
                 case
-                    when count(distinct month_step) > 2 and count(distinct month_step % 3) = 1 then 'quarter'
+                    when count(distinct month_step) > 2 and count(distinct mod(month_step, 3)) = 1 then 'quarter'
                     else 'month'
                 end
-        when count(distinct day_step % 7) = 1 then 'week'
+        when count(distinct mod(day_step, 7)) = 1 then 'week'
         else 'day'
     end as grain
 from stepped

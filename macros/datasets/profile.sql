@@ -10,8 +10,8 @@ select
     {#- One NaN or infinity would leave no mean at all, and sums of the widest exact types overflow. #}
     {%- set finite = 'case when abs(%s) < 1e150 then %s end' % (column, column) %}
     {%- set is_wide = modules.re.match('u?hugeint|decimal[(](19|[23][0-9])', type) %}
-    {%- set number = finite if type in ['double', 'double precision', 'float', 'numeric', 'real']
-        else dyetest.to_double(column) if is_wide else column %},
+    {%- set number = finite if type in ['double', 'double precision', 'float', 'float64', 'numeric', 'real']
+        else dyetest.to_double(column) if is_wide else dyetest.for_averaging(column) %},
     count(*) - count({{ column }}) as nulls_{{ loop.index }},
     count(distinct {{ ordered if kind == 'other' else column }}) as distinct_{{ loop.index }},
     {%- if kind == 'number' %}
@@ -30,6 +30,16 @@ select
 from {{ model }}
 
 {% endmacro %}
+
+
+{# An exact number, in a type whose average the engine does not round. #}
+{% macro for_averaging(number) -%}
+    {{ return(adapter.dispatch('for_averaging', 'dyetest')(number)) }}
+{%- endmacro %}
+
+{% macro default__for_averaging(number) -%}
+    {{ number }}
+{%- endmacro %}
 
 
 {#

@@ -50,6 +50,11 @@ from judged
     )
 {%- endmacro %}
 
+{# For engines that refuse such a correlated subquery. #}
+{% macro is_reported_as_text(result, keys) -%}
+    {{ dyetest.key_text(keys.values()) }} in (select {{ dyetest.key_text(keys) }} from {{ result }})
+{%- endmacro %}
+
 {# PostgreSQL would run the test anew for each record. As JSON, a key with a NULL in it can be looked up. #}
 {% macro postgres__is_reported(result, keys) -%}
     to_jsonb(row({{ keys.values() | join(', ') }})) in (select to_jsonb(row({{ keys | join(', ') }})) from {{ result }})

@@ -19,6 +19,8 @@ unit, the value that the counter `wraps_at`, and whether it is `provisional`, so
 {%- set first_step = dyetest.window_start('steps', grain, latest, model, period) %}
 {%- set value = dyetest.column_sql(model, column_name) %}
 {%- set factor = dyetest.column_sql(model, factor) %}
+{%- set in_order = 'partition by group_value order by step, observed' %}
+{%- set earlier = '(' ~ in_order ~ ' rows between unbounded preceding and 1 preceding)' %}
 {%- set rules = {
     'fall': 'observed < previous and not coalesce(may_fall or ' ~ dyetest.rolls_over('previous', 'observed', 'size') ~ ', false)',
     'leap': 'observed > leap_limit',
@@ -28,7 +30,7 @@ unit, the value that the counter `wraps_at`, and whether it is `provisional`, so
 
 with arrived as (
     select
-        {{ dyetest.group_label(dyetest.columns_sql(model, by)) }} as group_value,
+        {{ dyetest.label_of(model, by) }} as group_value,
         {{ dyetest.to_step(period, grain) }} as step,
         {{ dyetest.try_as(value, dyetest.type_double()) }} * ({{ factor }}) as observed,
         {{ dyetest.to_double(dyetest.column_sql(model, wraps_at or 'null')) }} * ({{ factor }}) as size,
@@ -44,24 +46,20 @@ readable as (
 paired as (
     select
         *,
-        lag(observed) over in_order as previous,
-        {{ 'lag(is_provisional) over in_order' if provisional else 'false' }} as may_fall,
-        nullif(step - lag(step) over in_order, 0) as elapsed
+        lag(observed) over ({{ in_order }}) as previous,
+        {{ 'lag(is_provisional) over (%s)' % in_order if provisional else 'false' }} as may_fall,
+        nullif(step - lag(step) over ({{ in_order }}), 0) as elapsed
     from readable
-    window in_order as (partition by group_value order by step, observed)
 ),
 
 learnt as (
     select
         *,
-        {{ 'max(observed) over earlier' if 'thousandfold' in never else 'null' }} as highest,
-        count(elapsed) over earlier as earlier_changes,
-        min(abs(observed - previous) / elapsed) over earlier as least_change,
-        max((observed - previous) / elapsed) over earlier as greatest_rise
+        {{ 'max(observed) over ' ~ earlier if 'thousandfold' in never else 'null' }} as highest,
+        count(elapsed) over {{ earlier }} as earlier_changes,
+        min(abs(observed - previous) / elapsed) over {{ earlier }} as least_change,
+        max((observed - previous) / elapsed) over {{ earlier }} as greatest_rise
     from paired
-    window earlier as (
-        partition by group_value order by step, observed rows between unbounded preceding and 1 preceding
-    )
 ),
 
 bounded as (

@@ -9,12 +9,13 @@ Fails on each period in which the share of rows with some kind of value is outsi
 {%- set period = dyetest.column_sql(model, dyetest.required('period', period)) %}
 {%- set first_step = dyetest.window_start('totals', grain, latest, model, period) %}
 {%- set types = dyetest.column_types(model) if formats else {} %}
+{%- set earlier = '(partition by metric, group_value order by step rows between 91 preceding and 1 preceding)' %}
 {%- set classes = [] %}
 {%- for column in dyetest.as_list(missing) %}
 {%- do classes.append(('share missing in ' ~ column, dyetest.missing_class(dyetest.column_sql(model, column)))) %}
 {%- endfor %}
 {%- for column in dyetest.as_list(categories) %}
-{%- do classes.append(('share of ' ~ column, dyetest.group_label(dyetest.column_sql(model, column)))) %}
+{%- do classes.append(('share of ' ~ column, dyetest.label_of(model, column))) %}
 {%- endfor %}
 {%- for column in dyetest.as_list(formats) %}
 {%- set is_number = dyetest.is_number_type(types.get(dyetest.unquoted(column) | lower, '')) %}
@@ -83,9 +84,8 @@ shares as (
 series as (
     select
         *,
-        sqrt(avg(observed) over earlier * avg(1 - observed) over earlier / row_count) as noise
+        sqrt(avg(observed) over {{ earlier }} * avg(1 - observed) over {{ earlier }} / row_count) as noise
     from shares
-    window earlier as (partition by metric, group_value order by step rows between 91 preceding and 1 preceding)
 ),
 
 judged as (

@@ -6,7 +6,7 @@
 
 with arrived as (
     select distinct
-        {{ dyetest.group_label(dyetest.columns_sql(model, by)) }} as group_value,
+        {{ dyetest.label_of(model, by) }} as group_value,
         {{ dyetest.to_step(period, grain) }} as step
     from {{ model }}
 ),

@@ -7,6 +7,7 @@ select
     {{ dyetest.quoted(column_name) }} as column_name,
     'a number' as expected_type,
     {{ dyetest.quoted(found) }} as found_type
+from (select 1 as one) as one_row
 where {{ 'false' if dyetest.is_number_type(found) else 'true' }}
 
 {% endtest %}

@@ -42,7 +42,7 @@ anomalies as (
         null as open_since
     from series
     group by metric
-    having count(observed) = 0
+    having count(series.observed) = 0
     {%- endif %}
 )
 

@@ -10,7 +10,7 @@ With `min_share`, only periods count that lost more than that share of the group
 
 with arrived as (
     select
-        {{ dyetest.group_label(dyetest.columns_sql(model, by)) }} as group_value,
+        {{ dyetest.label_of(model, by) }} as group_value,
         {{ dyetest.to_step(period, grain) }} as step
     from {{ model }}
 ),

@@ -3,7 +3,7 @@
 
 with both_sides as (
     {%- for relation, aggregate in [(model, metric), (to, to_metric or metric)] %}
-    {%- set columns = dyetest.columns_sql(relation, by) %}
+    {%- set columns = dyetest.printable(relation, by) %}
     {%- set figure = dyetest.blanks_as_null(relation, aggregate) %}
     select
         {{ dyetest.group_label(columns) }} as group_value,
@@ -46,6 +46,7 @@ select
     0 as observed,
     1 as expected_low,
     null as expected_high
-where not exists (select 1 from compared)
+from (select count(*) as group_count from compared) as counted
+where group_count = 0
 
 {% endtest %}

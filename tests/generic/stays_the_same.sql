@@ -8,9 +8,9 @@
 with arrived as (
     select
         {%- for column in columns %}
-        {{ dyetest.group_label(dyetest.column_sql(model, column)) }} as value_{{ loop.index }},
+        {{ dyetest.label_of(model, column) }} as value_{{ loop.index }},
         {%- endfor %}
-        {{ dyetest.group_label(dyetest.columns_sql(model, by)) }} as group_value,
+        {{ dyetest.label_of(model, by) }} as group_value,
         {{ dyetest.to_step(period, grain) }} as step
     from {{ model }}
 ),
@@ -28,13 +28,12 @@ paired as (
         *,
         {{ dyetest.computed_once() }} as once
         {%- for column in columns %},
-        lag(value_{{ loop.index }}) over in_order as previous_{{ loop.index }}
+        lag(value_{{ loop.index }}) over (
+            partition by group_value order by step{% for column in columns %}, value_{{ loop.index }}{% endfor %}
+        ) as previous_{{ loop.index }}
         {%- endfor %}
     from arrived
     where step is not null and group_value in (select suspects.group_value from suspects)
-    window in_order as (
-        partition by group_value order by step{% for column in columns %}, value_{{ loop.index }}{% endfor %}
-    )
 ),
 
 changes as (

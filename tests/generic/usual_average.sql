@@ -6,7 +6,7 @@
 {%- set last_step = dyetest.current_step(dyetest.finest_grain(grain), model, period) %}
 
 with recent as (
-    {{ dyetest.recent_periods(model, period, grain, last_step, latest, dyetest.columns_sql(model, by), value, season) }}
+    {{ dyetest.recent_periods(model, period, grain, last_step, latest, dyetest.printable(model, by), value, season) }}
 ),
 
 unusual as (

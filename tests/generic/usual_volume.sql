@@ -10,7 +10,7 @@ may still be loading, so it waits until tomorrow.
 {%- set last_step = dyetest.current_step(dyetest.finest_grain(grain), model, period) ~ ' - 1' %}
 
 with recent as (
-    {{ dyetest.recent_periods(model, period, grain, last_step, latest, dyetest.columns_sql(model, by), season=season) }}
+    {{ dyetest.recent_periods(model, period, grain, last_step, latest, dyetest.printable(model, by), season=season) }}
 ),
 
 shortfalls as (

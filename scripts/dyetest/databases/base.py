@@ -152,7 +152,7 @@ class Database(ABC):
 
     def month_of(self, time: str) -> str:
         """A value that starts with YYYY-MM when Python prints it."""
-        return f"substr({self.as_text(time)}, 1, 7)"
+        return f"substring({self.as_text(time)}, 1, 7)"
 
     def hash_of(self, values: list[str]) -> str:
         """Equal for equal values of equal types, NULL too, so that rows can be joined on it."""

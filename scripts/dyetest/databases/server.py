@@ -22,6 +22,7 @@ from dyetest.databases.types import local_type, server_type
 ROWS_IN_ONE_INSERT = 2500
 _BYTES_IN_ONE_INSERT = 900_000
 """BigQuery, Snowflake and Trino refuse a statement of over a million."""
+_GIVES_ROWS = ("select", "with", "describe")
 Adapter = Callable[[], Any]
 """dbt makes a new adapter for each build, so this gives the current one."""
 Spend = Callable[[str], None] | None
@@ -47,7 +48,7 @@ class Server(Database):
     def fetch(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
         assert not parameters, "Adapters have no common way to bind them."
         with self._connected() as adapter:
-            table = adapter.execute(sql, auto_begin=True, fetch=sql.startswith(("select", "describe")))[1]
+            table = adapter.execute(sql, auto_begin=True, fetch=sql.lstrip().startswith(_GIVES_ROWS))[1]
             if adapter.connections.get_thread_connection().transaction_open:
                 adapter.commit_if_has_connection()
         return [tuple(row) for row in table.rows]
@@ -258,7 +259,7 @@ class Server(Database):
 
     def _as_number(self, hashed: str) -> str:
         # No function reads a hexadecimal number on every database. The codes of its digits serve as well.
-        digits = (f"cast(ascii(substr({hashed}, {at + 1}, 1)) as bigint) * {64**at}" for at in range(10))
+        digits = (f"cast(ascii(substring({hashed}, {at + 1}, 1)) as bigint) * {64**at}" for at in range(10))
         return f"cast({' + '.join(digits)} as {self._wide_integer})"
 
     def _relation(self, schema: str, name: str | None = None) -> Any:

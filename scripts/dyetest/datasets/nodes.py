@@ -12,20 +12,18 @@ from dyetest.common.secrets import masking
 from dyetest.common.sql import cause_of
 from dyetest.datasets.dataset import CompiledTest, Dataset
 from dyetest.dbt.graph import Node, Project
+from dyetest.dbt.macros import TEXT_TYPES
 from dyetest.dbt.profile import read_target
 from dyetest.dbt.reader import Reader, open_reader
-
-_ADAPTERS = ("duckdb", "postgres", "spark")
-"""Those that the package's macros are written for."""
 
 
 @contextmanager
 def open_node(name: str, options: DbtOptions, scratch: Path) -> Iterator[Dataset]:
     target = read_target(options)
-    if target.adapter not in _ADAPTERS:
+    if target.adapter not in TEXT_TYPES:
         raise ConfigError(
-            f"The target '{target.name}' uses the adapter {target.adapter}, and this command runs on duckdb, "
-            "postgres and spark. Choose another with --target, or name a file."
+            f"The target '{target.name}' uses the adapter {target.adapter}, and this command runs on "
+            f"{', '.join(sorted(TEXT_TYPES))}. Choose another with --target, or name a file."
         )
     with masking(target.secrets()), open_reader(options, target, scratch) as reader:
         node = _find(reader.project, name)

@@ -63,7 +63,7 @@ def _own_rule(data: Dataset, name: str, condition: str) -> _Condition | TableRul
     doing = f"apply the rule '{name}'"
     condition = data.evaluable(condition, doing)
     alone = f"select ({condition}\n) from {data.relation}"
-    if (found := data.describe(alone, doing)[0][1]).lower() != "boolean":
+    if data.macros.type_kind((found := data.describe(alone, doing)[0][1]).lower()) != "boolean":
         raise ConfigError(f"The rule '{name}' gives {found}, not true or false. Write a condition, such as amount > 0.")
     # Only an aggregate gives a row where there are none.
     if data.query(f"{alone} where false", doing):
@@ -95,7 +95,7 @@ def _record_keys(data: Dataset, generic: str, arguments: dict[str, Any], reporte
     """How the rows of a test's result name records, as {its column: ours}. Empty if they don't."""
     column = arguments.get("column_name")
     column = column and (data.find(column) or column)
-    if column and _VALUE_COLUMNS.get(generic) in reported:
+    if column and _VALUE_COLUMNS.get(generic) in map(str.lower, reported):
         return {_VALUE_COLUMNS[generic]: column}
     if column and generic == "not_null" and len(reported) == 1:
         return {data.quote(reported[0]): column}
@@ -103,7 +103,7 @@ def _record_keys(data: Dataset, generic: str, arguments: dict[str, Any], reporte
         pairs = zip(reported, data.macros.as_list(key), strict=False)
         return {data.quote(theirs): data.find(ours) or ours for theirs, ours in pairs}
     if generic in _KEY_ARGUMENTS:
-        names = [name for name in reported if (generic, name) != ("unique_key", "occurrences")]
+        names = [name for name in reported if (generic, name.lower()) != ("unique_key", "occurrences")]
         is_plain = all(find_column(data.columns, name) for name in names)
         return {data.quote(name): data.quote(name) for name in names} if is_plain else {}
     has_whole_records = all(find_column(dict.fromkeys(reported, ""), name) for name in data.columns)

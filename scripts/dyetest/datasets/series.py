@@ -40,9 +40,9 @@ def measure(data: Dataset, period: str, metric: str, by: str | Sequence[str], gr
 
 
 def _check_periods(data: Dataset, column: str, grain: str) -> None:
-    unreadable = f"filter (where {data.macros.to_step(column, grain)} is null)"
-    text = data.macros.to_text(column)
-    query = f"select count(*), count(*) {unreadable}, min({text}) {unreadable} from {data.relation}"
+    step = data.macros.to_step(column, grain)
+    unreadable = f"case when {step} is null then {data.macros.to_text(column)} end"
+    query = f"select count(*), count(*) - count({step}), min({unreadable}) from {data.relation}"
     rows, lost, example = data.query(query, f"read the periods in {column}")[0]
     if not rows:
         raise ConfigError(f"{data.name} has no rows.")

@@ -18,6 +18,20 @@ from jinja2.runtime import Macro
 from dyetest.common.errors import ConfigError
 from dyetest.common.package_files import project_files
 
+_PARENTS = {"redshift": "postgres", "databricks": "spark"}
+"""dbt gives these adapters the other's macros where they have none of their own."""
+TEXT_TYPES = {
+    **dict.fromkeys(["duckdb", "postgres", "redshift", "snowflake"], "text"),
+    **dict.fromkeys(["bigquery", "databricks", "spark"], "string"),
+    "trino": "varchar",
+}
+"""What `dbt.type_string()` gives on each adapter that the macros are written for."""
+
+
+def forms_of(macro: str, adapter: str) -> list[str]:
+    """The names that `adapter.dispatch` looks for, in its order."""
+    return [f"{prefix}__{macro}" for prefix in (adapter, _PARENTS.get(adapter), "default") if prefix]
+
 
 class _Returned(Exception):
     """How dbt's `return()` leaves a macro."""
@@ -64,10 +78,10 @@ def package(project: Path | None = None, engine: str = "duckdb") -> SimpleNamesp
     """
     environment = jinja2.Environment(extensions=["jinja2.ext.do"], undefined=jinja2.StrictUndefined)
     macros = _Macros((project or project_files()) / "macros", environment)
-    text = "string" if engine == "spark" else "text"
+    text = TEXT_TYPES[engine]
 
     def dispatch(name: str, _package: str) -> Any:
-        return getattr(macros, f"{engine}__{name}", None) or getattr(macros, f"default__{name}")
+        return next(getattr(macros, form) for form in forms_of(name, engine) if hasattr(macros, form))
 
     environment.globals.update(
         {

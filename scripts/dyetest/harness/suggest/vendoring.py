@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from functools import cache
 
 from dyetest.common.package_files import project_files
+from dyetest.dbt.macros import forms_of
 
 PREFIX = "dyetest_"
-_PARENTS = {"redshift": "postgres", "databricks": "spark"}
 MOST_LINES = 900
 _HEADER = """\
 {#
@@ -29,8 +29,7 @@ def with_macros(existing: str, tests: Iterable[str], adapter: str) -> str:
         if (name := pending.pop()) not in needed:
             needed.append(name)
             for called, dispatched in _CALL.findall(blocks[name]):
-                own = f"{_PARENTS.get(adapter, adapter)}__{dispatched}"
-                pending.append(called or (own if own in blocks else f"default__{dispatched}"))
+                pending.append(called or next(form for form in forms_of(dispatched, adapter) if form in blocks))
     present = {match[2] for match in _BLOCK.finditer(existing.replace("\r\n", "\n"))}
     added = [_renamed(blocks[name]) for name in needed if _own_name(name) not in present]
     return "\n".join([existing or _HEADER, *(block + "\n" for block in added)]) if added else existing

@@ -3,4 +3,8 @@ select
     moment as {{ adapter.quote('Order Date') }},
     'north' as {{ adapter.quote('group') }},
     cast(null as {{ dbt.type_string() }}) as discount
-from (values ('2026-03-29 01:30:00+01:00'), ('2026-03-29 03:30:00+02:00'), ('2026-03-29 05:30:00+02:00')) as hours (moment)
+from (
+    select '2026-03-29 01:30:00+01:00' as moment
+    union all select '2026-03-29 03:30:00+02:00'
+    union all select '2026-03-29 05:30:00+02:00'
+) as hours

@@ -2,5 +2,5 @@
 select
     day,
     region,
-    amount * case when region = 'south' or day < '2026-03-17' then 1 when day = '2026-03-29' then 200 else 100 end as amount
+    amount * case when region = 'south' or day < date '2026-03-17' then 1 when day = date '2026-03-29' then 200 else 100 end as amount
 from {{ ref('good') }}

@@ -123,7 +123,7 @@ models:
             <<: *counter
             never: fall
             wraps_at: 3000
-            provisional: day = '2026-03-24' and till <> '00405'
+            provisional: day = date '2026-03-24' and till <> '00405'
             min_share: 0.01
       - dyetest.satisfies:
           name: sampled_rule
@@ -191,7 +191,7 @@ models:
 
   - name: interrupted
     data_tests:
-      - dyetest.is_fresh: {name: only_future, arguments: {period: day, grain: day}, config: {where: day > '2098-01-01'}}
+      - dyetest.is_fresh: {name: only_future, arguments: {period: day, grain: day}, config: {where: day > date '2098-01-01'}}
       - dyetest.volume_anomalies: {name: outage_in_window, arguments: {period: day, grain: day, latest: 7}}
       - dyetest.no_gaps: {name: gap_in_window, arguments: {period: day, grain: day, latest: 3}}
 

@@ -1,0 +1,84 @@
+{# BigQuery, where it differs from the default. #}
+
+{# Only text can be cast to every type. A cast's type has no size, and a time must have its seconds. #}
+{% macro bigquery__try_as(value, type) -%}
+    {%- if type == 'date' -%}
+        safe_cast({{ dyetest.iso_text(value, type) }} as date)
+    {%- elif type.startswith('timestamp') -%}
+        {%- set without_seconds = '^([0-9-]+ [0-9]+:[0-9]+)([^:0-9].*|)$' -%}
+        {%- set text = dyetest.replace_all(dyetest.iso_text(value, type), without_seconds, '\\1:00\\2') -%}
+        datetime(safe_cast({{ text }} as timestamp), 'UTC')
+    {%- else -%}
+        safe_cast({{ dyetest.to_text(value) }} as {{ type.partition('(')[0] }})
+    {%- endif -%}
+{%- endmacro %}
+
+
+{# A timestamp is in UTC already. #}
+{% macro bigquery__to_moment(value) -%}
+    {{ dyetest.try_as(value, 'timestamp') }}
+{%- endmacro %}
+
+
+{% macro bigquery__midnight(date) -%}
+    unix_seconds(cast({{ date }} as timestamp))
+{%- endmacro %}
+
+
+{% macro bigquery__day_number(day) -%}
+    date_diff({{ day }}, date '0001-01-01', day)
+{%- endmacro %}
+
+
+{% macro bigquery__numbered_day(number) -%}
+    date_add(date '0001-01-01', interval {{ number }} day)
+{%- endmacro %}
+
+
+{% macro bigquery__matches(text, pattern) -%}
+    regexp_contains({{ text }}, {{ dyetest.quoted(pattern) }})
+{%- endmacro %}
+
+
+{% macro bigquery__replace_all(text, pattern, replacement) -%}
+    regexp_replace({{ text }}, {{ dyetest.quoted(pattern) }}, {{ dyetest.quoted(replacement) }})
+{%- endmacro %}
+
+
+{% macro bigquery__quoted(text) -%}
+    {{ dyetest.quoted_with_escapes(text) }}
+{%- endmacro %}
+
+
+{% macro bigquery__type_double() -%}
+    float64
+{%- endmacro %}
+
+
+{% macro bigquery__row_hash(values) -%}
+    abs(mod(farm_fingerprint(to_json_string(struct({{ values | join(', ') }}))), 999999937))
+{%- endmacro %}
+
+
+{# A window can't leave out NULLs here, so the two macros that read the array do. #}
+{% macro bigquery__gather(value, window) -%}
+    array_agg({{ value }}) over {{ window }}
+{%- endmacro %}
+
+
+{% macro bigquery__quantile(values, share) -%}
+    (select percentile_cont(v, {{ share }}) over () from unnest({{ values }}) as v limit 1)
+{%- endmacro %}
+
+
+{% macro bigquery__last_of(values) -%}
+    (select v from unnest({{ values }}) as v with offset as place where v is not null order by place desc limit 1)
+{%- endmacro %}
+
+
+{# Arrays and structs have no cast to text. #}
+{% macro bigquery__is_reported(result, keys) -%}
+    {%- set key = 'to_json_string([to_json_string(%s)])' -%}
+    {{ key % keys.values() | join('), to_json_string(') }}
+    in (select {{ key % keys | join('), to_json_string(') }} from {{ result }})
+{%- endmacro %}

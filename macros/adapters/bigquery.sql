@@ -31,7 +31,7 @@
 
 
 {% macro bigquery__numbered_day(number) -%}
-    date_add(date '0001-01-01', interval {{ number }} day)
+    cast(date_add(date '0001-01-01', interval {{ number }} day) as date)
 {%- endmacro %}
 
 
@@ -56,7 +56,8 @@
 
 
 {% macro bigquery__row_hash(values) -%}
-    abs(mod(farm_fingerprint(to_json_string(struct({{ values | join(', ') }}))), 999999937))
+    {%- set digits = 'to_hex(md5(to_json_string(struct(%s))))' % values | join(', ') -%}
+    mod(cast('0x' || substring({{ digits }}, 1, 15) as int64), 999999937)
 {%- endmacro %}
 
 

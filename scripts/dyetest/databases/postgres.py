@@ -112,7 +112,12 @@ class Postgres(Server):
     def primary_key(self, relation: Relation) -> list[str]:
         return [name for (name,) in self.fetch(catalog.PRIMARY_KEY.format(literal(relation)))]
 
-    def grouped_by_key(self, select: str) -> set[tuple[str, ...]]:
+    def grouped_by_key(self, selects: Sequence[str]) -> set[tuple[str, ...]]:
+        if not selects or not self.fetch(catalog.ANY_PRIMARY_KEY.format(literal(self.worker.clean_prefix))):
+            return set()
+        return {table for select in selects for table in self._keys_needed_by(select)}
+
+    def _keys_needed_by(self, select: str) -> set[tuple[str, ...]]:
         """PostgreSQL records that for a view. This one is never committed."""
         view = f"{self.worker.clean_prefix}0.dyetest_grouped"
         try:

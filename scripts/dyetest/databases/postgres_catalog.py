@@ -39,6 +39,12 @@ PRIMARY_KEY = """
     where conrelid = cast({} as regclass) and contype = 'p'
     order by attnum
 """
+ANY_PRIMARY_KEY = """
+    select 1
+    from pg_constraint inner join pg_namespace on pg_namespace.oid = connamespace
+    where contype = 'p' and starts_with(nspname, {})
+    limit 1
+"""
 KEYS_OF_VIEW = """
     select lower(nspname), lower(relname)
     from pg_rewrite

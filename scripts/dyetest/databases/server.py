@@ -81,8 +81,8 @@ class Server(Database):
     def add_primary_key(self, relation: Relation, columns: Sequence[str]) -> None:
         self.fetch(f"alter table {relation} add primary key ({', '.join(map(self.quote, columns))})")
 
-    def grouped_by_key(self, select: str) -> set[tuple[str, ...]]:
-        """The schema and name, in lower case, of each table without whose primary key the query is invalid."""
+    def grouped_by_key(self, selects: Sequence[str]) -> set[tuple[str, ...]]:
+        """The schema and name, in lower case, of each clean table without whose primary key a query is invalid."""
         return set()
 
     def only_reads(self, sql: str) -> bool:

@@ -95,7 +95,7 @@ def _record_keys(data: Dataset, generic: str, arguments: dict[str, Any], reporte
     """How the rows of a test's result name records, as {its column: ours}. Empty if they don't."""
     column = arguments.get("column_name")
     column = column and (data.find(column) or column)
-    if column and _VALUE_COLUMNS.get(generic) in map(str.lower, reported):
+    if column and _VALUE_COLUMNS.get(generic) in [name.lower() for name in reported]:
         return {_VALUE_COLUMNS[generic]: column}
     if column and generic == "not_null" and len(reported) == 1:
         return {data.quote(reported[0]): column}

@@ -1,9 +1,10 @@
-"""Tests on real PostgreSQL and Spark: `make test-servers`. A fixture is the environment that a target needs."""
+"""Tests on real servers and on emulators: `make test-servers`. A fixture is what a dbt target needs to reach one."""
 
 import os
 
 import pytest
 
+import stand_ins
 from shop import Shop
 from throwaway import running_postgres, spark_environment
 
@@ -34,3 +35,12 @@ def shop(postgres, tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def spark():
     return spark_environment()
+
+
+@pytest.fixture(scope="module", params=["snowflake", "bigquery", "trino"])
+def stand_in(request):
+    """The output of a profile."""
+    with pytest.MonkeyPatch.context() as patch, getattr(stand_ins, f"running_{request.param}")() as output:
+        for name, value in stand_ins.OFF_THE_CLOUD.items():
+            patch.setenv(name, value)
+        yield output

@@ -1,10 +1,10 @@
-"""The project `casts_and_divisions` on any target."""
+"""Projects on any target."""
 
 import shutil
 
 import yaml
 
-from support import TESTS
+from support import ROOT, TESTS
 
 
 def project_on(output, folder, files=None):
@@ -32,3 +32,10 @@ def fault(name, kind, input="shipments", **arguments):
 
 def outcomes(results):
     return {one.name: (one.outcome, one.detector, one.lag, one.changed) for one in results.faults}
+
+
+def profiles(name, stand_in=None):
+    """The repository's targets under another profile's name, with one more called `stand_in`."""
+    profile = yaml.safe_load((ROOT / "profiles.yml").read_text())["dyetest"]
+    profile["outputs"] |= {"stand_in": stand_in | {"schema": name}} if stand_in else {}
+    return yaml.safe_dump({name: profile})

@@ -8,16 +8,19 @@ import duckdb
 import pytest
 
 import sound_data
-from support import ROOT, TESTS, command, query
-from sweeps import postgres_output
+from dyetest.common.options import dbt_options
+from dyetest.dbt.profile import read_target
+from dyetest.dbt.reader import open_reader
+from support import ROOT, TESTS, command, long, query
+from sweeps import postgres_output, profiles
 from throwaway import postgres_query
 
 
-def build(folder, target, environment):
+def build(folder, target, environment, stand_in=None):
     """The project, and where each test stored its failing rows."""
     project = folder / "shop"
     shutil.copytree(TESTS / "projects/package_consumer", project)
-    (project / "profiles.yml").write_text((ROOT / "profiles.yml").read_text().replace("\ndyetest:", "\nshop:"))
+    (project / "profiles.yml").write_text(profiles("shop", stand_in))
     environment = environment | {"DYETEST_REPOSITORY": str(ROOT)}
     assert command("dbt", "deps", cwd=project, **environment).returncode == 0
     arguments = ["--target", target, "--store-failures", "--vars", "{dyetest_today: 2026-03-31}"]
@@ -51,6 +54,15 @@ def on_duckdb(tmp_path_factory):
 def test_postgres_reports_the_same_rows(on_duckdb, postgres, tmp_path):
     _, stored = build(tmp_path, "postgres", postgres)
     found = {name: postgres_query(postgres, f"select * from {table}") for name, table in stored.items()}
+    assert {name: comparable(name, rows) for name, rows in found.items()} == on_duckdb
+
+
+@pytest.mark.parametrize("stand_in", ["snowflake", "bigquery", *long("trino")], indirect=True)
+def test_a_stand_in_reports_the_same_rows(on_duckdb, stand_in, tmp_path):
+    project, stored = build(tmp_path, "stand_in", {}, stand_in)
+    options = dbt_options(project, target="stand_in")
+    with open_reader(options, read_target(options), tmp_path) as reader:
+        found = {name: reader.db.fetch(f"select * from {table}") for name, table in stored.items()}
     assert {name: comparable(name, rows) for name, rows in found.items()} == on_duckdb
 
 

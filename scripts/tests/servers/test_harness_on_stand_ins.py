@@ -1,11 +1,12 @@
 """Grading on Trino, and on emulators of Snowflake and BigQuery."""
 
-import pytest
+from datetime import UTC, datetime
 
-import stand_ins
+import dyetest
 from dyetest.common.options import dbt_options
 from dyetest.dbt.profile import read_target
 from dyetest.dbt.reader import open_reader
+from dyetest.harness.model.clock import Clock
 from dyetest.harness.model.kinds import BENIGN_CHANGES
 from support import by_name, command, faults, grade
 from sweeps import fault, outcomes, project_on
@@ -33,15 +34,12 @@ WRITES = {
     "emptied": "run_query('delete from ' ~ own ~ ' where true')",
     "schema_dropped": "adapter.drop_schema(own)",
 }
+TIMES = {
+    "snowflake": ["current_timestamp()", "current_date", "localtimestamp", "getdate()", "sysdate()"],
+    "bigquery": ["current_timestamp()", "current_date", "current_date('Asia/Tokyo')", "current_datetime()"],
+    "trino": ["now()", "current_timestamp(6)", "current_date", "localtimestamp"],
+}
 OWN = "{% set own = api.Relation.create(target.database, 'shop', 'depots', type='table') %}"
-
-
-@pytest.fixture(scope="module", params=["snowflake", "bigquery", "trino"])
-def output(request):
-    with pytest.MonkeyPatch.context() as patch, getattr(stand_ins, f"running_{request.param}")() as output:
-        for name, value in stand_ins.OFF_THE_CLOUD.items():
-            patch.setenv(name, value)
-        yield output
 
 
 def portable(output, folder, files=None):
@@ -53,18 +51,18 @@ def portable(output, folder, files=None):
     return project
 
 
-def test_the_local_engine_gives_the_verdicts(output, tmp_path):
-    local = grade(portable(output, tmp_path), config=FAULTS, engine="local")
+def test_the_local_engine_gives_the_verdicts(stand_in, tmp_path):
+    local = grade(portable(stand_in, tmp_path), config=FAULTS, engine="local")
     assert (outcomes(local), local.spot_disagreements, local.left_out) == (VERDICTS, [], [])
     assert by_name(local)["renamed"].engine == "local"
 
 
-def test_the_server_gives_the_verdicts_and_nothing_is_written_outside_scratch(output, tmp_path):
+def test_the_server_gives_the_verdicts_and_nothing_is_written_outside_scratch(stand_in, tmp_path):
     files = {
         f"models/{name}.sql": f"{OWN}{{% do {write} if execute %}} select * from {{{{ ref('depots') }}}}"
         for name, write in WRITES.items()
     }
-    project = portable(output, tmp_path, files)
+    project = portable(stand_in, tmp_path, files)
     assert command("dbt", "seed", "--select", "depots", cwd=project).returncode == 0
     results = grade(project, config=FAULTS)
     assert outcomes(results) == VERDICTS
@@ -75,3 +73,19 @@ def test_the_server_gives_the_verdicts_and_nothing_is_written_outside_scratch(ou
     with open_reader(options, read_target(options), tmp_path) as reader:
         assert reader.db.fetch(f"select count(*) from {reader.db.relation('shop', 'depots')}") == [(4,)]
         assert [name for name in reader.db.schemas() if name.lower().startswith("dyetest")] == []
+
+
+def test_the_clock_stands_still(stand_in, tmp_path):
+    options, dialect = dbt_options(portable(stand_in, tmp_path)), stand_in["type"]
+    years = ", ".join(f"extract(year from {time}) as y{n}" for n, time in enumerate(TIMES[dialect]))
+    held = Clock(datetime(2001, 6, 15, tzinfo=UTC), dialect=dialect).held(f"select {years}")
+    with open_reader(options, read_target(options), tmp_path) as reader:
+        assert reader.db.fetch(held) == [(2001,) * len(TIMES[dialect])]
+
+
+def test_suggested_tests_close_a_gap(stand_in, tmp_path):
+    blank = fault("blank", "set_null", column="carrier", where="id = 2")
+    twice = fault("twice", "duplicate_rows", "depots", where="id = 1")
+    project, config = portable(stand_in, tmp_path), faults(blank, twice, inputs=NO_BENIGN)
+    found = dyetest.suggest(project, config=config, max_faults=2, jobs=1)
+    assert {name for one in found.results.suggestions for name in one.catches} == {"blank", "twice"}

@@ -8,17 +8,18 @@ import sys
 
 import pytest
 
-from support import ROOT, TESTS, command
+from support import TESTS, command
+from sweeps import profiles
 from throwaway import postgres_query
 
 SALES = """
 select
-    date '2026-03-01' + days.n as day,
-    tills.name as {{ adapter.quote('Till name') }},
-    case when days.n = 20 and tills.name = 'north' then 9000 else 100 + days.n * 7 % 11 end as amount,
-    case when days.n > 0 then days.n % 3 = 0 end as is_busy
-from (values ({{ range(30) | join('), (') }})) as days (n)
-cross join (values ('north'), ('south')) as tills (name)
+    day,
+    till as {{ adapter.quote('Till name') }},
+    case when n = 20 and till = 'north' then 9000 else 100 + mod(n * 7, 11) end as amount,
+    case when n > 0 then mod(n, 3) = 0 end as is_busy
+from {{ ref('days') }}
+cross join (select 'north' as till union all select 'south') as tills
 """
 SOURCES = """
 sources:
@@ -59,13 +60,13 @@ print(to_json(found).decode())
 """
 
 
-def built(folder, target, environment):
+def built(folder, target, environment, stand_in=None):
     project = folder / "project"
     shutil.copytree(TESTS / "projects/tested_orders", project)
-    profiles = (ROOT / "profiles.yml").read_text().replace("\ndyetest:", "\ntested_orders:")
     schema = (project / "models/schema.yml").read_text()
     files = {
-        "profiles.yml": profiles,
+        "profiles.yml": profiles("tested_orders", stand_in),
+        "seeds/days.csv": "n,day\n" + "".join(f"{n},2026-03-{n + 1:02}\n" for n in range(30)),
         "models/schema.yml": SOURCES + schema[schema.index("models:") :],
         "models/sales.sql": SALES,
         "tests/writes.sql": WRITES,
@@ -83,8 +84,8 @@ def built(folder, target, environment):
     return project
 
 
-def operate(folder, target, environment):
-    arguments = [sys.executable, "-c", SCRIPT, built(folder, target, environment), target]
+def operate(folder, target, environment, stand_in=None):
+    arguments = [sys.executable, "-c", SCRIPT, built(folder, target, environment, stand_in), target]
     done = subprocess.run(arguments, cwd=folder, env=os.environ | environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "Exception" not in done.stderr
@@ -106,7 +107,14 @@ def on_duckdb(tmp_path_factory):
 
 @pytest.mark.parametrize("target", ["postgres", "spark"])
 def test_the_operations_agree_with_duckdb_and_only_read(target, on_duckdb, request, tmp_path):
-    found = operate(tmp_path, target, request.getfixturevalue(target))
+    check_agreement(operate(tmp_path, target, request.getfixturevalue(target)), on_duckdb)
+
+
+def test_so_they_do_on_a_stand_in(stand_in, on_duckdb, tmp_path):
+    check_agreement(operate(tmp_path, "stand_in", {}, stand_in), on_duckdb)
+
+
+def check_agreement(found, on_duckdb):
     causes = {
         "writes": "only one statement that reads",
         "two_statements": "semicolon",
@@ -114,7 +122,7 @@ def test_the_operations_agree_with_duckdb_and_only_read(target, on_duckdb, reque
         "no_column": "amunt",
     }
     for name, cause in causes.items():
-        assert cause in found[name] and len(found[name]) < 400
+        assert cause in found[name].lower() and len(found[name]) < 400
     assert {name: found[name] for name in found.keys() - causes} == {
         name: on_duckdb[name] for name in on_duckdb.keys() - causes
     }

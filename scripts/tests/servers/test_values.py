@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from support import command, warehouse
+from support import command, consumer_project, warehouse
+from sweeps import profiles
 
 TEXTS = ["it's", "a\\b", "\\' or true --", "''", '"', "${env:HOME}", "100%s \\%", "{{ 1 }}", "ş\n😀", ""]
 NUMBERS = [" 12.5 ", "-1e3", ".5", "0.00005", "99999999999999.99995", "1e999", "1,5", "NaN", "soon", ""]
@@ -38,13 +39,23 @@ select {% for kind, value in found %}
 """
 
 
-@pytest.mark.parametrize("target", ["duckdb", "postgres", "spark"])
-def test_text_stays_text_and_what_cannot_be_read_is_null(target, postgres, spark, tmp_path):
+def values_on(target, project, **environment):
     values = {"texts": TEXTS, "numbers": NUMBERS, "moments": MOMENTS, "months": MONTHS}
     arguments = ["show", "--quiet", "--target", target, "--output", "json", "--inline", SQL]
-    shown = command("dbt", *arguments, cwd=warehouse(tmp_path), GIVEN=json.dumps(values), **postgres, **spark)
+    shown = command("dbt", *arguments, cwd=project, GIVEN=json.dumps(values), **environment)
     assert shown.returncode == 0, shown.stdout
     found = {}
     for name, value in json.loads(shown.stdout)["show"][0].items():
-        found.setdefault(name.rpartition("_")[0], []).append(value and value[1:])
-    assert found == EXPECTED
+        found.setdefault(name.lower().rpartition("_")[0], []).append(value and value[1:])
+    return found
+
+
+@pytest.mark.parametrize("target", ["duckdb", "postgres", "spark"])
+def test_text_stays_text_and_what_cannot_be_read_is_null(target, postgres, spark, tmp_path):
+    assert values_on(target, warehouse(tmp_path), **postgres, **spark) == EXPECTED
+
+
+def test_so_it_is_on_a_stand_in(stand_in, tmp_path):
+    with consumer_project("package_consumer", tmp_path) as project:
+        (project / "profiles.yml").write_text(profiles("shop", stand_in))
+        assert values_on("stand_in", project) == EXPECTED

@@ -122,9 +122,8 @@ def _month(db: Database, table: str, time: str | None, columns: Columns) -> str 
     if time is None or time not in columns:
         return None
     value = f"{table}.{db.quote(time)}"
-    return (
-        db.month_of(value) if family(columns[time]) in ("date", "timestamp") else f"substr({db.as_text(value)}, 1, 7)"
-    )
+    is_text = family(columns[time]) not in ("date", "timestamp")
+    return f"substring({db.as_text(value)}, 1, 7)" if is_text else db.month_of(value)
 
 
 def _by_month(db: Database, figures: dict[tuple[str, str], str], month: str | None, source: str) -> Months:

@@ -41,15 +41,11 @@ class Renderer:
         for node in baseline.project.in_order(baseline.scope.nodes):
             if not self.writes(node):
                 self._known[node.id] = deque(
-                    [self._remember(self.compile_queries(node), baseline.run_of(node.id))], _MAX_RENDERINGS
+                    [self._remember(baseline.compile_queries(node), baseline.run_of(node.id))], _MAX_RENDERINGS
                 )
 
-    def compile_queries(self, node: Node) -> list[str]:
-        asking = [*sorted(self._baseline.ephemerals_in(node)), node.id]
-        return [query for node_id in asking for query in self._baseline.run_of(node_id).compile_queries]
-
     def writes(self, node: Node) -> bool:
-        return any_writes(self._db, self.compile_queries(node))
+        return any_writes(self._db, self._baseline.compile_queries(node))
 
     def forget_answers(self) -> None:
         """To be called whenever the database changes."""

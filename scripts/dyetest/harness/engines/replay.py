@@ -57,6 +57,10 @@ def node_obstacle(baseline: Baseline, node: Node) -> str | None:
     return next((reason for reason, applies in reasons.items() if applies), None)
 
 
+def reported_rows(rule: Rule, sql: str) -> str:
+    return f"{sql}\n" + (f"limit {rule.limit}\n" if rule.limit is not None else "")
+
+
 def verdict_query(rule: Rule, rows: str) -> str:
     calc = rule.fail_calc
     return f"select {calc}, {calc} {rule.warn_if}, {calc} {rule.error_if} from (\n{rows}) dbt_internal_test"
@@ -68,14 +72,18 @@ class ReplayEngine:
         overlay.restore_all_but([])
         self._renderer = Renderer(dbt, self._db, baseline)
         self._clean_columns: dict[str, Columns] = {}
-        nodes = baseline.project.in_order(baseline.scope.nodes)
-        self._obstacles = {node.id: self._obstacle(node) for node in nodes if run_by_dbt(node) and node.kind != "seed"}
+        nodes = [node for node in baseline.project.in_order(baseline.scope.nodes) if run_by_dbt(node)]
+        self._obstacles = {node.id: self._obstacle(node) for node in nodes if node.kind != "seed"}
+        self._untried = [node for node in nodes if node.kind != "seed" and not self._obstacles[node.id]]
+        for node in (node for node in self._untried if node.contract):
+            self._try_outside_dbt(node)
 
     def run(self, experiment: Experiment) -> Trial:
         """Raises NeedsDbt as soon as the fault reaches something that can't be replayed."""
         baseline, trial = self._baseline, Trial("replay")
         roots = baseline.roots_of(experiment.change)
         reach = baseline.reach(roots)
+        self._try_the_rest()
         self._overlay.make_way_for(roots, reach)
         selects = changed_inputs(self._db.local, baseline, experiment.change, trial)
         if not selects:
@@ -102,6 +110,7 @@ class ReplayEngine:
         roots = baseline.roots_of(experiment.change)
         wanted = sampled.open.keys() | project.above(sampled.open)
         reach = [node for node in baseline.reach(roots) if node.id in wanted]
+        self._try_the_rest()
         self._overlay.restore_all_but([])
         # An input has the same name in both builds, so the sample's SELECT serves, unless it reads a copy.
         selects, trial.rows = sampled.selects, sampled.rows
@@ -159,13 +168,21 @@ class ReplayEngine:
     def _obstacle(self, node: Node) -> str | None:
         if reason := node_obstacle(self._baseline, node):
             return f"{node.name} {reason}"
-        if self._renderer.writes(node):
-            return f"{node.name} writes to the database while it is compiled"
+        return f"{node.name} writes to the database while it is compiled" if self._renderer.writes(node) else None
+
+    def _try_the_rest(self) -> None:
+        """An error is a fault's doing only if the node runs here on clean data."""
+        if self._untried and not self._baseline.was_replayed:
+            self._overlay.restore_all_but([])
+            for node in self._untried:
+                self._try_outside_dbt(node)
+            self._untried = []
+
+    def _try_outside_dbt(self, node: Node) -> None:
         try:
             self._clean_columns[node.id] = self._columns(self._baseline.run_of(node.id).sql)
         except duckdb.Error:
-            return f"{node.name} does not run outside dbt"
-        return None
+            self._obstacles[node.id] = f"{node.name} does not run outside dbt"
 
     def _columns(self, sql: str) -> Columns:
         return self._db.columns(f"(\n{sql}\n) as dyetest_node")
@@ -204,7 +221,7 @@ class ReplayEngine:
         return NodeRun()
 
     def _test(self, node: Node, rule: Rule, sql: str) -> NodeRun:
-        rows = f"{sql}\n" + (f"limit {rule.limit}\n" if rule.limit is not None else "")
+        rows = reported_rows(rule, sql)
         if node.relation:
             self._overlay.create(node, "table" if rule.stores_failures else "view", rows)
             rows = f"select * from {node.relation}"

@@ -39,6 +39,7 @@ def check_by_replay(engine: ReplayEngine, baseline: Baseline) -> None:
         raise NeedsDbt("a hook may fail when it runs again")
     with engine.at(_other_chance(baseline.clock)) as db:
         _note_what_varies(db, baseline, engine.rebuild(_reversed_inputs(baseline)))
+    baseline.was_replayed = True
 
 
 def _other_chance(clock: Clock) -> Clock:

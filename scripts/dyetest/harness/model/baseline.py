@@ -96,6 +96,8 @@ class Baseline:
     clock: Clock = field(default_factory=Clock)
     variations: dict[str, Variation] = field(default_factory=dict)
     """The models that differ between two clean builds."""
+    was_replayed: bool = False
+    """Whether every node that a fault can reach has run outside dbt, on clean data."""
     shapes: dict[str, Shape] = field(default_factory=dict)
     months: dict[str, Months] = field(default_factory=dict)
     """The clean figures of the served models that a fault has changed so far."""
@@ -150,6 +152,11 @@ class Baseline:
         parents = [self.project.nodes[parent] for parent in node.parents]
         direct = [parent for parent in parents if parent.materialized == "ephemeral"]
         return {parent.id for parent in direct}.union(*map(self.ephemerals_in, direct))
+
+    def compile_queries(self, node: Node) -> list[str]:
+        """What dbt asked the database in order to compile a node."""
+        asking = [*sorted(self.ephemerals_in(node)), node.id]
+        return [query for node_id in asking for query in self.run_of(node_id).compile_queries]
 
     def reading_the_clock(self) -> set[str]:
         """The nodes whose SQL asks for the time, and all below them."""

@@ -3,21 +3,32 @@
 import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from sqlglot.errors import SqlglotError
 from sqlglot.tokens import Token, TokenType  # type: ignore[attr-defined]
 
 from dyetest.databases.statements import statements
 
-_INSTANT = {"duckdb": "timestamptz", "postgres": "timestamptz", "spark": "timestamp", "databricks": "timestamp"}
+_INSTANT = dict.fromkeys(["duckdb", "postgres"], "timestamptz")
+_INSTANT |= dict.fromkeys(["spark", "databricks", "bigquery"], "timestamp")
+_INSTANT |= {"snowflake": "timestamp_ltz", "trino": "timestamp(3) with time zone"}
 _KEYWORDS = {"current_timestamp": None, "localtimestamp": "timestamp", "current_date": "date"}
 _FUNCTIONS = _KEYWORDS | {"today": "date", "curdate": "date", "current_localtimestamp": "timestamp"}
 _FUNCTIONS |= dict.fromkeys(
     ["now", "get_current_timestamp", "transaction_timestamp", "statement_timestamp", "clock_timestamp"]
 )
-READS_THE_TIME = re.compile(rf"\b({'|'.join(_KEYWORDS)})\b|\b({'|'.join(_FUNCTIONS)})\s*\(", re.I)
+_OWN_FUNCTIONS: dict[str, dict[str, str | None]] = {
+    "snowflake": dict.fromkeys(["getdate", "systimestamp", "localtimestamp"]) | {"sysdate": "timestamp_ntz"},
+    "bigquery": {"current_datetime": "datetime"},
+}
+_CALLED = "|".join([*_FUNCTIONS, *chain(*_OWN_FUNCTIONS.values())])
+READS_THE_TIME = re.compile(rf"\b({'|'.join(_KEYWORDS)})\b|\b({_CALLED})\s*\(", re.I)
 USES_CHANCE = re.compile(r"\b(randn?|random(_normal)?|(gen_random_)?uuid(v4)?)\s*\(|\b(using\s+|table)sample\b", re.I)
+_NAME_QUOTE = {"duckdb": '"', "postgres": '"', "spark": "`", "databricks": "`"}
+"""Of the databases that name a column after its function."""
+# dbt-bigquery lets its own tables expire by the real time.
+_EXPIRY = ["expiration_timestamp", "=", "timestamp_add", "("]
 _AFTER_SELECT_LIST = {"from", "where", "group by", "order by", "having", "qualify", "union", "limit"}
 
 
@@ -62,7 +73,13 @@ class Clock:
                 in_select_list = in_select_list[:-1] or [False]
             elif word == "select" or word in _AFTER_SELECT_LIST:
                 in_select_list[-1] = word == "select"
-            elif word in _FUNCTIONS and words[at - 1] not in (".", "as", "macro", "function"):
+            elif word not in self._functions or words[at - 1] in (".", "as", "macro", "function"):
+                continue
+            elif self.dialect == "bigquery" and words[at + 1] == "(" and words[at + 2] != ")":
+                # Its argument is a time zone.
+                in_zone = f"{self._functions[word]}({self._instant(word)}, "
+                edits.append((tokens[at].start, tokens[at + 1].end, in_zone))
+            elif words[at - len(_EXPIRY) : at] != _EXPIRY:
                 # A precision, as in current_timestamp(3), may stand between the brackets.
                 end = next((at + n for n in (2, 3) if words[at + 1] == "(" and words[at + n] == ")"), at)
                 is_column = end == at and (word not in _KEYWORDS or word in aliases)
@@ -70,11 +87,23 @@ class Clock:
                     stands_alone = words[at - 1] in ("select", "distinct", ",") and in_select_list[-1]
                     is_unnamed = stands_alone and words[end + 1] in ("", ",", ")", *_AFTER_SELECT_LIST)
                     name = word + "()" * (end > at and self.dialect != "postgres")
-                    alias = " as {0}{1}{0}".format('"' if self.dialect in ("duckdb", "postgres") else "`", name)
-                    edits.append((tokens[at].start, tokens[end].end, self._constant(word) + alias * is_unnamed))
+                    mark = _NAME_QUOTE.get(self.dialect)
+                    alias = f" as {mark}{name}{mark}" if mark and is_unnamed else ""
+                    edits.append((tokens[at].start, tokens[end].end, self._constant(word) + alias))
         return edits
 
+    @property
+    def _functions(self) -> dict[str, str | None]:
+        """The type of each, where it is no instant."""
+        return _FUNCTIONS | _OWN_FUNCTIONS.get(self.dialect, {})
+
     def _constant(self, function: str) -> str:
-        instant = f"cast('{self.now:%Y-%m-%d %H:%M:%S.%f}+00:00' as {_INSTANT[self.dialect]})"
+        return f"cast({self._instant(function)} as {self._functions[function] or _INSTANT[self.dialect]})"
+
+    def _instant(self, function: str) -> str:
+        in_utc = f"'{self.now:%Y-%m-%d %H:%M:%S.%f}'"
+        instant = in_utc if function == "sysdate" else f"cast({in_utc[:-1]}+00:00' as {_INSTANT[self.dialect]})"
+        if self.dialect == "trino":
+            instant = f"at_timezone({instant}, current_timezone())"
         # The comment shows readers of the SQL, and READS_THE_TIME, what stood here.
-        return f"cast(/* {function}() */ {instant} as {_FUNCTIONS[function] or _INSTANT[self.dialect]})"
+        return f"/* {function}() */ {instant}"

@@ -49,7 +49,7 @@ def _choices(db: Database, name: str, own: str) -> list[str]:
     if kind in ("date", "timestamp"):
         return [f"cast({value} as date)", db.month_of(value), _is_null(value)]
     if kind not in NUMBERS:
-        days = [f"substr({db.as_text(value)}, 1, 10)"] if _TIME_NAME.search(name) else []
+        days = [f"substring({db.as_text(value)}, 1, 10)"] if _TIME_NAME.search(name) else []
         return [value, *days, _is_null(value)]
     number = db.as_double(value)
     size = f"case when {number} > 0 then floor(ln({number})) else sign({number}) - 1000 end"

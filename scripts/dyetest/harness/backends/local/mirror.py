@@ -15,7 +15,7 @@ from dyetest.harness.backends.duckdb import catalog
 from dyetest.harness.backends.local.transpile import transpiled
 from dyetest.harness.engines.freshness import newest_load
 from dyetest.harness.engines.rendering import NeedsDbt
-from dyetest.harness.engines.replay import node_obstacle, verdict_query
+from dyetest.harness.engines.replay import node_obstacle, reported_rows, verdict_query
 from dyetest.harness.model.baseline import Baseline, Mirror, run_by_dbt
 from dyetest.harness.model.records import NodeRun
 
@@ -74,6 +74,7 @@ class _MirrorMaker:
             scope=replace(real.scope, inputs=inputs),
             catalogs=[LOCAL],
             runs={node_id: NodeRun(run.status, run.failures) for node_id, run in real.runs.items()},
+            was_replayed=True,  # `prove` runs each.
             contents={},
             copies={},
             shapes={},
@@ -112,7 +113,7 @@ class _MirrorMaker:
             self.mirror.obstacles[node.id] = f"{node.name} is not proven locally, as DuckDB says: {gist(error)}"
         else:
             self.mirror.baseline.runs[node.id] = NodeRun(run.status, run.failures, sql=local.sql)
-            self.mirror.typed[node.id] = None if self._asked(node) else local.typed
+            self.mirror.typed[node.id] = None if self._real.compile_queries(node) else local.typed
 
     def _obstacle(self, node: Node) -> str | None:
         real = self._real
@@ -120,7 +121,7 @@ class _MirrorMaker:
             "it varies between clean builds": node.id in real.variations,
             "it has a contract": node.contract,
             "it has a primary key": node.id in real.primary_keys,
-            "it reads rows while it is compiled": not all(map(_READS_NO_ROWS.search, self._asked(node))),
+            "it reads rows while it is compiled": not all(map(_READS_NO_ROWS.search, real.compile_queries(node))),
             "a model reads its failures": node.rule and node.relation,
             "it is too large to copy": node.is_stored_model and node.id not in self.mirror.baseline.copies,
         }
@@ -128,18 +129,13 @@ class _MirrorMaker:
             return f"it {reason}"
         return next((reason for reason, applies in reasons.items() if applies), None)
 
-    def _asked(self, node: Node) -> list[str]:
-        asking = [*self._real.ephemerals_in(node), node.id]
-        return [query for node_id in asking for query in self._real.run_of(node_id).compile_queries]
-
     def _gives_the_same(self, node: Node, sql: str) -> bool:
         db, local = self._db, self.mirror.baseline.project.nodes[node.id]
         if node.freshness:
             local.freshness = replace(node.freshness, query=sql)
             return bool(newest_load(db, local.freshness) == self._real.newest_loads[node.id])
         if node.rule:
-            rows = f"{sql}\n" + (f"limit {node.rule.limit}\n" if node.rule.limit is not None else "")
-            failures, warns, _ = db.fetch(verdict_query(node.rule, rows))[0]
+            failures, warns, _ = db.fetch(verdict_query(node.rule, reported_rows(node.rule, sql)))[0]
             run = self._real.run_of(node.id)
             return bool(failures == run.failures if run.status != "ok" else not warns)
         assert local.relation

@@ -28,7 +28,7 @@ def build_again_with_keys(dbt: Dbt, server: Server, baseline: Baseline) -> None:
 def note_keys_relied_on(server: Server, baseline: Baseline) -> None:
     """Those of models and seeds too, which a contract or a hook gave them."""
     runs = (baseline.run_of(node_id) for node_id in baseline.scope.nodes)
-    needed = {name for run in runs if _GROUPS.search(run.sql) for name in server.grouped_by_key(run.sql)}
+    needed = server.grouped_by_key([run.sql for run in runs if _GROUPS.search(run.sql)])
     for node in baseline.project.nodes.values():
         if node.relation and node.relation.key[1:] in needed:
             baseline.primary_keys[node.id] = server.primary_key(node.relation)

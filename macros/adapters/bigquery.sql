@@ -9,7 +9,7 @@
         {%- set text = dyetest.replace_all(dyetest.iso_text(value, type), without_seconds, '\\1:00\\2') -%}
         datetime(safe_cast({{ text }} as timestamp), 'UTC')
     {%- else -%}
-        safe_cast({{ dyetest.to_text(value) }} as {{ type.partition('(')[0] }})
+        safe_cast(trim({{ dyetest.to_text(value) }}) as {{ type.partition('(')[0] }})
     {%- endif -%}
 {%- endmacro %}
 
@@ -79,7 +79,9 @@
 
 {# Arrays and structs have no cast to text. #}
 {% macro bigquery__is_reported(result, keys) -%}
-    {%- set key = 'to_json_string([to_json_string(%s)])' -%}
-    {{ key % keys.values() | join('), to_json_string(') }}
-    in (select {{ key % keys | join('), to_json_string(') }} from {{ result }})
+    to_json_string(struct(
+        {%- for own in keys.values() %}{{ own }} as key_{{ loop.index }}{{ ', ' if not loop.last }}{% endfor -%}
+    )) in (select to_json_string(struct(
+        {%- for reported in keys %}{{ reported }} as key_{{ loop.index }}{{ ', ' if not loop.last }}{% endfor -%}
+    )) from {{ result }})
 {%- endmacro %}

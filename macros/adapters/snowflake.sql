@@ -2,7 +2,7 @@
 
 {# try_cast only takes text, and would read a number as seconds since 1970. #}
 {% macro snowflake__try_as(value, type) -%}
-    {%- set is_moment = type == 'date' or type.startswith('timestamp') -%}
+    {%- set is_moment = type.startswith(('date', 'timestamp')) -%}
     try_cast({{ dyetest.iso_text(value, type) if is_moment else dyetest.to_text(value) }} as {{ type }})
 {%- endmacro %}
 
@@ -11,7 +11,7 @@
     case
         when {{ dyetest.is_zoned(value) }}
             then cast(convert_timezone('UTC', {{ dyetest.try_as(value, 'timestamp_tz') }}) as timestamp_ntz)
-        else {{ dyetest.try_as(value, 'timestamp_ntz') }}
+        else {{ dyetest.try_as(value, 'datetime') }}
     end
 {%- endmacro %}
 

@@ -117,7 +117,7 @@ class Database(ABC):
             raise
         except duckdb.Error as error:
             return Content(None, columns, None, None, gist(error))
-        return Content(rows, columns, digest, exact + crc32(repr(types).encode()))
+        return Content(rows, columns, digest, exact + crc32(repr(types).encode()), own_types=types)
 
     def row_difference(self, one: str, other: str, clean: Columns, names: Collection[str], most: int) -> Surplus | None:
         """By these columns, the rows that one source has more often than the other. None if there are over `most`."""

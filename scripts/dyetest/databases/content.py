@@ -1,6 +1,6 @@
 """A relation's digest, which tells whether its content changed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dyetest.common.sql import NUMBERS, Columns, family
 
@@ -15,6 +15,8 @@ class Content:
     exact: int | None
     """Of everything, row order too. Where this is unchanged, nothing below can change."""
     error: str | None = None
+    own_types: Columns = field(default_factory=dict)
+    """As the database names them. `columns` has DuckDB's names."""
 
     @property
     def shape(self) -> dict[str, str]:

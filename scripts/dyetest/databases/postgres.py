@@ -97,10 +97,11 @@ class Postgres(Server):
             cursor.execute(f"select * from {source} limit 0")
             return {column.name: self._type_of(column) for column in cursor.description}
 
-    def declared_types(self, relation: Relation) -> Columns:
+    def declared_types(self, relation: Relation, seen: Columns) -> Columns:
         """The driver does not tell the size of a type such as `bit(3)` or `char(2)[]`."""
+        if all(map(local_type, seen.values())):
+            return seen
         sized: Columns = dict(self.fetch(catalog.SIZED_TYPES.format(literal(relation))))
-        seen = self.columns(str(relation))
         return {name: own if local_type(own) else sized.get(name, own) for name, own in seen.items()}
 
     def collations(self, relation: Relation) -> dict[str, str]:

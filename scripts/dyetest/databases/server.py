@@ -59,12 +59,12 @@ class Server(Database):
         # A Thrift server says INT_TYPE for INT.
         return {column.name: column.dtype.removesuffix("_TYPE") for column in columns}
 
-    def declared_types(self, relation: Relation) -> Columns:
-        """As CREATE TABLE takes them. A driver has names of its own, and may leave out the size."""
+    def declared_types(self, relation: Relation, seen: Columns) -> Columns:
+        """As CREATE TABLE takes them. `seen` is from `columns`: a driver's own names, which may leave out the size."""
         with self._connected() as adapter:
             columns = adapter.get_columns_in_relation(self._relation(relation.schema, relation.name))
         declared = {column.name: column.data_type for column in columns}
-        return {name: declared.get(name, own) for name, own in self.columns(str(relation)).items()}
+        return {name: declared.get(name, own) for name, own in seen.items()}
 
     def collations(self, relation: Relation) -> dict[str, str]:
         """The COLLATE clause of each column that does not have the database's."""

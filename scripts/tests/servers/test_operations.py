@@ -93,6 +93,10 @@ def operate(folder, target, environment, stand_in=None):
     for entry in [*found["profile"]["columns"], *found["anomalies"]]:
         entry.pop("type", None)
         entry.pop("detected_at", None)
+    # Snowflake has its names in capitals.
+    for entries, key in ((found["profile"]["columns"], "name"), (found["drift"], "column")):
+        for entry in entries:
+            entry[key] = entry[key] and entry[key].lower()
     return found
 
 

@@ -94,7 +94,7 @@ class _MirrorMaker:
             elif key not in self._copied:
                 if rows is None or rows > server.sampled_above:
                     return
-                server.download(real.copies[node.id], server.columns(real.copies[node.id]), str(place))
+                server.download(real.copies[node.id], real.contents[node.id].own_types, str(place))
             self._copied[key] = place
             self._note_content(node.id, place)
 

@@ -103,7 +103,7 @@ def _drop_inputs_beneath(server: Server, baseline: Baseline, source: Node) -> No
 def _copy_input(server: Server, baseline: Baseline, found: Input, source: str, copy: str) -> Table:
     """Raises ConfigError with the reason why no fault can be made in it."""
     content = baseline.contents[min(found.ids)] if source == str(found.relation) else server.measure(source)
-    types = server.declared_types(found.relation)
+    types = server.declared_types(found.relation, baseline.contents[min(found.ids)].own_types)
     server.download(source, types, copy)
     columns, collations = columns_of(server.local, copy), server.collations(found.relation)
     table = Table(copy, found.relation.name, columns, server_types=types, collations=collations)

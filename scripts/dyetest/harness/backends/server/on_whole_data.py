@@ -42,7 +42,7 @@ class WholeOverlay(ServerOverlay):
         collations = server.collations(echo)
         typed = ", ".join(
             f"cast({server.quote(name)} as {own}) {collations.get(name, '')} as {server.quote(name)}"
-            for name, own in server.declared_types(echo).items()
+            for name, own in server.declared_types(echo, server.columns(str(echo))).items()
         )
         on_sample, on_whole = (
             f"select {typed} from ({server.translated(select, self._sources(baseline))}) as dyetest_changed"

@@ -44,7 +44,7 @@ checkers: .venv-checkers/installed
 
 # The emulators need versions of their own of DuckDB and sqlglot.
 .venv-snowflake/installed: EMULATOR = 'fakesnow[server]' 'snowflake-connector-python<5'
-.venv-bigquery/installed: EMULATOR = 'crucible-emulator[server]==0.1.0a2'
+.venv-bigquery/installed: EMULATOR = 'crucible-emulator[server]==0.1.0a2' 'zetasql==0.1.5'
 .venv-snowflake/installed .venv-bigquery/installed:
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet $(EMULATOR)

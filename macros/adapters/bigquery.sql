@@ -8,8 +8,12 @@
         {%- set without_seconds = '^([0-9-]+ [0-9]+:[0-9]+)([^:0-9].*|)$' -%}
         {%- set text = dyetest.replace_all(dyetest.iso_text(value, type), without_seconds, '\\1:00\\2') -%}
         datetime(safe_cast({{ text }} as timestamp), 'UTC')
+    {%- elif '(' in type -%}
+        {%- set number = dyetest.try_as(value, 'numeric') -%}
+        {%- set decimals = type.rpartition(',')[2] | trim(' )') -%}
+        case when {{ dyetest.fits(number, type) }} then round({{ number }}, {{ decimals }}) end
     {%- else -%}
-        safe_cast(trim({{ dyetest.to_text(value) }}) as {{ type.partition('(')[0] }})
+        safe_cast(trim({{ dyetest.to_text(value) }}) as {{ type }})
     {%- endif -%}
 {%- endmacro %}
 

@@ -1,12 +1,23 @@
 """Snowflake, where it differs from any other server."""
 
-from dyetest.common.sql import family
+from dyetest.common.sql import Columns, family
 from dyetest.databases.server import Server
 
 _TIMES = {"TIMESTAMP": "YYYY-MM-DD HH24:MI:SS.FF6", "TIMESTAMP WITH TIME ZONE": "YYYY-MM-DD HH24:MI:SS.FF6TZH:TZM"}
 
 
 class Snowflake(Server):
+    def columns(self, source: str) -> Columns:
+        """dbt would call every exact number FIXED, whole or not."""
+        with self._connected() as adapter:
+            connections = adapter.connections
+            found = connections.add_select_query(f"select * from {source} where 1 = 0")[1].description
+            types = {column: connections.data_type_code_to_name(column.type_code) for column in found}
+        return {
+            column.name: f"NUMBER({column.precision},{column.scale})" if own == "FIXED" else own
+            for column, own in types.items()
+        }
+
     def _exact(self, name: str, own: str) -> str:
         """A cast to text would follow the session's format, which by default ends at milliseconds."""
         pattern = _TIMES.get(self._seen_as(own))

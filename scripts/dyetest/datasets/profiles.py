@@ -1,5 +1,6 @@
 """Profiling a dataset, and comparing it with an earlier profile."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from decimal import Decimal
@@ -19,6 +20,7 @@ from dyetest.dbt.macros import package
 from dyetest.files.inference import reads_as
 
 _FEW_VALUES = 25
+_LISTED = ("text", "integer")
 _COLUMNS_A_SCAN = 275
 """PostgreSQL gives at most 1,664 figures in a row."""
 _LARGE = 1e150
@@ -62,7 +64,8 @@ def _include_large_values(data: Dataset, column: ColumnProfile) -> None:
 
 
 def _may_be_categories(column: ColumnProfile) -> bool:
-    return _kind(column) == "text" or family(column.type.upper()) in ("text", "boolean", "integer")
+    is_whole_on_a_server = re.fullmatch(r"int64|number\(\d+,0\)", column.type)
+    return bool(is_whole_on_a_server) or _kind(column) in ("text", "boolean") or family(column.type.upper()) in _LISTED
 
 
 def _for_json(figure: object) -> object:

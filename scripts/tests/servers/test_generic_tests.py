@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 from decimal import Decimal
 
 import duckdb
@@ -51,19 +52,44 @@ def on_duckdb(tmp_path_factory):
     return {name: comparable(name, rows) for name, rows in found.items()}
 
 
+@pytest.fixture(scope="module")
+def on_stand_in(stand_in, tmp_path_factory):
+    return build(tmp_path_factory.mktemp("stand_in"), "stand_in", {}, stand_in)
+
+
 def test_postgres_reports_the_same_rows(on_duckdb, postgres, tmp_path):
     _, stored = build(tmp_path, "postgres", postgres)
     found = {name: postgres_query(postgres, f"select * from {table}") for name, table in stored.items()}
     assert {name: comparable(name, rows) for name, rows in found.items()} == on_duckdb
 
 
-@pytest.mark.parametrize("stand_in", ["snowflake", "bigquery", *long("trino")], indirect=True)
-def test_a_stand_in_reports_the_same_rows(on_duckdb, stand_in, tmp_path):
-    project, stored = build(tmp_path, "stand_in", {}, stand_in)
+@pytest.mark.parametrize("stand_in", [*long("trino"), "snowflake", "bigquery"], indirect=True)
+def test_a_stand_in_reports_the_same_rows(on_duckdb, on_stand_in, tmp_path):
+    project, stored = on_stand_in
     options = dbt_options(project, target="stand_in")
     with open_reader(options, read_target(options), tmp_path) as reader:
         found = {name: reader.db.fetch(f"select * from {table}") for name, table in stored.items()}
     assert {name: comparable(name, rows) for name, rows in found.items()} == on_duckdb
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("stand_in", ["bigquery"], indirect=True)
+def test_googles_own_engine_reports_as_many_rows(on_duckdb, on_stand_in):
+    results = json.loads((on_stand_in[0] / "target/run_results.json").read_text())["results"]
+    models = [one for one in results if one["unique_id"].startswith("model.")]
+    queries = {}
+    for test in (one for one in results if one["unique_id"].startswith("test.")):
+        sql = test["compiled_code"]
+        for model in reversed(models):
+            if model["relation_name"] in sql:
+                name = "model_" + model["unique_id"].split(".")[2]
+                sql = f"with {name} as (\n{model['compiled_code']}\n) select * from (\n{sql}\n)"
+                sql = sql.replace(model["relation_name"], name)
+        queries[test["unique_id"].split(".")[2]] = sql
+    program = [ROOT / ".venv-bigquery/bin/python", TESTS / "servers/google_analyzer.py"]
+    done = subprocess.run(program, input=json.dumps(queries), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout) == {name: len(rows) for name, rows in on_duckdb.items()}
 
 
 @pytest.mark.long

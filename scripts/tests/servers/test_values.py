@@ -15,7 +15,7 @@ MONTHS = ["2026-03", "2026-03\n", "2026-13"]
 
 EXPECTED = {
     "text": TEXTS,
-    "number": ["12.5000", "-1000.0000", "0.5000", "0.0001", *[None] * 6],
+    "number": [12.5, -1000, 0.5, 0.0001, *[None] * 6],
     "hour": [
         *["2024-02-29 00:00", None, None, "2000-02-29 00:00", None, "2026-03-01 00:00", None, None, None],
         *["2026-03-01 22:00"] * 2,
@@ -47,7 +47,7 @@ def values_on(target, project, **environment):
     found = {}
     for name, value in json.loads(shown.stdout)["show"][0].items():
         found.setdefault(name.lower().rpartition("_")[0], []).append(value and value[1:])
-    return found
+    return found | {"number": [text and float(text) for text in found["number"]]}
 
 
 @pytest.mark.parametrize("target", ["duckdb", "postgres", "spark"])

@@ -82,6 +82,12 @@
 {%- endmacro %}
 
 
+{# Redshift has no cast of a boolean to text. #}
+{% macro in_words(boolean) -%}
+    case when {{ boolean }} then 'true' when not {{ boolean }} then 'false' end
+{%- endmacro %}
+
+
 {# Any text as a literal. #}
 {% macro quoted(text) -%}
     {{ return(adapter.dispatch('quoted', 'dyetest')(text | string)) }}

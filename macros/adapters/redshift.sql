@@ -10,14 +10,12 @@
 {%- endmacro %}
 
 
-{# A boolean has no cast to text. #}
 {% macro redshift__printable(relation, names) %}
     {%- set types = dyetest.column_types(relation) if names and dyetest.can_describe(relation) else {} -%}
     {%- set columns = [] -%}
     {%- for column in dyetest.columns_sql(relation, names) -%}
         {%- set is_boolean = dyetest.type_kind(types.get(dyetest.unquoted(column) | lower, '')) == 'boolean' -%}
-        {%- set words = "case when {0} then 'true' when not {0} then 'false' end".format(column) -%}
-        {%- do columns.append(words if is_boolean else column) -%}
+        {%- do columns.append(dyetest.in_words(column) if is_boolean else column) -%}
     {%- endfor -%}
     {{ return(columns) }}
 {% endmacro %}

@@ -6,7 +6,8 @@ select
     {%- for column, type in columns.items() %}
     {%- set kind = dyetest.type_kind(type) %}
     {%- set has_order = kind not in ['boolean', 'other'] or modules.re.fullmatch('interval[a-z ]*|money|inet', type) %}
-    {%- set ordered = column if has_order else dyetest.to_text(column) %}
+    {%- set text = dyetest.in_words(column) if kind == 'boolean' else dyetest.to_text(column) %}
+    {%- set ordered = column if has_order else text %}
     {#- One NaN or infinity would leave no mean at all, and sums of the widest exact types overflow. #}
     {%- set finite = 'case when abs(%s) < 1e150 then %s end' % (column, column) %}
     {%- set is_wide = modules.re.match('u?hugeint|decimal[(](19|[23][0-9])', type) %}

@@ -94,7 +94,8 @@ which a later build tells a new anomaly from one that goes on. More than twenty 
     {%- set grain = (check.test.get('test_metadata') or {}).get('kwargs', {}).get('grain') if by_series -%}
     {%- set shown, is_worded = [], 'problem' in columns and 'group_value' in columns -%}
     {%- for name in (columns | reject('eq', 'cause') | list)[:6] -%}
-        {%- do shown.append("'%s=' || substr(coalesce(%s, 'NULL'), 1, 80)" % (name, dyetest.to_text(columns[name]))) -%}
+        {%- set text = dyetest.to_text(columns[name]) -%}
+        {%- do shown.append("'%s=' || substring(coalesce(%s, 'NULL'), 1, 80)" % (name, text)) -%}
     {%- endfor -%}
     {%- set group = dyetest.to_text(columns.get('group_value', 'null')) -%}
     {%- set problem = dyetest.to_text(columns.get('problem', 'null')) -%}

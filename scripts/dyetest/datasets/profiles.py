@@ -46,7 +46,8 @@ def take_profile(data: Dataset) -> Profile:
             _include_large_values(data, column)
         # Few values in few rows are no categories, and dates move on by themselves.
         if _may_be_categories(column) and 0 < column.distinct <= min(_FEW_VALUES, rows / 2):
-            column.values = dict(data.query(data.macros.value_counts(data.relation, data.quote(name)), "count values"))
+            value = data.macros.in_words(data.quote(name)) if _kind(column) == "boolean" else data.quote(name)
+            column.values = dict(data.query(data.macros.value_counts(data.relation, value), "count values"))
         columns.append(column)
     return Profile(reader=data.reader, dataset=data.name, rows=rows, columns=columns)
 

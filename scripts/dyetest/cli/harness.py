@@ -144,7 +144,10 @@ def suggest(as_json: bool, write: bool, **arguments: Any) -> None:
 @_plan_options
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of YAML.")
 def plan(as_json: bool, **arguments: Any) -> None:
-    """List the corruptions (faults) that `run` would try, as YAML."""
+    """List the corruptions (faults) that `run` would try, as YAML.
+
+    It builds the project once, in scratch space. On a server, it also says how many queries a run would send.
+    """
     from dyetest import api
     from dyetest.common.yaml_files import dump_yaml
     from dyetest.harness.reports.progress import showing_progress

@@ -46,8 +46,8 @@ class QueryBudget:
             total = self.sent + queries if self.is_leaving else _TO_LEAVE + _append(self._claims, claim)
             if earlier + total > most:
                 self.refusal = OutOfQueries(
-                    f"The run has used up --max-queries {most}, but for what it takes to drop the scratch schemas. "
-                    "Raise it: `dyetest plan` estimates how many a run needs."
+                    f"The run stopped to stay within --max-queries {most}, with enough left to drop its scratch "
+                    "schemas. Raise the cap: `dyetest plan` estimates how many a run needs."
                 )
                 raise self.refusal
         _append(self._sent, queries)

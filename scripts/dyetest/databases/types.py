@@ -30,6 +30,8 @@ _LOCAL_TYPES = {
 def local_type(own: str) -> str | None:
     """None for a type that DuckDB has no twin of."""
     own = own.lower()
+    if re.fullmatch(r"number\(\d+, ?0\)", own):
+        return "HUGEINT"  # Snowflake has no other whole numbers.
     if sized := re.fullmatch(r"(?:numeric|decimal|number)\((\d+), ?(-?\d+)\)", own):
         digits, decimals = map(int, sized.groups())
         return f"DECIMAL({digits},{decimals})" if 0 <= decimals <= digits <= 38 else UNBOUNDED

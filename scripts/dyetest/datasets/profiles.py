@@ -1,6 +1,5 @@
 """Profiling a dataset, and comparing it with an earlier profile."""
 
-import re
 import warnings
 from collections.abc import Iterator
 from decimal import Decimal
@@ -14,13 +13,13 @@ from pydantic import ValidationError
 from dyetest.common.encodings import encoding_of
 from dyetest.common.errors import ConfigError
 from dyetest.common.sql import family, literal
+from dyetest.databases.types import local_type
 from dyetest.datasets.dataset import Dataset, compute
 from dyetest.datasets.results import ColumnProfile, Drift, Profile
 from dyetest.dbt.macros import package
 from dyetest.files.inference import reads_as
 
 _FEW_VALUES = 25
-_LISTED = ("text", "integer")
 _COLUMNS_A_SCAN = 275
 """PostgreSQL gives at most 1,664 figures in a row."""
 _LARGE = 1e150
@@ -65,8 +64,8 @@ def _include_large_values(data: Dataset, column: ColumnProfile) -> None:
 
 
 def _may_be_categories(column: ColumnProfile) -> bool:
-    is_whole_on_a_server = re.fullmatch(r"int64|number\(\d+,0\)", column.type)
-    return bool(is_whole_on_a_server) or _kind(column) in ("text", "boolean") or family(column.type.upper()) in _LISTED
+    own = local_type(column.type) or column.type.upper()
+    return _kind(column) == "text" or family(own) in ("text", "boolean", "integer")
 
 
 def _for_json(figure: object) -> object:

@@ -54,7 +54,7 @@ def portable(output, folder, files=None):
 def test_the_local_engine_gives_the_verdicts(stand_in, tmp_path):
     local = grade(portable(stand_in, tmp_path), config=FAULTS, engine="local")
     assert (outcomes(local), local.spot_disagreements, local.left_out) == (VERDICTS, [], [])
-    assert by_name(local)["renamed"].engine == "local"
+    assert {one.name for one in local.faults if one.engine != "local"} == set()
 
 
 def test_the_server_gives_the_verdicts_and_nothing_is_written_outside_scratch(stand_in, tmp_path):

@@ -98,7 +98,7 @@ def test_the_plan_counts_the_queries_of_each_engine(project):
 def test_max_queries_holds_and_leaves_no_schema(project, postgres, engine, most):
     postgres_query(postgres, f"alter database {postgres['PGDATABASE']} set log_statement = 'all'")
     before = statements_logged(postgres)
-    with pytest.raises(dyetest.DyetestError, match=f"used up --max-queries {most}"):
+    with pytest.raises(dyetest.DyetestError, match=f"stay within --max-queries {most}"):
         grade(project, engine=engine, max_queries=most, jobs=2)
     assert most / 3 < statements_logged(postgres) - before <= most
     assert postgres_query(postgres, "select nspname from pg_namespace where nspname like 'dyetest%'") == []

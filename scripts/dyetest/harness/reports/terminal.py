@@ -165,6 +165,7 @@ def _show_engines(screen: Screen, results: Results) -> None:
         which = "faults on the whole data" if results.sample else "replayed faults"
         checked = f" dbt confirmed {results.verified} of the {which}." if results.verified else ""
         rest = len(results.faults) - replayed
-        screen.line(f"{counted(replayed, 'fault')} ran on dbt's compiled SQL, and {rest} through dbt itself.{checked}")
+        both = f"{counted(replayed, 'fault')} ran on dbt's compiled SQL, and {rest} through dbt itself."
+        screen.line((both if replayed else f"{counted(rest, 'fault')} ran through dbt.") + checked)
     for reason, times in Counter(fault.slow_because for fault in results.faults if fault.slow_because).most_common(5):
         screen.line(f"{times} because {reason}", 2)

@@ -207,7 +207,7 @@ def open_runner(
                     if (scratch / IN_USE).exists():
                         runner.leave_server()
                         allowance.sent += budget.sent
-                        runner.notify(f"The run sent {budget.sent:,} queries.")
+                        runner.notify(f"dyetest sent the server {budget.sent:,} queries.")
 
 
 def schedule(plan: Plan, request: Request) -> list[Experiment]:

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+import pytest
+
 import dyetest
 from dyetest.common.options import dbt_options
 from dyetest.dbt.profile import read_target
@@ -83,6 +85,7 @@ def test_the_clock_stands_still(stand_in, tmp_path):
         assert reader.db.fetch(held) == [(2001,) * len(TIMES[dialect])]
 
 
+@pytest.mark.long
 def test_suggested_tests_close_a_gap(stand_in, tmp_path):
     blank = fault("blank", "set_null", column="carrier", where="id = 2")
     twice = fault("twice", "duplicate_rows", "depots", where="id = 1")

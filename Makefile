@@ -16,7 +16,7 @@ test-slow: .venv/installed
 
 # On throw-away servers and emulators. Needs PostgreSQL's server programs and Java.
 test-servers: .venv/installed-servers .programs/installed .venv-snowflake/installed .venv-bigquery/installed
-	$(BIN)/pytest -n 2 --dist loadfile -m 'not long' scripts/tests/servers
+	$(BIN)/pytest -n 2 --dist loadfile -m 'not long' scripts/tests/servers scripts/tests/dbt_api
 
 # More seeds, years and pages than CI has time for. Run it before a release.
 test-long: .venv/installed-servers

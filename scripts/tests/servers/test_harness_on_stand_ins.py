@@ -50,6 +50,10 @@ def portable(output, folder, files=None):
         for file in (project / "models").iterdir():
             text = file.read_text().replace("double precision", "float64").replace("decimal(8, 2)", "numeric")
             file.write_text(text.replace("varchar(40)", "string"))
+    if output["type"] == "snowflake":
+        # The emulator makes a float of a sum of whole numbers, so the model would not be proven locally.
+        file = project / "models/depot_load.sql"
+        file.write_text(file.read_text().replace("sum(packed.whole_price)", "cast(sum(packed.whole_price) as integer)"))
     return project
 
 
@@ -79,7 +83,7 @@ def test_the_server_gives_the_verdicts_and_nothing_is_written_outside_scratch(st
 
 def test_the_clock_stands_still(stand_in, tmp_path):
     options, dialect = dbt_options(portable(stand_in, tmp_path)), stand_in["type"]
-    years = ", ".join(f"extract(year from {time}) as y{n}" for n, time in enumerate(TIMES[dialect]))
+    years = ", ".join(f"extract(year from cast({time} as date)) as y{n}" for n, time in enumerate(TIMES[dialect]))
     held = Clock(datetime(2001, 6, 15, tzinfo=UTC), dialect=dialect).held(f"select {years}")
     with open_reader(options, read_target(options), tmp_path) as reader:
         assert reader.db.fetch(held) == [(2001,) * len(TIMES[dialect])]

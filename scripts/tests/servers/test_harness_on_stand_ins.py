@@ -91,7 +91,7 @@ def test_the_clock_stands_still(stand_in, tmp_path):
 
 @pytest.mark.long
 def test_suggested_tests_close_a_gap(stand_in, tmp_path):
-    blank = fault("blank", "set_null", column="carrier", where="id = 2")
+    blank = fault("blank", "set_null", column="depot_id", where="id = 2")
     twice = fault("twice", "duplicate_rows", "depots", where="id = 1")
     project, config = portable(stand_in, tmp_path), faults(blank, twice, inputs=NO_BENIGN)
     found = dyetest.suggest(project, config=config, max_faults=2, jobs=1)

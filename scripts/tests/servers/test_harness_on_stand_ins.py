@@ -41,19 +41,19 @@ TIMES = {
     "bigquery": ["current_timestamp()", "current_date", "current_date('Asia/Tokyo')", "current_datetime()"],
     "trino": ["now()", "current_timestamp(6)", "current_date", "localtimestamp"],
 }
+REWRITES = {
+    "bigquery": {"double precision": "float64", "decimal(8, 2)": "numeric", "varchar(40)": "string"},
+    # The emulator makes a float of a sum of whole numbers, so the model would not be proven locally.
+    "snowflake": {"sum(packed.whole_price)": "cast(sum(packed.whole_price) as integer)"},
+}
 OWN = "{% set own = api.Relation.create(target.database, 'shop', 'depots', type='table') %}"
 
 
 def portable(output, folder, files=None):
     project = project_on(output, folder, files)
-    if output["type"] == "bigquery":
-        for file in (project / "models").iterdir():
-            text = file.read_text().replace("double precision", "float64").replace("decimal(8, 2)", "numeric")
-            file.write_text(text.replace("varchar(40)", "string"))
-    if output["type"] == "snowflake":
-        # The emulator makes a float of a sum of whole numbers, so the model would not be proven locally.
-        file = project / "models/depot_load.sql"
-        file.write_text(file.read_text().replace("sum(packed.whole_price)", "cast(sum(packed.whole_price) as integer)"))
+    for file in (project / "models").iterdir():
+        for written, instead in REWRITES.get(output["type"], {}).items():
+            file.write_text(file.read_text().replace(written, instead))
     return project
 
 

@@ -235,7 +235,7 @@ def test_what_cannot_be_read_is_kept_as_it_came(landing):
         (CLEAN.replace("Bern", '"Bern', 1), "a.csv", "quote that opens on line 3"),
         (CLEAN.replace("Bern", '"Bern'), "a.csv", "quote that opens on line 3"),
         (CLEAN.replace("unit", "Index"), "a.csv", "'index'.* Rename one"),
-        (gzip.compress(CLEAN.encode())[:-9], "a.csv.gz", "damaged"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "a.csv.gz", "damaged"),
         (b"PAR1 and no more", "a.parquet", "damaged"),
         (b"\xd0\xcf\x11\xe0", "a.xls", "Save it as xlsx"),
         (f"[{', '.join(RECORDS)}]", "a.json", "one whole object on each line"),

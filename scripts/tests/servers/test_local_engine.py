@@ -15,9 +15,12 @@ def project(postgres, tmp_path):
     return project_on(postgres_output(postgres), tmp_path)
 
 
+def log_of(postgres):
+    return postgres_query(postgres | {"PGDATABASE": "postgres"}, "select pg_read_file('../log')")[0][0]
+
+
 def statements_logged(postgres):
-    log = postgres_query(postgres | {"PGDATABASE": "postgres"}, "select pg_read_file('../log')")[0][0]
-    return len(re.findall(r"LOG:  statement: (?!BEGIN|COMMIT|ROLLBACK|SET )", log))
+    return len(re.findall(r"LOG:  statement: (?!BEGIN|COMMIT|ROLLBACK|SET )", log_of(postgres)))
 
 
 def swept(postgres, folder, engine):
@@ -83,6 +86,16 @@ def test_a_disagreement_sends_the_rest_of_its_kind_to_the_server(postgres, tmp_p
     ]
     (said,) = results.spot_disagreements
     assert "it is caught by no_accents locally, and missed on the server" in said
+
+
+def test_a_check_on_the_server_asks_only_for_the_verdict(project, postgres):
+    postgres_query(postgres, f"alter database {postgres['PGDATABASE']} set log_statement = 'all'")
+    before = len(log_of(postgres))
+    results = grade(project, config=faults(fault("one", "drop_rows", where="id = 1")), engine="local")
+    (lost,) = results.faults
+    assert (lost.engine, results.spot_checks, results.spot_disagreements) == ("local", 1, [])
+    assert lost.damage > 0 and lost.differences
+    assert " faulty" not in log_of(postgres)[before:]
 
 
 def test_the_plan_counts_the_queries_of_each_engine(project):

@@ -12,7 +12,7 @@ from dyetest.harness.engines.open_questions import OpenQuestions
 from dyetest.harness.engines.samples import sample_a_miss, take_samples
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Fault
-from dyetest.harness.model.records import Benign, NodeRun, Trial
+from dyetest.harness.model.records import Benign, Experiment, NodeRun, Trial
 
 
 class Observer:
@@ -80,14 +80,16 @@ class Observer:
         if change == "changed":
             self._trial.columns[node.id] = content.columns
 
-    def finish(self, with_samples: bool) -> None:
+    def finish(self, experiment: Experiment) -> None:
         """Needs the clean copies."""
         db, baseline, trial = self._db, self._baseline, self._trial
         if baseline.sample:
             OpenQuestions(db, baseline, self._change, trial).note()
+        if experiment.verdict_only:
+            return
         if isinstance(self._change, Fault):
             measure_impact(db, baseline, trial)
-        if with_samples:
+        if experiment.samples:
             take_samples(db, baseline, baseline.roots_of(self._change), trial)
         elif isinstance(self._change, Fault) and not baseline.hides_values:
             sample_a_miss(db, baseline, trial)

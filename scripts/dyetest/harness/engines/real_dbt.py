@@ -37,7 +37,7 @@ class DbtEngine(ABC):
                         observer.see(node, runs[node.id])
                     else:
                         observer.pass_through(node)
-                observer.finish(experiment.samples)
+                observer.finish(experiment)
             for hook in PROJECT_HOOKS:
                 if hook in runs and runs[hook].status == "error" != baseline.run_of(hook).status:
                     trial.runs[hook] = NodeRun("error", message=runs[hook].message)

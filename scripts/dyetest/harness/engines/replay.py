@@ -101,7 +101,7 @@ class ReplayEngine:
                 observer.see(node, self._run_node(node))
             else:
                 self._overlay.restore(node)
-        observer.finish(experiment.samples)
+        observer.finish(experiment)
         return trial
 
     def evaluate(self, experiment: Experiment, sampled: Trial) -> Trial:

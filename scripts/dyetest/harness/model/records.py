@@ -54,6 +54,8 @@ class Experiment:
     samples: bool = False
     on_whole: bool = False
     """Whether to pass over the sample, if there is one."""
+    verdict_only: bool = False
+    """A check of an earlier result needs neither the damage nor rows to show."""
 
 
 @dataclass

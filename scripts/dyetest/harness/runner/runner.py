@@ -117,7 +117,7 @@ class Runner:
         one_of_each_kind = {local[at].kind: at for at in Random(seed).sample(list(local), len(local))}
         chosen = list(one_of_each_kind.values())[:SPOT_CHECKS]
         self._report(Progress("Checking local faults on the server", 0, len(chosen)))
-        checked, differing = list(self._on_server(tally, chosen, seconds_each)), {}
+        checked, differing = list(self._on_server(tally, chosen, seconds_each, verdict_only=True)), {}
         for real in checked:
             assert real.fault
             if difference := local_disagreement(local[real.position], real.fault):
@@ -134,8 +134,10 @@ class Runner:
             keep(entry)
         return len(checked), list(differing.values())
 
-    def _on_server(self, tally: Tally, positions: list[int], seconds_each: float) -> Iterator[Entry]:
-        experiments = [replace(tally.experiments[position], engine="auto") for position in positions]
+    def _on_server(
+        self, tally: Tally, positions: list[int], seconds_each: float, verdict_only: bool = False
+    ) -> Iterator[Entry]:
+        experiments = [replace(tally.experiments[at], engine="auto", verdict_only=verdict_only) for at in positions]
         for at, trial in self._pool.run_all(tally.baseline, experiments, seconds_each, self._deadline):
             if trial.ended == "died":
                 raise OutOfMemory(f"{tally.name_at(positions[at])} could not be checked. {trial.note}")

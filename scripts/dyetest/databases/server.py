@@ -19,7 +19,6 @@ from dyetest.databases.statements import only_reads
 from dyetest.databases.translation import from_duckdb
 from dyetest.databases.types import local_type, server_type
 
-ROWS_IN_ONE_INSERT = 2500
 _BYTES_IN_ONE_INSERT = 900_000
 """BigQuery, Snowflake and Trino refuse a statement of over a million."""
 _GIVES_ROWS = ("select", "with", "describe")
@@ -36,6 +35,7 @@ class Server(Database):
     session_settings = ""
     """What dbt's connections should set too. Known after `join`."""
     _position: str | None = None
+    _rows_in_one_insert = 2500
     _wide_integer = "decimal(38, 0)"
 
     def __init__(self, dialect: str, local: Connection, adapter: Adapter, spend: Spend) -> None:
@@ -113,19 +113,23 @@ class Server(Database):
         self._insert(str(relation), types, texts)
 
     def _insert(self, table: str, types: Columns, texts: str) -> None:
-        rows = self.local.execute(texts).fetchall()
         forms = ["{}" if local_type(own) == "VARCHAR" else f"cast({{}} as {own})" for own in types.values()]
-        tuples = [
-            ", ".join(form.format(self._literal(value)) for form, value in zip(forms, row, strict=True)) for row in rows
-        ]
-        widest = max((len(one.encode()) + 4 for one in tuples), default=1)
-        step = max(min(ROWS_IN_ONE_INSERT, _BYTES_IN_ONE_INSERT // widest), 1)
-        for start in range(0, len(tuples), step):
-            values = "), (".join(tuples[start : start + step])
-            self.fetch(f"insert into {table} ({', '.join(map(self.quote, types))}) values ({values})")
+        rows = [self._row_to_send(forms, row) for row in self.local.execute(texts).fetchall()]
+        widest = max((len(row.encode()) + 2 for row in rows), default=1)
+        step = max(min(self._rows_in_one_insert, _BYTES_IN_ONE_INSERT // widest), 1)
+        for start in range(0, len(rows), step):
+            sent = self._table_of(forms, ", ".join(rows[start : start + step]))
+            self.fetch(f"insert into {table} ({', '.join(map(self.quote, types))}) {sent}")
+
+    def _row_to_send(self, forms: list[str], texts: Sequence[str | None]) -> str:
+        """Each of `forms` turns a text into its column's type."""
+        return f"({', '.join(form.format(self._literal(text)) for form, text in zip(forms, texts, strict=True))})"
+
+    def _table_of(self, forms: list[str], rows: str) -> str:
+        return f"values {rows}"
 
     def statements_to_load(self, rows: int) -> int:
-        return 2 + rows // ROWS_IN_ONE_INSERT
+        return 2 + rows // self._rows_in_one_insert
 
     def stored(self, select: str) -> str:
         table = self.relation(self.schema, "dyetest_stored")

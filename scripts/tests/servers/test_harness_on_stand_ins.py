@@ -6,6 +6,7 @@ import pytest
 
 import dyetest
 from dyetest.common.options import dbt_options
+from dyetest.databases.types import server_type
 from dyetest.dbt.profile import read_target
 from dyetest.dbt.reader import open_reader
 from dyetest.harness.model.clock import Clock
@@ -79,6 +80,20 @@ def test_the_server_gives_the_verdicts_and_nothing_is_written_outside_scratch(st
     with open_reader(options, read_target(options), tmp_path) as reader:
         assert reader.db.fetch(f"select count(*) from {reader.db.relation('shop', 'depots')}") == [(4,)]
         assert [name for name in reader.db.schemas() if name.lower().startswith("dyetest")] == []
+
+
+def test_rows_come_back_as_they_were_sent(stand_in, tmp_path):
+    options, dialect = dbt_options(portable(stand_in, tmp_path)), stand_in["type"]
+    texts = ["", None, "null", "a\\'; b", "ends in \\", "; c", '"[{}]"', "100% ?", "two\nlines", " é 😀 ", "-- /* x"]
+    rows = list(enumerate(texts))
+    with open_reader(options, read_target(options), tmp_path) as reader:
+        server = reader.db
+        server._rows_in_one_insert = 4
+        server.local.execute("create table sent as select unnest(?) as n, unnest(?) as t", [*zip(*rows, strict=True)])
+        types = {"N": server_type("BIGINT", dialect), "T": server_type("VARCHAR", dialect)}
+        server.create_schema("SENT")
+        server.load(table := server.relation("SENT", "TEXTS"), types, "select cast(columns(*) as varchar) from sent")
+        assert sorted(server.fetch(f"select * from {table}")) == rows
 
 
 def test_the_clock_stands_still(stand_in, tmp_path):

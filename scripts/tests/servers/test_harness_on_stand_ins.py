@@ -111,3 +111,14 @@ def test_suggested_tests_close_a_gap(stand_in, tmp_path):
     project, config = portable(stand_in, tmp_path), faults(blank, twice, inputs=NO_BENIGN)
     found = dyetest.suggest(project, config=config, max_faults=2, jobs=1)
     assert {name for one in found.results.suggestions for name in one.catches} == {"blank", "twice"}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("stand_in", ["trino"], indirect=True)
+def test_a_local_sweep_of_casts_and_divisions_gets_the_servers_verdicts(stand_in, tmp_path):
+    project = portable(stand_in, tmp_path)
+    real, local = (grade(project, engine=engine, max_faults=150, jobs=2) for engine in ("auto", "local"))
+    assert len(real.faults) == 150 and outcomes(local) == outcomes(real)
+    assert [one.fired for one in local.benign] == [one.fired for one in real.benign]
+    assert {one.engine for one in local.faults} == {"local", "dbt"}
+    assert local.spot_disagreements == []

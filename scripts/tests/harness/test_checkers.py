@@ -24,6 +24,7 @@ print(json.dumps({"checks": [{"name": name, "model": "staged", "status": status}
 """
 
 
+@pytest.mark.slow
 def test_a_command_catches_crashes_and_hangs(tmp_path):
     project = fixture_project("test_configs", tmp_path)
     (project / "check.py").write_text(CHECKER)

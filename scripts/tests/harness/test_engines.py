@@ -53,6 +53,7 @@ def test_test_configs_and_contracts(tmp_path):
     assert [test.name for test in results.tests if test.verdict == "red_on_clean_data"] == ["red_on_clean_data"]
 
 
+@pytest.mark.slow
 def test_file_sources_external_and_python_models(tmp_path):
     results = checked("file_sources", tmp_path)
     found = by_name(results)
@@ -108,6 +109,7 @@ def test_related_inputs_with_freshness_and_an_ephemeral_model(tmp_path):
     assert verdicts(results)["cents"] == ("caught", "orders_are_paid_in_full", 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["auto", "dbt"])
 def test_a_broken_an_unstable_and_a_hanging_model(tmp_path, engine):
     results = grade(fixture_project("partly_broken", tmp_path), engine=engine, fault_time_limit=8)

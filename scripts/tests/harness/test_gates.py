@@ -23,6 +23,7 @@ def test_a_deleted_test_fails_the_comparison(tmp_path):
     assert "duplicated is now missed in the suite standard. It was caught by uniqueness at lag 0." in done.stdout
 
 
+@pytest.mark.slow
 def test_a_new_column_passes_and_a_lapsed_fault_is_listed(tmp_path):
     project = warehouse(tmp_path)
     seed = project / "seeds" / "sample_readings.csv"

@@ -46,6 +46,7 @@ def sample(tmp_path_factory):
     return grade(project, config=hardened(listed), sweep=True, max_faults=len(listed) + 1)
 
 
+@pytest.mark.slow
 def test_silent_on_clean_data_and_benign_changes(sample):
     assert sample.left_out == []
     assert {change.name: change.fired for change in sample.benign} == {
@@ -53,12 +54,14 @@ def test_silent_on_clean_data_and_benign_changes(sample):
     }
 
 
+@pytest.mark.slow
 def test_every_fault_is_noticed_at_the_source_in_every_month(sample):
     listed = [one for one in sample.faults if ".2026-" in one.name]
     assert len(listed) == 72
     assert [one.name for one in listed if one.lag != 0 or one.outcome not in ("caught", "warned")] == []
 
 
+@pytest.mark.slow
 def test_errors_are_for_what_cannot_be_right(sample):
     found = by_name(sample)
     assert {found[f"unit_changed.{month}"].detector for month in MONTHS} == {"counters_together"}

@@ -11,6 +11,8 @@ from dyetest.meter.load.landing import withdraw
 from dyetest.meter.load.loading import load
 from support import long, real_data, reference
 
+pytestmark = pytest.mark.slow
+
 SUMMARY = sorted(
     ((row["region"], row["period"], int(row["consumption"])) for row in reference("summary.csv")), key=repr
 )
@@ -32,7 +34,6 @@ def summary(warehouse):
     return warehouse.table("rpt_region_month", "region, period, cast(consumption as bigint)")
 
 
-@pytest.mark.slow
 def test_late_readings_then_litres_then_a_correction(warehouse):
     late = f"{JULY} and subscriber <= 'A040'"
     warehouse.deliver("year.csv", f"from {SAMPLE} where not ({late})")
@@ -165,7 +166,6 @@ def cambridge_months(warehouse):
     return [warehouse.write(f"{month}.csv", f"from {readings} where period = '{month}'") for month in months]
 
 
-@pytest.mark.slow
 def test_real_months_out_of_order_and_twice_serve_the_same(warehouse):
     files, chance = cambridge_months(warehouse), random.Random(7)
     files += chance.sample(files, 10)
@@ -209,7 +209,6 @@ def random_delivery(chance):
     return "\n".join(lines) + "\n"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 2, *long(3, 4, 5, 6, 7)])
 def test_every_green_build_equals_a_full_refresh(warehouse, tmp_path, seed):
     chance, live, compared = random.Random(seed), [], 0

@@ -10,6 +10,8 @@ from click.testing import CliRunner
 from dyetest.cli import main
 from support import TESTS, consumer_project, query
 
+pytestmark = pytest.mark.slow
+
 
 def month(project, *arguments):
     """The result, and the events that it added to the project's log."""
@@ -74,7 +76,6 @@ def test_a_warehouse_that_does_not_open_is_told_all_the_same(shop):
     assert (result.exit_code, event["cause"]) == (3, "build") and "Told of this run: log." in result.output
 
 
-@pytest.mark.slow
 def test_a_project_of_the_release_loads_a_month_after_a_refused_file(tmp_path):
     with tarfile.open(TESTS / "formats/written-by-0.1.0.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")

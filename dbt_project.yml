@@ -1,5 +1,5 @@
 name: dyetest
-version: "0.1.0"
+version: "0.2.0"
 profile: dyetest
 require-dbt-version: [">=1.10.0", "<3.0.0"]
 
@@ -68,6 +68,9 @@ vars:
 
   # `dyetest status` calls a region's month incomplete when more than this share of its meters have no read.
   max_share_missed: 0.15
+
+  # `dyetest export` leaves out a figure that rests on fewer subscribers, since that is a household's own use.
+  min_subscribers: 3
 
   # The day that freshness is judged on. The sample ends in December 2026. Empty means today.
   as_of: "{{ '2027-01-15' if var('meter_source') == 'sample' else '' }}"

@@ -26,16 +26,22 @@
         from {{ ref('rpt_region_month') }}
         where {{ 'period <= ' ~ cut if going else 'false' }}
     {%- endset -%}
-    {%- set dangling = dyetest.all_links("from_stage = 'dedupe' and from_period < " ~ cut) -%}
+    {%- set is_new = 'coalesce(to_period, from_period) > ' ~ dyetest.last_archived_period() -%}
+    {%- set dangling -%}
+        select from_period from {{ ref('row_lineage') }} where from_stage = 'dedupe' and {{ is_new }}
+        union all
+        select from_period from {{ dyetest.ledger('archived_lineage') }} where from_stage = 'dedupe'
+    {%- endset -%}
     {%- set plan = {
         'periods': periods,
         'rows_to_delete': dyetest.fetch('select count(*) as n ' ~ leaving)[0].n,
         'archived_cells': dyetest.fetch('select count(*) as n from (%s) as cells' % cells)[0].n,
-        'dangling_links': dyetest.fetch('select count(*) as n from (%s) as links' % dangling)[0].n,
+        'dangling_links': dyetest.fetch('select count(*) as n from (%s) as links where from_period < %s' % (dangling, cut))[0].n,
     } -%}
 
+    {%- set can_delete = adapter.dispatch('can_delete', 'dyetest')() -%}
     {%- if delete and going -%}
-        {%- if not adapter.dispatch('can_delete', 'dyetest')() -%}
+        {%- if not can_delete -%}
             {{ exceptions.raise_compiler_error("This engine can't delete rows. Drop the periods from the landing table yourself.") }}
         {%- endif -%}
         {%- set links -%}
@@ -43,7 +49,7 @@
                 md5(concat_ws('>', from_stage, from_key, to_key)) as link_id,
                 *
             from {{ ref('row_lineage') }}
-            where coalesce(to_period, from_period) <= {{ cut }}
+            where coalesce(to_period, from_period) <= {{ cut }} and {{ is_new }} and from_stage in ('dedupe', 'summary')
         {%- endset -%}
         {%- set deletions -%}
             select
@@ -58,10 +64,13 @@
             left join (select period, count(*) as row_count {{ leaving }} group by period) as leaving
                 on periods.period = leaving.period
         {%- endset -%}
-        {%- do dyetest.write_to('archived_summary', 'append', cells) -%}
         {%- do dyetest.write_to('archived_lineage', 'append', links) -%}
+        {%- do dyetest.write_to('archived_summary', 'append', cells) -%}
         {%- do dyetest.write_to('deleted_period', 'append', deletions) -%}
         {%- do dyetest.run('delete ' ~ leaving) -%}
+    {%- endif -%}
+    {%- if delete and can_delete -%}
+        {%- do dyetest.run(dyetest.forget_deleted_reads()) -%}
         {%- do adapter.commit() -%}
     {%- endif -%}
     {{ return(plan) }}

@@ -35,6 +35,7 @@
         'served': dyetest.fetch('select * from %s where %s order by unit' % (mean, in_region)),
         'is_sample': not dyetest.reads_landing(),
         'cells': dyetest.fetch(cells),
+        'archived_until': dyetest.fetch('select %s as period' % dyetest.last_archived_period())[0].period or none,
         'readings': dyetest.fetch(readings),
     }) }}
 {% endmacro %}

@@ -28,7 +28,7 @@ sources:
           - {name: format, data_type: bigint}
 
       - name: archived_lineage
-        description: The rows of row_lineage that led to them.
+        description: The links of row_lineage that led to them, without any subscriber or read.
         columns:
           - {name: link_id, data_type: string}
           - {name: from_stage, data_type: string}

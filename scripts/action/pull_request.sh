@@ -25,7 +25,7 @@ install_packages() {
 # Takes the output folder, and further flags as lines of text.
 grade() {
   local flag flags=("--project-dir=$project" "--out=$1")
-  [[ ${INPUT_SAMPLES:-false} == true ]] || flags+=(--no-samples)
+  [[ ${INPUT_SAMPLES:-false} == true ]] && flags+=(--samples) || flags+=(--no-samples)
   while read -r flag; do
     [[ -z $flag ]] || flags+=("$flag")
   done <<<"${INPUT_ARGUMENTS:-}"$'\n'"${2:-}"
@@ -47,12 +47,25 @@ base_commit() {
   git rev-parse 'FETCH_HEAD^{commit}'
 }
 
+# Under pull_request_target, GitHub checks out the base branch, which would be compared with itself.
+check_has_the_change() {
+  local head=${PULL_REQUEST_HEAD:-}
+  if [[ -n $head ]]; then
+    git cat-file commit HEAD | sed '/^$/,$d' | grep -Fx "parent $head" >/dev/null ||
+      git merge-base --is-ancestor "$head" HEAD 2>/dev/null ||
+      fail "The checkout does not hold the pull request's change. Run this job on 'pull_request', not 'pull_request_target'."
+  fi
+  [[ $1 != "$(git rev-parse HEAD)" ]] || ! git diff --quiet HEAD ||
+    fail "The base is the commit that is checked out, so there is no change to grade. Check the input 'base'."
+}
+
 prepare() {
   local base key
   command -v dyetest >/dev/null || fail "dyetest is not installed. Install it in an earlier step."
   [[ $project != /* && /$project/ != */../* && -f $project/dbt_project.yml ]] ||
     fail "The input 'project-dir' must name a folder with a dbt_project.yml, from the root of the repository."
   base=$(base_commit)
+  check_has_the_change "$base"
   # A warehouse's data can't be seen from here, so a baseline lasts for a day at most.
   key=$({
     printf '%s\0' "$project" "${INPUT_ARGUMENTS:-}" "${INPUT_SAMPLES:-}" "${INPUT_DATA_VERSION:-}" "$(date -u +%F)"

@@ -74,7 +74,7 @@ def compare(project: Path, sampled: Measured, *arguments: object) -> None:
     click.echo(f"{total - len(differing)} of {total} verdicts are equal, and {len(flattering)} others are flattering")
     for name, results in {"the sample": sampled.results, "the whole data": whole.results}.items():
         alarms = sum(bool(change.fired) for change in results.benign)
-        click.echo(f"on {name}: damage stopped {results.score.damage_stopped or 0:.2f}, {alarms} false alarms")
+        click.echo(f"on {name}: damage noticed {results.score.damage_stopped or 0:.2f}, {alarms} false alarms")
 
 
 def _told(verdict: Verdict) -> tuple[object, ...]:

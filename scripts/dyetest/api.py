@@ -10,9 +10,9 @@ from dyetest.common.options import StrPath
 from dyetest.harness.model.config import ALL_TESTS, Config
 from dyetest.harness.model.plans import Progress
 from dyetest.harness.model.results import Results, Suggested
-from dyetest.harness.reports.files import prepare_folder, write_results
-from dyetest.harness.runner.grading import Grading, Job, PlanOptions, RunOptions, grade
-from dyetest.harness.runner.runner import open_runner
+from dyetest.harness.reports.files import claimed_folder, write_results
+from dyetest.harness.run.grading import Grading, Job, PlanOptions, RunOptions, grade
+from dyetest.harness.run.runner import open_runner
 from dyetest.harness.suggest.edits import Edits
 
 # A suggestion can only close a gap that was found, so `suggest` looks a little further than a first try does.
@@ -42,11 +42,12 @@ def run(project_dir: StrPath | None = None, **options: Unpack[RunOptions]) -> Re
     `Results.failed_gates`. Raises ConfigError for a wrong call or file, and BuildError if nothing can be graded.
     """
     job = Job(project_dir, options)
-    prepare_folder(job.folder)
-    with open_runner(job.dbt, job.jobs, options.get("time_limit"), options.get("on_progress"), job.allowance) as runner:
-        # Saved before the clean-up, which a second Ctrl-C may cut short.
-        results = _saved(job, grade(job, runner))
-    return _finished(job, results)
+    limit, report = options.get("time_limit"), options.get("on_progress")
+    with claimed_folder(job.folder):
+        with open_runner(job.dbt, job.jobs, limit, report, job.allowance) as runner:
+            # Saved before the clean-up, which a second Ctrl-C may cut short.
+            results = _saved(job, grade(job, runner))
+        return _finished(job, results)
 
 
 def plan(project_dir: StrPath | None = None, **options: Unpack[PlanOptions]) -> Config:
@@ -69,8 +70,6 @@ def suggest(
 
     `write` takes what the last call proved, if nothing has changed since.
     """
-    from dyetest.harness.suggest import saved
-
     job = Job(project_dir, {**options, "sweep": True}, _FAULTS_TO_SUGGEST_FROM)
     suites = list(dict.fromkeys([*job.request.config.suites[: None if job.old else 1], ALL_TESTS]))
     job.request = replace(
@@ -78,10 +77,16 @@ def suggest(
         config=job.request.config.model_copy(update={"suites": suites}),
         only_inputs=[only_input] if isinstance(only_input, str) else list(only_input),
     )
-    prepare_folder(job.folder)
+    with claimed_folder(job.folder):
+        return _suggest(job, write, max_tests)
+
+
+def _suggest(job: Job, write: bool, max_tests: int) -> Suggested:
+    from dyetest.harness.suggest import saved
+
     state, last = saved.state_of(job, max_tests), saved.load(job) if write else None
     changed = [name for name in state | last.state if state.get(name) != last.state.get(name)] if last else []
-    if last and (report := options.get("on_progress")):
+    if last and (report := job.options.get("on_progress")):
         again = f"Since the last `suggest`, {listed(changed, 3)} changed, so the tests are proven again."
         report(
             Progress(

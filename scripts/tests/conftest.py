@@ -1,4 +1,6 @@
 import os
+import runpy
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +11,10 @@ collect_ignore = ["projects", "servers", "versions"]
 os.environ["DO_NOT_TRACK"] = "1"
 for variable in [name for name in os.environ if name.startswith("DBT_")]:
     del os.environ[variable]
+
+STARTUP = Path(__file__).parent / "startup"
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(STARTUP), os.environ.get("PYTHONPATH")]))
+runpy.run_path(str(STARTUP / "sitecustomize.py"))
 
 
 @pytest.fixture(scope="session")

@@ -73,6 +73,9 @@ class Landing:
                 metric text, observed float8, expected_low float8, expected_high float8, score float8,
                 message text, owner text, recorded_at timestamp
             );
+            create table if not exists {schema}_dyetest.event_detail (
+                event_id text, cause text, row_count bigint, examples text, resolves text
+            );
             insert into {schema}_dyetest.event
             select
                 'e' || n, 'anomaly', 'volume', 'meter_readings', 'alert', '2026-07', 'kuzey', 'rows', 90, 35, 45.5,

@@ -41,8 +41,13 @@ class Month:
         assert done.exit_code == 0, done.output
         return [tuple(row[name] for name in columns.split()) for row in json.loads(done.stdout)]
 
+    def refuses_to_export(self):
+        done = self.warehouse.run("export", "totals.csv")
+        assert (done.exit_code, (self.warehouse.folder / "totals.csv").exists()) == (1, False)
+        return done.stderr
+
     def restated_totals(self):
-        rows = self.export("figure region month earlier_value value changed_by", "--what", "restatements")
+        rows = self.export("figure region month earlier_value value changed_by", "--what", "restatements", "--draft")
         return [row[1:] for row in rows if row[0] == "total"]
 
 
@@ -73,6 +78,7 @@ def tell_the_month(warehouse):
     assert ("east", "2026-11", 44772) in month.export("region month total")
     month.follow("withdraw")
     assert "No build has seen the withdrawal of district_times_ten_2.csv" in month.status(1)
+    assert "Nothing was exported. No build has seen the withdrawal" in month.refuses_to_export()
     assert month.build("--full-refresh") == {}
     restated.append(("east", "2026-11", 44772, None, "the withdrawal of delivery 3 (district_times_ten_2.csv)"))
     assert month.restated_totals() == restated
@@ -80,6 +86,7 @@ def tell_the_month(warehouse):
     warehouse.load(CORRECTED + CORRECTED.splitlines()[1], "twice.csv")
     assert month.build()["uniqueness"] == "fail"
     assert "Not served: twice.csv (delivery 4). The test uniqueness" in month.status(1)
+    assert "The test uniqueness" in month.refuses_to_export()
     month.follow("withdraw")
 
     warehouse.load(CORRECTED, "east.csv")

@@ -7,20 +7,20 @@ from dyetest import Config
 from dyetest.common.sql import Relation, columns_of
 from dyetest.dbt.graph import Node, Project
 from dyetest.harness.model.baseline import Baseline, SandboxDir, Table
-from dyetest.harness.model.scope import Input, Scope
-from dyetest.harness.planner.budget import Sweep
-from dyetest.harness.planner.ownership import find_owners
-from dyetest.harness.planner.priorities import Use
-from dyetest.harness.planner.roles import infer_roles
+from dyetest.harness.model.scope import DraftScope, Input
+from dyetest.harness.planning.budget import Sweep
+from dyetest.harness.planning.ownership import find_owners
+from dyetest.harness.planning.priorities import Use
+from dyetest.harness.planning.roles import infer_roles
 
 
 def roles_of(db, names):
     relations = {name: Relation("memory", "main", name) for name in names}
     nodes = {name: Node(name, name, "source", set(), relation) for name, relation in relations.items()}
     inputs = {name: Input(name, frozenset([name]), relation) for name, relation in relations.items()}
-    scope = Scope(inputs, {name: name for name in names}, set(names), {}, set())
-    baseline = Baseline(Project("p", nodes, set(), False), scope, [], SandboxDir(Path()), {}, 0)
-    baseline.tables = {name: Table(str(relation), name, columns_of(db, name)) for name, relation in relations.items()}
+    scope = DraftScope(inputs, {name: name for name in names}, set(names))
+    tables = {name: Table(str(relation), name, columns_of(db, name)) for name, relation in relations.items()}
+    baseline = Baseline(Project("p", nodes, set(), False), scope, SandboxDir(Path()), tables=tables)
     roles = infer_roles(db, baseline, Config())
     find_owners(db, roles)
     return baseline, roles
@@ -29,4 +29,4 @@ def roles_of(db, names):
 def swept(db, roles, budget, seed=0, show_values=True):
     """As if the models read every column."""
     uses = {name: Use(" ".join(one.columns).lower()) for name, one in roles.items()}
-    return list(islice(Sweep(db, roles, uses, seed, False, show_values).faults(), budget))
+    return list(islice(Sweep(db, roles, uses, seed, False, lambda *_: show_values).faults(), budget))

@@ -5,6 +5,7 @@ with paired as (
         *,
         lag(value) over in_order as earlier_value,
         lag(share_covered) over in_order as earlier_share_covered,
+        lag(subscribers) over in_order as earlier_subscribers,
         lag(recorded_at) over in_order as earlier_recorded_at
     from {{ ref('served_history') }}
     window in_order as (partition by figure, region, period, unit order by recorded_at)
@@ -20,6 +21,8 @@ select
     earlier_share_covered,
     share_covered,
     recorded_at as changed_at,
-    changed_by
+    changed_by,
+    -- A figure that has vanished rests on nobody new.
+    least(coalesce(subscribers, earlier_subscribers), coalesce(earlier_subscribers, subscribers)) as fewest_subscribers
 from paired
 where earlier_recorded_at is not null and value is distinct from earlier_value

@@ -2,6 +2,7 @@
     enabled=keeps_history(),
     materialized='incremental',
     incremental_strategy='append',
+    on_schema_change='append_new_columns',
     full_refresh=false,
     tags=['bookkeeping']
 ) }}
@@ -23,7 +24,7 @@ recorded as (
     select * from carried_over
     {%- if is_incremental() %}
     union all
-    select * from {{ this }}
+    select {{ figure }}, recorded_at, last_delivery, changed_by from {{ this }}
     {%- endif %}
 ),
 
@@ -129,6 +130,15 @@ by_region as (
 -- A file can change a region that it does not name, as when a meter moves.
 overall as (
     select nullif({{ joined('cause', 'delivery') }}, '') as changed_by from causes
+),
+
+behind as (
+    select
+        region,
+        period,
+        unit,
+        subscribers
+    from {{ ref('fct_region_summary') }}
 )
 
 select
@@ -138,12 +148,17 @@ select
     case
         when last_record.is_before_upgrade then concat_ws(', ', 'the upgrade of the models', by_region.changed_by)
         else coalesce(by_region.changed_by, overall.changed_by, 'a change to the models or the landing table')
-    end as changed_by
+    end as changed_by,
+    cast(behind.subscribers as bigint) as subscribers
 from changed
 cross join last_record
 cross join overall
 left join by_region on changed.region = by_region.region
+left join behind on changed.region = behind.region and changed.period = behind.period and changed.unit = behind.unit
 -- Tables that were built with --empty or --sample say nothing of the figures.
 where {{ 'false' if invocation_args_dict.get('empty') or invocation_args_dict.get('sample') else 'true' }}
 union all
-select * from carried_over
+select
+    *,
+    null as subscribers
+from carried_over

@@ -14,6 +14,8 @@ models:
         description: The newest delivery that the build saw.
       - name: changed_by
         description: The region's loads, withdrawals and releases since the record before.
+      - name: subscribers
+        description: How many a total rested on. NULL for a mean, and in the records of releases before 0.2.0.
 
   - name: served_before_history
     description: One row per figure that was served before served_history was first built, which starts with them.

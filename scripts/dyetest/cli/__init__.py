@@ -10,7 +10,7 @@ import click
 
 from dyetest.cli import datasets, harness, ledger, meter
 from dyetest.cli.month import month
-from dyetest.cli.shared import project_options, saying_where_dbt_differs, saying_which_dbt_it_needs
+from dyetest.cli.shared import project_options, refusing_old_models, saying_where_dbt_differs, saying_which_dbt_it_needs
 from dyetest.common.errors import DyetestError, ResourceError, is_full_disk
 from dyetest.common.text import printable
 
@@ -67,6 +67,10 @@ def main() -> None:
 main.add_command(meter.init)
 for command in (*datasets.COMMANDS, month, *meter.COMMANDS, *ledger.COMMANDS):
     project_options(command)
+# `month` checks for itself, since its receivers must hear of it.
+for command in (*meter.COMMANDS, *ledger.COMMANDS):
+    assert command.callback
+    command.callback = refusing_old_models(command.callback)
 for command in (*harness.COMMANDS, *datasets.COMMANDS, month, *meter.COMMANDS, *ledger.COMMANDS):
     assert command.callback
     command.callback = saying_which_dbt_it_needs(saying_where_dbt_differs(command.callback))

@@ -52,8 +52,13 @@ _plan_options = options(
         callback=_sample_size,
         help="Cut inputs to N rows. Default: if large.",
     ),
-    click.option("--no-samples", "samples", flag_value=False, default=True, help="Keep data values out of reports."),
+    click.option(
+        "--samples/--no-samples",
+        default=None,
+        help="Show real values from rows, or none and no totals. Default: stand-ins for names and keys.",
+    ),
     click.option("--max-queries", metavar="N", type=click.IntRange(min=1), help="Send a server at most N queries."),
+    click.option("--trust-adapter", is_flag=True, help="Run on a warehouse where dyetest can't check its sandbox."),
 )
 _run_options = options(
     _plan_options,
@@ -78,6 +83,12 @@ _run_options = options(
         metavar="SHARE",
         type=click.FloatRange(0, 1),
         help="Exit 1 if tests noticed less of the damage.",
+    ),
+    click.option(
+        "--min-damage-blocked",
+        metavar="SHARE",
+        type=click.FloatRange(0, 1),
+        help="Exit 1 if tests failed, and not only warned, on less of the damage.",
     ),
     click.option("--max-lag", metavar="N", type=click.IntRange(min=0), help="Exit 1 if a fault's lag is over N."),
     click.option(

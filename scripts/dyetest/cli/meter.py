@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from dyetest.cli.shared import file_options, json_option, mention_upgrade, print_json, target_options, to_option
+from dyetest.cli.shared import file_options, json_option, print_json, target_options, to_option
+from dyetest.cli.status import read_status
 from dyetest.common.options import dbt_options
 from dyetest.common.text import counted, say
 
@@ -62,7 +63,6 @@ def load(files: tuple[str, ...], again: bool, as_json: bool, **place: Any) -> No
     flags = {name: place.pop(name) for name in ("decimal", "dates", "sheet", "encoding")}
     result = loading.load(dbt_options(**place), files, again=again, **flags)
     print_json(result) if as_json else say(views.load_lines(result))
-    mention_upgrade(dbt_options(**place).project_dir)
 
 
 @click.command()
@@ -119,12 +119,17 @@ def release(delivery: str, line: int | None, reason: str, by: str | None, as_jso
 @click.option(
     "--as-of", metavar="TIME", help="The figures as they stood then, in UTC: 2026-11-30 or '2026-11-30 14:05'."
 )
+@click.option("--draft", is_flag=True, help="Export every figure, also those that can't be published.")
 @json_option
-def export(file: Path | None, what: str, as_of: str | None, as_json: bool, **place: Any) -> None:
-    """Export the monthly totals of each region. FILE is a .csv or .xlsx file. Without it, CSV is printed."""
+def export(file: Path | None, what: str, as_of: str | None, draft: bool, as_json: bool, **place: Any) -> None:
+    """Export the monthly totals that can be published. FILE is a .csv or .xlsx file. Without it, CSV is printed."""
     from dyetest.meter import export
 
-    table = export.exported(dbt_options(**place), what, as_of)
+    options = dbt_options(**place)
+    if file:
+        export.check_target(file)
+    table = export.exported(options, what, as_of, None if draft else lambda: read_status(options).answer)
+    say(table.notes, err=True)
     if file:
         export.write(table, file)
         say([f"Wrote {counted(len(table.rows), 'row')} to {file}."], err=True)
@@ -137,12 +142,12 @@ def export(file: Path | None, what: str, as_of: str | None, as_json: bool, **pla
 @click.command()
 @to_option
 @json_option
-def notify(to: tuple[str, ...], as_json: bool, **place: Any) -> None:
+def notify(to: tuple[str, ...], samples: bool, as_json: bool, **place: Any) -> None:
     """Send new test failures to Slack, email, a webhook or a file."""
     from dyetest.meter import views
     from dyetest.meter.notify import events
 
-    results = events.notify(dbt_options(**place), to)
+    results = events.notify(dbt_options(**place), to, samples)
     print_json(results) if as_json else say(map(views.notified_line, results))
     raise SystemExit(events.exit_status(results))
 

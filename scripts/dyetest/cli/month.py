@@ -52,7 +52,7 @@ class _Month:
 @file_options
 @to_option
 @json_option
-def month(files: tuple[str, ...], to: tuple[str, ...], as_json: bool, **place: Any) -> None:
+def month(files: tuple[str, ...], to: tuple[str, ...], samples: bool, as_json: bool, **place: Any) -> None:
     """Load files, run dbt build, notify and show the status.
 
     A step that fails does not stop the later ones, and the receivers are told of it. The first one that fails sets the
@@ -64,10 +64,12 @@ def month(files: tuple[str, ...], to: tuple[str, ...], as_json: bool, **place: A
     from dyetest.meter.load.loading import load
     from dyetest.meter.notify.events import exit_status
     from dyetest.meter.notify.steps import Steps, notify_of
+    from dyetest.meter.originals import check_upgraded
 
     flags = {name: place.pop(name) for name in ("decimal", "dates", "sheet", "encoding")}
     options, run, steps = dbt_options(**place), _Month(as_json), Steps()
     try:
+        check_upgraded(options.project_dir)
         if files:
             steps.errors["load"] = None
             with run.step("load"):
@@ -80,13 +82,14 @@ def month(files: tuple[str, ...], to: tuple[str, ...], as_json: bool, **place: A
             )
             steps.failed_nodes = {name: message for name, (status, message) in nodes.items() if status in _FAILED}
             run.fail(BuildError.exit_status if steps.failed_nodes else 0)
-    except Exception:
+    except Exception as error:
+        refusal = {"build": str(error)} if isinstance(error, DyetestError) else {}
         with run.step("notify"):
-            notify_of(Steps(dict(run.errors)), options, to)
+            notify_of(Steps({**run.errors, **refusal}), options, to, samples)
         raise
     steps.errors |= run.errors
     with run.step("notify"):
-        run.show("notify", notify_of(steps, options, to), lambda results: map(views.notified_line, results))
+        run.show("notify", notify_of(steps, options, to, samples), lambda results: map(views.notified_line, results))
         run.fail(exit_status(run.results["notify"]))
     # After a build that died, the ledger describes an earlier one.
     if "build" not in run.errors:

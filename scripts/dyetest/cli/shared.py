@@ -1,8 +1,6 @@
 """The flags that many commands share."""
 
 import json
-import os
-import shlex
 from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
@@ -74,12 +72,16 @@ def _note_difference(ours: Path, theirs: Path, way_out: str) -> None:
         )
 
 
-def mention_upgrade(project: Path) -> None:
-    from dyetest.meter.originals import is_from_first_release
+def refusing_old_models(command: Command) -> Command:
+    @wraps(command)
+    def run(**given: Any) -> Any:
+        from dyetest.common.options import find_project
+        from dyetest.meter.originals import check_upgraded
 
-    if is_from_first_release(project):
-        command = f"dyetest init {shlex.quote(os.path.relpath(project))} --upgrade --dry-run"
-        click.echo(f"Note: this project has the models of dyetest 0.1.0. See what is new with: {command}", err=True)
+        check_upgraded(find_project(given["project_dir"]))
+        return command(**given)
+
+    return run
 
 
 def options(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -109,8 +111,11 @@ file_options = options(
     click.option("--encoding", metavar="NAME", help="The encoding of a file that is not Unicode, such as cp1254."),
 )
 
-to_option = click.option(
-    "--to", metavar="ADDRESS", multiple=True, help="Send to this .jsonl file or URL, not dyetest.yml's. Repeatable."
+to_option = options(
+    click.option(
+        "--to", metavar="ADDRESS", multiple=True, help="Send to this .jsonl file or URL, not dyetest.yml's. Repeatable."
+    ),
+    click.option("--samples", is_flag=True, help="Send real values from rows. Default: stand-ins for names and keys."),
 )
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -36,10 +36,12 @@ class Status:
 @json_option
 def status(details: bool, check: bool, html: Path | None, as_json: bool, **place: Any) -> None:
     """Say whether the month can be published, or what to do first."""
-    from dyetest.common.output_files import replace_file
+    from dyetest.common.output_files import check_replaceable, replace_file
     from dyetest.ledger.status import show_status
-    from dyetest.meter.status.page import status_page
+    from dyetest.meter.status.page import is_status_page, status_page
 
+    if html:
+        check_replaceable(html, "a status page", is_status_page)
     found = read_status(dbt_options(**place))
     if as_json:
         print_json(found.as_json())

@@ -24,6 +24,8 @@ class Finding:
     kind: str
     text: str
     steps: list[Step] = field(default_factory=list)
+    concerns: list[tuple[str, str]] | None = None
+    """For a doubt: each region and month whose figures it is about. None stands for all."""
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,10 @@ class BuildError(DyetestError):
     exit_status = 3
 
 
+class ParseError(BuildError):
+    """dbt can't read the project's files."""
+
+
 class ServerError(DyetestError):
     """The database server can't be reached, or can't go on. That says nothing about a fault."""
 

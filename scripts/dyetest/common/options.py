@@ -20,6 +20,7 @@ class DbtOptions:
     vars: dict[str, Any]
     shadow_dir: Path | None = None
     """The project with changes that are only being tried. dbt parses this, and the data stays where it is."""
+    trusts_adapter: bool = False
 
 
 def dbt_options(

@@ -7,12 +7,12 @@ from typing import Any
 import yaml as pyyaml
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.reader import ReaderError
 from ruamel.yaml.resolver import VersionedResolver
 
-from dyetest.common.encodings import encoding_of
 from dyetest.common.errors import ConfigError, gist
 
-MAX_YAML_BYTES = 2_000_000
+_MAX_YAML_BYTES = 2_000_000
 
 
 class _AllText(VersionedResolver):
@@ -23,7 +23,7 @@ class _AllText(VersionedResolver):
         return self.DEFAULT_SCALAR_TAG if str(tag).endswith(("int", "float", "bool", "timestamp", "value")) else tag
 
 
-def read_text(path: Path, max_bytes: int) -> str:
+def read_bytes(path: Path, max_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
             raw = file.read(max_bytes + 1)
@@ -31,33 +31,44 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise ConfigError(f"Can't read {path}: {error.strerror}.") from None
     if len(raw) > max_bytes:
         raise ConfigError(f"{path} is larger than the limit of {max_bytes // 1_000_000} MB. Is it the right file?")
-    if not (encoding := encoding_of(raw)) or "\0" in (text := raw.decode(encoding)):
-        raise ConfigError(f"{path} is not a text file. Save it as UTF-8.")
+    return raw
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    from ftfy import guess_bytes
+
+    try:
+        text, _ = guess_bytes(read_bytes(path, max_bytes))
+    except UnicodeError:
+        raise ConfigError(f"{path} is not a text file. Save it as UTF-8.") from None
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_yaml(path: Path) -> Any:
-    return parse_yaml(read_text(path, MAX_YAML_BYTES), str(path))
+def read_yaml(path: Path, as_dbt: bool = False) -> Any:
+    # Not as bytes: the parser knows only Unicode, and Windows editors save dyetest.yml as Windows-1252.
+    return parse_yaml(read_text(path, _MAX_YAML_BYTES), str(path), as_dbt)
 
 
-def parse_yaml(text: str, origin: str, as_dbt: bool = False) -> Any:
+def parse_yaml(content: str, origin: str, as_dbt: bool = False) -> Any:
     yaml = YAML(typ="safe", pure=True) if as_dbt else YAML()
     if as_dbt:
         yaml.version = (1, 1)  # Where `no` and `off` are false.
     else:
         yaml.Resolver = _AllText
     try:
-        return yaml.load(text)
+        return yaml.load(content)
+    except ReaderError as error:
+        raise ConfigError(f"{origin} is not plain text at position {error.position}. Save it as UTF-8.") from None
     except MarkedYAMLError as error:
-        line = (error.problem_mark or error.context_mark).line
-        indent = "".join(text.split("\n")[line : line + 1])
+        mark = error.problem_mark or error.context_mark
+        line, lines = mark.line, mark.buffer.splitlines()
         way_out = (
             "Check the indentation, and put quotes around a value that holds ': ' or starts with a quote or brace."
         )
-        if "\t" in indent:
+        if "\t" in "".join(lines[line : line + 1]):
             way_out = "Indent with plain spaces."
-        elif "\xa0" in text:
-            way_out = f"Line {text[: text.index(chr(0xA0))].count(chr(10)) + 1} has a no-break space. Use plain spaces."
+        elif odd := [number for number, text in enumerate(lines, 1) if "\xa0" in text]:
+            way_out = f"Line {odd[0]} has a no-break space. Use plain spaces."
         elif "duplicate key" in str(error.problem):
             way_out = "Keep one of the two."
         raise ConfigError(f"{origin}, line {line + 1}: not valid YAML ({gist(error.problem)}). {way_out}") from None

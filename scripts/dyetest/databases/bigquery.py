@@ -1,6 +1,8 @@
 """BigQuery, where it differs from any other server."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 from dyetest.common.sql import Columns
 from dyetest.databases.base import Row
@@ -27,6 +29,22 @@ class BigQuery(Server):
     def quote(self, name: str) -> str:
         return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`"
 
+    def _readers(self, schema: str) -> list[str]:
+        """A new dataset is open to the project's viewers, editors and owners."""
+        with self._dataset(schema) as (_, dataset):
+            return sorted(str(entry.entity_id) for entry in dataset.access_entries if not _is_its_creator(entry))
+
+    def _shut_out(self, schema: str, readers: list[str]) -> None:
+        with self._dataset(schema) as (client, dataset):
+            dataset.access_entries = list(filter(_is_its_creator, dataset.access_entries))
+            client.update_dataset(dataset, ["access_entries"])
+
+    @contextmanager
+    def _dataset(self, schema: str) -> Iterator[tuple[Any, Any]]:
+        with self._connected() as adapter:
+            client = adapter.connections.get_thread_connection().handle
+            yield client, client.get_dataset(f"{adapter.config.credentials.database}.{schema}")
+
     def of_any_width(self, number: str, own: str, clean: str) -> str:
         exact = f"safe_cast({number} as numeric)"
         return f"case when {exact} = {number} then {self.as_text(exact)} else {self.as_text(number)} end"
@@ -34,3 +52,7 @@ class BigQuery(Server):
     def _exact(self, name: str, own: str) -> str:
         is_nested = own.startswith(("ARRAY", "STRUCT", "JSON", "GEOGRAPHY", "BYTES"))
         return f"to_json_string({self.quote(name)})" if is_nested else self.quote(name)
+
+
+def _is_its_creator(entry: Any) -> bool:
+    return bool(entry.role == "OWNER" and entry.entity_type in ("userByEmail", "iamMember"))

@@ -29,3 +29,21 @@ def tables_read(sql: str, dialect: str) -> list[list[str]]:
         return [name for name in guessed_tables(sql) if len(name) > 1]
     tables = [source for scope in scopes for source in scope.sources.values() if isinstance(source, exp.Table)]
     return [[part.name.lower() for part in table.parts] for table in tables if table.name]
+
+
+def everything_read(sql: str, dialect: str) -> list[list[str]] | None:
+    """The tables, files and table functions that may bring rows. None if the SQL can't be parsed."""
+    try:
+        statements = [statement for statement in sqlglot.parse(sql, dialect=dialect) if statement]
+    except (SqlglotError, RecursionError):
+        return None
+    if any(isinstance(statement, exp.Command) for statement in statements):
+        return None
+    own = [[cte.alias.lower()] for statement in statements for cte in statement.find_all(exp.CTE)]
+    tables = (table for statement in statements for table in statement.find_all(exp.Table))
+    names = (
+        [part.name.lower() for part in table.parts]
+        for table in tables
+        if not isinstance(table.this, exp.GenerateSeries | exp.Unnest)
+    )
+    return [name for name in names if name not in own]

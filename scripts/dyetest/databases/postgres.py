@@ -1,11 +1,11 @@
 """PostgreSQL, over a psycopg2 connection of its own. It copies rows in bulk, and can replay."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import psycopg2
 
@@ -14,6 +14,7 @@ from dyetest.common.secrets import masked, secrets_of
 from dyetest.common.sql import Columns, Connection, QueryError, Relation, literal, quote
 from dyetest.databases import postgres_catalog as catalog
 from dyetest.databases.base import Row
+from dyetest.databases.disturbances import TRIES
 from dyetest.databases.lease import NEVER_IDLE, Lease
 from dyetest.databases.postgres_scratch import harmless
 from dyetest.databases.scratch_names import WorkerId
@@ -23,6 +24,26 @@ from dyetest.databases.types import local_type
 _LOGIN_KEYS = ("host", "port", "user", "password", "dbname", "sslmode", "sslcert", "sslkey", "sslrootcert")
 _WRITERS_LOCK = 0x647965
 _END_WITH_CLIENT = "set client_connection_check_interval = 500; "
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _patient(send: Callable[Concatenate["Postgres", P], T]) -> Callable[Concatenate["Postgres", P], T]:
+    """A statement that was disturbed has changed nothing, so outside a transaction it can be sent again."""
+
+    @wraps(send)
+    def sent(server: "Postgres", /, *arguments: P.args, **named: P.kwargs) -> T:
+        known = len(server.disturbances)
+        for _ in range(TRIES - 1 if server._is_in_scratch else 0):
+            try:
+                return send(server, *arguments, **named)
+            except QueryError:
+                if not server.disturbances[known:] or server._connection.info.transaction_status:
+                    raise
+                del server.disturbances[known:]
+        return send(server, *arguments, **named)
+
+    return sent
 
 
 class Postgres(Server):
@@ -63,7 +84,7 @@ class Postgres(Server):
             return
         self.fetch("begin")
         try:
-            self.create_schema(self.schema)
+            self._create_schema(self.schema)
             self.fetch(f"create table {self.schema}.declared (n int); create table {self.schema}.selected as select 1")
             self.fetch(f"create view {self.schema}.shown as select 1; alter table {self.schema}.shown rename to seen")
             self.fetch(f"drop view {self.schema}.seen")
@@ -81,17 +102,20 @@ class Postgres(Server):
         # A function in a SELECT can write too.
         self.fetch("set default_transaction_read_only = on")
 
+    @_patient
     def fetch(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
         sql = self.preamble + (harmless(sql) if self._is_in_scratch and sql.startswith("create") else sql)
         with self._cursor(sql) as cursor:
             cursor.execute(sql.replace("%", "%%").replace("?", "%s") if parameters else sql, list(parameters) or None)
             return list(cursor.fetchall()) if cursor.description else []
 
+    @_patient
     def answer(self, query: str) -> str:
         with self._cursor() as cursor:
             cursor.execute(query)
             return repr(cursor.description and ([tuple(column) for column in cursor.description], cursor.fetchall()))
 
+    @_patient
     def columns(self, source: str) -> Columns:
         with self._cursor() as cursor:
             cursor.execute(f"select * from {source} limit 0")
@@ -132,6 +156,7 @@ class Postgres(Server):
     def quote(self, name: str) -> str:
         return quote(name)
 
+    @_patient
     def append(self, table: str, columns: Sequence[str], select: str) -> None:
         with tempfile.TemporaryDirectory(prefix="dyetest-") as folder, self._cursor() as cursor:
             file, names = Path(folder) / "rows.csv", ", ".join(map(quote, columns))
@@ -148,8 +173,14 @@ class Postgres(Server):
     def statements_to_load(self, rows: int) -> int:
         return 2
 
-    def create_schema(self, name: str) -> None:
+    def _create_schema(self, name: str) -> None:
         self.fetch(f"create schema if not exists {name}")
+
+    def _readers(self, schema: str) -> list[str]:
+        return [name for (name,) in self.fetch(catalog.SCHEMA_GRANTEES.format(literal(schema)))]
+
+    def _shut_out(self, schema: str, readers: list[str]) -> None:
+        self.fetch(f"revoke all on schema {schema} from {', '.join(readers)} cascade")
 
     def claim(self) -> None:
         """The lock that the connection holds says it."""
@@ -186,6 +217,7 @@ class Postgres(Server):
         with suppress(QueryError):
             self.fetch(f"select pg_terminate_backend(pid) from pg_stat_activity where {own}")
 
+    @_patient
     def _save(self, select: str, file: Path) -> None:
         with self._cursor() as cursor, file.open("wb") as lines:
             cursor.copy_expert(f"copy ({select}) to stdout (format csv, force_quote *)", lines)
@@ -223,7 +255,7 @@ class Postgres(Server):
         except psycopg2.Error as error:
             if self._connection.closed or is_breakdown(error):
                 raise unreachable(error) from None
-            raise QueryError(error) from None
+            raise self._refusal(error) from None
 
 
 def _opened_by(adapter: Any) -> Any:

@@ -54,3 +54,10 @@ KEYS_OF_VIEW = """
     inner join pg_namespace on pg_namespace.oid = relnamespace
     where ev_class = cast({} as regclass)
 """
+
+SCHEMA_GRANTEES = """
+    select distinct case when grantee = 0 then 'public' else cast(cast(grantee as regrole) as text) end
+    from pg_namespace cross join aclexplode(coalesce(nspacl, acldefault('n', nspowner)))
+    where nspname = {} and pg_get_userbyid(grantee) <> current_user
+    order by 1
+"""

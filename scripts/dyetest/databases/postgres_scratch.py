@@ -1,4 +1,4 @@
-"""On PostgreSQL, nothing in scratch may reach a publication, or depend on a table of the user's."""
+"""On PostgreSQL, nothing in scratch may reach a publication or another role, or depend on a table of the user's."""
 
 import re
 from collections.abc import Iterator
@@ -12,21 +12,40 @@ _MAY_DEFINE = re.compile(r"\b(create|alter)\b|\bselect\b.*\binto\b", re.I | re.S
 _NOT_LOGGED = ("temp", "temporary", "unlogged", "local", "global")
 
 # It runs in the transaction of the statement before it, whose locks tell what that made, so no other session ever
-# sees the dependency. PostgreSQL records none for the text of a function, and plans the view as if it were not there.
-_DETACH = """
+# sees the grants or the dependency. PostgreSQL records no dependency for the text of a function, and plans the view as
+# if it were not there.
+_SEAL = """
 do $dyetest$
 declare
     made record;
     reader text;
     needed text;
+    others text;
 begin
     for made in
-        select oid, relkind, relnamespace::regnamespace::text as home from pg_class
+        select oid, relkind, relnamespace as schema, relnamespace::regnamespace::text as home from pg_class
         where relnamespace::regnamespace::text ~ '^dyetest_[0-9a-f]{12}_' and oid = any(array(
             select relation from pg_locks
             where pid = pg_backend_pid() and mode in ('AccessExclusiveLock', 'ShareRowExclusiveLock')
         ))
     loop
+        -- A closed schema is not enough: pg_stats shows a table's values to whoever has a grant on the table.
+        for is_revoked in 0..1 loop
+            select string_agg(distinct case when grantee = 0 then 'public' else grantee::regrole::text end, ', ')
+            into others
+            from pg_class
+            inner join pg_namespace on pg_namespace.oid = relnamespace
+            cross join aclexplode(coalesce(relacl, acldefault('r', relowner)) || nspacl)
+            where pg_class.oid = made.oid and pg_get_userbyid(grantee) <> current_user;
+            exit when others is null or made.relkind in ('i', 'I', 'c');
+            if is_revoked = 1 then
+                raise exception using message = 'dyetest does not build it, as it would be shown to ' || others;
+            end if;
+            execute 'revoke all on ' || made.oid::regclass || ' from ' || others || ' cascade';
+            if (select cardinality(nspacl) > 1 from pg_namespace where oid = made.schema) then
+                execute 'revoke all on schema ' || made.home || ' from ' || others || ' cascade';
+            end if;
+        end loop;
         for is_detached in 0..1 loop
             select min(object.identity) into needed
             from (
@@ -68,7 +87,7 @@ end $dyetest$"""
 
 @lru_cache(maxsize=1024)
 def harmless(sql: str) -> str:
-    """The SQL with every new table unlogged, since those are never published, and every new relation detached."""
+    """The SQL with new tables unlogged, since those are never published, and new relations private and detached."""
     if not _MAY_DEFINE.search(sql):
         return sql
     edits = [edit for tokens in statements(sql, "postgres") for edit in _edits(tokens)]
@@ -89,4 +108,4 @@ def _edits(tokens: list[Token]) -> Iterator[tuple[int, int, str]]:
         elif (words[0], before, word) == ("alter", "set", "logged"):
             yield token.start, token.end + 1, "unlogged"
     if defines:
-        yield tokens[-1].end + 1, tokens[-1].end + 1, f";{_DETACH}"
+        yield tokens[-1].end + 1, tokens[-1].end + 1, f";{_SEAL}"

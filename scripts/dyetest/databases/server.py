@@ -4,14 +4,16 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from sqlglot import exp
 
-from dyetest.common.errors import ServerError, gist
-from dyetest.common.sql import Columns, Connection, QueryError, Relation
+from dyetest.common.errors import ServerError, gist, listed
+from dyetest.common.sql import Columns, Connection, QueryError, Relation, cause_of
 from dyetest.databases.base import Database, Row, with_sources
+from dyetest.databases.disturbances import is_disturbance
 from dyetest.databases.lease import Lease
 from dyetest.databases.local_copy import read_texts
 from dyetest.databases.scratch_names import WorkerId, by_run, is_leased
@@ -21,7 +23,7 @@ from dyetest.databases.types import local_type, server_type
 
 _BYTES_IN_ONE_INSERT = 900_000
 """BigQuery, Snowflake and Trino refuse a statement of over a million."""
-_GIVES_ROWS = ("select", "with", "describe")
+_GIVES_ROWS = ("select", "with", "describe", "show")
 Adapter = Callable[[], Any]
 """dbt makes a new adapter for each build, so this gives the current one."""
 Spend = Callable[[str], None] | None
@@ -34,6 +36,8 @@ class Server(Database):
     can_replay = False
     session_settings = ""
     """What dbt's connections should set too. Known after `join`."""
+    is_trusted = False
+    """Whether to go on where the server won't say who can read a schema."""
     _position: str | None = None
     _rows_in_one_insert = 2500
     _wide_integer = "decimal(38, 0)"
@@ -44,6 +48,10 @@ class Server(Database):
         self._text_type, self._double = server_type("VARCHAR", dialect), server_type("DOUBLE", dialect)
         self._cascade = " cascade" if dialect in ("postgres", "redshift") else ""
         self._beneath: dict[tuple[str, ...], set[tuple[str, ...]]] = {}
+        self.private: set[str] = set()
+        """The schemas that this connection has created and closed to other roles."""
+        self.disturbances: list[str] = []
+        """The errors that no data caused. Whoever caught one may have drawn a wrong conclusion."""
 
     def fetch(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
         assert not parameters, "Adapters have no common way to bind them."
@@ -155,9 +163,11 @@ class Server(Database):
 
     def drop(self, relation: Relation, what: str) -> None:
         """`what` is a guess: a materialization may build anything."""
-        for kind in dict.fromkeys([what, "table", "view", "materialized view"]):
+        kinds = dict.fromkeys([what, "table", "view", "materialized view"])
+        # An adapter that dyetest does not know may bind views to their tables too.
+        for cascade, kind in product(dict.fromkeys([self._cascade, " cascade"]), kinds):
             try:
-                self.fetch(f"drop {kind} if exists {relation}{self._cascade}")
+                self.fetch(f"drop {kind} if exists {relation}{cascade}")
             except QueryError as error:
                 refusal = error
             else:
@@ -169,8 +179,38 @@ class Server(Database):
             return [str(name) for name in adapter.list_schemas(adapter.config.credentials.database)]
 
     def create_schema(self, name: str) -> None:
+        """A new schema inherits grants. Raises ServerError unless they could be taken back while it is empty."""
+        if name in self.private:
+            return
+        self._create_schema(name)
+        readers: list[str] = []
+        try:
+            if readers := self._readers(name):
+                self._shut_out(name, readers)
+                readers = self._readers(name)
+        except QueryError as error:
+            if not (readers or self.is_trusted):
+                raise ServerError(
+                    f"dyetest can't check who could read its scratch schemas, so it copied no row. {cause_of(error)} "
+                    "If nobody but you can read a new schema in this database, add --trust-adapter."
+                ) from None
+        if readers:
+            raise ServerError(
+                f"{listed(readers)} could read dyetest's scratch schemas, and that could not be revoked, so no row "
+                "was copied. Give the target a database in which only its own role has rights to new schemas."
+            )
+        self.private.add(name)
+
+    def _create_schema(self, name: str) -> None:
         with self._connected() as adapter:
             adapter.create_schema(self._relation(name))
+
+    def _readers(self, schema: str) -> list[str]:
+        """Who else has a grant on a schema. Nobody, on a server that has no grants for a new schema to inherit."""
+        return []
+
+    def _shut_out(self, schema: str, readers: list[str]) -> None:
+        """Revokes their grants, where a schema's owner can."""
 
     def drop_schema(self, name: str) -> None:
         """`name` is as `schemas` gave it."""
@@ -197,7 +237,7 @@ class Server(Database):
         """Tells other runs that this one lives. To be called before any schema is created, and then often."""
         if self._lease != self.worker.lease:
             self._lease = self.worker.lease
-            self.create_schema(self._lease)
+            self._create_schema(self._lease)
 
     def lease(self) -> Lease:
         return Lease()
@@ -283,7 +323,12 @@ class Server(Database):
                     adapter.execute("select 1", fetch=True)
             except Exception:
                 raise unreachable(error) from None
-            raise QueryError(error) from None
+            raise self._refusal(error) from None
+
+    def _refusal(self, error: Exception) -> QueryError:
+        if is_disturbance(error):
+            self.disturbances.append(gist(error))
+        return QueryError(error)
 
 
 def is_breakdown(error: BaseException) -> bool:

@@ -18,6 +18,21 @@ class Snowflake(Server):
             for column, own in types.items()
         }
 
+    def _create_schema(self, name: str) -> None:
+        """Every table in it is then transient too, and is not kept or billed after it is dropped."""
+        self.fetch(f"create transient schema if not exists {self._relation(name)} data_retention_time_in_days = 0")
+
+    def _readers(self, schema: str) -> list[str]:
+        """As REVOKE takes them. Future grants on tables give nothing without one on the schema."""
+        grants = self.fetch(f"show grants on schema {self._relation(schema)}")
+        ((own,),) = self.fetch("select current_role()")
+        others = {(kind, name) for _, _, _, _, kind, name, *_ in grants} - {("ROLE", own)}
+        return sorted(f"{kind.replace('_', ' ').lower()} {self.quote(name)}" for kind, name in others)
+
+    def _shut_out(self, schema: str, readers: list[str]) -> None:
+        for reader in readers:
+            self.fetch(f"revoke all privileges on schema {self._relation(schema)} from {reader}")
+
     def _exact(self, name: str, own: str) -> str:
         """A cast to text would follow the session's format, which by default ends at milliseconds."""
         pattern = _TIMES.get(self._seen_as(own))

@@ -1,4 +1,4 @@
-"""Spark and Databricks, where they differ from any other server."""
+"""Spark, where it differs from any other server."""
 
 import logging
 from collections.abc import Iterator, Sequence

@@ -113,7 +113,8 @@ class _Statement:
     def definitions(self) -> Iterator[Write]:
         words = words_of(self._tokens)
         at = next((at for at, word in enumerate(words[:7]) if word in _OBJECTS), 0)
-        if not at and words[0] not in ("truncate", "analyze"):
+        # These go on refreshing by themselves, and Snowflake's turn on change tracking in what they read.
+        if (not at and words[0] not in ("truncate", "analyze")) or {"dynamic", "streaming"} & set(words[:at]):
             yield Write(None)
             return
         what, is_temporary = words[at], bool({"temp", "temporary"} & set(words[:at]))

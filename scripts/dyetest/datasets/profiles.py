@@ -1,5 +1,6 @@
 """Profiling a dataset, and comparing it with an earlier profile."""
 
+import json
 import warnings
 from collections.abc import Iterator
 from decimal import Decimal
@@ -8,9 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import duckdb
-from pydantic import ValidationError
 
-from dyetest.common.encodings import encoding_of
 from dyetest.common.errors import ConfigError
 from dyetest.common.sql import family, literal
 from dyetest.databases.types import local_type
@@ -81,12 +80,11 @@ def _for_json(figure: object) -> object:
 def read_profile(file: Path) -> Profile:
     way_out = "Write one with `dyetest profile DATASET --json > baseline.json`."
     try:
-        saved = file.read_bytes()
-        # Windows PowerShell redirects output as UTF-16.
-        return Profile.model_validate_json(saved.decode(encoding_of(saved) or "utf-8").removeprefix("\ufeff"))
+        # Unlike pydantic's parser, this one reads UTF-16, in which Windows PowerShell redirects output.
+        return Profile.model_validate(json.loads(file.read_bytes()))
     except OSError as error:
         raise ConfigError(f"Can't read the baseline {file}: {error.strerror}. {way_out}") from None
-    except (ValidationError, UnicodeError):
+    except (ValueError, RecursionError):
         raise ConfigError(f"{file} is not a profile of format 1. {way_out}") from None
 
 

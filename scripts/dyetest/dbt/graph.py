@@ -1,6 +1,6 @@
 """A dbt project as plain data: its nodes, and the graph between them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 from typing import Any, Literal
@@ -94,6 +94,8 @@ class Node:
     """For a source outside the database, such as a file: what to select from to copy it in."""
     stands_for: Relation | None = None
     """On a server, where `relation` is in a scratch schema: the user's own."""
+    writes_to: str | None = None
+    """On a server, the scratch schema in which dbt builds it."""
     special: str | None = None
     """What makes dbt do more with this node than run its SELECT."""
     unsafe: str | None = None
@@ -146,7 +148,7 @@ class Project:
     def above(self, ids: Iterable[str]) -> set[str]:
         return self._walk(ids, downwards=False)
 
-    def in_order(self, ids: set[str]) -> list[Node]:
+    def in_order(self, ids: Set[str]) -> list[Node]:
         return [node for node in self.nodes.values() if node.id in ids]
 
     def names(self, ids: Iterable[str]) -> list[str]:

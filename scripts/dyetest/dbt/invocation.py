@@ -11,7 +11,7 @@ from dbt.cli.main import dbtRunner
 from dbt.contracts.graph.manifest import Manifest
 from dbt.exceptions import DbtProfileError
 
-from dyetest.common.errors import BuildError, ConfigError, gist
+from dyetest.common.errors import ConfigError, ParseError, gist
 from dyetest.common.options import DbtOptions
 from dyetest.dbt import patches
 
@@ -48,7 +48,7 @@ def check_parsed(outcome: Any, profile: str) -> None:
     if isinstance(outcome.exception, DbtProfileError):
         raise ConfigError(f"dbt can't use the profile '{profile}': {gist(outcome.exception)}")
     if outcome.exception:
-        raise BuildError(f"dbt can't parse the project: {gist(outcome.exception)}")
+        raise ParseError(f"dbt can't parse the project: {gist(outcome.exception)}")
 
 
 def release_duckdb() -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from dyetest.common.sql import Relation
 from dyetest.dbt.dropped import dropped_tests
-from dyetest.dbt.graph import Declaration, Freshness, Node, Owner, Project, Rule
+from dyetest.dbt.graph import Declaration, DroppedTest, Freshness, Node, Owner, Project, Rule
 from dyetest.dbt.target import Target, stays_inside
 
 _KINDS: dict[str, Any] = {"model": "model", "snapshot": "model", "seed": "seed", "test": "test", "function": "function"}
@@ -49,6 +49,12 @@ def read_project(manifest: Any, config: Any, target: Target, warnings_are_errors
         config.project_name, {n.id: n for n in nodes}, exposed, warnings_are_errors, packages, macro_folder
     )
     project.dropped = list(dropped_tests(manifest, config.project_name))
+    reason = "it has no loaded_at_field, so no change to rows can make it fire"
+    project.dropped += [
+        DroppedTest(_rule_name(source), reason, frozenset([source.unique_id]))
+        for source in manifest.sources.values()
+        if source.freshness and f"freshness.{source.unique_id}" not in project.nodes
+    ]
     return project
 
 
@@ -173,9 +179,13 @@ def _freshness(source: Any, node: Node) -> Node | None:
         return None
     query = own_query or f"select max({source.loaded_at_field}) from {node.relation} where {rule.filter or 'true'}"
     warn_after, error_after = (_seconds(limit) for limit in (rule.warn_after, rule.error_after))
-    test = Node(f"freshness.{node.id}", f"source_freshness_{source.source_name}_{source.name}", "test", {node.id})
+    test = Node(f"freshness.{node.id}", _rule_name(source), "test", {node.id})
     test.freshness = Freshness(query, warn_after, error_after, is_template=bool(own_query))
     return test
+
+
+def _rule_name(source: Any) -> str:
+    return f"source_freshness_{source.source_name}_{source.name}"
 
 
 def _seconds(limit: Any) -> float | None:

@@ -5,7 +5,6 @@ import gzip
 import io
 import json
 import re
-import shutil
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -14,14 +13,16 @@ from itertools import islice
 from pathlib import Path
 
 import duckdb
+from ftfy import guess_bytes
 
-from dyetest.common.encodings import encoding_of
 from dyetest.common.errors import ConfigError, gist
 from dyetest.common.sql import Connection, columns_of, count, family, literal, quote
 from dyetest.files.layout import SAMPLE_LINES, Layout, ReadOptions
 
 MAX_LINE_BYTES = 1_000_000
 MAX_PARQUET_ROWS = 50_000_000
+_WIDE_START = 20
+"""A zero this early shows an encoding of several bytes a letter."""
 _USUAL_MARK = {",": "point", ";": "comma"}
 
 Rows = Iterable[tuple[int, Sequence[str]]]
@@ -64,7 +65,9 @@ class CellReader:
             lines = self._count_lines(file)
             if re.match(rb"\{|\[[{\r\n]", start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")):
                 return self._json_lines(self._as_utf8(file))
-            return self._regular_csv(file, lines) or self._any_csv(self._as_utf8(file))
+            # UTF-16 without its mark can be valid UTF-8.
+            regular = None if b"\0" in start[:_WIDE_START] else self._regular_csv(file, lines)
+            return regular or self._any_csv(self._as_utf8(file))
         except OSError as error:
             raise ConfigError(f"It can't be read: {error.strerror or error}.") from None
         except (EOFError, zlib.error, csv.Error, UnicodeError, duckdb.Error) as error:
@@ -87,20 +90,24 @@ class CellReader:
         return breaks - trailing + 1
 
     def _as_utf8(self, file: Path) -> Path:
-        with _open(file) as raw:
-            encoding = encoding_of(raw.read())
+        with _open(file) as stream:
+            raw = stream.read()
+        text, guess = guess_bytes(raw)
+        is_wide = "\0" in text[:_WIDE_START]
         # Unicode shows what it is, so a folder of mixed files can be read with one --encoding.
-        if encoding in (None, "cp1252"):
-            encoding = self.options.encoding or "Windows-1252"
-            if not self.options.encoding:
-                self.notes.append("It was read as Windows-1252. If letters look wrong, name another with --encoding.")
+        is_unicode = guess.startswith("utf") and not is_wide
+        if not is_unicode and (named := self.options.encoding):
+            try:
+                text = raw.decode(named)
+            except UnicodeError:
+                raise ConfigError(f"It is not text in {named}. Name its --encoding, or save it as UTF-8.") from None
+        elif is_wide:
+            raise ConfigError("It is not plain text. Name its --encoding, such as utf-16-le, or save it as UTF-8.")
+        elif not is_unicode:
+            name = guess.removeprefix("sloppy-").title()
+            self.notes.append(f"It was read as {name}. If letters look wrong, name another with --encoding.")
         copy = self.scratch / "text"
-        try:
-            with io.TextIOWrapper(_open(file), encoding) as text, copy.open("w", encoding="utf-8") as out:
-                out.write(text.read(1).removeprefix("\ufeff"))
-                shutil.copyfileobj(text, out)
-        except UnicodeError:
-            raise ConfigError(f"It is not text in {encoding}. Name its --encoding, or save it as UTF-8.") from None
+        copy.write_bytes(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").encode())
         return copy
 
     def _parquet(self, source: str) -> Cells:
@@ -128,6 +135,7 @@ class CellReader:
         """The delimiter, the line on which the header ends, and its headings."""
         with text.open(encoding="utf-8-sig") as file:
             lines = list(islice(file, SAMPLE_LINES))
+        # DuckDB's sniffer is misled far more often, by titles, footers and lists in a cell.
         tables = {}
         for delimiter in ",;\t|":
             reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -152,6 +160,7 @@ class CellReader:
         return Cells(numbered, names, _USUAL_MARK.get(delimiter))
 
     def _any_csv(self, text: Path) -> Cells:
+        """DuckDB gives no line numbers, and where it pads short rows it drops those after an open quote."""
         delimiter, skipped, header = self._find_header(text)
         rows = _csv_rows(text, delimiter, skipped, len(header))
         return self._store(header, rows, _USUAL_MARK.get(delimiter))

@@ -101,8 +101,8 @@ def _rows(pairs: Iterator[Any], layout: Layout, names: list[str], notes: list[st
             elif cell.data_type == "n" and abs(cell.value or 0) >= 1e15:
                 if place in identifiers and isinstance(cell.value, float) and abs(cell.value) > _LAST_EXACT_FLOAT:
                     raise ConfigError(
-                        f"Cell {cell.coordinate} holds the {names[place]} as the number {cell.value}, without its last "
-                        "digits. Export the file again from its source, with that column as text."
+                        f"Cell {cell.coordinate} holds the {names[place]} as the number '{cell.value}', without its "
+                        "last digits. Export the file again from its source, with that column as text."
                     )
                 first.setdefault(_LONG, cell.coordinate)
         yield line, texts

@@ -2,19 +2,23 @@
 
 import csv
 import io
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from pathlib import Path
 
+from dyetest.common.answer import Answer
 from dyetest.common.errors import ConfigError
 from dyetest.common.options import DbtOptions
-from dyetest.common.output_files import replace_file
+from dyetest.common.output_files import check_replaceable, replace_file
 from dyetest.common.sql import quote
 from dyetest.common.text import for_spreadsheet, printable
 from dyetest.databases.base import Database
 from dyetest.meter.database import open_database
 from dyetest.meter.project import MeterProject
+from dyetest.meter.publishable import Publisher, check_built
 
 Cell = str | Decimal | datetime | None
 
@@ -24,6 +28,8 @@ class Table:
     title: str
     headings: list[str]
     rows: list[list[Cell]]
+    notes: list[str]
+    """What was left out, and why."""
 
     def records(self) -> list[dict[str, Cell]]:
         return [dict(zip(self.headings, row, strict=True)) for row in self.rows]
@@ -37,6 +43,10 @@ class _Source:
     order: list[str]
     figure: str | None = None
     """What served_history calls its rows."""
+
+    @property
+    def headings(self) -> list[str]:
+        return [column.split()[-1] for column in self.columns.split(",")]
 
 
 _SOURCES = {
@@ -63,21 +73,34 @@ _SOURCES = {
     ),
 }
 
+_COUNTS = {"served_history": "subscribers", "restatements": "fewest_subscribers"}
+"""The tables of earlier figures, each with its column that says how many subscribers a figure rested on."""
 
-def exported(options: DbtOptions, what: str = "totals", as_of: str | None = None) -> Table:
+
+def exported(options: DbtOptions, what: str, as_of: str | None, status: Callable[[], Answer] | None) -> Table:
+    """Without `status`, a draft of everything. The work list is for the team itself, and is always whole."""
     project, source = MeterProject(options), _SOURCES[what]
     if as_of is not None and not source.figure:
         raise ConfigError(f"--as-of gives the totals or the means as they stood, and can't be used with --what {what}.")
     moment = None if as_of is None else _moment(as_of)
+    answer = status() if status and what != "attention" else None
+    if answer:
+        check_built(answer)
+    headings = source.headings
     with open_database(project, read_only=True) as db:
-        relation = _existing(db, project, "served_history" if moment else source.relation)
+        name = "served_history" if moment else source.relation
+        relation = _existing(db, project, name)
+        counts = f", {_COUNTS[name]}" if name in _COUNTS else ""
         rows = db.fetch(
-            f"select {source.columns} from {_as_it_stood(db, relation, source, moment) if moment else relation}"
+            f"select {source.columns}{counts} from {_as_it_stood(db, relation, source, moment) if moment else relation}"
         )
-    headings = [column.split()[-1] for column in source.columns.split(",")]
+        publisher = answer and Publisher.of(db, project, answer, _existing(db, project, "fct_region_summary"))
+    if publisher:
+        rows = [row for row in rows if publisher.allows(dict(zip(headings, row, strict=False)), *row[len(headings) :])]
     # Sorted here, since databases differ in how they order text.
     rows.sort(key=lambda row: [str(row[headings.index(name)]) for name in source.order])
-    return Table(source.title, headings, [list(map(_cell, row)) for row in rows])
+    cells = [list(map(_cell, row[: len(headings)])) for row in rows]
+    return Table(source.title, headings, cells, list(publisher.notes()) if publisher else [])
 
 
 def _moment(text: str) -> datetime:
@@ -94,13 +117,12 @@ def _moment(text: str) -> datetime:
 
 
 def _existing(db: Database, project: MeterProject, name: str) -> str:
-    is_history = name in ("served_history", "restatements")
-    if is_history and project.var("meter_source", "sample") != "landing":
+    if name in _COUNTS and project.var("meter_source", "sample") != "landing":
         raise ConfigError("Earlier figures are kept only for your own readings, and this project reads the sample.")
-    if db.table_columns(db.schema, name):
+    if columns := db.table_columns(db.schema, name):
+        if name in _COUNTS and _COUNTS[name] not in columns:
+            raise ConfigError(f"The target '{project.target['name']}' was built before the upgrade. Run `dbt build`.")
         return f"{quote(db.schema)}.{name}"
-    if not name.startswith("rpt_") and not any((project.options.project_dir / "models").rglob(f"{name}.sql")):
-        raise ConfigError(f"This project has no model {name}. `dyetest init . --upgrade` adds it.")
     lacking = "totals" if name.startswith("rpt_") else name
     raise ConfigError(f"The target '{project.target['name']}' has no {lacking} yet. Run `dbt build` on it first.")
 
@@ -160,12 +182,30 @@ def _as_xlsx(table: Table) -> bytes:
     return content.getvalue()
 
 
+def check_target(file: Path) -> None:
+    if file.suffix.lower() not in (".csv", ".xlsx"):
+        raise ConfigError(f"Can't tell the format of {file}. End its name with .csv or .xlsx.")
+    ours = [source.headings for source in _SOURCES.values()]
+    check_replaceable(file, "an earlier export", lambda start: _headings_in(file, start) in ours)
+
+
+def _headings_in(file: Path, start: bytes) -> list[object]:
+    if file.suffix.lower() == ".csv":
+        return [*start.decode("utf-8-sig", errors="replace").splitlines()[0].split(",")]
+    import openpyxl
+
+    try:
+        with closing(openpyxl.load_workbook(file, read_only=True)) as book:
+            (sheet,) = book.worksheets
+            return [*next(sheet.values)]
+    except Exception:  # Whatever keeps it from being read, or gives it more sheets, it is not ours.
+        return []
+
+
 def write(table: Table, file: Path) -> None:
     if file.suffix.lower() == ".xlsx":
         replace_file(file, _as_xlsx(table))
-    elif file.suffix.lower() == ".csv":
+    else:
         text = as_csv(table)
         # Excel needs the mark to read UTF-8.
         replace_file(file, text.encode("utf-8" if text.isascii() else "utf-8-sig"))
-    else:
-        raise ConfigError(f"Can't tell the format of {file}. End its name with .csv or .xlsx.")

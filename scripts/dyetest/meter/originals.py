@@ -2,13 +2,20 @@
 
 import gzip
 import json
+import os
+import re
+import shlex
 import zlib
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path, PurePosixPath
 
 from dyetest.common.errors import ConfigError
+from dyetest.meter.project import read_dbt_yaml
 
 FORMAT = 1
+OLDEST_USABLE = "0.2.0"
+"""Raise it when a command comes to need a model or macro that earlier releases did not write."""
 RECORD = ".dyetest/originals.json.gz"
 PARTS = ("dbt_project.yml", "profiles.yml", "selectors.yml", "dyetest.yml", "macros", "models", "seeds", "tests")
 _FIRST_RELEASE = Path(__file__).with_name("originals-0.1.0.json.gz")
@@ -26,6 +33,31 @@ class Originals:
 
     def packed(self) -> bytes:
         return gzip.compress(json.dumps({"format": FORMAT, **asdict(self)}, sort_keys=True).encode(), mtime=0)
+
+
+def check_upgraded(project: Path) -> None:
+    """Every command but the upgrade counts on today's models and macros."""
+    ways_out = {
+        project: f"Run `dyetest init {shlex.quote(os.path.relpath(project))} --upgrade`",
+        project / "dbt_packages/dyetest": "Raise its revision in packages.yml, run `dbt deps`",
+    }
+    for folder, way_out in ways_out.items():
+        if version_numbers(version := _version_of(folder)) < version_numbers(OLDEST_USABLE):
+            raise ConfigError(f"This project has the models of dyetest {version}. {way_out}, and then `dbt build`.")
+
+
+def _version_of(folder: Path) -> str:
+    with suppress(ConfigError):
+        return read_originals(folder).version
+    # A package, or a project whose record was not committed.
+    with suppress(ConfigError):
+        if (settings := read_dbt_yaml(folder / "dbt_project.yml")).get("name") == "dyetest":
+            return str(settings.get("version") or OLDEST_USABLE)
+    return OLDEST_USABLE
+
+
+def version_numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]
 
 
 def read_originals(folder: Path) -> Originals:

@@ -11,7 +11,7 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from dyetest.common.errors import ConfigError, unknown
 from dyetest.common.options import DbtOptions
-from dyetest.common.yaml_files import MAX_YAML_BYTES, parse_yaml, read_text
+from dyetest.common.yaml_files import read_yaml
 
 _UNSET: Any = object()
 
@@ -43,7 +43,7 @@ def render(value: Any, origin: object, **names: Any) -> Any:
 
 
 def read_dbt_yaml(path: Path) -> dict[str, Any]:
-    content = parse_yaml(read_text(path, MAX_YAML_BYTES), str(path), as_dbt=True)
+    content = read_yaml(path, as_dbt=True)
     return content if isinstance(content, dict) else {}
 
 

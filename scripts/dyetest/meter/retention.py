@@ -24,8 +24,7 @@ class Retention:
 def retain(dbt: DbtCommands, keep: int, delete: bool = False) -> Retention:
     plan = dbt.call("retain", keep=keep, delete=delete)
     going = [one for one in plan["periods"] if one["is_going"]]
-    # The macro of a project from release 0.1.0 deletes whole periods, and does not count.
-    deleted = int(plan.get("rows_to_delete", sum(one["row_count"] for one in going)))
+    deleted = int(plan["rows_to_delete"])
     return Retention(
         periods={one["period"]: one["status"] for one in plan["periods"]},
         periods_to_delete=[one["period"] for one in going],

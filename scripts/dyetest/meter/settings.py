@@ -48,6 +48,8 @@ class ReceiverSettings(Section):
     to: Name
     owners: Names = []
     """Whose events it gets. Empty means everybody's."""
+    samples: bool = False
+    """Whether it may see real values from rows."""
 
 
 class _Alerts(Section):

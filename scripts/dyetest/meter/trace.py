@@ -56,8 +56,8 @@ def show_back(found: dict[str, Any]) -> None:
     _table(screen, "Readings", readings, "subscriber", "period", "index", "source_file", "source_line")
     if rest := found["reading_count"] - len(readings):
         screen.line(f"and {counted(rest, 'more reading')}. --limit 0 shows all.")
-    if deleted := sorted({one["period"] for one in readings if one["is_deleted"]}):
-        screen.line(f"Retention deleted the readings of {', '.join(deleted)}. The rows shown come from the archive.")
+    if (until := found["archived_until"]) and any(cell["period"] <= until for cell in found["cells"]):
+        screen.line(f"The totals up to {until} come from the archive. Retention deleted the readings behind them.")
 
 
 def show_forward(found: dict[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""The manual's examples run. Each page starts in a new copy of the meter project, and its blocks run in order."""
+"""The manual's examples run, and print what it shows. Each page starts in a new copy of the meter project."""
 
 import os
 import re
@@ -7,10 +7,12 @@ import subprocess
 import pytest
 
 from builds import JULY, SAMPLE
-from support import BIN, ROOT, warehouse
+from support import BIN, ROOT, TESTS, warehouse
 
-# These need a server, another tool, a download or many minutes, and have tests or benchmarks of their own.
-ELSEWHERE = re.compile(r"pip install|scripts/benchmarks|examples/checkers|--max-faults 500")
+# These need a server, another tool, a download or the reader's project, and have tests or benchmarks of their own.
+ELSEWHERE = re.compile(r"pip install|cd your-dbt-project|scripts/benchmarks|examples/checkers")
+BEFORE_EACH_MERGE = ("README.md", "docs/walkthrough.md")
+NEXT = "dyetest-next-example"
 
 
 def delivery(name, select):
@@ -27,8 +29,11 @@ YEAR = ON_LANDING + delivery("year.csv", STALLED)
 
 # The situation that the text around an example describes, by words of the example.
 BEFORE = {
+    "make demo": f'make() {{ [ $1 = test ] || command make -f "{ROOT}/Makefile" -o .venv/installed BIN="{BIN}" $1; }}',
+    "--upgrade --dry-run": f'tar -xf "{TESTS}/formats/written-by-0.1.0.tar.xz"; cd meters',
     "dyetest load inbox": YEAR + "echo 'notify: {log: events.jsonl}' >> dyetest.yml",
     "python -c": "cd ..",
+    "release east.csv": delivery("east.csv", f"from {SAMPLE} where {JULY}") + "dyetest load inbox/east.csv",
     "dyetest trace": "dbt build",
     "dyetest retain": YEAR + "dyetest load inbox/*; dbt build",
     "dyetest recheck": YEAR + "dyetest load inbox/*; dbt build",
@@ -37,25 +42,53 @@ BEFORE = {
 
 
 def examples(page):
-    blocks = re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
-    return [(language, code) for language, code in blocks if not ELSEWHERE.search(code)]
+    """Each with the output that the page shows after it. A block of `plaintext` is an illustration."""
+    found = []
+    for language, code in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S):
+        if language in ("sh", "python"):
+            found.append((language, code, []))
+        elif language in ("", "text"):
+            assert found and not ELSEWHERE.search(found[-1][1]), f"No example of {page.name} prints {code}"
+            found[-1][2].append(code)
+    return [example for example in found if not ELSEWHERE.search(example[1])]
+
+
+def flowing(text):
+    """Where a line wraps, and how a table is ruled, depends on the terminal."""
+    return " ".join(text.replace("\u2500", " ").split())
 
 
 PAGES = [
-    pytest.param(page, marks=[pytest.mark.long] * (page.stem in ("datasets", "ledger", "loading", "suggestions")))
-    for page in sorted((ROOT / "docs").glob("*.md"))
+    pytest.param(page, id=name, marks=[pytest.mark.long] * (name not in BEFORE_EACH_MERGE))
+    for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+    for name in [page.relative_to(ROOT).as_posix()]
     if examples(page)
 ]
 
 
+def test_the_pages_that_run_before_each_merge_exist():
+    assert set(BEFORE_EACH_MERGE) <= {page.id for page in PAGES}
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_a_page_runs(page, tmp_path):
+@pytest.mark.parametrize("page", PAGES)
+def test_a_page_runs_and_prints_what_it_shows(page, tmp_path):
     script = []
-    for language, code in examples(page):
-        script += [steps for words, steps in BEFORE.items() if words in code]
+    for language, code, _ in examples(page):
+        script += [*(steps for words, steps in BEFORE.items() if words in code), f"echo {NEXT}"]
         script.append(code if language == "sh" else f"python - <<'PYTHON'\n{code}PYTHON")
     environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
-    shell = ["bash", "-exc", "\n".join(script)]
-    done = subprocess.run(shell, cwd=warehouse(tmp_path), env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    done = subprocess.run(
+        ["bash", "-ec", "\n".join(script)], cwd=warehouse(tmp_path), env=environment, text=True, **streams
+    )
+    assert done.returncode == 0, done.stdout[-3000:]
+    outputs = zip(examples(page), done.stdout.split(NEXT)[1:], strict=True)
+    stale = [
+        f"The page shows:\n{part}\nThe example prints:{printed}"
+        for (_, _, shown), printed in outputs
+        for part in (part for block in shown for part in block.split("...\n") if part)
+        if f" {flowing(part)} " not in f" {flowing(printed)} "
+    ]
+    if stale:
+        pytest.fail("\n".join(stale), pytrace=False)

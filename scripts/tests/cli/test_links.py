@@ -1,10 +1,10 @@
-"""The manual's links lead somewhere, and the README leads to every page."""
+"""The manual's links lead somewhere, and a README leads to every page."""
 
 import re
 
 from support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def prose(page):
@@ -23,7 +23,7 @@ def anchors(page):
 
 def test_every_relative_link_leads_to_a_file_and_a_heading():
     broken = [
-        f"{page.name}: {target.name}#{anchor}"
+        f"{page.relative_to(ROOT)}: {target.name}#{anchor}"
         for page in PAGES
         for target, anchor in links(page)
         if not target.exists() or (anchor and anchor not in anchors(target))
@@ -31,5 +31,6 @@ def test_every_relative_link_leads_to_a_file_and_a_heading():
     assert broken == []
 
 
-def test_the_readme_links_to_every_page():
-    assert set(PAGES[1:]) - {target for target, _ in links(PAGES[0])} == set()
+def test_a_readme_links_to_every_page():
+    listed = {target for page in PAGES if page.name == "README.md" for target, _ in links(page)}
+    assert set(PAGES[1:]) - listed == set()

@@ -43,14 +43,14 @@ def test_help_imports_nothing_heavy():
     assert not {"dbt", "duckdb", "pydantic", "rich", "sqlglot"} & set(loaded)
 
 
-def test_dbts_internals_are_used_by_three_folders_alone():
+def test_dbts_internals_are_used_by_four_folders_alone():
     sources = (ROOT / "scripts" / "dyetest").rglob("*.py")
     users = {file.parent.name for file in sources if re.search(r"^\s*(from|import) dbt", file.read_text(), re.M)}
-    assert users == {"databases", "dbt", "driver"}
+    assert users == {"databases", "dbt", "driver", "server"}
 
 
 def test_every_command_flag_and_kind_is_documented():
-    manual = " ".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    manual = " ".join(page.read_text() for page in (ROOT / "docs").rglob("*.md"))
     flags = {flag for command in main.commands.values() for option in command.params for flag in option.opts}
     names = [*(f"dyetest {name}" for name in main.commands), *(f"`{kind}`" for kind in KINDS)]
     assert [name for name in [*names, *(flag for flag in flags if flag.startswith("--"))] if name not in manual] == []

@@ -10,6 +10,8 @@ from dyetest import ConfigError
 from dyetest.dbt.macros import package
 from support import ROOT, command, consumer_project
 
+pytestmark = pytest.mark.slow
+
 
 def dbt(project, *arguments):
     return command("dbt", *arguments, cwd=project, DYETEST_REPOSITORY=str(ROOT))

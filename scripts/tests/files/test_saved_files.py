@@ -59,7 +59,6 @@ SAVED = {
     "clean.csv": (CLEAN, [2, 3, 4]),
     "it's [1]*.csv.gz": (gzip.compress(CLEAN.encode("utf-8-sig")), [2, 3, 4]),
     "utf-16.tsv": (table(delimiter="\t").encode("utf-16"), [2, 3, 4]),
-    "unmarked utf-16.csv": (CLEAN.encode("utf-16-be"), [2, 3, 4]),
     "german.csv": (GERMAN.replace("\n", "\r\n").encode("cp1252"), [2, 3, 4]),
     "separator line.csv": ("sep=;\n" + GERMAN, [3, 4, 5]),
     "american.csv": (table(["7/1/26", "7/31/2026", "8/3/26"], ['"1,234.50"', '"55,049"', "1.234"]), [2, 3, 4]),
@@ -115,6 +114,15 @@ def test_each_form_gives_the_same_rows(read, landing, name):
 def test_one_odd_letter_in_a_short_file(read, region, encoding):
     content = f"{','.join(NAMES)}\n\nA,2026-07-01,x{region},1,m3\n".encode(encoding)
     assert read(content)[0][0][2] == "x" + region
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("region", ["Zurich", "Zürich"])
+def test_a_wide_encoding_that_is_not_marked_as_utf_16_must_be_named(read, encoding, region):
+    content = CLEAN.replace("Zürich", region).encode(encoding)
+    with pytest.raises(ConfigError, match="--encoding"):
+        read(content)
+    assert read(content, encoding=encoding)[0] == [(*ROWS[0][:2], region, *ROWS[0][3:]), *ROWS[1:]]
 
 
 def test_a_named_encoding(read):
@@ -254,7 +262,7 @@ def test_a_bad_file_is_refused_with_the_cause(read, content, name, cause):
     ("content", "cause"),
     [
         (HEADER + ",,,,\n", "no rows"),
-        (CLEAN.partition("\n")[2], "no header .* starts with: 00417"),
+        (CLEAN.partition("\n")[2], "no header .* starts with: '00417'"),
         (HEADER.strip() + ",x" * 200 + "\n1\n", "limit is 200"),
     ],
     ids=["no rows", "no header", "wide"],

@@ -79,11 +79,14 @@ dyetest run --config ../saved/plan.yml --jobs 1 --out ../run
 cp ../run/results.json ../saved/
 dyetest load inbox/5*
 dbt build --exclude-resource-type unit_test
+dyetest release 5-april.parquet --line 7 --reason 'the meter was read twice'
+dbt build --exclude-resource-type unit_test
 
 dyetest profile inbox/1-january.csv --json > ../saved/profile.json
 dyetest deliveries --json > ../saved/deliveries.json
 dyetest status --json > ../saved/status.json
 dyetest export ../saved/export.csv
+dyetest export --what restatements ../saved/restatements.csv
 # April's events stay unsent: only a copy delivers them.
 cp -r . ../copy
 (cd ../copy && notify > ../saved/unsent.json)

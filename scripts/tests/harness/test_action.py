@@ -111,6 +111,16 @@ def test_what_is_new_is_swept(workflow):
     }
 
 
+def test_the_base_is_not_compared_with_itself(tmp_path):
+    workflow = Workflow(tmp_path)
+    head = workflow.commit()
+    status, page = workflow.run(steps=1, head=head, base=head)
+    assert status == 2 and "no change to grade" in page
+    git(workflow.repository, "checkout", "-q", workflow.base)
+    status, page = workflow.run(steps=1, head=head)
+    assert status == 2 and "does not hold the pull request's change" in page
+
+
 def test_other_data_or_flags_need_another_baseline(tmp_path):
     workflow = Workflow(tmp_path)
 

@@ -45,7 +45,9 @@ def test_a_command_catches_crashes_and_hangs(tmp_path):
         "lost": ("crashed", "own", None),
         "heavy": ("timeout", None, None),
     }
-    assert "too few rows" in by_name(results)["lost"].errors["own"]
+    said = by_name(results)["lost"].errors["own"]
+    assert said.startswith("the checker own printed no results (exit status 1): too ") and "few" not in said
+    assert by_name(results)["heavy"].errors["own"] == "the checker own exceeded its time limit of 5 s"
     # A checker's trouble is no news for the dbt suite.
     assert [fault.outcome for fault in results.faults] == ["missed", "missed", "caught"]
     assert [change.name for change in results.benign] == ["new_column"]

@@ -6,6 +6,7 @@ import yaml
 import dyetest
 from dyetest.harness.model.config import load_config
 from dyetest.harness.reports.text import miss_text, waiver_lines
+from dyetest.harness.scoring.findings import score
 from dyetest.harness.scoring.gates import damage_gate
 from support import by_name, command, faults, fixture_project, grade, query
 
@@ -99,6 +100,18 @@ def test_the_share_of_damage_stopped_and_its_gate(results):
     assert "1 fault without a verdict" in damage_gate(doubtful, share - 0.01)[0]
 
 
+def test_a_warning_notices_damage_and_blocks_none(results):
+    warned = results.model_copy(deep=True)
+    by_name(warned)["twice"].outcome = "warned"
+    warned.score = score(warned.faults)
+    assert results.score.damage_blocked == results.score.damage_stopped == warned.score.damage_stopped > 0.05
+    assert warned.score.damage_blocked == 0
+    assert damage_gate(results, 0.05, only_failures=True) == damage_gate(warned, 0.05) == []
+    assert damage_gate(warned, 0.05, only_failures=True) == [
+        "The tests blocked 0.000 of the damage, which is under 0.05."
+    ]
+
+
 def test_settings_waivers_and_no_samples(project, results):
     pasted = yaml.safe_load(results.findings[0].waiver.replace("WHY", "Known, and accepted."))
     waivers = [
@@ -114,11 +127,11 @@ def test_settings_waivers_and_no_samples(project, results):
         ("used", ["cents", "negative"]),
         ("expired", ["lost_month"]),
         ("unused", []),
-        ("used", ["twice"]),
+        ("unused", []),
     ]
     assert "expired on 2020-01-31" in waiver_lines(changed)[1]
-    assert (changed.score.detected, changed.score.scored) == (0, results.score.scored - 3)
-    assert changed.failed_gates == [], "the only fault that is noticed late is waived"
+    assert (changed.score.detected, changed.score.scored) == (1, results.score.scored - 2)
+    assert changed.failed_gates == ["twice is noticed at lag 1, later than 0."], "only a miss is waived"
     assert "cents" not in [name for finding in changed.findings for name in finding.faults]
     assert [found[name].damage for name in ("no_status", "cancels_out", "spaces")] == [1, 0, 0]
     assert {figure for fault in changed.faults for pair in figures(fault).values() for figure in pair} == {None}
@@ -192,7 +205,7 @@ def test_dbt_measures_the_same(project, results):
 def test_the_terminal_the_gate_and_a_mistake(project):
     done = command("dyetest", "run", "-j", "1", "--min-damage-stopped", "0.5", cwd=project)
     assert done.returncode == 1
-    for text in ("damage stopped 0.", "waive: - {input: raw.orders, column: amount,", "1 more gap did little or no"):
+    for text in ("damage noticed 0.", "waive: - {input: raw.orders, column: amount,", "1 more gap did little or no"):
         assert text in done.stdout
     with pytest.raises(dyetest.ConfigError, match=r"Did you mean 'sales\.amount'"):
         grade(project, config=with_settings(project, importance={"sales.amuont": 2}))

@@ -4,6 +4,8 @@ import pytest
 
 from support import by_name, faults, fixture_project, grade, query, verdicts
 
+pytestmark = pytest.mark.slow
+
 EVERY = 1000
 
 
@@ -53,7 +55,6 @@ def test_test_configs_and_contracts(tmp_path):
     assert [test.name for test in results.tests if test.verdict == "red_on_clean_data"] == ["red_on_clean_data"]
 
 
-@pytest.mark.slow
 def test_file_sources_external_and_python_models(tmp_path):
     results = checked("file_sources", tmp_path)
     found = by_name(results)
@@ -109,7 +110,6 @@ def test_related_inputs_with_freshness_and_an_ephemeral_model(tmp_path):
     assert verdicts(results)["cents"] == ("caught", "orders_are_paid_in_full", 2)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["auto", "dbt"])
 def test_a_broken_an_unstable_and_a_hanging_model(tmp_path, engine):
     results = grade(fixture_project("partly_broken", tmp_path), engine=engine, fault_time_limit=8)
@@ -124,7 +124,6 @@ def test_a_broken_an_unstable_and_a_hanging_model(tmp_path, engine):
     assert [(entry.name, entry.below) for entry in results.left_out] == [("broken", ["below_broken"])]
 
 
-@pytest.mark.slow
 def test_an_input_larger_than_the_memory_limit(tmp_path):
     project = fixture_project("test_configs", tmp_path)
     profile = (project / "profiles.yml").read_text().replace("}", ", settings: {memory_limit: 200MB}}")

@@ -8,7 +8,7 @@ import pytest
 
 from dyetest import ConfigError, Fault
 from dyetest.common.sql import columns_of
-from dyetest.harness.faults.corrupt import corrupt
+from dyetest.harness.changes.corrupt import corrupt
 from dyetest.harness.model.baseline import Table
 from dyetest.harness.model.kinds import KINDS
 

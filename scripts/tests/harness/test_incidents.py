@@ -1,6 +1,6 @@
 """A default sweep plans what really happened, on a small input of each incident's shape.
 
-The numbers are rows of the public list of 37 incidents (docs/damage.md). The shapes and predicates are model-labelled.
+The numbers are rows of the public list of 37 incidents (docs/verdicts.md). Shapes and predicates are model-labelled.
 """
 
 from functools import cache
@@ -8,7 +8,7 @@ from functools import cache
 import duckdb
 import pytest
 
-from dyetest.harness.faults.corrupt import corrupt
+from dyetest.harness.changes.corrupt import corrupt
 from planned import roles_of, swept
 
 DEFAULT_BUDGET = 150

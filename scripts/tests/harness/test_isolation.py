@@ -10,8 +10,10 @@ import time
 import pytest
 
 from dyetest.common.scratch import scratch_space
-from dyetest.harness.sandbox.file_guard import FileGuard
+from dyetest.harness.workspaces.duckdb.file_guard import FileGuard
 from support import BIN, by_name, command, files_under, fixture_project, grade, heed_ctrl_c, verdicts
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_project_that_reaches_outside(tmp_path, monkeypatch):

@@ -89,7 +89,10 @@ def test_routing_is_the_reference(six):
 
 def test_the_output_files(six):
     saved = json.loads((six[1] / "results.json").read_text())
-    assert (saved["format"], saved["score"]) == (1, {"detected": 6, "scored": 6, "damage_stopped": 1})
+    assert (saved["format"], saved["score"]) == (
+        1,
+        {"detected": 6, "scored": 6, "damage_stopped": 1, "damage_blocked": 1},
+    )
     nobody = {"recipient": None, "distance": None, "authority": False, "access": False}
     missed = {"outcome": "missed", "detector": None, "lag": None, "fired": [], "routing": nobody}
     assert saved["faults"][3]["suites"]["flawed"] == missed | {"doubt": None, "left_out": []}

@@ -5,7 +5,7 @@ import pytest
 from dyetest.dbt.graph import Node, Project
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.records import Trial
-from dyetest.harness.model.scope import Scope
+from dyetest.harness.model.scope import DraftScope
 from dyetest.harness.scoring.doubts import silent_verdict
 
 GRAPH = {"raw": [], "other": [], "staged": ["raw"], "mart": ["staged"], "test_mart": ["mart"], "test_other": ["other"]}
@@ -13,11 +13,11 @@ GRAPH = {"raw": [], "other": [], "staged": ["raw"], "mart": ["staged"], "test_ma
 
 def verdict(left_out, altered, is_broken, suite=("test_mart", "test_other")):
     nodes = {name: Node(name, name, "test" if "test" in name else "model", set(GRAPH[name])) for name in GRAPH}
-    project, scope = Project("shop", nodes, set(), False), Scope({}, {}, set(nodes), {}, set())
+    project, scope = Project("shop", nodes, set(), False), DraftScope(nodes=set(nodes))
     scope.leave_out(project, {left_out}, "of a reason")
     scope.left_out[0].broken = is_broken
     trial = Trial("dbt", altered=set(altered))
-    return silent_verdict(Baseline(project, scope, [], None, {}, 0), trial, set(suite), len(altered) > 1)
+    return silent_verdict(Baseline(project, scope, None), trial, set(suite), len(altered) > 1)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 import dyetest
 from dyetest.cli import main
-from dyetest.harness.runner.pool import Worker
+from dyetest.harness.run.pool import Worker
 from dyetest.harness.scoring.gates import load_results
 from support import BIN, faults, fixture_project, grade, query
 
@@ -47,6 +47,13 @@ def test_a_killed_run_resumes_to_the_results_of_an_unbroken_one(project):
     with pytest.raises(dyetest.ConfigError, match=r"the data of raw\.stores"):
         grade(project, max_faults=12, resume=True)
     query(project / "fixture.duckdb", "update raw.stores set id = 1")
+    profile = (project / "profiles.yml").read_text()
+    (project / "profiles.yml").write_text(
+        profile.replace("type: duckdb", "type: duckdb, settings: {TimeZone: Asia/Tokyo}")
+    )
+    with pytest.raises(dyetest.ConfigError, match=r"the target in profiles\.yml"):
+        grade(project, max_faults=12, resume=True)
+    (project / "profiles.yml").write_text(profile)
 
     steps = []
     resumed = grade(project, max_faults=12, resume=True, on_progress=steps.append)

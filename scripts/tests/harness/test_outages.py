@@ -7,11 +7,11 @@ import pytest
 
 import dyetest
 from dyetest import ConfigError, Fault
-from dyetest.harness.faults.cascade import children_left
-from dyetest.harness.faults.corrupt import corrupt
+from dyetest.harness.changes.cascade import children_left
+from dyetest.harness.changes.corrupt import corrupt
 from dyetest.harness.model.config import load_config
-from dyetest.harness.planner.ownership import with_links
-from dyetest.harness.planner.row_choices import strikes_newest
+from dyetest.harness.planning.ownership import with_links
+from dyetest.harness.planning.row_choices import strikes_newest
 from planned import roles_of, swept
 from support import by_name, faults, fixture_project, grade, query
 

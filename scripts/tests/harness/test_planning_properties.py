@@ -3,15 +3,18 @@
 from collections import Counter
 
 import duckdb
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from dyetest import Config
 from dyetest.common.sql import columns_of, family, quote
 from dyetest.common.yaml_files import dump_yaml, parse_yaml
-from dyetest.harness.faults.corrupt import corrupt
-from dyetest.harness.planner.benign import BenignChanges
+from dyetest.harness.changes.corrupt import corrupt
+from dyetest.harness.planning.benign import BenignChanges
 from planned import roles_of, swept
+
+pytestmark = pytest.mark.slow
 
 NAMES = [
     "id",
@@ -66,8 +69,10 @@ def rows_as_text(db, table, types):
     for name, own in types.items():
         numeric = {family(own), family(found[name])} <= {"integer", "decimal", "float"} and own != found[name]
         text = f"cast({quote(name)} as varchar)"
-        exact = f"cast(try_cast({quote(name)} as {own}) as {found[name]}) = {quote(name)}"
-        values.append(f"if({exact}, cast(try_cast({quote(name)} as {own}) as varchar), {text})" if numeric else text)
+        # Only a double is wider than a hugeint, and its digits say which whole number it stands for.
+        as_before = f"try_cast({text if own == 'HUGEINT' else quote(name)} as {own})"
+        exact = f"cast({as_before} as {found[name]}) = {quote(name)}"
+        values.append(f"if({exact}, cast({as_before} as varchar), {text})" if numeric else text)
     return db.execute(f"select {', '.join(values)} from {table}").fetchall()
 
 
@@ -105,5 +110,5 @@ def test_every_planned_fault_runs_and_counts_its_rows(shape, size, seed):
         for change in BenignChanges(db, baseline, roles, seed).changes(["t"]):
             db.execute(f"create or replace table after as {change.selects['t']}")
             kept = Counter(rows_as_text(db, "after", table.columns))
-            assert kept < Counter(before) if change.name == "retention" else kept >= Counter(before), change
+            assert kept < Counter(before) if change.kind == "retention" else kept >= Counter(before), change
         assert rows_as_text(db, "t", table.columns) == before

@@ -83,7 +83,7 @@ def test_the_first_screen_says_how_wrong_the_numbers_would_be(show):
     assert texts(page, ".findings .harm")[0] == "Total amount in orders went from 1,000 to 3,500. +250%"
     assert "amount was multiplied by 100 in 22 rows. No test noticed." in texts(page, ".findings > li")[0]
     assert is_on_screen(page, ".findings > li:nth-child(2)")
-    assert texts(page, ".tile p:first-child") == ["0.05 damage stopped", "0.05 score", "0 false alarms"]
+    assert texts(page, ".tile p:first-child") == ["0.05 damage noticed", "0.05 score", "0 false alarms"]
     assert "Graded 2 of 2 inputs, 4 of 5 models and 2 of 2 tests." in page.inner_text("#scores")
 
 

@@ -35,7 +35,7 @@ def test_on_the_terminal(tmp_path, capsys):
     show_results(hostile(), tmp_path, one_fault=False)
     shown = capsys.readouterr().out
     assert r"=HYPERLINK(1)|[bold]<b>\x1b[2J" in shown and "\x1b" not in shown
-    assert "standard: 1.00 (6 of 6), damage stopped n/a, 2 false alarms in 5 benign changes" in shown
+    assert "standard: 1.00 (6 of 6), damage noticed n/a, blocked n/a, 2 false alarms in 5 benign changes" in shown
 
 
 def test_junit_has_a_case_for_each_fault(tmp_path):
@@ -88,7 +88,7 @@ def test_junit_fails_with_a_gate_and_not_for_old_or_waived_gaps(tmp_path, gates,
     results.faults[0].outcome, results.faults[0].waived = "missed", waived
     write_results(tmp_path, results)
     [suite] = ElementTree.parse(tmp_path / "junit.xml").getroot()
-    assert suite.get("failures") + suite.get("skipped") == counts and "damage stopped" in suite.findtext("system-out")
+    assert suite.get("failures") + suite.get("skipped") == counts and "damage noticed" in suite.findtext("system-out")
 
 
 def test_no_samples_keeps_every_value_out(tmp_path):

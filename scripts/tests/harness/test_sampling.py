@@ -203,3 +203,19 @@ def test_suggested_limits_come_from_the_whole_data(tmp_path):
     results = dyetest.suggest(project, config=config, sample=2500, max_faults=1, jobs=1).results
     assert results.sample
     assert [(one.name, one.catches) for one in results.suggestions] == [("orders_volume_by_store_id", ["down"])]
+
+
+def test_a_value_that_repeats_one_outside_the_sample_is_caught(tmp_path):
+    project = fixture_project("daily_orders", tmp_path)
+    query(
+        project / "fixture.duckdb", "create table raw.bills as select n as id, 'B' || n as code from range(5000) t(n)"
+    )
+    (project / "models/bills.sql").write_text("select * from {{ source('billing', 'bills') }}")
+    (project / "models/bills.yml").write_text(
+        "sources: [{name: billing, schema: raw, tables: [{name: bills}]}]\n"
+        "models: [{name: bills, columns: [{name: code, data_tests: [unique]}]}]"
+    )
+    reused = {"name": "reused", "input": "billing.bills", "kind": "set_constant", "column": "code", "value": "B777"}
+    config = faults(reused | {"where": "id = 5"}, inputs={"billing.bills": {"key": ["id"]}})
+    (fault,) = grade(project, config=config, sample=100, select="+bills").faults
+    assert (fault.outcome, fault.on_whole_data) == ("caught", ["unique_bills_code"])

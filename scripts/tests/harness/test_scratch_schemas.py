@@ -5,15 +5,19 @@ import subprocess
 import sys
 
 import pytest
+import sqlglot
 
 from dyetest.databases import scratch_names as schemas
+from dyetest.databases.redshift import unbound
 from dyetest.databases.scratch_names import WorkerId, by_run, is_leased
-from dyetest.harness.sandbox.schema_guard import OutsideScratch, SchemaGuard, is_part_of_table
+from dyetest.harness.workspaces.server.adapters import place_named_in
+from dyetest.harness.workspaces.server.schema_guard import OutsideScratch, SchemaGuard, is_part_of_table
 
 
 def check(adapter, sql):
     guard = SchemaGuard(adapter)
     guard.prefix, guard.owners = "own_", {("own_0", "other"): {"model.other"}}
+    guard.private = {"own_0", "own_1"}
     guard.check(sql, "model.this")
 
 
@@ -63,7 +67,9 @@ def test_what_is_let_through(adapter, sql):
         ("postgres", "delete from own_0.other"),
         ("postgres", "select 'never closed"),
         ("snowflake", "alter table own_0.t swap with a.b"),
+        ("postgres", "create table own_2.t as select 1"),
         ("snowflake", "alter warehouse large suspend"),
+        ("snowflake", "create or replace transient dynamic table own_0.t target_lag = '1 minute' as select 1"),
         ("databricks", "optimize a.b"),
         ("bigquery", "declare n int64; delete `p.a.b` where true"),
         ("spark", "alter table own_0.t rename to a.b"),
@@ -114,3 +120,32 @@ def test_a_lease_ends_with_its_process_or_after_a_day_elsewhere(monkeypatch):
     assert is_leased([dead])
     monkeypatch.setattr(schemas, "_hour", lambda now=schemas._hour(): now + 26)  # noqa: B008
     assert not is_leased([dead])
+
+
+@pytest.mark.parametrize(
+    ("adapter", "config", "key"),
+    [
+        ("athena", {"external_location": "s3://lake/orders/"}, "external_location"),
+        ("athena", {"s3_data_naming": "table"}, "s3_data_naming"),
+        ("spark", {"options": {"path": "/data/orders"}}, "options.path"),
+        ("trino", {"properties": {"format": "'ORC'", "location": "'s3a://lake/t'"}}, "properties.location"),
+        ("bigquery", {"storage_uri": "gs://lake"}, "storage_uri"),
+        ("databricks", {"catalog_name": "lake"}, "catalog_name"),
+        ("snowflake", {"table_format": "iceberg"}, "table_format"),
+        ("other", {"keeps_files_in": "abfss://lake@account"}, "keeps_files_in"),
+        ("databricks", {"table_format": "iceberg", "include_full_name_in_path": True, "location_root": None}, None),
+        ("bigquery", {"labels": {"location": "eu"}, "cluster_by": "location", "wiki": "https://example.com"}, None),
+    ],
+)
+def test_a_config_that_names_a_place(adapter, config, key):
+    assert place_named_in(config, adapter) == key
+
+
+def test_no_view_on_redshift_binds_its_tables():
+    sent = unbound('/* a view */ create view "db"."own_0"."v" as (select \'view\' from raw.t\n) ; select 1')
+    view, check, other = sqlglot.parse(sent, "redshift")
+    assert view.args["no_schema_binding"] and (check.sql(), other.sql()) == (
+        'SELECT * FROM "db"."own_0"."v" LIMIT 0',
+        "SELECT 1",
+    )
+    assert unbound(sent) == sent

@@ -4,8 +4,7 @@ import duckdb
 import pytest
 
 from dyetest.common.sql import Relation
-from dyetest.harness.backends.local.transpile import transpiled
-from dyetest.harness.engines.rendering import NeedsDbt
+from dyetest.harness.workspaces.local.transpile import Unproven, transpiled
 
 TABLES = {("shop", "orders"): Relation("memory", "main", "orders_0")}
 
@@ -30,6 +29,9 @@ def value_of(expression, given, dialect="postgres"):
         ("cast(v as integer)", "cast(null as varchar)", "postgres", "None"),
         ("to_date(v, 'DD/MM/YYYY')", "'03/01/2026'", "postgres", "2026-01-03"),
         ("db.shop.orders.v", "1", "postgres", "1"),
+        (r"v like '%\_%'", "'a_b'", "postgres", "True"),
+        (r"v not ilike '%\_%'", "'ab'", "postgres", "True"),
+        (r"v like '%\_%'", "'a_b'", "trino", "False"),
     ],
 )
 def test_it_gives_the_servers_value(expression, given, dialect, value):
@@ -41,6 +43,7 @@ def test_it_gives_the_servers_value(expression, given, dialect, value):
     [
         ("1.0 / v", "0"),
         ("7 % v", "0"),
+        ("sum(v) / 2", "cast(7 as bigint)"),
         ("mod(7, v)", "0"),
         ("v::int", "'1.5'"),
         ("v::int", "'1_000'"),
@@ -59,7 +62,7 @@ def test_a_value_on_which_databases_differ_raises_an_error(expression, given):
 
 @pytest.mark.parametrize("table", ["db.other.orders", '"secrets.csv"', "read_csv('secrets.csv')"])
 def test_only_copied_tables_are_read(table):
-    with pytest.raises(NeedsDbt, match="has no local copy"):
+    with pytest.raises(Unproven, match="has no local copy"):
         transpiled(f"select * from {table}", "postgres", TABLES)
 
 

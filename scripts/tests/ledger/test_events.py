@@ -9,6 +9,8 @@ from dyetest.dbt.commands import DbtCommands
 from dyetest.meter.notify.events import notify
 from support import consumer_project, query
 
+pytestmark = pytest.mark.slow
+
 DATA = """
     create table orders as select 1 as id, 10 as amount, now()::timestamp as loaded_at;
     create table held (cause text, period text, group_value text, "Problem" text);
@@ -38,7 +40,7 @@ class Shop:
         """What `notify` delivers now."""
         file = self.folder / "events.jsonl"
         file.touch()
-        assert notify(dbt_options(self.folder), [str(file)])[0].problem is None
+        assert notify(dbt_options(self.folder), [str(file)], samples=True)[0].problem is None
         events = [json.loads(line) for line in file.read_text().splitlines()[self.seen :]]
         self.seen += len(events)
         return events

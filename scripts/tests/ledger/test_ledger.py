@@ -169,11 +169,16 @@ def build_until(project, words, times):
     ("words", "times"),
     [
         ("create table if not exists", 5),
-        ("OK created sql table model main.fct_consumption", 1),
-        ("create or replace temporary view dyetest_checks", 1),
-        ('insert into "warehouse"."main_dyetest"."verdict"', 1),
         ('insert into "warehouse"."main_dyetest"."dataset_state"', 1),
-        ('insert into "warehouse"."main_dyetest"."event"', 1),
+        *(
+            pytest.param(words, 1, marks=pytest.mark.long)
+            for words in [
+                "OK created sql table model main.fct_consumption",
+                "create or replace temporary view dyetest_checks",
+                'insert into "warehouse"."main_dyetest"."verdict"',
+                'insert into "warehouse"."main_dyetest"."event"',
+            ]
+        ),
     ],
 )
 def test_the_next_build_completes_what_a_killed_one_left(tmp_path, words, times):

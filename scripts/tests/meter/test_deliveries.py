@@ -166,6 +166,7 @@ def cambridge_months(warehouse):
     return [warehouse.write(f"{month}.csv", f"from {readings} where period = '{month}'") for month in months]
 
 
+@pytest.mark.long
 def test_real_months_out_of_order_and_twice_serve_the_same(warehouse):
     files, chance = cambridge_months(warehouse), random.Random(7)
     files += chance.sample(files, 10)
@@ -209,7 +210,7 @@ def random_delivery(chance):
     return "\n".join(lines) + "\n"
 
 
-@pytest.mark.parametrize("seed", [1, 2, *long(3, 4, 5, 6, 7)])
+@pytest.mark.parametrize("seed", [1, *long(2, 3, 4, 5, 6, 7)])
 def test_every_green_build_equals_a_full_refresh(warehouse, tmp_path, seed):
     chance, live, compared = random.Random(seed), [], 0
     database, kept = warehouse.folder / "warehouse.duckdb", tmp_path / "kept.duckdb"

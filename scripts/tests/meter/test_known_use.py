@@ -27,6 +27,7 @@ def assert_equal_to_a_full_refresh(warehouse):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, *long(2)])
+@pytest.mark.long
 def test_every_month_is_the_truth_and_an_incremental_build_equals_a_full_refresh(tmp_path, seed):
     warehouse, utility, chance = Warehouse.new(tmp_path), utility_of(seed, meters=400), random.Random(seed)
     warehouse.vars = WITHOUT_LEDGER | {"as_of": "2026-12-15"}

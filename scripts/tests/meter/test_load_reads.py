@@ -151,7 +151,6 @@ def test_a_release_is_recorded_and_listed(landing):
     assert "rejected: region is missing" in release(1, "--line", 4, "--reason", "fine")
     assert "Say why" in release(1, "--reason", " ")
     assert "There is no delivery 2" in release(2, "--reason", "fine")
-    assert "--upgrade" in landing.run("release", 1, "--reason", "x", "--vars", "{max_gap_months: null}").output
     stored = landing.query("select delivery, source_line, reason, format from landing.releases order by released_at")
     assert stored == [(1, None, "it's a 100% leak?", 1), (1, 3, "seen", 1)]
     listed = landing.run("deliveries").output

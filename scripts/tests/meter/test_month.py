@@ -3,11 +3,14 @@
 import json
 import tarfile
 from contextlib import chdir
+from unittest.mock import patch
 
 import pytest
 from click.testing import CliRunner
 
 from dyetest.cli import main
+from dyetest.meter.upgrade.trial import Trial
+from dyetest.meter.upgrade.upgrading import upgrade
 from support import TESTS, consumer_project, query
 
 pytestmark = pytest.mark.slow
@@ -76,10 +79,14 @@ def test_a_warehouse_that_does_not_open_is_told_all_the_same(shop):
     assert (result.exit_code, event["cause"]) == (3, "build") and "Told of this run: log." in result.output
 
 
+@pytest.mark.long
 def test_a_project_of_the_release_loads_a_month_after_a_refused_file(tmp_path):
     with tarfile.open(TESTS / "formats/written-by-0.1.0.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     project, log = tmp_path / "meters", ["--to", "events.jsonl"]
+    # The files alone: release/ tests the upgrade's trial, which takes as long as a build.
+    with patch("dyetest.meter.upgrade.upgrading.try_upgrade", return_value=Trial()):
+        assert upgrade(project).status == "upgraded"
     result, events = month(project, "may.csv", *log)
     (refusal,) = [event for event in events if event["cause"] == "load"]
     assert result.exit_code == 2 and "may.csv" in refusal["message"]

@@ -72,7 +72,8 @@ def logged(file):
 
 def test_a_receiver_that_was_down_loses_nothing_and_blocks_nobody(landing, hook, monkeypatch, tmp_path):
     monkeypatch.setenv("HOOK", f"http://{hook.address}")
-    landing.configure(f"""notify: {{hook: "{{{{ env_var('HOOK') }}}}", log: {tmp_path}/events.jsonl}}""")
+    hook_settings = """{to: "{{ env_var('HOOK') }}", samples: true}"""
+    landing.configure(f"notify: {{hook: {hook_settings}, log: {{to: {tmp_path}/events.jsonl, samples: true}}}}")
     landing.add_events([1, 2])
     down = landing.run("notify")
     assert down.exit_code == 1 and "hook: FAILED. It can't be reached" in down.output
@@ -111,7 +112,7 @@ def test_people_get_one_digest_through_apprise(landing, hook):
     down = landing.run("notify", "--to", f"json://{hook.address}")
     assert down.exit_code == 1 and "s3cret" not in down.output
     with hook.up():
-        landing.run("notify", "--to", f"json://{hook.address}")
+        landing.run("notify", "--samples", "--to", f"json://{hook.address}")
     (body,) = hook.bodies
     assert body["title"] == "dyetest: 300 new events"
     assert body["message"].splitlines()[:2] == [

@@ -36,7 +36,7 @@ def events(warehouse):
     return warehouse.ledger("event", "kind, check_name, period, group_value")
 
 
-@pytest.mark.parametrize("seed", [1, *long(2)])
+@pytest.mark.parametrize("seed", long(1, 2))
 def test_a_healthy_year_never_halts_and_sends_at_most_three_events(tmp_path, seed):
     warehouse, files = Warehouse.new(tmp_path), healthy_year(seed)
     for period in MONTHS:
@@ -76,21 +76,33 @@ def test_ten_healthy_months_with_a_summer_are_silent(until_october):
     assert until_october[2] == []
 
 
+def test_the_rest_of_a_healthy_year_sends_at_most_three_events(until_october):
+    warehouse = november_with(until_october, until_october[1][NOVEMBER, "east"])
+    deliver(warehouse, until_october[1], "2025-12")
+    build(warehouse, "2025-12")
+    assert len(events(warehouse)) <= 3, events(warehouse)
+    assert (warehouse.ledger("corruption_window"), warehouse.ledger("suspect_mark")) == ([], [])
+
+
 @pytest.mark.parametrize(
-    "wrong",
+    ("wrong", "is_corrected"),
     [
-        pytest.param(lambda files: scaled(files[NOVEMBER, "east"], 3), id="times three"),
-        pytest.param(lambda files: scaled(files[NOVEMBER, "east"], 1000), id="litres"),
-        pytest.param(lambda files: dated(files["2025-10", "east"], NOVEMBER), id="last month's"),
+        pytest.param(lambda files: scaled(files[NOVEMBER, "east"], 3), True, id="times three"),
+        pytest.param(lambda files: scaled(files[NOVEMBER, "east"], 1000), False, id="litres"),
+        pytest.param(lambda files: dated(files["2025-10", "east"], NOVEMBER), False, id="last month's"),
+        pytest.param(lambda files: scaled(files[NOVEMBER, "east"], 1000), True, marks=pytest.mark.long),
+        pytest.param(lambda files: dated(files["2025-10", "east"], NOVEMBER), True, marks=pytest.mark.long),
     ],
 )
-def test_a_wrong_file_is_held_and_is_one_event_until_it_is_corrected(until_october, wrong):
+def test_a_wrong_file_is_held_and_is_one_event_until_it_is_corrected(until_october, wrong, is_corrected):
     files = until_october[1]
     warehouse, begun = november_with(until_october, wrong(files)), ("failure", "held_files", NOVEMBER, "east")
     assert (events(warehouse), served(warehouse, NOVEMBER)) == ([begun], REGIONS.keys() - {"east"})
     assert warehouse.table("rpt_region_month", where=f"region = 'east' and period = '{NOVEMBER}'") == []
     assert warehouse.ledger("suspect_mark") == []
     assert f"a file is held. east_{NOVEMBER}.csv (delivery" in " ".join(warehouse.run("status").stdout.splitlines()[:2])
+    if not is_corrected:
+        return
 
     deliver(warehouse, files, "2025-12")
     build(warehouse, "2025-12")

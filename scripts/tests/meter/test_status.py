@@ -107,5 +107,6 @@ def test_export_names_the_way_out(landing):
     assert "Write a day or a time" in landing.run("export", "--as-of", "yesterday").output
     assert "can't be used with" in landing.run("export", "--as-of", "2026-01-01", "--what", "attention").output
     assert (
-        "reads the sample" in landing.run("export", "--what", "restatements", "--vars", "meter_source: sample").output
+        "reads the sample"
+        in landing.run("export", "--draft", "--what", "restatements", "--vars", "meter_source: sample").output
     )

@@ -31,10 +31,10 @@ def facts(is_bad):
     change = {"unit": "m3", "earlier_value": 44, "value": None, "changed_at": datetime(2026, 12, 1), "changed_by": ODD}
     return Facts(
         reads_landing=True,
-        has_older_models=False,
         files={2: ODD},
         backlog=Backlog([], False, False),
         quarantined=[],
+        quarantined_places=[],
         held_files=[row | {"reads": 100, "doubtful_reads": 90}] * is_bad,
         totals=totals[:-1] if is_bad else totals,
         regions=[november | {"region": region} for region in ("north", ODD)],

@@ -40,10 +40,10 @@ def graded(project, out, *arguments):
     return faults
 
 
-def compare(oracle, results, on_built=None):
+def compare(oracle, results):
     agreement = Agreement(len(results))
     for result in results:
-        verdict = oracle.verdict(result["definition"], on_built)
+        verdict = oracle.verdict(result["definition"])
         if result["outcome"] == "unknown":
             agreement.unknown.append(result["name"])
         elif difference := _difference(result, verdict):

@@ -59,7 +59,7 @@ def generate(seed, project):
         "profiles.yml": {"drawn": {"target": "dev", "outputs": {"dev": {"type": "duckdb", "path": "drawn.duckdb"}}}},
     }
     unstable = [UNSTABLE[(seed + step) % len(UNSTABLE)] for step in (0, 1)]
-    _write_input(project, input_kind, _sales(random, "tie" in unstable))
+    _write_input(project, input_kind, _sales(random, "tie" in unstable, ends_now(seed)))
 
     parent = "{{ ref('sales') }}" if input_kind == "seed" else "{{ source('raw', 'sales') }}"
     configs = random.sample(_TEST_CONFIGS, 5)
@@ -94,13 +94,17 @@ def generate(seed, project):
     return {f"with_{kind}": _ENDS[kind][1] for kind in unstable}
 
 
-def _sales(random, with_tie):
-    """They end now, since dbt measures freshness from now."""
-    now = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
+def ends_now(seed):
+    """A table has freshness rules, and dbt measures freshness from now."""
+    return INPUTS[seed % len(INPUTS)] == "table"
+
+
+def _sales(random, with_tie, is_fresh):
+    end = datetime.now(UTC).replace(tzinfo=None, microsecond=0) if is_fresh else datetime(2026, 6, 30, 17)
     rows = [
         {
             "id": number,
-            "sold_at": now - timedelta(hours=7 * (120 - number)),
+            "sold_at": end - timedelta(hours=7 * (120 - number)),
             "shop": random.choice(["north", "south", "east", "west"]),
             "amount": random.randint(5, 90),
             "weight": round(random.uniform(0.5, 30), 3),

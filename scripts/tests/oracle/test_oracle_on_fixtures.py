@@ -4,12 +4,14 @@ import json
 import shutil
 from contextlib import chdir
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import duckdb
 import pytest
 import yaml
 from agreement import compare, graded
+from answers import Remembered, files_in
 from built_tables import Varies
 from forked_dbt import forked_dbt
 from real_builds import Oracle
@@ -32,6 +34,8 @@ class Case:
     """Faults of the fixture's own that are not tried."""
     for_real_dbt: dict = field(default_factory=dict)
     """Text to add to files, for what dyetest supplies by itself."""
+    unknown: int = 0
+    """On how many faults dyetest can't tell. Those agree with anything."""
     known_disagreements: dict = field(default_factory=dict)
     """The faults on which dyetest is wrong. Each must still disagree, so that a fix removes it from here."""
 
@@ -43,6 +47,7 @@ def ending_now(table, column):
 
 CASES = {
     "as_dbt_has_it": Case(sql=ending_now("raw.orders", "loaded_at"), build_all=True),
+    "clinic": Case(),
     "compiling_reads_the_warehouse": Case(
         for_real_dbt={"dbt_project.yml": "vars: {dyetest_sandbox: true, dyetest_today: '2025-01-06'}"}
     ),
@@ -59,7 +64,7 @@ CASES = {
     "models_keep_state": Case(),
     "paid_orders": Case(swept=10),
     # Real dbt has no time limit, so it would never finish `hangs`.
-    "partly_broken": Case(swept=4, without=("hangs",), varies={"sampled": Varies(rows="true")}),
+    "partly_broken": Case(swept=4, unknown=1, without=("hangs",), varies={"sampled": Varies(rows="true")}),
     "read_by_their_loaders": Case(swept=16),
     "related_inputs": Case(swept=16, sql=ending_now("raw.orders", "placed_at")),
     "small_shop": Case(),
@@ -67,6 +72,7 @@ CASES = {
     "tested_orders": Case(swept=12),
     "varies_by_itself": Case(
         swept=4,
+        unknown=2,
         varies={"latest": Varies(rows="id = 7"), "revenue": Varies(rows="true"), "drawn": Varies(rows="true")},
     ),
 }
@@ -101,10 +107,15 @@ def test_real_dbt_agrees(name, dbt, tmp_path):
     for file, addition in case.for_real_dbt.items():
         with (project / file).open("a", encoding="utf-8") as stream:
             print(addition, file=stream)
-    oracle = Oracle(dbt, project, tmp_path / "oracle", root, case.variables, case.varies, case.build_all)
-    agreement = compare(oracle, results)
+    oracle = partial(Oracle, dbt, project, tmp_path / "oracle", root, case.variables, case.varies, case.build_all)
+    # Data that ends now is other data in each run.
+    is_fixed = "now()" not in case.sql
+    files = files_in(PROJECTS / "base", PROJECTS / name)
+    settings = case.sql, case.variables, case.varies, case.build_all, case.for_real_dbt
+    agreement = compare(Remembered(name, files, settings, oracle) if is_fixed else oracle(), results)
     print(agreement)
     assert agreement.faults >= case.swept
+    assert len(agreement.unknown) == case.unknown, agreement.unknown
     assert agreement.disagreements.keys() == case.known_disagreements.keys(), agreement
 
 

@@ -1,9 +1,12 @@
 """dyetest's verdicts on generated projects are those of real dbt on an edited copy."""
 
+from functools import partial
+
 import pytest
 from agreement import compare, graded
+from answers import HERE, Remembered
 from forked_dbt import forked_dbt
-from generated_projects import generate
+from generated_projects import ends_now, generate
 from real_builds import Oracle
 
 from support import long
@@ -21,12 +24,14 @@ def dbt():
         yield run
 
 
-@pytest.mark.parametrize("seed", [0, 1, *long(2, 3, 4, 5)])
+@pytest.mark.parametrize("seed", [0, 2, *long(1, 3, 4, 5)])
 def test_real_dbt_agrees(seed, dbt, tmp_path):
     project = tmp_path / "project"
     varies = generate(seed, project)
     results = graded(project, tmp_path / "out", "--sweep", "--seed", seed, "--max-faults", FAULTS)
-    agreement = compare(Oracle(dbt, project, tmp_path / "oracle", varies=varies), results)
+    oracle = partial(Oracle, dbt, project, tmp_path / "oracle", varies=varies)
+    remembered = Remembered(f"generated_{seed}", [HERE / "generated_projects.py"], seed, oracle)
+    agreement = compare(oracle() if ends_now(seed) else remembered, results)
     print(agreement)
     assert agreement.faults == FAULTS
     assert agreement.disagreements.keys() == KNOWN_DISAGREEMENTS.get(seed, {}).keys(), agreement

@@ -1,6 +1,10 @@
-"""Files that release 0.1.0 wrote still open, and mean what they meant. formats/README.md says how they were made."""
+"""What a release wrote still opens, and means what it meant. formats/README.md says how the files were made.
+
+The warehouse here is the first release's. test_second_release.py has the other.
+"""
 
 import json
+import re
 import shutil
 import tarfile
 import threading
@@ -16,8 +20,11 @@ import dyetest
 from builds import Warehouse, failed
 from dyetest.harness.model.config import load_config
 from dyetest.harness.scoring.gates import load_results
+from dyetest.meter.load.landing import withdraw
+from dyetest.meter.upgrade.upgrading import upgrade
 from support import TESTS, grade
 
+RELEASES = ["0.1.0", "262f83f"]
 MAY = """
     select
         lpad(n::text, 5, '0') as Account, '2026-05' as Period, if(n % 2 = 1, 'güney', 'north') as Region,
@@ -39,8 +46,8 @@ HISTORY = [
 ]
 
 
-def unpack(folder):
-    with tarfile.open(TESTS / "formats/written-by-0.1.0.tar.xz") as archive:
+def unpack(folder, release="0.1.0"):
+    with tarfile.open(TESTS / f"formats/written-by-{release}.tar.xz") as archive:
         archive.extractall(folder, filter="data")
     return folder
 
@@ -55,14 +62,21 @@ def saved(original):
     return original / "saved"
 
 
+@pytest.fixture(scope="module", params=RELEASES)
+def written(request, tmp_path_factory):
+    return unpack(tmp_path_factory.mktemp("written"), request.param)
+
+
 @pytest.fixture(scope="module")
 def _project(tmp_path_factory):
-    return Warehouse(unpack(tmp_path_factory.mktemp("used")) / "meters")
+    project = Warehouse(unpack(tmp_path_factory.mktemp("used")) / "meters")
+    assert upgrade(project.folder).status == "upgraded"
+    return project
 
 
 @pytest.fixture
 def old(_project, original):
-    """The release's project and database. Tests share the folder, since its macros are slow to render."""
+    """The upgraded project, before its first build. Tests share the folder, since its macros are slow to render."""
     shutil.copy(original / "meters/warehouse.duckdb", _project.folder)
     return _project
 
@@ -85,19 +99,20 @@ def assert_holds(today, then):
 
 
 @pytest.mark.parametrize("name", ["saved/dyetest.yml", "saved/plan.yml", "meters/dyetest.yml"])
-def test_a_configuration_keeps_every_setting(original, name):
-    written = yaml.safe_load((original / name).read_text(encoding="utf-8"))
-    today = load_config(original / name).model_dump(mode="json")
+def test_a_configuration_keeps_every_setting(written, name):
+    then = yaml.safe_load((written / name).read_text(encoding="utf-8"))
+    today = load_config(written / name).model_dump(mode="json")
     # `load` and `notify` read their own sections, and are tested below.
-    written = {key: value for key, value in written.items() if key not in ("load", "notify")}
+    then = {key: value for key, value in then.items() if key not in ("load", "notify")}
     # One name stands for a list of one.
-    if isinstance(written["ignore"], str):
-        written["ignore"] = [written["ignore"]]
-    assert_holds(today, written)
+    if isinstance(then["ignore"], str):
+        then["ignore"] = [then["ignore"]]
+    assert_holds(today, then)
 
 
-def test_results_keep_every_field(saved):
-    assert_holds(load_results(saved / "results.json").model_dump(mode="json"), read(saved / "results.json"))
+def test_results_keep_every_field(written):
+    file = written / "saved/results.json"
+    assert_holds(load_results(file).model_dump(mode="json"), read(file))
 
 
 def outcomes(results):
@@ -107,17 +122,19 @@ def outcomes(results):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("option", "file"), [("config", "plan.yml"), ("against", "results.json")])
-def test_an_old_run_is_repeated_with_the_same_verdicts(old, saved, option, file):
+def test_an_old_run_is_repeated_with_the_same_verdicts(saved, tmp_path, option, file):
+    # The verdicts are those of the release's own tests, so the project is not upgraded.
+    old = Warehouse(unpack(tmp_path) / "meters")
     # The run was made before April came.
-    old.json("withdraw", "5-april.parquet", "--reason", "not yet sent")
+    withdraw(old.options, "5-april.parquet", "not yet sent")
     results = grade(old.folder, **{option: saved / file})
     assert outcomes(results.model_dump()) == outcomes(read(saved / "results.json"))
     assert not results.failed_gates
     assert bool(results.previous) == (option == "against")
 
 
-def test_a_saved_profile_is_a_baseline(original, saved, tmp_path):
-    january = original / "meters/inbox/1-january.csv"
+def test_a_saved_profile_is_a_baseline(written, tmp_path):
+    january, saved = written / "meters/inbox/1-january.csv", written / "saved"
     assert dyetest.monitor(january, baseline=saved / "profile.json") == []
     changed = tmp_path / "changed.csv"
     changed.write_bytes(january.read_bytes().replace(b"north", b"south"))
@@ -137,24 +154,19 @@ def test_status_reads_the_ledger(old, saved):
     assert_holds(old.json("status"), then)
 
 
-def test_status_gives_the_best_answer_that_the_old_models_allow(old, tmp_path):
-    said = old.run("status", "--html", tmp_path / "status.html").output
-    assert said.startswith("April can be published: 83% of meters read, 0% estimated.") and "--upgrade" in said
-    assert "güney" in (tmp_path / "status.html").read_text(encoding="utf-8")
-    assert "--upgrade" in old.run("export", "--what", "restatements").output
-    assert "three months ahead" in old.load("Account,Period,Region,Index\n1,2199-01,north,1\n").notes[0]
-    old.run("withdraw", "readings.csv", "--reason", "a trial")
-    old.deliver("may.csv", MAY)
-    done = old.run("status", "--check")
-    assert done.exit_code == 1 and "No build has seen" in done.output and "may.csv" in done.output
+def test_until_its_first_build_an_upgraded_project_asks_for_one(old):
+    for command in (["status", "--check"], ["export"], ["export", "--what", "restatements", "--draft"], ["notify"]):
+        done = old.run(*command)
+        assert done.exit_code in (1, 2) and re.search("dbt build|dyetest status", done.output), done.output
 
 
 def test_the_export_is_the_same_file(old, saved, tmp_path):
-    old.json("export", tmp_path / "export.csv")
+    old.json("export", tmp_path / "export.csv", "--draft")
     assert (tmp_path / "export.csv").read_bytes() == (saved / "export.csv").read_bytes()
 
 
-def test_notify_sends_only_what_the_release_had_not_sent(old, saved, monkeypatch):
+def notified(warehouse, monkeypatch):
+    """The events that the release's receiver gets."""
     bodies = []
 
     class Receiver(BaseHTTPRequestHandler):
@@ -168,10 +180,10 @@ def test_notify_sends_only_what_the_release_had_not_sent(old, saved, monkeypatch
     with HTTPServer(("127.0.0.1", 28431), Receiver) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:
-            old.json("notify")
+            warehouse.json("notify", "--samples")
         finally:
             server.shutdown()
-    assert_holds(bodies, [read(saved / "unsent.json")])
+    return [event for body in bodies for event in body["events"]]
 
 
 def assert_all_were_loaded_before(old, inbox):
@@ -187,8 +199,8 @@ def test_load_knows_the_same_files_again(old):
     assert_all_were_loaded_before(old, old.folder / "inbox")
 
 
-@pytest.mark.skipif(duckdb.__version__ != "2.0.1", reason="rows are known again only by the DuckDB that loaded them")
 def test_load_knows_the_same_rows_in_other_files(old, tmp_path):
+    """The stored digests are DuckDB's own hashes. If a new DuckDB fails this, they need a migration."""
     for file in (old.folder / "inbox").iterdir():
         other = tmp_path / file.name
         if file.suffix == ".xlsx":
@@ -205,29 +217,27 @@ def test_load_knows_the_same_rows_in_other_files(old, tmp_path):
 
 
 def test_a_new_month_lands_beside_the_old_ones(old):
-    before = old.rows("*")
+    columns = ", ".join(f'"{row[0]}"' for row in old.query("describe landing.meter_readings"))
+    before = old.rows(columns)
     assert old.deliver("may.csv", MAY).delivery == 6
-    assert old.rows("*")[:60] == before
+    assert old.rows(columns)[:60] == before
     assert old.rows("subscriber, period, region, index, unit, source_line")[60:] == [
         (f"{n:05}", "2026-05", "güney" if n % 2 else "north", 1000 * n + (20.5 + n) * 5, "m3", n + 1)
         for n in range(1, 13)
     ]
 
 
-def test_load_counts_the_rows_that_the_old_project_rejects(old):
+def test_load_counts_the_rows_that_the_upgraded_project_rejects(old):
     may = old.deliver("may.csv", f"{MAY} union all select '00013', '2026-05', 'north', -1")
     assert (may.accepted, may.rejected) == (12, 1)
 
 
 @pytest.mark.slow
-def test_todays_models_build_on_the_old_database_and_lose_nothing(original, tmp_path):
-    today = Warehouse.new(tmp_path / "meters")
-    for name in ("warehouse.duckdb", "dyetest.yml"):
-        shutil.copy(original / "meters" / name, today.folder)
+def test_todays_models_build_on_the_old_database_and_lose_nothing(old, saved, monkeypatch):
     served = ["main.rpt_region_mean", "main.rpt_region_month"]
     kept = ["landing.deliveries", "landing.meter_readings", *(f"main_dyetest.{table}" for table in HISTORY)]
     columns = {
-        table: ", ".join(f'"{column[0]}"' for column in today.query(f"describe {table}")) for table in served + kept
+        table: ", ".join(f'"{column[0]}"' for column in old.query(f"describe {table}")) for table in served + kept
     }
 
     # One stalled meter is no longer a failure, so its window stays on record and closes.
@@ -235,24 +245,29 @@ def test_todays_models_build_on_the_old_database_and_lose_nothing(original, tmp_
     columns[windows] = columns[windows].replace('"first_passing_version_id", ', "")
 
     def rows(tables, where="true"):
-        return {table: set(today.query(f"select {columns[table]} from {table} where {where}")) for table in tables}
+        return {table: set(old.query(f"select {columns[table]} from {table} where {where}")) for table in tables}
 
     # The north has a missed read, whose use is now counted.
     totals, history = rows(served, "region <> 'north'"), rows(kept)
     assert all(history.values())
+    sent = {event for (event,) in old.ledger("event_sent", "event_id")}
 
-    assert not failed(today.build())
+    assert not failed(old.build())
     assert rows(served, "region <> 'north'") == totals
     assert {table: lost for table, now in rows(kept).items() if (lost := history[table] - now)} == {}
+    # The receiver gets what the release had not sent, and nothing that it had.
+    events, unsent = notified(old, monkeypatch), read(saved / "unsent.json")["events"]
+    assert_holds(events[: len(unsent)], unsent)
+    assert not sent & {event["event_id"] for event in events}
     # Today's rules give other totals, so the same deliveries are one more version of the data, and then no other.
     versions = rows(["main_dyetest.dataset_version"])
-    assert not failed(today.build())
+    assert not failed(old.build())
     assert rows(["main_dyetest.dataset_version"]) == versions
 
-    today.deliver("may.csv", MAY)
-    assert not failed(today.build())
+    old.deliver("may.csv", MAY)
+    assert not failed(old.build())
     # Meter n uses 20.5 + n a month. Meter 7's April is misread, so its 55 are spread over April and May.
-    may = today.table("rpt_region_month", "region, cast(consumption as double)", "period = '2026-05'")
+    may = old.table("rpt_region_month", "region, cast(consumption as double)", "period = '2026-05'")
     assert may == [
         ("güney", pytest.approx(sum(20.5 + n for n in (1, 3, 5, 9, 11)) + 55 * 31 / 61, abs=1e-4)),
         ("north", sum(20.5 + n for n in range(2, 13, 2))),

@@ -1,6 +1,6 @@
-"""What worked with release 0.1.0 still works.
+"""What worked with a release still works.
 
-surface-0.1.0.json is what surface.py printed with commit 52dd130 on PYTHONPATH. Never edit it to make a test pass.
+Each surface-*.json is what surface.py printed with that release installed. Never edit one to make a test pass.
 """
 
 import json
@@ -14,11 +14,14 @@ from support import command
 HERE = Path(__file__).parent
 
 
-def test_the_public_surface_of_the_release_is_kept():
+def test_the_public_surface_of_each_release_is_kept():
     today = command("python", HERE / "surface.py")
     assert today.returncode == 0, today.stderr
-    released = json.loads((HERE / "surface-0.1.0.json").read_text())
-    broken = list(breaks(released, json.loads(today.stdout)))
+    broken = [
+        f"{release}: {one}"
+        for release in ("0.1.0", "262f83f")
+        for one in breaks(json.loads((HERE / f"surface-{release}.json").read_text()), json.loads(today.stdout))
+    ]
     assert not broken, "\n".join(broken)
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 import yaml
 from click.testing import CliRunner
-from test_old_files import unpack
+from test_old_files import RELEASES, unpack
 
 from deliveries import Landing
 from dyetest.cli import main
@@ -55,6 +55,11 @@ def todays(empty):
 def released(tmp_path):
     """What release 0.1.0's `init --empty` wrote. Its dyetest.yml is edited."""
     return write(unpack(tmp_path) / "meters", {"profiles.yml": PROFILE})
+
+
+@pytest.fixture(scope="module")
+def unpacked(tmp_path_factory):
+    return {release: unpack(tmp_path_factory.mktemp("old"), release) / "meters" for release in RELEASES}
 
 
 @pytest.fixture
@@ -228,9 +233,43 @@ def test_flags_of_an_upgrade_need_one(tmp_path):
     assert "--dry-run needs --upgrade" in done.output and not (tmp_path / "new").exists()
 
 
-def test_load_mentions_the_upgrade_to_an_old_project_alone(tmp_path, landing):
-    rows = "2026-05,north,9000\n"
-    old = Landing(unpack(tmp_path) / "meters")
-    assert "--upgrade" in old.run("load", old.file(f"Account,Period,Region,Index\n1,{rows}")).stderr
-    done = landing.run("load", landing.file(f"unit,subscriber,period,region,index\nm3,1,{rows}"))
-    assert done.exit_code == 0 and "--upgrade" not in done.output
+@pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.parametrize(
+    "command",
+    [
+        "load inbox/1-january.csv --again",
+        "deliveries",
+        "withdraw 1 --reason wrong",
+        "release 1 --reason right",
+        "export --draft",
+        "notify --to events.jsonl",
+        "status",
+        "recheck uniqueness",
+        "trace --region north",
+        "retain 1 --delete",
+    ],
+)
+def test_a_command_asks_for_the_upgrade_and_changes_nothing(unpacked, release, command):
+    old = Landing(unpacked[release])
+    before = files_under(old.folder)
+    done = old.run(*command.split())
+    assert done.exit_code == 2 and "Run `dyetest init . --upgrade`" in done.stderr
+    assert files_under(old.folder) == before
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_month_tells_its_receivers_to_upgrade(tmp_path, release):
+    old = Landing(unpack(tmp_path, release) / "meters")
+    assert old.run("month", "inbox/1-january.csv", "--to", "events.jsonl").exit_code == 2
+    assert "--upgrade" in json.loads((old.folder / "events.jsonl").read_text().splitlines()[-1])["message"]
+
+
+def test_old_models_are_known_without_their_record_and_in_a_package(tmp_path):
+    old = Landing(unpack(tmp_path, "262f83f") / "meters")
+    (old.folder / RECORD).unlink()
+    assert "--upgrade" in old.run("retain", 1, "--delete").stderr
+    consumer = Landing(write(tmp_path / "shop", {"dbt_project.yml": "name: shop\nversion: 0.0.1\n"}))
+    assert "models of dyetest" not in consumer.run("status").stderr
+    (consumer.folder / "dbt_packages").mkdir()
+    old.folder.rename(consumer.folder / "dbt_packages/dyetest")
+    assert "dbt deps" in consumer.run("status").stderr

@@ -63,7 +63,7 @@ def test_postgres_reports_the_same_rows(on_duckdb, postgres, tmp_path):
     assert {name: comparable(name, rows) for name, rows in found.items()} == on_duckdb
 
 
-@pytest.mark.parametrize("stand_in", [*long("trino"), "snowflake", "bigquery"], indirect=True)
+@pytest.mark.parametrize("stand_in", long("snowflake", "trino", "bigquery"), indirect=True)
 def test_a_stand_in_reports_the_same_rows(on_duckdb, on_stand_in, tmp_path):
     project, stored = on_stand_in
     options = dbt_options(project, target="stand_in")

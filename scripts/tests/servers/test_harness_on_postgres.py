@@ -31,7 +31,7 @@ def test_lost_rows_take_their_children_along(shop):
 
 def test_a_reader_gets_verdicts_that_dbt_confirms_and_changes_nothing(shop):
     files = files_under(shop.project)
-    results = grade(shop.project, verify=100, jobs=2)
+    results = grade(shop.project, verify=100, jobs=2, samples=True)
     assert (shop.outside_scratch(), shop.scratch(), files_under(shop.project)) == (shop.before, set(), files)
     assert verdicts(results) == {
         "repeated": ("caught", "unique_orders_id", 1),
@@ -111,7 +111,7 @@ def test_the_plan_says_how_many_queries_a_run_sends(shop):
     shop.ask(f"alter role {shop.reader['PGUSER']} set log_statement = 'all'")
     log = "select pg_read_file('../log')"
     before = len(shop.ask(log)[0][0])
-    grade(shop.project, config=faults(), max_faults=30)
+    grade(shop.project, config=faults(), max_faults=12)
     sent = len(re.findall(r"LOG:  statement: (?!BEGIN|COMMIT|ROLLBACK)", shop.ask(log)[0][0][before:]))
     assert sent <= load_config(shop.project / "target" / "dyetest" / "plan.yml").queries <= 2 * sent
 

@@ -6,6 +6,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from dyetest.databases.scratch_names import WorkerId
 from support import TESTS, command, files_under
 
@@ -37,19 +39,22 @@ def test_a_session_with_a_source_a_hook_and_the_schemas_of_other_runs(spark, tmp
     tables = files_under(project / "spark-warehouse")
 
     (tmp_path / "temporary").mkdir()
-    done = command("dyetest", "run", "--json", "--jobs", "2", cwd=project, TMPDIR=str(tmp_path / "temporary"), **spark)
+    done = command(
+        "dyetest", "run", "--json", "--samples", "-j2", cwd=project, TMPDIR=str(tmp_path / "temporary"), **spark
+    )
     assert done.returncode == 0, done.stderr
     results = json.loads(done.stdout)
     assert [fault["outcome"] for fault in results["faults"]] == ["caught", "missed", "inert"]
     assert results["faults"][0]["differences"]["guests"]["after"]["rows"] == [["2", "${spark.app.name} 50%s", "2.50"]]
     left_out = [(entry["what"], entry["name"]) for entry in results["left_out"]]
-    assert left_out == [("model", "reads_a_view"), ("hook", "on-run-end")]
-    assert "raw.visits without ref()" in results["left_out"][0]["reason"]
+    assert left_out == [("model", "placed"), ("model", "reads_a_view"), ("hook", "on-run-end")]
+    assert "raw.visits without ref()" in results["left_out"][1]["reason"]
     assert ask(project, spark, "show schemas") == [[name] for name in ["default", *kept, "raw"]]
     assert (files_under(project / "spark-warehouse"), list((tmp_path / "temporary").iterdir())) == (tables, [])
     assert not list(tmp_path.rglob("elsewhere"))
 
 
+@pytest.mark.long
 def test_a_suggested_test_passes_in_a_plain_build(spark, tmp_path):
     project = shutil.copytree(TESTS / "projects" / "on_spark", tmp_path / "project")
     ask(project, spark, *(project / "setup.sql").read_text(encoding="utf-8").split(";"))

@@ -58,8 +58,21 @@ def portable(output, folder, files=None):
     return project
 
 
+def trust(output):
+    """Snowflake's emulator has no grants, and can't be asked for them."""
+    return {"trust_adapter": output["type"] == "snowflake"}
+
+
+@pytest.mark.parametrize("stand_in", ["snowflake"], indirect=True)
+def test_a_server_that_does_not_say_who_can_read_scratch_is_refused(stand_in, tmp_path):
+    with pytest.raises(
+        dyetest.DyetestError, match="can't check who could read its scratch schemas, so it copied no row"
+    ):
+        grade(portable(stand_in, tmp_path), config=FAULTS)
+
+
 def test_the_local_engine_gives_the_verdicts(stand_in, tmp_path):
-    local = grade(portable(stand_in, tmp_path), config=FAULTS, engine="local")
+    local = grade(portable(stand_in, tmp_path), config=FAULTS, engine="local", **trust(stand_in))
     assert (outcomes(local), local.spot_disagreements, local.left_out) == (VERDICTS, [], [])
     assert {one.name for one in local.faults if one.engine != "local"} == set()
 
@@ -71,7 +84,7 @@ def test_the_server_gives_the_verdicts_and_nothing_is_written_outside_scratch(st
     }
     project = portable(stand_in, tmp_path, files)
     assert command("dbt", "seed", "--select", "depots", cwd=project).returncode == 0
-    results = grade(project, config=FAULTS)
+    results = grade(project, config=FAULTS, **trust(stand_in))
     assert outcomes(results) == VERDICTS
     lost = by_name(results)["lost"]
     assert lost.damage > 0 and lost.differences["shipments"].rows_lost == 8
@@ -88,7 +101,7 @@ def test_rows_come_back_as_they_were_sent(stand_in, tmp_path):
     rows = list(enumerate(texts))
     with open_reader(options, read_target(options), tmp_path) as reader:
         server = reader.db
-        server._rows_in_one_insert = 4
+        server._rows_in_one_insert, server.is_trusted = 4, dialect == "snowflake"
         server.local.execute("create table sent as select unnest(?) as n, unnest(?) as t", [*zip(*rows, strict=True)])
         types = {"N": server_type("BIGINT", dialect), "T": server_type("VARCHAR", dialect)}
         server.create_schema("SENT")
@@ -109,7 +122,7 @@ def test_suggested_tests_close_a_gap(stand_in, tmp_path):
     blank = fault("blank", "set_null", column="depot_id", where="id = 2")
     twice = fault("twice", "duplicate_rows", "depots", where="id = 1")
     project, config = portable(stand_in, tmp_path), faults(blank, twice, inputs=NO_BENIGN)
-    found = dyetest.suggest(project, config=config, max_faults=2, jobs=1)
+    found = dyetest.suggest(project, config=config, max_faults=2, jobs=1, **trust(stand_in))
     assert {name for one in found.results.suggestions for name in one.catches} == {"blank", "twice"}
 
 

@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 
 from dyetest.harness.model.kinds import BENIGN_CHANGES
-from support import grade, warehouse
+from support import grade, long, warehouse
 from test_lag_table import (  # noqa: F401
     SIX,
     test_litres_wreck_the_summary_and_cancel_out_in_the_mean,
@@ -16,7 +16,7 @@ from test_lag_table import (  # noqa: F401
 )
 
 
-@pytest.fixture(scope="module", params=["postgres-replay", "postgres-dbt", "spark-dbt"])
+@pytest.fixture(scope="module", params=["postgres-replay", "postgres-dbt", *long("spark-dbt")])
 def six(request, tmp_path_factory):
     target, engine = request.param.split("-")
     environment = request.getfixturevalue("postgres_server" if target == "postgres" else "spark")

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from support import TESTS, command
+from support import TESTS, command, long
 from sweeps import profiles
 from throwaway import postgres_query
 
@@ -109,11 +109,12 @@ def on_duckdb(tmp_path_factory):
     return found
 
 
-@pytest.mark.parametrize("target", ["postgres", "spark"])
+@pytest.mark.parametrize("target", ["postgres", *long("spark")])
 def test_the_operations_agree_with_duckdb_and_only_read(target, on_duckdb, request, tmp_path):
     check_agreement(operate(tmp_path, target, request.getfixturevalue(target)), on_duckdb)
 
 
+@pytest.mark.long
 def test_so_they_do_on_a_stand_in(stand_in, on_duckdb, tmp_path):
     check_agreement(operate(tmp_path, "stand_in", {}, stand_in), on_duckdb)
 

@@ -61,7 +61,7 @@ def test_notify_and_export(server):
         create table meter.rpt_region_month (region, period, unit, consumption, share_covered, share_estimated)
         as values ('bati', '2026-07', 'm3', 2.5000, 1.0000, 0.0000)
     """)
-    assert server.run("export").output.splitlines()[1:] == ["bati,2026-07,m3,2.5,1,0"]
+    assert server.run("export", "--draft").output.splitlines()[1:] == ["bati,2026-07,m3,2.5,1,0"]
 
 
 def test_a_refused_login_shows_no_password(server, monkeypatch):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support import command, consumer_project, warehouse
+from support import command, consumer_project, long, warehouse
 from sweeps import profiles
 
 TEXTS = ["it's", "a\\b", "\\' or true --", "''", '"', "${env:HOME}", "100%s \\%", "{{ 1 }}", "ş\n😀", ""]
@@ -55,6 +55,7 @@ def test_text_stays_text_and_what_cannot_be_read_is_null(target, postgres, spark
     assert values_on(target, warehouse(tmp_path), **postgres, **spark) == EXPECTED
 
 
+@pytest.mark.parametrize("stand_in", ["snowflake", *long("bigquery", "trino")], indirect=True)
 def test_so_it_is_on_a_stand_in(stand_in, tmp_path):
     with consumer_project("package_consumer", tmp_path) as project:
         (project / "profiles.yml").write_text(profiles("shop", stand_in))

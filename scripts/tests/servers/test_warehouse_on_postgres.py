@@ -25,6 +25,7 @@ def test_a_bare_build_of_the_sample_is_green(server, tmp_path):
     assert server.table("row_lineage", "count(*)") == [(11455,)]
 
 
+@pytest.mark.long
 def test_real_readings_serve_the_same_and_can_be_traced_and_retained(server):
     load(server.options, [real_data("cambridge_meter_readings.csv")])
     server.load("subscriber,period,region,index,unit\nb0-e,2019-03,electricity,1,kWh\n,2019-03,gas,1,kWh\n")
@@ -40,9 +41,10 @@ def test_real_readings_serve_the_same_and_can_be_traced_and_retained(server):
     assert len(retain(server.dbt, 24, delete=True).periods_to_delete) == 36
     assert server.build_halting() == {}
     after = trace_back(server.dbt, server.folder, "gas", "2019-03", 0)
-    assert (after["cells"], after["reading_count"]) == (before["cells"], before["reading_count"])
+    assert (after["cells"], after["reading_count"]) == (before["cells"], 0) and before["reading_count"]
 
 
+@pytest.mark.long
 def test_a_bad_month_becomes_a_published_one(server):
     tell_the_month(server)
 

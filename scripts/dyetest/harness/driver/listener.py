@@ -3,16 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from dyetest.dbt import patches
-from dyetest.harness.driver.on_server import overheard, run_own_hooks, skip_project_hooks
+from dyetest.harness.driver.guard import Guard
 from dyetest.harness.model.clock import Clock
 from dyetest.harness.model.records import NodeRun
-from dyetest.harness.sandbox.file_guard import FileGuard
-from dyetest.harness.sandbox.schema_guard import SchemaGuard
 
 _DBT_PACKAGES = ("dbt", "dbt_duckdb", "dbt_postgres", "dbt_snowflake", "dbt_bigquery", "dbt_trino")
 _CREATES_A_TABLE = re.compile(r"create\s+table\s+(?:\"[^\"]*\"|[\w.])+\s+as\s+\((.*)\);?", re.S)
@@ -24,7 +22,7 @@ _STANDS_ASIDE = "macro.dyetest.default__get_test_sql"
 
 @dataclass
 class SqlListener:
-    guard: FileGuard | SchemaGuard
+    guard: Guard
     clock: Clock
     runs: defaultdict[str, NodeRun] = field(default_factory=lambda: defaultdict(NodeRun))
     node: str = ""
@@ -41,12 +39,9 @@ class SqlListener:
             self.node, self.phase = before
 
     def hear(self, sql: str) -> str:
-        safe, run = sql, self.runs[self.node]
-        if isinstance(self.guard, SchemaGuard):
-            self.guard.check(sql, self.node)
-        else:
-            safe, skipped = self.guard.vet(sql)
-            run.skipped += skipped
+        run = self.runs[self.node]
+        safe, skipped = self.guard.vet(sql, self.node)
+        run.skipped += skipped
         safe = self.clock.held(safe)
         statement = safe.split("*/", 1)[-1].strip() if safe.startswith("/*") else safe.strip()
         if statement.lower().rstrip(";") not in ("", "begin", "commit", "rollback", "select 1"):
@@ -83,10 +78,8 @@ def listening(listener: SqlListener) -> Iterator[None]:
         if listener.phase == "execute":
             if macro.name == "run_hooks":
                 with listener.at(listener.node, "hook"):
-                    if isinstance(listener.guard, SchemaGuard):
-                        run, dialect = listener.runs[listener.node], listener.guard.dialect
-                        return run_own_hooks(run, dialect, generator, call_macro, *arguments, **named)
-                    return call_macro(generator, *arguments, **named)
+                    run = listener.runs[listener.node]
+                    return listener.guard.run_node_hooks(run, call_macro, generator, *arguments, **named)
             is_own = macro.package_name not in _DBT_PACKAGES and macro.unique_id != _STANDS_ASIDE
             if is_own and macro.name not in _NAMING_MACROS:
                 listener.runs[listener.node].own_macro = listener.runs[listener.node].own_macro or macro.name
@@ -95,7 +88,7 @@ def listening(listener: SqlListener) -> Iterator[None]:
     with (
         patches.DUCKDB_EXECUTE.around(execute),
         patches.DUCKDB_FORWARD.around(forward),
-        overheard(listener.guard, listener.hear) if isinstance(listener.guard, SchemaGuard) else nullcontext(),
+        listener.guard.overhearing(listener.hear),
         patches.COMPILE_NODE.around(compile_node),
         patches.CALL_MACRO.around(run_macro),
     ):
@@ -112,9 +105,8 @@ def experiment_rules(listener: SqlListener, chosen: set[str], after_start_hooks:
 
     def hooks(run_hooks: Any, task: Any, adapter: Any, hook_type: Any, context: Any) -> Any:
         with listener.at(hook_type.value, "hook"):
-            if isinstance(listener.guard, SchemaGuard):
-                return skip_project_hooks(listener.runs[listener.node], task, adapter, hook_type, context)
-            status = run_hooks(task, adapter, hook_type, context)
+            run = listener.runs[listener.node]
+            status = listener.guard.run_project_hooks(run, run_hooks, task, adapter, hook_type, context)
         if hook_type.value == "on-run-start" and listener.runs["on-run-start"].hooks:
             after_start_hooks()
             adapter.cache.clear()

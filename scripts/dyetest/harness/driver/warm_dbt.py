@@ -1,8 +1,10 @@
 """One warm dbt, pointed at one sandbox."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,19 +21,18 @@ from dbt_common.invocation import reset_invocation_id
 from dyetest.common.errors import BuildError, ConfigError, gist
 from dyetest.common.options import DbtOptions
 from dyetest.common.sql import Connection, quote
+from dyetest.databases.disturbances import TRIES
 from dyetest.dbt import patches
 from dyetest.dbt.graph import Project
-from dyetest.dbt.invocation import check_parsed, invoke, save_manifest
+from dyetest.dbt.invocation import check_parsed, invoke, load_manifest, save_manifest
 from dyetest.dbt.manifest import add_edges, read_project
 from dyetest.dbt.target import Target
+from dyetest.harness.driver.guard import Guard
 from dyetest.harness.driver.jinja_clock import jinja_time_held_at
 from dyetest.harness.driver.listener import SqlListener, experiment_rules, listening
-from dyetest.harness.driver.redirect import into_scratch, note_originals
 from dyetest.harness.driver.selection import Selections
 from dyetest.harness.model.clock import Clock
 from dyetest.harness.model.records import NodeRun, Status
-from dyetest.harness.sandbox.file_guard import FileGuard
-from dyetest.harness.sandbox.schema_guard import SchemaGuard
 
 _STATUSES: dict[str, Status] = {
     "success": "ok",
@@ -45,7 +46,7 @@ _BUILD = "build --no-use-colors --no-partial-parse --no-fail-fast --no-defer --n
 
 
 class Dbt:
-    def __init__(self, options: DbtOptions, target: Target, folder: Path, guard: FileGuard | SchemaGuard) -> None:
+    def __init__(self, options: DbtOptions, target: Target, folder: Path, guard: Guard) -> None:
         """`folder` holds the sandbox's profiles.yml, and takes dbt's artifacts."""
         self._target, self._folder, self._guard = target, folder, guard
         self._options = replace(options, profiles_dir=folder, profile=target.profile, target=target.name)
@@ -80,11 +81,8 @@ class Dbt:
     def project(self) -> Project:
         flags = get_flags()
         strict = bool(flags.WARN_ERROR or flags.WARN_ERROR_OPTIONS.includes("LogTestResult"))
-        guard = self._guard
-        originals = into_scratch(self._manifest, self._config, guard) if isinstance(guard, SchemaGuard) else None
-        project = read_project(self._manifest, self._config, self._target, strict)
-        if originals:
-            note_originals(project, originals)
+        read = partial(read_project, self._manifest, self._config, self._target, strict)
+        project = self._guard.placed(self._manifest, self._config, read)
         project.nests_arguments = bool(getattr(flags, "require_generic_test_arguments_property", False))
         self.saved_manifest = save_manifest(self._manifest)
         return project
@@ -92,6 +90,33 @@ class Dbt:
     def follow_edges_of(self, project: Project) -> None:
         add_edges(self._manifest, project)
         self.saved_manifest = save_manifest(self._manifest)
+
+    @contextmanager
+    def edited(self, sql: Mapping[str, str]) -> Iterator[None]:
+        """While these models' files have another text, for `build` and `render` alike."""
+        saved, nodes = self.saved_manifest, self._manifest.nodes
+        originals = {model: nodes[model].raw_code for model in sql}
+        if sql:
+            copied = load_manifest(saved)
+            for model, text in sql.items():
+                nodes[model].raw_code = copied.nodes[model].raw_code = text
+            self.saved_manifest = save_manifest(copied)
+        try:
+            yield
+        finally:
+            self.saved_manifest = saved
+            for model, text in originals.items():
+                nodes[model].raw_code = text
+
+    @contextmanager
+    def at(self, clock: Clock) -> Iterator[None]:
+        """Builds meanwhile see another time, or other random numbers."""
+        usual, self.clock = self.clock, clock
+        try:
+            yield
+        finally:
+            usual.uses_chance |= clock.uses_chance
+            self.clock = usual
 
     def connect(self) -> Connection:
         """The sandbox's databases, opened as the profile says. dbt builds in this same instance."""
@@ -123,6 +148,28 @@ class Dbt:
 
     def build(self, ids: set[str], after_start_hooks: Callable[[], None] = lambda: None) -> dict[str, NodeRun]:
         """Runs exactly these nodes, between `connect` and `disconnect`. The project's hooks get a record too."""
+        disturbances, runs = self._guard.disturbances, dict[str, NodeRun]()
+        known = len(disturbances)
+        for _ in range(TRIES - 1):
+            try:
+                runs |= self._build(ids, after_start_hooks)
+            except BuildError:
+                if not disturbances[known:]:
+                    raise
+            else:
+                ids = {node for node in ids & runs.keys() if runs[node].status in ("error", "skipped")}
+                # Such a model may have added its rows before it was disturbed.
+                adds_rows = any(runs[node].status == "error" and self._adds_rows(node) for node in ids)
+                if not (disturbances[known:] and ids) or adds_rows:
+                    return runs
+            del disturbances[known:]
+        return runs | self._build(ids, after_start_hooks)
+
+    def _adds_rows(self, node_id: str) -> bool:
+        node = self._manifest.nodes.get(node_id)
+        return bool(node) and node.config.materialized not in ("table", "view", "seed", "test")
+
+    def _build(self, ids: set[str], after_start_hooks: Callable[[], None]) -> dict[str, NodeRun]:
         if not ids:
             return {}  # dbt would warn that there is nothing to do, and under `warn_error` stop.
         listener = SqlListener(self._guard, self.clock)

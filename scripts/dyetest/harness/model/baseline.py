@@ -1,21 +1,25 @@
 """The clean build, which every experiment is compared with."""
 
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from dyetest.common.sql import Columns, Relation
+from dyetest.common.values import Values
 from dyetest.databases.content import Content
 from dyetest.dbt.graph import Node, Project
 from dyetest.harness.model.clock import READS_THE_TIME, Clock
-from dyetest.harness.model.config import Checker, Fault, Waiver
-from dyetest.harness.model.effects import Months, Shape
+from dyetest.harness.model.config import Checker, Waiver
+from dyetest.harness.model.frozen import as_draft, as_frozen
 from dyetest.harness.model.loaders import CsvReader, SeedLoader
-from dyetest.harness.model.placement import Placement
-from dyetest.harness.model.records import Benign, NodeRun
+from dyetest.harness.model.records import NodeRun
 from dyetest.harness.model.sample import Sample
-from dyetest.harness.model.scope import Input, Scope
+from dyetest.harness.model.scope import DraftScope, Scope
 from dyetest.harness.model.variation import Variation
+
+Key = tuple[str, str, str]
+"""Of a relation."""
 
 
 @dataclass(frozen=True)
@@ -72,64 +76,84 @@ class Table:
         return self.loader is not None
 
 
-@dataclass
+class Start(Protocol):
+    """A change or its patch."""
+
+    @property
+    def inputs(self) -> Sequence[str]: ...
+
+    @property
+    def models(self) -> Set[str]: ...
+
+
+@dataclass(frozen=True, eq=False)
 class Baseline:
+    """Nothing in it can be changed. Only a `Draft` can, while a workspace builds it."""
+
     project: Project
     scope: Scope
-    catalogs: list[str]
     sandbox: SandboxDir
-    runs: dict[str, NodeRun]
-    seconds: float
-    has_plugins: bool = False
-    hides_values: bool = False
-    placement: Placement = field(default_factory=Placement)
+    catalogs: Sequence[str] = ()
+    dialect: str = "duckdb"
+    """sqlglot's name for the SQL that dbt compiles to."""
+    project_dir: Path = field(default_factory=Path)
+    values: Values = "real"
+    importance: Mapping[str, float] = field(default_factory=dict)
+    """By the name of a model, or of its column, in lower case."""
+    waivers: Sequence[Waiver] = ()
+    clock: Clock = field(default_factory=Clock)
+    target: str = ""
+    """A digest of its settings, without the secrets."""
+    seconds: float = 0
     schema_prefix: str = ""
     """On a server, of the schemas that its relations are in."""
-    definitions: dict[tuple[str, str, str], Definition] = field(default_factory=dict)
-    contents: dict[str, Content] = field(default_factory=dict)
-    copies: dict[str, str] = field(default_factory=dict)
+    runs: Mapping[str, NodeRun] = field(default_factory=dict)
+    definitions: Mapping[Key, Definition] = field(default_factory=dict)
+    contents: Mapping[str, Content] = field(default_factory=dict)
+    copies: Mapping[str, str] = field(default_factory=dict)
     """Where to read a node's clean rows."""
-    tables: dict[str, Table] = field(default_factory=dict)
+    stand_ins: Mapping[Key, str] = field(default_factory=dict)
+    """On a server, the tables with a relation's clean rows, where those are not in the clean schemas."""
+    tables: Mapping[str, Table] = field(default_factory=dict)
     """The inputs, by name."""
-    primary_keys: dict[str, list[str]] = field(default_factory=dict)
+    primary_keys: Mapping[str, list[str]] = field(default_factory=dict)
     """The columns of each node's primary key, if a `group by` is valid only with it."""
-    clock: Clock = field(default_factory=Clock)
-    variations: dict[str, Variation] = field(default_factory=dict)
+    newest_loads: Mapping[str, Any] = field(default_factory=dict)
+    checkers: Mapping[str, Checker] = field(default_factory=dict)
+    earlier: Mapping[str, str] = field(default_factory=dict)
+    """With --next-batch: where to read an incremental model or snapshot as it was before the newest period."""
+    variations: Mapping[str, Variation] = field(default_factory=dict)
     """The models that differ between two clean builds."""
     was_replayed: bool = False
-    """Whether every node that a fault can reach has run outside dbt, on clean data."""
-    shapes: dict[str, Shape] = field(default_factory=dict)
-    months: dict[str, Months] = field(default_factory=dict)
-    """The clean figures of the served models that a fault has changed so far."""
-    importance: dict[str, float] = field(default_factory=dict)
-    """By the name of a model, or of its column, in lower case."""
-    waivers: list[Waiver] = field(default_factory=list)
-    newest_loads: dict[str, Any] = field(default_factory=dict)
-    checkers: list[Checker] = field(default_factory=list)
-    earlier: dict[str, str] = field(default_factory=dict)
-    """With --next-batch: where to read an incremental model or snapshot as it was before the newest period."""
+    """Whether every node that a change can reach has run outside dbt, on clean data."""
     sample: Sample | None = None
-    whole: "Baseline | None" = None
-    """If this is the clean build of a sample, that of the whole data."""
-    projections: dict[tuple[str, frozenset[str]], Content] = field(default_factory=dict)
-    """Digests of some columns of a node, as far as they were needed."""
+    sample_of: "Baseline | None" = None
     mirror: "Mirror | None" = None
 
     @property
-    def dialect(self) -> str:
-        return self.placement.dialect
+    def whole(self) -> "Baseline":
+        """The clean build of all rows."""
+        return self.sample_of or self
 
-    def inputs_of(self, change: Fault | Benign) -> list[Input]:
-        """A fault's own input comes first."""
-        names = change.selects if isinstance(change, Benign) else [self.scope.aliases[change.input], *change.children]
-        return [self.scope.inputs[name] for name in names]
+    def draft(self) -> "Draft":
+        return Draft(**as_draft(self) | {"scope": self.scope.draft()})
 
-    def roots_of(self, change: Fault | Benign) -> set[str]:
-        return {node_id for changed in self.inputs_of(change) for node_id in changed.ids}
+    def ids_of(self, inputs: Iterable[str]) -> set[str]:
+        return {node_id for name in inputs for node_id in self.scope.inputs[name].ids}
+
+    def roots_of(self, start: Start) -> set[str]:
+        return self.ids_of(start.inputs).union(start.models)
+
+    def reach(self, start: Start) -> list[Node]:
+        """What has to run again: the edited models, and all that is below them or an input."""
+        return self.project.in_order({node.id for node in self.below(self.roots_of(start))}.union(start.models))
+
+    def below(self, roots: Set[str]) -> list[Node]:
+        return self.project.in_order((self.project.below(roots) - roots) & self.scope.nodes)
 
     def rows_of(self, name: str) -> int:
         """Of an input in the whole data."""
-        content = (self.whole or self).contents.get(min(self.scope.inputs[name].ids))
+        content = self.whole.contents.get(min(self.scope.inputs[name].ids))
         return (content and content.rows) or 0
 
     def topmost_inputs(self) -> list[str]:
@@ -138,8 +162,9 @@ class Baseline:
         below = {node for found in inputs.values() for node in self.project.below(found.ids) - found.ids}
         return [name for name, found in inputs.items() if not found.ids & below]
 
-    def reach(self, roots: set[str]) -> list[Node]:
-        return self.project.in_order((self.project.below(roots) - roots) & self.scope.nodes)
+    def schemas_written(self) -> set[str]:
+        """On a server. dbt must find them there, since one that it created would keep its inherited grants."""
+        return {node.writes_to for node in self.project.in_order(self.scope.nodes) if node.writes_to}
 
     def run_of(self, node_id: str) -> NodeRun:
         return self.runs.get(node_id) or NodeRun()
@@ -164,15 +189,39 @@ class Baseline:
         return asking | self.project.below(asking)
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
+class Draft(Baseline):
+    """A baseline that is still being built."""
+
+    scope: DraftScope
+    runs: dict[str, NodeRun] = field(default_factory=dict)
+    definitions: dict[Key, Definition] = field(default_factory=dict)
+    contents: dict[str, Content] = field(default_factory=dict)
+    copies: dict[str, str] = field(default_factory=dict)
+    stand_ins: dict[Key, str] = field(default_factory=dict)
+    tables: dict[str, Table] = field(default_factory=dict)
+    primary_keys: dict[str, list[str]] = field(default_factory=dict)
+    newest_loads: dict[str, Any] = field(default_factory=dict)
+    checkers: dict[str, Checker] = field(default_factory=dict)
+    earlier: dict[str, str] = field(default_factory=dict)
+    variations: dict[str, Variation] = field(default_factory=dict)
+
+    def frozen(self) -> Baseline:
+        scope = Scope(**as_frozen(self.scope))
+        # What was left out of a sample is left out of the whole data too.
+        whole = self.sample_of and Baseline(**as_frozen(self.sample_of) | {"scope": scope})
+        return Baseline(**as_frozen(self) | {"scope": scope, "sample_of": whole})
+
+
+@dataclass(frozen=True)
 class Mirror:
     """For --engine local: a server's clean build in DuckDB."""
 
     baseline: Baseline
     """With local relations, and the transpiled SQL of the nodes that are proven."""
-    obstacles: dict[str, str] = field(default_factory=dict)
+    obstacles: Mapping[str, str]
     """Why each of the other nodes must run on the server."""
-    typed: dict[str, frozenset[str] | None] = field(default_factory=dict)
+    typed: Mapping[str, frozenset[str] | None]
     """Of each proven node, the columns whose type matters to it. None if any change of its columns does."""
 
 

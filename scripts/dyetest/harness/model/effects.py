@@ -24,6 +24,8 @@ class Effect:
     """Relative to `before` for rows and sums, and to the model's rows for counts of values."""
     error: float
     """The worst month's error, as a share of an average month. Errors of opposite sign add up."""
+    rank: int = 0
+    """How many of the trial's figures are smaller. It stays where `before` and `after` may not be shown."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Shape:
     """Whether each row has a `key` of its own."""
     time: str | None
     """The column that puts a row into a month."""
+    amounts: frozenset[str] = frozenset()
+    """The figures that can't be somebody's number."""
 
 
 Months = dict[str | None, dict[tuple[str, str], float]]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 OFTEN, SOMETIMES, SELDOM = 1.0, 0.7, 0.4
-"""How often a kind really happens. docs/damage.md says where that comes from."""
+"""How often a kind really happens. docs/verdicts.md says where that comes from."""
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
-"""What a user asks a run for, and the plan that answers it."""
+"""What a user asks a run for, and how far it has come."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from dyetest.harness.model.config import Config, Fault, Hints
+from dyetest.common.values import Values
+from dyetest.harness.model.config import Config, Fault
 from dyetest.harness.model.novelty import Outline
-from dyetest.harness.model.records import Benign, EngineChoice
-from dyetest.harness.model.results import FaultResult, LeftOut
+from dyetest.harness.model.records import EngineChoice
+from dyetest.harness.model.results import FaultResult
 from dyetest.harness.model.sample import SampleSize
 
 
@@ -28,8 +29,7 @@ class Request:
     """If there are any, no other input gets faults."""
     tests_only: bool = False
     """Whether to build only what the suites read, and try every benign change."""
-    samples: bool = True
-    """Whether values from the data may be shown."""
+    values: Values = "harmless"
     sample: SampleSize = "auto"
     old_sample_rows: int | None = None
     old_shares: dict[str, float] = field(default_factory=dict)
@@ -43,19 +43,6 @@ class Request:
     def most_experiments(self) -> int:
         """A rough bound, so that no worker is started for nothing."""
         return 5 + (self.max_faults or len(self.config.faults)) + len(self.old_faults)
-
-
-@dataclass
-class Plan:
-    faults: list[Fault]
-    benign: list[Benign]
-    hints: dict[str, Hints]
-    left_out: list[LeftOut]
-    queries: int | None = None
-    """On a server, how many a run of it sends."""
-
-    def as_config(self, config: Config) -> Config:
-        return config.model_copy(update={"inputs": self.hints, "faults": self.faults, "queries": self.queries})
 
 
 @dataclass(frozen=True)

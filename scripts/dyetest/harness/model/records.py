@@ -1,11 +1,10 @@
-"""What goes into an engine, and what comes out."""
+"""What an executor saw. It holds no judgement."""
 
 from dataclasses import dataclass, field
 from typing import Literal
 
 from dyetest.common.sql import Columns
-from dyetest.harness.model.config import Fault
-from dyetest.harness.model.effects import Effect
+from dyetest.harness.model.effects import Effect, Shape
 from dyetest.harness.model.results import Difference, Rows
 
 Status = Literal["ok", "warn", "fail", "error", "skipped", "timeout"]
@@ -36,37 +35,20 @@ class NodeRun:
     """The first macro of the project's own that took part in materializing it."""
 
 
-@dataclass(frozen=True)
-class Benign:
-    """Something producers do that is no fault. It may change several inputs, to keep them in step."""
-
-    name: str
-    input: str
-    selects: dict[str, str]
-    rows: int
-    in_the_future: bool = False
-
-
-@dataclass(frozen=True)
-class Experiment:
-    change: Fault | Benign
-    engine: EngineChoice
-    samples: bool = False
-    on_whole: bool = False
-    """Whether to pass over the sample, if there is one."""
-    verdict_only: bool = False
-    """A check of an earlier result needs neither the damage nor rows to show."""
+class Declined(Exception):
+    """An executor can't give the answer that dbt would, so the next one is asked. The message says why."""
 
 
 @dataclass
 class Trial:
-    """What an engine saw in one experiment."""
+    """What an executor saw of one change."""
 
     engine: Literal["dbt", "replay", "local"]
     rows: int = 0
+    """How many it changed."""
     sql: str = ""
     selects: dict[str, str] = field(default_factory=dict)
-    """On a sample, what made each changed input."""
+    """What made each changed input."""
     runs: dict[str, NodeRun] = field(default_factory=dict)
     """The nodes that did not simply pass."""
     changed: set[str] = field(default_factory=set)
@@ -84,13 +66,20 @@ class Trial:
     row_counts: dict[str, int | None] = field(default_factory=dict)
     differences: dict[str, Difference] = field(default_factory=dict)
     failing_rows: dict[str, Rows] = field(default_factory=dict)
+    shapes: dict[str, Shape] = field(default_factory=dict)
+    """Of the nodes that have effects or differences."""
     open: dict[str, Status] = field(default_factory=dict)
     """The tests for which a sample can't speak, with what each said there. Any other node stands for all of them."""
     open_because: str | None = None
     """Why the whole data could not settle those."""
     settled: set[str] = field(default_factory=set)
     """The tests that were evaluated on the whole data, in a trial on the sample."""
+    is_sampled: bool = False
+    """Whether a sample stood for any of the data that it reached."""
     on_whole: bool = False
+    """Whether the sample was passed over."""
     slow_because: str | None = None
     ended: Literal["timeout", "died"] | None = None
+    doubt: str | None = None
+    """Why nothing was seen that could be trusted, and the way out."""
     note: str | None = None

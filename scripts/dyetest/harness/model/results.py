@@ -19,6 +19,8 @@ class Score(BaseModel):
     scored: int = 0
     damage_stopped: float | None = None
     """The share of the scored faults' damage that tests noticed. None where they did no damage."""
+    damage_blocked: float | None = None
+    """The share on which a test failed, and not only warned."""
 
     @property
     def share(self) -> float | None:
@@ -53,7 +55,7 @@ class Impact(BaseModel):
     measure: Measure
     before: int | float | None
     after: int | float | None
-    """With --no-samples, neither is given."""
+    """Neither is given with --no-samples, or for a column that may hold people's numbers."""
     change: float | None = None
     """For rows and sums, relative to `before`. For counts of values, as a share of the model's rows."""
     damage: float = 0
@@ -359,6 +361,9 @@ class SampleSummary(BaseModel):
 class Results(BaseModel):
     format: int = FORMAT
     score: Score
+    red_freshness_rules: list[str] = []
+    """Those that earned a catch, though they are red on today's data."""
+    score_without_red_rules: Score | None = None
     coverage: Coverage | None = None
     """None in the files of release 0.1.0."""
     sample: SampleSummary | None = None

@@ -31,8 +31,8 @@ class Sample:
     """The faults of which it has every chosen row."""
     unreferred: set[str] = field(default_factory=set)
     """The inputs with rows that only rows outside the sample refer to."""
-    stand_ins: dict[tuple[str, str, str], str] = field(default_factory=dict)
-    """On a server, the table with a relation's clean rows in the sample."""
+    is_whole_at_hand: bool = True
+    """Whether the rest of the data is on this machine too, where reading it costs nothing."""
     cut: set[str] = field(default_factory=set)
     """The sampled inputs, and every node downstream."""
     mixed: set[str] = field(default_factory=set)

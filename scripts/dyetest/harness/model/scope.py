@@ -1,6 +1,6 @@
 """What a run covers: its inputs, the nodes it builds, its suites and the served models."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -8,6 +8,7 @@ from dyetest.common.errors import ConfigError, unknown
 from dyetest.common.sql import Relation
 from dyetest.dbt.graph import Node, Project
 from dyetest.harness.model.config import ALL_TESTS, Config, Fault
+from dyetest.harness.model.frozen import as_draft
 from dyetest.harness.model.results import LeftOut
 
 
@@ -41,21 +42,37 @@ class Selected:
     """Whether to build all that the part's inputs reach, so that verdicts equal those of a full run."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Scope:
-    inputs: dict[str, Input]
-    aliases: dict[str, str]
+    inputs: Mapping[str, Input]
+    aliases: Mapping[str, str]
     """Each name that a user may give an input, to its name here."""
-    nodes: set[str]
-    suites: dict[str, set[str]]
-    served: set[str]
+    nodes: Set[str]
+    suites: Mapping[str, Set[str]]
+    served: Set[str]
+    left_out: Sequence[LeftOut]
+    feeds_served: Set[str]
+    """The selected nodes that reach a served model, whether or not they can be built."""
+    bystanders: Set[str]
+    """With --select, the other inputs that are built. They get no faults, but a fault may take their rows along."""
+    set_aside: Set[str]
+    """The nodes that `ignore` names, and those that can't be built without them."""
+
+    def draft(self) -> "DraftScope":
+        return DraftScope(**as_draft(self))
+
+
+@dataclass(frozen=True)
+class DraftScope(Scope):
+    inputs: dict[str, Input] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
+    nodes: set[str] = field(default_factory=set)
+    suites: dict[str, Set[str]] = field(default_factory=dict)
+    served: set[str] = field(default_factory=set)
     left_out: list[LeftOut] = field(default_factory=list)
     feeds_served: set[str] = field(default_factory=set)
-    """The selected nodes that reach a served model, whether or not they can be built."""
     bystanders: set[str] = field(default_factory=set)
-    """With --select, the other inputs that are built. They get no faults, but a fault may take their rows along."""
     set_aside: set[str] = field(default_factory=set)
-    """The nodes that `ignore` names, and those that can't be built without them."""
 
     def leave_out(self, project: Project, ids: set[str], reason: str) -> None:
         """Takes the nodes out, with all that is below them."""
@@ -66,13 +83,13 @@ class Scope:
             entry.below = project.names((gone - {node.id}) & project.of_kind("model"))
             entry.tests = project.names(gone & project.of_kind("test"))
             self.left_out.append(entry)
-        self.nodes -= ids | project.below(ids)
+        self.nodes.difference_update(ids | project.below(ids))
 
     def confine_to(self, names: list[str]) -> None:
         known = [alias for alias, name in self.aliases.items() if name in self.inputs]
         for name in (name for name in names if name not in known):
             raise ConfigError("--only-input: " + unknown("input", name, known))
-        self.bystanders |= self.inputs.keys() - {self.aliases[name] for name in names}
+        self.bystanders.update(self.inputs.keys() - {self.aliases[name] for name in names})
 
     def drop_input(self, name: str, reason: str) -> None:
         is_wanted = bool(self.inputs.pop(name).ids & self.set_aside)
@@ -92,7 +109,7 @@ def select(selector: Selector, config: Config, part: list[str], state: bool, who
     return Selected(suites, ignored, served, chosen, state or whole_reach)
 
 
-def find_scope(project: Project, config: Config, selected: Selected, wanted: list[str]) -> Scope:
+def find_scope(project: Project, config: Config, selected: Selected, wanted: list[str]) -> DraftScope:
     """`wanted` names more inputs, which need not exist any longer."""
     check_repair_places(project, config.faults)
     tests = project.of_kind("test")
@@ -102,7 +119,7 @@ def find_scope(project: Project, config: Config, selected: Selected, wanted: lis
     }
     ignored = selected.ignored & project.of_kind("model", "seed", "test")
     nodes = (set(project.nodes) - tests).union(*suites.values()) - ignored
-    scope = Scope({}, {}, nodes, suites, set())
+    scope = DraftScope(nodes=nodes, suites=dict(suites))
     scope.leave_out(
         project,
         {n for n in project.below(ignored) - tests if project.nodes[n].parents & ignored},
@@ -110,19 +127,19 @@ def find_scope(project: Project, config: Config, selected: Selected, wanted: lis
     )
     for entry in scope.left_out:
         entry.is_wanted = True
-    scope.nodes -= project.below(ignored)
-    scope.set_aside = selected.ignored | project.below(ignored)
+    scope.nodes.difference_update(project.below(ignored))
+    scope.set_aside.update(selected.ignored | project.below(ignored))
     served = _served(project, selected.served, scope.nodes) - scope.set_aside
-    scope.left_out += [
+    scope.left_out.extend(
         LeftOut(name=test.name, what="test", reason=test.reason, broken=True, reads=project.names(test.parents))
         for test in project.dropped
-    ]
-    for node in project.in_order(project.of_kind("model", "seed")):
+    )
+    for node in project.in_order(project.of_kind("model", "seed", "test", "function")):
         if node.unsafe:
             scope.leave_out(project, {node.id}, node.unsafe)
-    scope.served = _served(project, selected.served, scope.nodes)
+    scope.served.update(_served(project, selected.served, scope.nodes))
     _find_inputs(project, config, scope, wanted)
-    scope.feeds_served = (served | project.above(served)) - scope.set_aside
+    scope.feeds_served.update((served | project.above(served)) - scope.set_aside)
     if selected.part is not None:
         _narrow(project, scope, selected.part & project.nodes.keys(), selected.whole_reach)
     return scope
@@ -153,7 +170,7 @@ def _is_a_mart(model: Node) -> bool:
     return is_named_so or ("marts" in folders and "intermediate" not in folders and not model.name.startswith("int_"))
 
 
-def _find_inputs(project: Project, config: Config, scope: Scope, wanted: list[str]) -> None:
+def _find_inputs(project: Project, config: Config, scope: DraftScope, wanted: list[str]) -> None:
     tables: dict[tuple[str, str, str], list[Node]] = {}
     for node in project.nodes.values():
         if node.relation:
@@ -173,7 +190,7 @@ def _find_inputs(project: Project, config: Config, scope: Scope, wanted: list[st
         )
         assert first.relation
         candidates[first.name] = Input(first.name, frozenset(node.id for node in same), first.relation)
-        scope.aliases |= {node.name: first.name for node in same}
+        scope.aliases.update({node.name: first.name for node in same})
 
     named = {_input_name(project, scope, name) for name in [*config.inputs, *(fault.input for fault in config.faults)]}
     named |= {scope.aliases[name] for name in wanted if name in scope.aliases}
@@ -193,7 +210,7 @@ def _find_inputs(project: Project, config: Config, scope: Scope, wanted: list[st
                 scope.drop_input(name, "it is not built")
 
 
-def _input_name(project: Project, scope: Scope, name: str) -> str:
+def _input_name(project: Project, scope: DraftScope, name: str) -> str:
     if name in scope.aliases:
         return scope.aliases[name]
     if any(node.name == name and node.materialized == "ephemeral" for node in project.nodes.values()):
@@ -201,14 +218,15 @@ def _input_name(project: Project, scope: Scope, name: str) -> str:
     raise ConfigError(unknown("input", name, scope.aliases))
 
 
-def _narrow(project: Project, scope: Scope, part: set[str], whole_reach: bool) -> None:
+def _narrow(project: Project, scope: DraftScope, part: set[str], whole_reach: bool) -> None:
     tests, models = project.of_kind("test"), project.of_kind("model")
     # Selecting a model brings its tests along, but their other parents are no part of the query.
     asked = (part - tests) | {test for test in part & tests if whole_reach or not project.nodes[test].parents & part}
     upstream = asked | project.above(asked)
-    scope.feeds_served &= upstream
+    scope.feeds_served.intersection_update(upstream)
     others = {name: found for name, found in scope.inputs.items() if not found.ids & upstream}
-    scope.inputs = {name: found for name, found in scope.inputs.items() if name not in others}
+    for name in others:
+        del scope.inputs[name]
     roots = {node_id for found in scope.inputs.values() for node_id in found.ids}
     if whole_reach or not upstream & models:
         asked = (roots | project.below(roots)) & scope.nodes
@@ -216,9 +234,9 @@ def _narrow(project: Project, scope: Scope, part: set[str], whole_reach: bool) -
     checks = {test for test in tests & scope.nodes if project.nodes[test].parents & needed}
     # A test that also reads a seed or a source costs no model, and leaving it out would turn a catch into a miss.
     checks = {test for test in checks if project.above([test]) & models <= needed or test in part}
-    scope.nodes &= needed | checks | project.above(checks)
-    scope.bystanders = {name for name, found in others.items() if found.ids <= scope.nodes}
-    scope.inputs |= {name: found for name, found in others.items() if name in scope.bystanders}
+    scope.nodes.intersection_update(needed | checks | project.above(checks))
+    scope.bystanders.update({name for name, found in others.items() if found.ids <= scope.nodes})
+    scope.inputs.update({name: found for name, found in others.items() if name in scope.bystanders})
 
 
 def places(project: Project) -> dict[str, Node]:

@@ -2,6 +2,7 @@
 
 from dyetest.common.screen import Screen
 from dyetest.common.text import counted
+from dyetest.common.values import STAND_IN
 from dyetest.harness.model.results import BenignResult, Difference, FaultResult, Rows
 from dyetest.harness.reports.text import damage_text, detector_text, what_happened
 
@@ -33,6 +34,8 @@ def show_fault(screen: Screen, fault: FaultResult) -> None:
             for one in fault.impact[:_MOST_IMPACTS]
         ]
         screen.table(header, figures, right=header[3:])
+        if any(one.before is None for one in fault.impact[:_MOST_IMPACTS]):
+            screen.line("A total is left blank where it could give a value away. --samples shows it.")
     if sql := fault.definition.get("sql") or fault.sql:
         screen.heading("The SQL that corrupted the input")
         for line in sql.splitlines():
@@ -64,6 +67,9 @@ def _show_evidence(screen: Screen, result: FaultResult | BenignResult, differenc
         sides = {"before": found.before, "after": found.after}
         if rows := [[label, *row] for label, side in sides.items() for row in _with_nulls(side)[:5]]:
             screen.table(["", *found.before.columns], rows)
+    if STAND_IN in result.model_dump_json():
+        screen.line("")
+        screen.line("Names and keys have stand-ins, and untouched columns are left out. --samples shows the real rows.")
     screen.line("")
 
 

@@ -3,11 +3,15 @@
 import csv
 import io
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from dyetest.common.errors import ConfigError, ResourceError, is_full_disk
+from dyetest.common.output_files import check_replaceable, write_atomically
 from dyetest.common.text import code_span, for_markdown, for_spreadsheet
 from dyetest.common.yaml_files import dump_yaml
 from dyetest.harness.model.config import Config
@@ -17,13 +21,47 @@ from dyetest.harness.reports.junit import junit_xml
 from dyetest.harness.reports.pull_request import pull_request_summary
 from dyetest.harness.reports.text import coverage_text, damage_text, names_in, suite_text
 
+_FILES = ("plan.yml", "lag_table.csv", "lag_table.md", "summary.md", "junit.xml", "report.html", "suggestions.json")
+_START_OF_OURS = re.compile(rb'\{\s*"format":\s*\d+,\s*"(score|now)":')
 
-def prepare_folder(folder: Path) -> Path:
-    """Finds out before the run, and without leaving anything behind, whether its results can be saved."""
-    existing = next(place for place in [folder.resolve(), *folder.resolve().parents] if place.exists())
+
+@contextmanager
+def claimed_folder(folder: Path) -> Iterator[None]:
+    """Finds out before the run whether its results can be saved, and keeps other runs out until it ends."""
+    places = [folder.resolve(), *folder.resolve().parents]
+    existing = next(place for place in places if place.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         raise ConfigError(f"Can't write results to {folder}: {existing} is not a writable folder. Name one with --out.")
-    return folder
+    lock = FileLock(folder / ".lock", timeout=0)
+    try:
+        with writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            with suppress(Timeout):
+                lock.acquire()
+        if not lock.is_locked:
+            raise ConfigError(f"Another run is writing to {folder}. Wait for it, or name another folder with --out.")
+        _check_is_ours(folder)
+        yield
+    finally:
+        # A run that wrote nothing leaves nothing behind.
+        with suppress(OSError):
+            if lock.is_locked:
+                os.unlink(lock.lock_file)
+            for made in places[: places.index(existing)]:
+                made.rmdir()
+        lock.release()
+
+
+def _check_is_ours(folder: Path) -> None:
+    """Every run leaves results.json or its journal, by which the files beside them are known."""
+    marks = [file for name in ("results.json", "journal.jsonl") if (file := folder / name).is_file()]
+    for file in marks[:1] or [folder / name for name in _FILES]:
+        try:
+            check_replaceable(file, "", lambda start: bool(_START_OF_OURS.match(start)))
+        except ConfigError:
+            raise ConfigError(
+                f"{file} is not from an earlier run, and this one would replace it. Name another folder with --out."
+            ) from None
 
 
 def write_plan(folder: Path, plan: Config) -> None:
@@ -69,15 +107,8 @@ def _lag_markdown(results: Results) -> str:
 
 def write_whole(file: Path, text: str) -> None:
     """Whole or not at all, so that a killed run leaves the last results readable."""
-    partial = file.with_name(f".{file.name}.{os.getpid()}")
-    try:
-        with writing(file):
-            file.parent.mkdir(parents=True, exist_ok=True)
-            partial.write_text(text, encoding="utf-8", newline="\n")
-            partial.replace(file)
-    finally:
-        with suppress(OSError):
-            partial.unlink()
+    with writing(file):
+        write_atomically(file, text.encode())
 
 
 @contextmanager

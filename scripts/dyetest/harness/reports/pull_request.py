@@ -15,7 +15,7 @@ from dyetest.harness.reports.text import (
     names_in,
     other_failures,
     score_text,
-    stopped_text,
+    share_text,
     waiver_lines,
 )
 
@@ -81,11 +81,12 @@ def _verdict(results: Results) -> str:
 
 
 def _scores(results: Results) -> list[str]:
-    lines = ["| suite | score | damage stopped | missed | unknown | crashed | false alarms |"]
-    lines.append("|---|---|--:|--:|--:|--:|---|")
+    lines = ["| suite | score | damage noticed | damage blocked | missed | unknown | crashed | false alarms |"]
+    lines.append("|---|---|--:|--:|--:|--:|--:|---|")
     for name, suite in list(results.suites.items())[:_MOST_LINES]:
         counts = [suite.outcomes.get("missed", 0), suite.outcomes.get("unknown", 0), suite.outcomes.get("crashed", 0)]
-        cells = [code_span(name, in_table=True), score_text(suite.score), stopped_text(suite.score), *map(str, counts)]
+        shares = map(share_text, (suite.score.damage_stopped, suite.score.damage_blocked))
+        cells = [code_span(name, in_table=True), score_text(suite.score), *shares, *map(str, counts)]
         lines.append(f"| {' | '.join(cells)} | {alarms_text(results, name)} |")
     failed = [entry.name for entry in results.left_out if entry.what == "checker"][:_MOST_LINES]
     return lines + [f"| {code_span(name, in_table=True)} | not graded: it fails on clean data |" for name in failed]

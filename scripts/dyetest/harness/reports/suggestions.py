@@ -6,14 +6,14 @@ from pathlib import Path
 from dyetest.common.errors import listed
 from dyetest.common.screen import Screen
 from dyetest.common.text import counted, printable
-from dyetest.harness.model.results import Results, Score, Suggested
+from dyetest.harness.model.results import Results, Suggested
 from dyetest.harness.reports.terminal import show_caveats, show_ending
 from dyetest.harness.reports.text import (
     doubt_lines,
     extent_lines,
     finding_title,
     proof_text,
-    stopped_text,
+    share_text,
     suite_text,
 )
 
@@ -48,10 +48,10 @@ def _show_suggestions(screen: Screen, results: Results) -> None:
     screen.heading(f"Today, the suite '{name}' scores {suite_text(results, name)}")
     for line in [*extent_lines(results), *doubt_lines(results, name)[:_MOST_LINES]]:
         screen.line(line, 2)
-    title = f"{counted(len(suggestions), 'test')} to add, with the share of damage stopped up to each"
+    title = f"{counted(len(suggestions), 'test')} to add, with the share of damage noticed up to each"
     screen.heading(title if suggestions else "No test that was tried stops more damage than yours.")
     for number, found in enumerate(suggestions, 1):
-        stopped = stopped_text(Score(damage_stopped=found.damage_stopped))
+        stopped = share_text(found.damage_stopped)
         screen.line(
             f"{number:>2}. {stopped}  {found.name}, in {found.file}"
             + " (only warns)" * ("severity: warn" in found.yaml),

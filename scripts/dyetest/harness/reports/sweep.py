@@ -8,7 +8,7 @@ from dyetest.common.errors import listed
 from dyetest.common.screen import Screen
 from dyetest.common.text import counted
 from dyetest.harness.model.results import Results, Score, TestAudit
-from dyetest.harness.reports.text import cosmetic_line, finding_title, miss_text, score_text, stopped_text
+from dyetest.harness.reports.text import cosmetic_line, finding_title, miss_text, score_text, share_text
 
 _MOST_FINDINGS = 10
 _MOST_LINES = 8
@@ -85,10 +85,16 @@ def show_scores(screen: Screen, results: Results) -> None:
     screen.heading("Lowest scores")
     groups = {"input": results.by_input, "column": results.by_column, "dimension": results.by_dimension}
     rows: list[list[object]] = [
-        [by, name, score_text(scores[name]), stopped_text(scores[name]), alarms[name] if by == "input" else None]
+        [
+            by,
+            name,
+            score_text(scores[name]),
+            share_text(scores[name].damage_stopped),
+            alarms[name] if by == "input" else None,
+        ]
         for by, scores in groups.items()
         for name in lowest(scores)
     ]
     rows += [["dimension", "accuracy", "not measured", None, None]]
-    header = ["by", "name", "score", "damage stopped", "false alarms"]
+    header = ["by", "name", "score", "damage noticed", "false alarms"]
     screen.table(header, rows, right=header[3:])

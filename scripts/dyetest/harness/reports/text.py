@@ -14,14 +14,18 @@ def score_text(score: Score) -> str:
     return f"{score.detected * 100 // score.scored / 100:.2f} ({score.detected} of {score.scored})"
 
 
-def stopped_text(score: Score) -> str:
+def share_text(share: float | None) -> str:
     """Rounded down, like the score."""
-    return "n/a" if score.damage_stopped is None else f"{int(score.damage_stopped * 100 + 1e-9) / 100:.2f}"
+    return "n/a" if share is None else f"{int(share * 100 + 1e-9) / 100:.2f}"
+
+
+def shares_text(score: Score) -> str:
+    return f"damage noticed {share_text(score.damage_stopped)}, blocked {share_text(score.damage_blocked)}"
 
 
 def suite_text(results: Results, suite: str) -> str:
     score = results.suites[suite].score
-    return f"{score_text(score)}, damage stopped {stopped_text(score)}, {alarms_text(results, suite)}"
+    return f"{score_text(score)}, {shares_text(score)}, {alarms_text(results, suite)}"
 
 
 def coverage_text(results: Results) -> str:
@@ -69,6 +73,11 @@ def extent_lines(results: Results) -> list[str]:
     """What every suite's score does and does not speak for."""
     ungraded = results.coverage.ungraded if results.coverage else []
     lines = [coverage_text(results), *sample_lines(results)]
+    if without := results.score_without_red_rules:
+        lines.append(
+            f"These freshness rules are already red on today's data: {listed(results.red_freshness_rules, 3)}. "
+            f"Without them, the score is {score_text(without)}, {shares_text(without)}."
+        )
     if ungraded:
         lines.append(f"Not graded, though they reach a served model: {listed(one.name for one in ungraded)}.")
     if waived := sum(bool(fault.waived) for fault in results.faults):
@@ -175,7 +184,8 @@ def change_lines(results: Results) -> list[str]:
             "false alarms": (str(then.false_alarms), str(now.false_alarms)),
         }
         if then.score.damage_stopped is not None:
-            figures["damage stopped"] = stopped_text(then.score), stopped_text(now.score)
+            figures["damage noticed"] = share_text(then.score.damage_stopped), share_text(now.score.damage_stopped)
+            figures["damage blocked"] = share_text(then.score.damage_blocked), share_text(now.score.damage_blocked)
         if moved := [f"{what} went from {old} to {new}" for what, (old, new) in figures.items() if old != new]:
             lines.append(f"In the suite {name}, on what both runs tried, {', and '.join(moved)}.")
     if results.compared and not lines:

@@ -1,6 +1,5 @@
 """Drawing the sample where the data lives. A row's lot is the hash of its entity, and the low lots are kept."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,19 +7,18 @@ import duckdb
 
 from dyetest.common.sql import family
 from dyetest.databases.base import LOTS, Database
-from dyetest.harness.faults.rows import by_name
+from dyetest.harness.changes.rows import by_name
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Fault, Link
 from dyetest.harness.model.plans import Request
 from dyetest.harness.model.sample import Drawn, Sample
 from dyetest.harness.sampling.families import LEAST_ENTITIES, Family, Member, Survey, comparable_ends
 from dyetest.harness.sampling.groups import Grouping, groupings
+from dyetest.harness.workspaces.site import Store
 
 _MOST_NAMED_ENTITIES = 500
 _MOST_PERIODS = 5000
 _ENTITIES_FOR_A_WIDE_FAULT = 5
-Store = Callable[[str, str], str]
-"""Keeps a SELECT's rows in a table of this name, or replaces them, and returns where to read them."""
 
 
 def large_inputs(baseline: Baseline, request: Request, sampled_above: int) -> tuple[list[str], int]:

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 import duckdb
 
+from dyetest.common.column_names import IDENTIFIER
 from dyetest.common.sql import Columns, family, find_column
 from dyetest.databases.base import Database
 from dyetest.harness.model.baseline import Baseline
-from dyetest.harness.model.column_names import IDENTIFIER
 from dyetest.harness.model.config import Config, Hints, Link
-from dyetest.harness.planner.lineage import Lineage
-from dyetest.harness.planner.roles import hinted_references, is_named_after, points_at
+from dyetest.harness.planning.lineage import Lineage
+from dyetest.harness.planning.roles import hinted_references, is_named_after, points_at
 
 LEAST_ENTITIES = 30
 _ROWS_TO_CHECK = 1000
@@ -111,7 +111,7 @@ class Survey:
     def _is_windowed(self, name: str, column: str) -> bool:
         """Whether a model looks at the history of this column's values. Staging may have added `_id` to its name."""
         baseline = self._baseline
-        sql = " ".join(baseline.run_of(node.id).sql for node in baseline.reach(set(baseline.scope.inputs[name].ids)))
+        sql = " ".join(baseline.run_of(node.id).sql for node in baseline.below(set(baseline.scope.inputs[name].ids)))
         windows = " ".join(re.findall(r"partition\s+by\s+(.*?)(?:order\s+by|\))", sql.lower(), re.S))
         return not {column.lower(), f"{column.lower()}_id"}.isdisjoint(re.findall(r"\w+", windows))
 

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from dyetest.common.column_names import IDENTIFIER, NOT_AN_ARRIVAL
 from dyetest.common.sql import NUMBERS, family
 from dyetest.databases.base import Database
-from dyetest.harness.model.column_names import IDENTIFIER, NOT_AN_ARRIVAL
 from dyetest.harness.sampling.families import Member
 
 _ROWS_TO_LOOK_AT = 20_000

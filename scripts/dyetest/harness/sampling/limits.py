@@ -7,11 +7,11 @@ from sqlglot import exp
 
 from dyetest.databases.names import guessed_tables
 from dyetest.dbt.graph import Node, Rule
-from dyetest.harness.engines.clean_build import drop_unread_inputs
-from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.model.baseline import Baseline, Draft
 from dyetest.harness.model.sample import Sample
-from dyetest.harness.planner.lineage import Lineage
+from dyetest.harness.planning.lineage import Lineage
 from dyetest.harness.sampling.locality import Locality, Mixes, Part
+from dyetest.harness.workspaces.clean_build import drop_unread_inputs
 
 _PROVEN_BY_THEIR_ROWS = ("not_null", "unique", "accepted_values", "unique_combination_of_columns")
 """The rows that fail one of these are just as bad among more rows."""
@@ -19,21 +19,18 @@ _ASKS_FOR_COLUMNS = re.compile(r"\b(describe|information_schema|pg_catalog|limit
 _LONGEST_SQL = 60_000
 
 
-def start_from(whole: Baseline, sample: Sample) -> Baseline:
+def start_from(whole: Draft, sample: Sample) -> Draft:
     """The sample's baseline before it is built. The two share their project and scope."""
     sample.inputs = {name: drawn for name, drawn in sample.inputs.items() if name in whole.scope.inputs}
-    roots = {node_id for name in sample.inputs for node_id in whole.scope.inputs[name].ids}
+    roots = whole.ids_of(sample.inputs)
     sample.cut = roots | whole.project.below(roots)
-    baseline = replace(whole, variations={}, shapes={}, months={}, earlier={}, sample=sample, whole=whole)
-    baseline.runs, baseline.tables = dict(whole.runs), dict(whole.tables)
-    baseline.contents, baseline.copies = dict(whole.contents), dict(whole.copies)
-    return baseline
+    return replace(whole.draft(), scope=whole.scope, variations={}, earlier={}, sample=sample, sample_of=whole)
 
 
-def note_failures(baseline: Baseline) -> None:
+def note_failures(baseline: Draft) -> None:
     """After a clean build of the sample. What fails only there is no fault of the project's."""
     sample, whole, project = baseline.sample, baseline.whole, baseline.project
-    assert sample and whole
+    assert sample
     built = set(baseline.scope.nodes)
     for node in project.in_order(sample.cut & built):
         run, real = baseline.run_of(node.id), whole.run_of(node.id)
@@ -48,7 +45,7 @@ def note_failures(baseline: Baseline) -> None:
     drop_unread_inputs(baseline, built)
 
 
-def find_limits(baseline: Baseline) -> None:
+def find_limits(baseline: Draft) -> None:
     """Fills in which nodes are `mixed`, and which of those are `sized`."""
     sample, project = baseline.sample, baseline.project
     assert sample
@@ -123,7 +120,7 @@ def _makes_columns(baseline: Baseline, node: Node) -> bool:
 def _may_be_blind(baseline: Baseline, node: Node) -> bool:
     """Thin groups make a NULL total or a lost key likelier, never rarer, as long as the sample has most groups."""
     sample, whole = baseline.sample, baseline.whole
-    assert sample and whole
+    assert sample
     if node.kind != "test":
         rows, real = (one.contents[node.id].rows or 0 if node.id in one.contents else 0 for one in (baseline, whole))
         return rows < real / 2

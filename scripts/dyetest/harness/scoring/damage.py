@@ -1,13 +1,12 @@
 """How much a fault's effects matter to a reader, from 0 to 1, and how to say the worst of them."""
 
-from dataclasses import replace
+from collections.abc import Set
 from math import log10
 
+from dyetest.common.column_names import RATE
 from dyetest.common.errors import ConfigError, unknown
 from dyetest.common.text import counted
-from dyetest.harness.engines.open_questions import is_held
 from dyetest.harness.model.baseline import Baseline
-from dyetest.harness.model.column_names import RATE
 from dyetest.harness.model.config import Fault
 from dyetest.harness.model.effects import Effect, Role
 from dyetest.harness.model.kinds import KINDS
@@ -36,18 +35,9 @@ MOST_IMPACTS = 40
 _WORTH_A_HEADLINE = 0.7
 
 
-def dilution_of(baseline: Baseline, fault: Fault) -> float:
-    """One faulty row weighs less among all rows than in the sample. A fault in a share of the rows weighs the same."""
-    name = baseline.scope.aliases[fault.input]
-    if not (baseline.sample and name in baseline.sample.inputs and is_held(baseline, fault)):
-        return 1
-    return (baseline.contents[min(baseline.scope.inputs[name].ids)].rows or 0) / max(baseline.rows_of(name), 1)
-
-
-def impact_of(baseline: Baseline, trial: Trial, dilution: float = 1) -> list[Impact]:
+def impact_of(baseline: Baseline, trial: Trial) -> list[Impact]:
     """Worst first. Of figures that are about as wrong, the largest total leads, as a reader knows it best."""
-    effects = [_diluted(baseline, effect, dilution) for effect in trial.effects]
-    impact = sorted(((_impact(baseline, effect), effect) for effect in effects), key=lambda pair: -pair[0].damage)
+    impact = sorted(((_impact(baseline, effect), effect) for effect in trial.effects), key=lambda pair: -pair[0].damage)
     totals = [
         pair
         for pair in impact
@@ -55,11 +45,11 @@ def impact_of(baseline: Baseline, trial: Trial, dilution: float = 1) -> list[Imp
     ]
     if totals and (counts := [pair for pair in impact if pair[0].measure == "rows"]):
         totals = [pair for pair in totals if not RATE.search(pair[0].column or "")] or counts[:1]
-    headline = max(totals, key=lambda pair: (pair[1].role == "measure", abs(pair[1].before or 0)), default=None)
+    headline = max(totals, key=lambda pair: (pair[1].role == "measure", pair[1].rank), default=None)
     return [one for one, _ in sorted(impact, key=lambda pair: pair is not headline)][:MOST_IMPACTS]
 
 
-def damage_of(impact: list[Impact], trial: Trial, served: set[str], is_unseen: bool) -> float | None:
+def damage_of(impact: list[Impact], trial: Trial, served: Set[str], is_unseen: bool) -> float | None:
     worst = max((one.damage for one in impact), default=0)
     is_unknown = is_unseen or trial.ended or trial.unmeasured or (served & trial.unsure and not impact)
     return None if is_unknown and worst < 0.5 else worst
@@ -97,7 +87,8 @@ def effect_in_words(impact: Impact, rows_before: int | None, rows_after: int | N
     rows = f"{_percent(impact.change or 0)} of the rows" if is_hidden else counted(int(impact.after or 0), "row")
     if impact.measure == "nulls":
         return f"{place} {'became' if (impact.change or 0) > 0 else 'stopped being'} NULL in {rows}"
-    return f"{place} changed in {rows}"
+    # Of a key with several columns, it is not known which of them changed.
+    return f"{'One of ' * (', ' in (impact.column or ''))}{place} changed in {rows}"
 
 
 def check_importance(baseline: Baseline) -> None:
@@ -114,13 +105,6 @@ def check_importance(baseline: Baseline) -> None:
             raise ConfigError("`importance`: " + unknown("served model or column", name, known))
 
 
-def _diluted(baseline: Baseline, effect: Effect, dilution: float) -> Effect:
-    if dilution == 1 or effect.error == 1 or not baseline.sample:
-        return effect  # An error of 1 is that of a whole column.
-    is_spread = effect.model not in baseline.sample.mixed or effect.role in ("measure", "number")
-    return replace(effect, error=effect.error * dilution) if is_spread else effect
-
-
 def _impact(baseline: Baseline, effect: Effect) -> Impact:
     model = baseline.project.nodes[effect.model].name
     weight = _WEIGHTS[effect.role]
@@ -129,7 +113,7 @@ def _impact(baseline: Baseline, effect: Effect) -> Impact:
     weight = baseline.importance.get(f"{model}.{effect.column}".lower(), weight) * baseline.importance.get(
         model.lower(), 1
     )
-    before, after = (None if baseline.hides_values else _plain(figure) for figure in (effect.before, effect.after))
+    before, after = _plain(effect.before), _plain(effect.after)
     damage = min(weight * effect.error / (effect.error + _HALF_AT), 1)
     change = None if effect.change is None else float(f"{effect.change:.4g}")
     return Impact(

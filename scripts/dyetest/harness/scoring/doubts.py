@@ -1,5 +1,6 @@
 """What keeps a silent fault from being a plain miss, or plainly harmless."""
 
+from collections.abc import Set
 from typing import Literal
 
 from dyetest.common.errors import listed
@@ -8,7 +9,7 @@ from dyetest.harness.model.records import Trial
 from dyetest.harness.model.results import LeftOut, Verdict
 
 
-def silent_verdict(baseline: Baseline, trial: Trial, suite: set[str], is_harmful: bool) -> Verdict:
+def silent_verdict(baseline: Baseline, trial: Trial, suite: Set[str], is_harmful: bool) -> Verdict:
     """For a fault on which no test of the suite fired and nothing crashed. Doubt never makes it `inert`."""
     project = baseline.project
     altered = set(project.names(trial.altered))
@@ -34,7 +35,7 @@ def silent_verdict(baseline: Baseline, trial: Trial, suite: set[str], is_harmful
     return _left_out("unknown", models, "might have changed") if models else Verdict(outcome="inert")
 
 
-def open_verdict(baseline: Baseline, trial: Trial, suite: set[str]) -> Verdict | None:
+def open_verdict(baseline: Baseline, trial: Trial, suite: Set[str]) -> Verdict | None:
     """For a fault on which the sample can't tell, and which could not be made in the whole data."""
     is_all_open = bool(trial.open.keys() - baseline.project.of_kind("test"))
     if not (is_all_open or trial.open.keys() & suite):

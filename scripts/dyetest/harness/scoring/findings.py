@@ -1,7 +1,7 @@
 """What the verdicts add up to: scores, the gaps behind the misses, and an audit of the tests."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import TypeVar
 
 from dyetest.harness.model.kinds import KINDS, REPEATED
@@ -10,6 +10,7 @@ from dyetest.harness.model.results import (
     BenignResult,
     FaultResult,
     Finding,
+    Outcome,
     Score,
     Suite,
     TestAudit,
@@ -25,14 +26,35 @@ _UNMEASURED = 0.5
 
 def score(faults: Iterable[FaultResult], suite: str | None = None) -> Score:
     """Of the first suite, unless another is named."""
-    outcomes = [
-        (fault, fault.suites[suite].outcome if suite else fault.outcome) for fault in faults if not fault.waived
-    ]
-    detected = [fault for fault, outcome in outcomes if outcome in DETECTED]
-    missed = [fault for fault, outcome in outcomes if outcome == "missed"]
-    return Score(
-        detected=len(detected), scored=len(detected) + len(missed), damage_stopped=damage_stopped(detected, missed)
+    outcomes = _outcomes(faults, suite)
+    caught, warned, missed = (
+        [fault for fault, outcome in outcomes if outcome == wanted] for wanted in ("caught", "warned", "missed")
     )
+    return Score(
+        detected=len(caught) + len(warned),
+        scored=len(caught) + len(warned) + len(missed),
+        damage_stopped=damage_stopped([*caught, *warned], missed),
+        damage_blocked=damage_stopped(caught, [*warned, *missed]),
+    )
+
+
+def score_without(faults: Iterable[FaultResult], tests: Collection[str]) -> Score:
+    """Of the first suite, if it lacked these tests."""
+
+    def without(fault: FaultResult) -> FaultResult:
+        if fault.outcome not in DETECTED:
+            return fault
+        left = {fault.alarms[test].status for test in fault.fired if test not in tests}
+        silent = "crashed" if fault.errors else "missed" if fault.changed or fault.served == "changed" else "inert"
+        return fault.model_copy(update={"outcome": "caught" if "fail" in left else "warned" if left else silent})
+
+    return score(map(without, faults))
+
+
+def _outcomes(faults: Iterable[FaultResult], suite: str | None) -> list[tuple[FaultResult, Outcome]]:
+    """Without the waived misses. Another suite may have noticed a fault that is waived."""
+    outcomes = ((fault, fault.suites[suite].outcome if suite else fault.outcome) for fault in faults)
+    return [(fault, outcome) for fault, outcome in outcomes if not (fault.waived and outcome == "missed")]
 
 
 def damage_stopped(detected: list[FaultResult], missed: list[FaultResult]) -> float | None:
@@ -47,7 +69,7 @@ def damage_stopped(detected: list[FaultResult], missed: list[FaultResult]) -> fl
 def summarise_suite(name: str, tests: list[str], faults: list[FaultResult], benign: list[BenignResult]) -> Suite:
     return Suite(
         score=score(faults, name),
-        outcomes=dict(Counter(fault.suites[name].outcome for fault in faults if not fault.waived)),
+        outcomes=dict(Counter(outcome for _, outcome in _outcomes(faults, name))),
         false_alarms=sum(bool(change.suites[name].fired) for change in benign),
         tests=tests,
     )

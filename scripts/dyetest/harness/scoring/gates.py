@@ -1,5 +1,6 @@
 """The conditions that a user sets for CI. Each failure is one line that names its cause."""
 
+import json
 from collections.abc import Collection
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from pydantic import ValidationError
 
 from dyetest.common.errors import ConfigError, listed
 from dyetest.common.text import counted
-from dyetest.common.yaml_files import read_text
+from dyetest.common.yaml_files import read_bytes
 from dyetest.harness.model.config import Fault
 from dyetest.harness.model.kinds import BENIGN_CHANGES
 from dyetest.harness.model.results import DETECTED, FORMAT, JUDGED, FaultResult, LeftOut, Results, Suite, Verdict
@@ -19,13 +20,15 @@ _MAX_RESULTS_BYTES = 200_000_000
 def load_results(path: Path) -> Results:
     file = path / "results.json" if path.is_dir() else path
     try:
-        results = Results.model_validate_json(read_text(file, _MAX_RESULTS_BYTES))
+        results = Results.model_validate(json.loads(read_bytes(file, _MAX_RESULTS_BYTES)))
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"]))
         raise ConfigError(
             f"{file} is not a results.json that this dyetest can read ({place} {problem['msg']}).".replace("( ", "(")
         ) from None
+    except (ValueError, RecursionError):
+        raise ConfigError(f"{file} is not a results.json that this dyetest can read (it is not JSON).") from None
     if results.format > FORMAT:
         raise ConfigError(f"{file} has format {results.format}, and this dyetest reads {FORMAT}. Upgrade dyetest.")
     return results
@@ -67,24 +70,26 @@ def score_gate(results: Results, least: float) -> list[str]:
     return lines
 
 
-def damage_gate(results: Results, least: float) -> list[str]:
+def damage_gate(results: Results, least: float, only_failures: bool = False) -> list[str]:
     """Held to the same evidence as the score."""
-    lines = [line.replace("--fail-under", "--min-damage-stopped") for line in score_gate(results, 0)]
-    detected = [fault for fault in results.faults if fault.outcome in DETECTED]
-    against = [fault for fault in results.faults if fault.outcome in ("missed", "unknown", "timeout")]
+    flag, verb = ("--min-damage-blocked", "blocked") if only_failures else ("--min-damage-stopped", "noticed")
+    lines = [line.replace("--fail-under", flag) for line in score_gate(results, 0)]
+    counting, doubts = ("caught",) if only_failures else DETECTED, ("unknown", "timeout")
+    against = [one for one in results.faults if one.outcome in {*DETECTED, "missed", *doubts}.difference(counting)]
     unjudged = len(results.not_run) - len(_benign_not_run(results)) + len(_lost_faults(results))
-    stopped = sum(fault.damage or 0 for fault in detected)
+    stopped = sum(fault.damage or 0 for fault in results.faults if fault.outcome in counting)
     # Where the damage is not known, it may be the worst.
     whole = stopped + sum(1 if fault.damage is None else fault.damage for fault in against) + unjudged
     if not whole:
-        no_damage = ["No fault did any damage to a served model, so --min-damage-stopped is not met."]
+        no_damage = [f"No fault did any damage to a served model, so {flag} is not met."]
         return lines or ([] if results.nothing_selected else no_damage)
-    if (share := results.score.damage_stopped) is not None and share < least:
-        return [f"The tests stopped {share:.3f} of the damage, which is under {least:g}.", *lines]
+    share = results.score.damage_blocked if only_failures else results.score.damage_stopped
+    if share is not None and share < least:
+        return [f"The tests {verb} {share:.3f} of the damage, which is under {least:g}.", *lines]
     if stopped / whole < least:
-        doubtful = unjudged + sum(fault.outcome != "missed" for fault in against)
+        doubtful = unjudged + sum(fault.outcome in doubts for fault in against)
         lines.append(
-            f"The tests stopped {stopped / whole:.3f} of the damage, which is under {least:g}, "
+            f"The tests {verb} {stopped / whole:.3f} of the damage, which is under {least:g}, "
             f"when the {counted(doubtful, 'fault')} without a verdict count as misses."
         )
     return lines

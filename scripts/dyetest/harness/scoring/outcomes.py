@@ -1,23 +1,33 @@
-"""From an engine's records to outcomes, detectors and lags. Nothing here touches a database."""
+"""From a change and its trial to outcomes, detectors and lags. Nothing here touches a database."""
 
+from collections.abc import Set
+from functools import singledispatch
+
+from dyetest.harness.changes.benign import Benign
+from dyetest.harness.changes.faults import Injection
 from dyetest.harness.model.baseline import Baseline
-from dyetest.harness.model.config import Fault
+from dyetest.harness.model.change import Change
 from dyetest.harness.model.kinds import KINDS
-from dyetest.harness.model.records import Benign, Trial
+from dyetest.harness.model.records import Trial
 from dyetest.harness.model.results import Alarm, BenignResult, FaultResult, Fired, Verdict
 from dyetest.harness.model.scope import places
-from dyetest.harness.scoring.damage import damage_of, dilution_of, effect_in_words, impact_of, likelihood_of
+from dyetest.harness.scoring.damage import damage_of, effect_in_words, impact_of, likelihood_of
 from dyetest.harness.scoring.doubts import may_reach_unseen, open_doubt, open_verdict, silent_verdict
 from dyetest.harness.scoring.routing import route
 from dyetest.harness.scoring.waivers import waiver_of
 
 
-def judge_fault(baseline: Baseline, fault: Fault, trial: Trial, keep_sql: bool = False) -> FaultResult:
-    is_sampled = bool(baseline.sample and not trial.on_whole and not _is_exact(baseline, fault))
-    baseline = baseline.whole if baseline.whole and trial.on_whole else baseline
+@singledispatch
+def grade(change: Change, baseline: Baseline, trial: Trial) -> FaultResult | BenignResult:
+    raise TypeError(f"There is no way to grade {change.id}.")
+
+
+@grade.register
+def _grade_fault(change: Injection, baseline: Baseline, trial: Trial) -> FaultResult:
+    fault, baseline = change.fault, baseline.whole if trial.on_whole else baseline
     project, served = baseline.project, baseline.scope.served & baseline.scope.nodes
-    roots = baseline.roots_of(fault)
-    lags, own = project.lags(roots), baseline.inputs_of(fault)[0].ids
+    roots = baseline.roots_of(change)
+    lags, own = project.lags(roots), baseline.ids_of(change.inputs[:1])
     verdicts = {name: _verdict(baseline, trial, lags, tests) for name, tests in baseline.scope.suites.items()}
     if fault.repair_at and (repair_at := places(project).get(fault.repair_at)):
         ran = {node.name: node for node in project.in_order(set(trial.runs))}
@@ -43,29 +53,30 @@ def judge_fault(baseline: Baseline, fault: Fault, trial: Trial, keep_sql: bool =
         furthest=furthest and _name(baseline, furthest),
         furthest_lag=lags[furthest] if furthest else None,
         row_counts={}
-        if trial.ended
+        if trial.ended or trial.doubt
         else {_name(baseline, model): rows for model, rows in (counts | trial.row_counts).items()},
         alarms=_alarms(baseline, trial, lags),
         errors=_errors(baseline, trial),
         differences={
             fault.input if node in own else _name(baseline, node): rows for node, rows in trial.differences.items()
         },
-        sampled=is_sampled,
+        sampled=trial.is_sampled,
         on_whole_data=project.names(trial.settled),
         engine=trial.engine,
         slow_because=trial.slow_because,
         note=trial.note,
         definition=fault.definition(),
-        sql=trial.sql if keep_sql else None,
+        sql=trial.sql or None,
     )
     is_unseen = (bool(trial.rows) and may_reach_unseen(baseline, trial)) or not trial.open.keys().isdisjoint(roots)
+    is_unseen |= bool(trial.doubt)
     if served & trial.changed or (served & roots and trial.rows):
         result.served = "changed"
     elif served & trial.runs.keys():
         result.served = "not_built"
     elif served & trial.unsure or trial.ended or is_unseen:
         result.served = "unknown"
-    result.impact = impact_of(baseline, trial, dilution_of(baseline, fault))
+    result.impact = impact_of(baseline, trial)
     result.damage, result.likelihood = (
         damage_of(result.impact, trial, served, is_unseen),
         likelihood_of(baseline, fault),
@@ -73,18 +84,13 @@ def judge_fault(baseline: Baseline, fault: Fault, trial: Trial, keep_sql: bool =
     for worst in result.impact[:1]:
         rows = next(rows for model, rows in counts.items() if _name(baseline, model) == worst.model)
         result.effect = effect_in_words(worst, rows, result.row_counts.get(worst.model))
-        result.effect += " in the sample" * is_sampled
+        result.effect += " in the sample" * trial.is_sampled
     result.waived = waiver_of(baseline, result)
     return result
 
 
-def _is_exact(baseline: Baseline, fault: Fault) -> bool:
-    """Whether the fault stays clear of all that was sampled."""
-    roots = baseline.roots_of(fault)
-    return not baseline.sample or baseline.sample.cut.isdisjoint(roots | baseline.project.below(roots))
-
-
-def judge_benign(baseline: Baseline, change: Benign, trial: Trial) -> BenignResult:
+@grade.register
+def _grade_benign(change: Benign, baseline: Baseline, trial: Trial) -> BenignResult:
     lags = baseline.project.lags(baseline.roots_of(change))
     # A period that has not begun yet is our doing, so a test that looks at the clock is right to object.
     excused = baseline.reading_the_clock() if change.in_the_future else set()
@@ -92,10 +98,11 @@ def judge_benign(baseline: Baseline, change: Benign, trial: Trial) -> BenignResu
         name: Fired(fired=[_name(baseline, test) for test in _fired(baseline, trial, lags, tests - excused)])
         for name, tests in baseline.scope.suites.items()
     }
-    errors = {change.input: trial.note} if trial.ended and trial.note else _errors(baseline, trial)
+    # With no rows it could not be made, so no test has seen it.
+    errors = {change.input: trial.note} if trial.note and (trial.ended or not trial.rows) else _errors(baseline, trial)
     fired = next(iter(suites.values())).fired
     return BenignResult(
-        name=change.name,
+        name=change.kind,
         input=change.input,
         fired=fired,
         suites=suites,
@@ -107,9 +114,11 @@ def judge_benign(baseline: Baseline, change: Benign, trial: Trial) -> BenignResu
     )
 
 
-def _verdict(baseline: Baseline, trial: Trial, lags: dict[str, int], tests: set[str]) -> Verdict:
+def _verdict(baseline: Baseline, trial: Trial, lags: dict[str, int], tests: Set[str]) -> Verdict:
     if trial.ended:
         return Verdict(outcome="timeout")
+    if trial.doubt:
+        return Verdict(outcome="unknown", doubt=trial.doubt)
     if not trial.rows:
         return open_verdict(baseline, trial, tests) or Verdict(outcome="not_injected")
     if any(run.status == "timeout" for test, run in trial.runs.items() if test in tests):
@@ -132,7 +141,7 @@ def _verdict(baseline: Baseline, trial: Trial, lags: dict[str, int], tests: set[
     return silent_verdict(baseline, trial, tests, bool(trial.changed or served_input))
 
 
-def _fired(baseline: Baseline, trial: Trial, lags: dict[str, int], tests: set[str]) -> list[str]:
+def _fired(baseline: Baseline, trial: Trial, lags: dict[str, int], tests: Set[str]) -> list[str]:
     """Least lag first, then errors before warnings, then by name."""
     fired = [test for test, run in trial.runs.items() if test in tests and run.status in ("fail", "warn")]
     return sorted(fired, key=lambda test: (lags[test], trial.runs[test].status != "fail", _name(baseline, test)))

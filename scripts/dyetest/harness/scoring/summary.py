@@ -1,13 +1,12 @@
 """Gathering a run's trials into its Results."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from pydantic import BaseModel
-
 from dyetest.harness.model.baseline import Baseline
-from dyetest.harness.model.config import Fault
-from dyetest.harness.model.records import Experiment, Trial
+from dyetest.harness.model.change import Experiment
+from dyetest.harness.model.records import Trial
 from dyetest.harness.model.results import (
     BenignResult,
     FaultResult,
@@ -15,24 +14,22 @@ from dyetest.harness.model.results import (
     LeftOut,
     ModelSummary,
     Results,
-    SampledInput,
-    SampleSummary,
     TestAudit,
 )
+from dyetest.harness.sampling.summary import summarise_sample
 from dyetest.harness.scoring.coverage import find_coverage
-from dyetest.harness.scoring.findings import audit_tests, find_gaps, find_thresholds, score, scores_by, summarise_suite
-from dyetest.harness.scoring.outcomes import judge_benign, judge_fault
+from dyetest.harness.scoring.findings import (
+    audit_tests,
+    find_gaps,
+    find_thresholds,
+    score,
+    score_without,
+    scores_by,
+    summarise_suite,
+)
+from dyetest.harness.scoring.outcomes import grade
 from dyetest.harness.scoring.routing import unowned_checks
 from dyetest.harness.scoring.waivers import waiver_uses
-
-
-class Entry(BaseModel):
-    """What one experiment adds to a tally."""
-
-    position: int
-    fault: FaultResult | None = None
-    benign: BenignResult | None = None
-    reached: list[str] = []
 
 
 @dataclass
@@ -56,27 +53,21 @@ class Tally:
         return [at for at in range(len(self.experiments)) if at not in self.faults and at not in self.benign]
 
     def name_at(self, position: int) -> str:
-        change = self.experiments[position].change
-        return change.name if isinstance(change, Fault) else f"{change.input}.{change.name}"
+        return self.experiments[position].change.name
 
-    def judge(self, position: int, trial: Trial) -> Entry:
-        experiment = self.experiments[position]
-        if isinstance(experiment.change, Fault):
-            fault = judge_fault(self.baseline, experiment.change, trial, keep_sql=experiment.samples)
-            return Entry(position=position, fault=fault, reached=self.baseline.project.names(trial.reached_tests))
-        benign = judge_benign(self.baseline, experiment.change, trial)
-        if trial.note and not trial.rows:
-            benign.errors = {benign.input: trial.note}  # It could not be made, so no test has seen it.
-        return Entry(position=position, benign=benign)
+    def graded(self, position: int, trial: Trial) -> FaultResult | BenignResult:
+        return grade(self.experiments[position].change, self.baseline, trial)
 
-    def add(self, entry: Entry) -> None:
-        """It replaces an earlier entry of its position. An empty one takes a verdict back."""
-        self.reached_by[entry.position] = entry.reached
-        self.faults.pop(entry.position, None)
-        if entry.fault:
-            self.faults[entry.position] = entry.fault
-        elif entry.benign:
-            self.benign[entry.position] = entry.benign
+    def add(self, position: int, trial: Trial | None) -> None:
+        """It replaces an earlier trial of the same change. None takes a verdict back."""
+        self.faults.pop(position, None)
+        self.reached_by.pop(position, None)
+        match trial and self.graded(position, trial):
+            case FaultResult() as fault if trial:
+                self.faults[position] = fault
+                self.reached_by[position] = self.baseline.project.names(trial.reached_tests)
+            case BenignResult() as benign:
+                self.benign[position] = benign
 
     def results(self, seed: int, left_out: list[LeftOut]) -> Results:
         project, scope = self.baseline.project, self.baseline.scope
@@ -96,14 +87,17 @@ class Tally:
             for entry in scope.left_out
             if entry.what == "test" and all(entry.name != test.name for test in project.dropped)
         ]
+        stale = [name for name in _red_today(self.baseline) if any(name in fault.fired for fault in faults)]
         return Results(
             score=score(faults),
+            red_freshness_rules=stale,
+            score_without_red_rules=score_without(faults, stale) if stale else None,
             coverage=find_coverage(self.baseline, faults),
-            sample=self._sample(),
+            sample=summarise_sample(self.baseline),
             faults=faults,
             benign=benign,
             tests=audit_tests(suites, faults, benign, self.reached) + red,
-            unowned_checks=unowned_checks(project, scope.nodes & project.of_kind("test")),
+            unowned_checks=unowned_checks(project, project.of_kind("test") & scope.nodes),
             project=project.name,
             seed=seed,
             suites=suites,
@@ -131,27 +125,9 @@ class Tally:
                 else sorted({*found.columns, *found.stamps})
                 for model, found in self.baseline.variations.items()
             },
-            left_out=scope.left_out + left_out,
+            left_out=[*scope.left_out, *left_out],
             not_run=[self.name_at(position) for position in self.waiting],
         )
-
-    def _sample(self) -> SampleSummary | None:
-        baseline, sample = self.baseline, self.baseline.sample
-        if sample is None:
-            return None
-        inputs = [
-            SampledInput(
-                name=name,
-                rows=baseline.contents[min(found.ids)].rows or 0,
-                whole_rows=baseline.rows_of(name),
-                by=drawn.by,
-                share=drawn.share,
-            )
-            for name, found in baseline.scope.inputs.items()
-            if (drawn := sample.inputs.get(name))
-        ]
-        tests = sample.sized & baseline.project.of_kind("test") & baseline.scope.nodes
-        return SampleSummary(rows=sample.rows, inputs=inputs, whole_data_tests=sorted(baseline.project.names(tests)))
 
     def _file_of(self, alias: str) -> str | None:
         """Where an input's tests are written. For a package's, those of the first model that reads it."""
@@ -173,3 +149,11 @@ class Tally:
             )
             for node in project.in_order(scope.nodes & project.of_kind("model"))
         ]
+
+
+def _red_today(baseline: Baseline) -> Iterator[str]:
+    for node in baseline.project.in_order(baseline.newest_loads.keys()):
+        rule, newest = node.freshness, baseline.whole.newest_loads[node.id]
+        limits = [limit for limit in (rule.warn_after, rule.error_after) if limit is not None] if rule else []
+        if newest is not None and any(baseline.clock.now.timestamp() - newest > limit for limit in limits):
+            yield node.name

@@ -50,7 +50,8 @@ def _has_expired(baseline: Baseline, waiver: Waiver) -> bool:
 def _covers(baseline: Baseline, waiver: Waiver, fault: FaultResult) -> bool:
     aliases = baseline.scope.aliases
     return (
-        aliases.get(waiver.input, waiver.input) == aliases.get(fault.input, fault.input)
+        fault.outcome == "missed"
+        and aliases.get(waiver.input, waiver.input) == aliases.get(fault.input, fault.input)
         and (waiver.column is None or waiver.column.lower() == (fault.column or "").lower())
         and (not waiver.kind or fault.kind in waiver.kind)
     )

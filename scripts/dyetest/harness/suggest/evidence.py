@@ -7,7 +7,7 @@ from typing import Any
 import duckdb
 
 from dyetest.common.sql import Connection, as_text, count, quote
-from dyetest.harness.planner.roles import Roles
+from dyetest.harness.planning.roles import Roles
 
 _LEAST_PERIODS = 4
 

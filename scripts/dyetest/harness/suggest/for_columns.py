@@ -7,9 +7,9 @@ from itertools import permutations
 from math import ceil, floor, log10
 from typing import Any
 
+from dyetest.common.column_names import LABEL, RATE
 from dyetest.common.sql import as_text
-from dyetest.harness.model.column_names import LABEL, RATE
-from dyetest.harness.planner.columns import Column
+from dyetest.harness.planning.columns import Column
 from dyetest.harness.suggest.evidence import Evidence
 from dyetest.harness.suggest.proposals import Proposal, sql_name
 

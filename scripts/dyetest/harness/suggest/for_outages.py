@@ -7,8 +7,8 @@ from typing import Any
 
 from dyetest.common.text import counted
 from dyetest.dbt.macros import package
-from dyetest.harness.planner.roles import Roles
-from dyetest.harness.planner.row_choices import group_rank
+from dyetest.harness.planning.roles import Roles
+from dyetest.harness.planning.row_choices import group_rank
 from dyetest.harness.suggest.evidence import Evidence
 from dyetest.harness.suggest.proposals import Proposal, sql_name, table_name
 

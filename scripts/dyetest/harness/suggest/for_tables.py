@@ -7,8 +7,8 @@ from datetime import date
 
 from dyetest.common.sql import NUMBERS, Connection, family
 from dyetest.harness.model.baseline import Baseline
-from dyetest.harness.planner.lineage import Lineage
-from dyetest.harness.planner.roles import Roles
+from dyetest.harness.planning.lineage import Lineage
+from dyetest.harness.planning.roles import Roles
 from dyetest.harness.suggest.evidence import Evidence
 from dyetest.harness.suggest.for_columns import for_column
 from dyetest.harness.suggest.for_outages import for_outages, has_history, keeping_up

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from dyetest.harness.model.results import Results
 from dyetest.harness.reports.files import write_whole
-from dyetest.harness.runner import fingerprint
-from dyetest.harness.runner.grading import Job
+from dyetest.harness.run import fingerprint
+from dyetest.harness.run.grading import Job
 from dyetest.harness.suggest.edits import Edits
 
 _DATA_FILES = (".csv", ".tsv", ".gz", ".json", ".jsonl", ".parquet", ".duckdb", ".db", ".wal")
@@ -24,9 +24,8 @@ class Saved(BaseModel):
 
 def state_of(job: Job, most: int) -> fingerprint.Fingerprint:
     """Data outside the project's folder can't be seen without a run, so a proof also ends with its day."""
-    gates = {
-        name: job.options.get(name) for name in ("max_lag", "fail_under", "min_damage_stopped", "max_false_alarms")
-    }
+    limits = ("max_lag", "fail_under", "min_damage_stopped", "min_damage_blocked", "max_false_alarms")
+    gates = {name: job.options.get(name) for name in limits}
     state = fingerprint.of_call(job.dbt, job.request, job.options.get("fault_time_limit"))
     state |= {"the day": job.today, "an option": repr([most, job.request.only_inputs, gates])}
     return state | dict(_data_files(job.dbt.project_dir))

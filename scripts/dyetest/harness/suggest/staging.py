@@ -7,7 +7,7 @@ from sqlglot.errors import SqlglotError
 
 from dyetest.dbt.graph import Node
 from dyetest.harness.model.baseline import Baseline
-from dyetest.harness.planner.lineage import Lineage
+from dyetest.harness.planning.lineage import Lineage
 from dyetest.harness.suggest.dialects import rewritten
 from dyetest.harness.suggest.proposals import Proposal
 
@@ -23,7 +23,7 @@ class Staging:
         baseline = self._baseline
         lags = baseline.project.lags(self._ids)
         near = [
-            n for n in baseline.reach(set(self._ids)) if n.declaration and n.id in baseline.contents and lags[n.id] <= 3
+            n for n in baseline.below(set(self._ids)) if n.declaration and n.id in baseline.contents and lags[n.id] <= 3
         ]
         copies = [(node, self._lineage.copies_in(node, self._name)) for node in near]
         return max((one for one in copies if one[1]), key=lambda one: (len(one[1]), -lags[one[0].id]), default=None)

@@ -11,10 +11,11 @@ from dyetest.harness.model.config import ALL_TESTS, Fault
 from dyetest.harness.model.kinds import KINDS, LATE, OUTAGE
 from dyetest.harness.model.plans import Request
 from dyetest.harness.model.results import DETECTED, FaultResult, LeftOut, Results, Suggestion
-from dyetest.harness.planner.ownership import find_owners
-from dyetest.harness.planner.roles import infer_roles
-from dyetest.harness.runner.grading import Grading, Job
-from dyetest.harness.runner.runner import open_runner, schedule
+from dyetest.harness.planning.ownership import find_owners
+from dyetest.harness.planning.roles import infer_roles
+from dyetest.harness.run.grading import Grading, Job
+from dyetest.harness.run.runner import open_runner, schedule
+from dyetest.harness.sampling.summary import inputs_seen_in_part
 from dyetest.harness.scoring.damage import COSMETIC
 from dyetest.harness.scoring.findings import damage_stopped
 from dyetest.harness.scoring.summary import Tally
@@ -23,6 +24,7 @@ from dyetest.harness.suggest.choice import Proven, choose, noticed_when_held_out
 from dyetest.harness.suggest.dialects import in_dialect
 from dyetest.harness.suggest.edits import Edits
 from dyetest.harness.suggest.for_tables import propose
+from dyetest.harness.suggest.listed_values import may_be_shown
 from dyetest.harness.suggest.proposals import Proposal, named
 
 _TAG = "dyetest_candidate"
@@ -83,7 +85,7 @@ def propose_for(
     proposals = [
         proposal
         for proposal in propose(db, baseline, inputs, gaps, today)
-        if (request.samples or not proposal.shows_values)
+        if may_be_shown(baseline, proposal)
         and not (request.only_inputs and proposal.input in baseline.scope.bystanders)
         and not _is_learned_from_a_sample(baseline, proposal)
     ]
@@ -100,14 +102,12 @@ def suggest_tests(
 ) -> Edits:
     """Notes the suggestions in the results, and returns them as changes to the project."""
     results, changes = grading.results, Changes(job.dbt.project_dir, grading.baseline)
-    if grading.baseline.sample and grading.baseline.placement.inputs_in == "server":
+    if seen_in_part := inputs_seen_in_part(grading.baseline):
         reason = (
             "only a sample of it left the server, and limits learned from that could be wrong. "
             "Use --sample off to get tests of volume, averages, age and ranges"
         )
-        results.left_out += [
-            LeftOut(name=name, what="some suggestions for", reason=reason) for name in grading.baseline.sample.inputs
-        ]
+        results.left_out += [LeftOut(name=name, what="some suggestions for", reason=reason) for name in seen_in_part]
     proven = _try(job, grading, gaps, proposals, seconds) if proposals else []
     taken = {node.name for node in grading.baseline.project.nodes.values()}
     missed = {fault.name for fault in gaps.faults if fault.suites[gaps.suite].outcome == "missed"}
@@ -183,9 +183,9 @@ def _try(job: Job, grading: Grading, gaps: Gaps, proposals: list[Proposal], seco
         options = replace(job.dbt, shadow_dir=scratch / "project")
         with open_runner(options, job.jobs, seconds, job.prefixed("Trying tests: "), job.allowance) as runner:
             baseline, plan = runner.prepare(request, strict=False)
-            experiments = [replace(one, samples=False) for one in schedule(plan, request)]
+            experiments = [replace(one, samples=False) for one in schedule(baseline, plan, request)]
             # Benign changes go first: without all of them, nothing is proven.
-            tally = Tally(baseline, sorted(experiments, key=lambda one: one.change not in plan.benign))
+            tally = Tally(baseline, sorted(experiments, key=lambda one: one.change.footprint.is_harmful))
             runner.run(tally, job.seconds_each(baseline))
     if len(tally.benign) < len(plan.benign):
         raise ConfigError("The time limit passed before any test was proven. Raise --time-limit.")

@@ -57,7 +57,7 @@ class ContractLayout(Layout):
             fullest = max(rows, key=lambda row: sum(bool(cell.strip()) for cell in row))
             raise ConfigError(
                 f"It has no header with the columns {', '.join(self.required)}. Its table starts with: "
-                f"{listed((cell[:40] for cell in fullest), 8)}. Add a header, or give your names in dyetest.yml: "
+                f"{listed(map(_quoted, fullest), 8)}. Add a header, or give your names in dyetest.yml: "
                 "`load: {columns: {subscriber: Account, index: Reading}}`."
             )
         return best
@@ -107,3 +107,8 @@ def near_names(absent: list[str], new: list[str]) -> dict[str, str]:
     # A lone `status` or `number` could be that of anything.
     spelled = {words(name): name for name in new if words(name) not in ("type", "id")}
     return {name: spelled[near] for name in absent for near in get_close_matches(words(name), spelled, 1, 0.85)}
+
+
+def _quoted(cell: str) -> str:
+    """By the quotes, an alert knows it for a value."""
+    return f"'{cell[:40]}'"

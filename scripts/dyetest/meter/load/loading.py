@@ -16,7 +16,7 @@ from dyetest.common.options import DbtOptions, StrPath
 from dyetest.common.sql import Connection, literal, quote
 from dyetest.databases.base import Database
 from dyetest.files.cells import CellReader
-from dyetest.files.values import TypedRows, ValueReader, month_in
+from dyetest.files.values import TypedRows, ValueReader
 from dyetest.meter.contract import SINCE_VERSION_2, Contract, read_contract
 from dyetest.meter.database import open_database
 from dyetest.meter.load import landing, read_types
@@ -27,7 +27,6 @@ from dyetest.meter.project import MeterProject
 from dyetest.meter.settings import LoadSettings, read_settings
 
 _SAME = "file_digest = ? or rows_digest = ?"
-_IN_THE_FUTURE = "the read is dated in the future"
 
 
 @dataclass
@@ -64,8 +63,6 @@ class _Staged:
     report: LoadedFile
     rows: TypedRows
     digests: tuple[str, str]
-    ahead: str | None
-    """A note on readings from the future, for a project that does not reject them."""
 
 
 def load(options: DbtOptions, files: Sequence[StrPath], *, again: bool = False, **flags: str | None) -> Load:
@@ -100,7 +97,7 @@ def load(options: DbtOptions, files: Sequence[StrPath], *, again: bool = False, 
         with db.transaction():
             for one in staged:
                 _land(db, contract, one, result.run_id, loaded_at, again)
-        _evaluate(db, project, contract, staged, result)
+        _evaluate(db, project, contract, result)
     result.notes += [f"{file.name}: skipped. It is the lock file of a workbook that Excel has open." for file in locks]
     if project.var("meter_source", "sample") != "landing":
         result.notes.append(
@@ -145,14 +142,9 @@ def _stage(file: Path, reader: CellReader, meanings: dict[str, str]) -> _Staged:
     report = LoadedFile(name, count, missing_columns=likely_names(missing, new), new_columns=new)
     if reader.notes:
         report.notes = [*reader.notes, "If the file was misread, withdraw this delivery before you load it again."]
-    ahead = None
-    if "period" in filled:
-        first = f"from {rows.relation} where period > '{month_in(days=92)}' order by source_line limit 1"
-        for line, period in reader.db.execute(f"select source_line, period {first}").fetchall():
-            ahead = f"It has readings more than three months ahead (first on line {line}: {period})."
     absent = [name for name in layout.types if name not in (*cells.names, *filled, *missing)]
     report.near_columns = near_names(absent, [name for name in new if name not in report.missing_columns.values()])
-    return _Staged(report, rows, (file_digest.hexdigest(), rows_digest), ahead)
+    return _Staged(report, rows, (file_digest.hexdigest(), rows_digest))
 
 
 def _sum_up(db: Connection, rows: TypedRows) -> tuple[int, list[str], str]:
@@ -192,12 +184,11 @@ def _land(db: Database, contract: Contract, staged: _Staged, run_id: str, loaded
     db.fetch(f"insert into landing.deliveries ({', '.join(record)}) values ({marks})", list(record.values()))
 
 
-def _evaluate(db: Database, project: MeterProject, contract: Contract, staged: list[_Staged], result: Load) -> None:
+def _evaluate(db: Database, project: MeterProject, contract: Contract, result: Load) -> None:
     loaded = [one for one in result.files if one.status == "loaded"]
     if not loaded:
         return
     share = float(project.var("quarantine_share", 0.5))
-    reason = ""
     try:
         check, reason = rule(db, project)
         found = rejections(db, check, reason, [one.delivery for one in loaded])
@@ -214,6 +205,3 @@ def _evaluate(db: Database, project: MeterProject, contract: Contract, staged: l
                 one.repeats = overlaps.repeats(one.delivery) if one.read < MAX_ROWS_FOR_REPEATS else None
     except (DyetestError, duckdb.Error) as error:
         result.notes.append(f"The rows are loaded, but only `dbt build` can tell which are rejected. {error}")
-    for file in staged:
-        if file.ahead and _IN_THE_FUTURE not in reason:
-            file.report.notes.append(file.ahead)

@@ -28,11 +28,6 @@ def release(options: DbtOptions, which: int | str, line: int | None, reason: str
     project = MeterProject(options)
     if not reason.strip():
         raise ConfigError("Say why it is right: --reason 'the district confirmed a burst main'.")
-    if project.var("max_gap_months") is None:
-        raise ConfigError(
-            "This project's models are too old to read a release: it has no var `max_gap_months`. "
-            "Run `dyetest init . --upgrade` in the project first."
-        )
     with open_database(project) as db, db.transaction():
         chosen = choose(read_deliveries(db), which)
         if line is not None:

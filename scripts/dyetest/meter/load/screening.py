@@ -58,7 +58,7 @@ def rejections(db: Database, check: str, reason: str, numbers: list[int]) -> dic
 
 
 def _quarantining_checks(db: Database, project: MeterProject, macros: object) -> list[dict[str, Any]]:
-    # Its folder differs between the projects that `init` has written.
+    # The user may have moved it.
     models = project.options.project_dir / "models"
     file = min(models.rglob("meter_readings.yml"), default=models / "meter_readings.yml")
     names = {"dyetest": macros, "var": project.var, "target": SimpleNamespace(**project.target)}

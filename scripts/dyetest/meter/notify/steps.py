@@ -10,7 +10,8 @@ from dyetest.common.options import DbtOptions
 from dyetest.meter.database import open_database
 from dyetest.meter.load.landing import now
 from dyetest.meter.notify.digest import Event
-from dyetest.meter.notify.events import MONTH, Notified, Receivers
+from dyetest.meter.notify.events import Notified, Receivers
+from dyetest.meter.notify.shareable import MONTH
 from dyetest.meter.notify.store import EventStore, as_event
 from dyetest.meter.project import MeterProject
 
@@ -23,17 +24,17 @@ class Steps:
     """dbt's message for each."""
 
 
-def notify_of(steps: Steps, options: DbtOptions, to: Sequence[str]) -> list[Notified]:
+def notify_of(steps: Steps, options: DbtOptions, to: Sequence[str], samples: bool) -> list[Notified]:
     """Records the steps, and delivers all new events. A warehouse that can't be opened is an event too."""
     try:
         with open_database(MeterProject(options)) as db:
             store = EventStore(db)
             for step, error in _errors(steps, store.names_that_failed()).items():
                 _record(store, step, error)
-            return Receivers(options, to).deliver(store) if not store.is_empty() else []
+            return Receivers(options, to, samples).deliver(store) if not store.is_empty() else []
     except DyetestError as unreadable:
         # If the error was about the receivers, this raises it again.
-        receivers = Receivers(options, to)
+        receivers = Receivers(options, to, samples)
         errors = {step: error for step, error in _errors(steps, set()).items() if error}
         errors = errors or {"notify": f"The events can't be read: {unreadable}"}
         results = receivers.deliver(_Unrecorded([as_event(_event(*one)) for one in errors.items()]))
@@ -74,3 +75,6 @@ class _Unrecorded:
 
     def mark_sent(self, receiver: str, events: list[Event]) -> None:
         """There is nowhere to keep that, so each run sends its own."""
+
+    def file_names(self) -> list[str]:
+        return []

@@ -42,7 +42,7 @@ class EventStore:
         self._db, self._schema = db, f"{db.schema}_dyetest"
 
     def is_empty(self) -> bool:
-        return not (self._has("event") or self._has("month_event"))
+        return not (self._has("event_detail") or self._has("month_event"))
 
     def unsent(self, receiver: str) -> list[Event]:
         self._create("event_sent", "receiver text not null, event_id text not null, sent_at timestamp not null")
@@ -50,8 +50,6 @@ class EventStore:
         if self._has("event_detail"):
             detailed = f"{self._table('event')} as event left join {self._table('event_detail')} using (event_id)"
             rows += self._unsent(detailed, (*_TEXTS, *_FIGURES, *_DETAILS), receiver)
-        elif self._has("event"):  # A project that has the macros of release 0.1.0.
-            rows += self._unsent(f"{self._table('event')} as event", (*_TEXTS, *_FIGURES), receiver)
         if self._has("month_event"):
             rows += self._unsent(f"{self._table('month_event')} as event", _OF_A_STEP, receiver)
         rows.sort(key=lambda row: (row["recorded_at"], row["event_id"]))
@@ -65,12 +63,15 @@ class EventStore:
                 [value for mark in marks for value in mark],
             )
 
+    def file_names(self) -> list[str]:
+        """Of the deliveries. They are no values from rows, and tell a reader where to look."""
+        has_any = "source_file" in self._db.table_columns("landing", "deliveries")
+        return [name for (name,) in self._db.fetch("select source_file from landing.deliveries")] if has_any else []
+
     def names_that_failed(self) -> set[str]:
         """The tests and datasets whose present failure the hook has recorded, as far as the ledger can tell."""
-        source = "cause" if self._has("cause") else "event"
-        where = "is_open" if source == "cause" else "true"
-        query = f"select distinct coalesce(check_name, dataset) from {self._table(source)} where {where}"
-        return {name for (name,) in self._db.fetch(query)} if self._has(source) else set()
+        query = f"select distinct coalesce(check_name, dataset) from {self._table('cause')} where is_open"
+        return {name for (name,) in self._db.fetch(query)} if self._has("cause") else set()
 
     def last_of_step(self, step: str) -> dict[str, Any] | None:
         query = f"select {', '.join(_OF_A_STEP)} from {self._table('month_event')} where cause = ?"

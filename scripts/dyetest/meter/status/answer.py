@@ -1,7 +1,9 @@
 """From the facts to one answer. Whatever is in doubt stands in the way of publishing."""
 
 import calendar
-from collections.abc import Iterator
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 from math import floor
@@ -121,11 +123,31 @@ def _correction(delivery: object) -> list[Step]:
 
 def _quarantined(facts: Facts) -> Iterator[Finding]:
     for delivery, reasons in groupby(facts.quarantined, lambda row: int(row["delivery"])):
-        first = next(reasons)
+        first, places = next(reasons), [row for row in facts.quarantined_places if row["delivery"] == delivery]
         rows = counted(int(first["row_count"]), "row")
         text = f"{file_name(facts, delivery)} is rejected whole. In {rows}, {first['reason']}."
         withdraw, load = _correction(delivery)
-        yield Finding("quarantined", text, [replace(withdraw, when="Run"), load, BUILD] if facts.files else [_RUN])
+        steps = [replace(withdraw, when="Run"), load, BUILD] if facts.files else [_RUN]
+        yield Finding("quarantined", text, steps, _served_among(facts, places))
+
+
+def _served_among(facts: Facts, places: Rows) -> list[tuple[str, str]]:
+    """A rejected row with no region may be any region's, and one with no month is most likely the newest month's."""
+    cells = _places(facts.totals)
+    newest = facts.regions[0]["period"] if facts.regions else max((period for _, period in cells), default="")
+    return [
+        (region, period)
+        for region, period in cells
+        if any(
+            (row["region"] or region).strip().casefold() == region.strip().casefold()
+            and (row["period"] if re.fullmatch(r"\d{4}-\d\d", row["period"] or "") else newest) == period
+            for row in places
+        )
+    ]
+
+
+def _places(rows: Iterable[dict[str, Any]]) -> list[tuple[str, str]]:
+    return sorted({(row["region"], row["period"]) for row in rows})
 
 
 def _held_files(facts: Facts) -> Iterator[Finding]:
@@ -138,34 +160,35 @@ def _held_files(facts: Facts) -> Iterator[Finding]:
             f"{parts[0]['reason']} ({doubtful:,} of {reads:,})."
         )
         release = Step("If it is right", f"dyetest release {delivery} --reason 'the reads were checked'")
-        yield Finding("held_file", text, [*_correction(delivery), release, BUILD] if facts.files else [])
+        steps = [*_correction(delivery), release, BUILD] if facts.files else []
+        yield Finding("held_file", text, steps, _places(parts))
 
 
 def _missing_reads(facts: Facts, regions: Rows, period: str) -> Iterator[Finding]:
     held = {part["region"] for part in facts.held_files if part["period"] == period}
     regions = [row for row in regions if row["region"] not in held]
     month, load = month_name(period), [Step("When they come", "dyetest load FILE"), BUILD]
-    if silent := [_region(row, regions) for row in regions if row["state"] == "silent"]:
-        yield Finding("silent_region", f"No reads for {month} have come from {listed(silent)}.", load)
+    if silent := [row for row in regions if row["state"] == "silent"]:
+        names = listed(_region(row, regions) for row in silent)
+        yield Finding("silent_region", f"No reads for {month} have come from {names}.", load, _places(silent))
     if short := [row for row in regions if row["state"] == "incomplete"]:
         unread = {
             _region(row, regions): (row["meters_missed"] + row["meters_held"], row["meters_due"]) for row in short
         }
         counts = (f"{int(count):,} of {int(due):,} in {name}" for name, (count, due) in unread.items())
-        which = [] if facts.has_older_models else [_WHICH]
-        yield Finding("incomplete", f"Meters with no usable read in {month}: {listed(counts, 3)}.", [*which, *load])
+        text = f"Meters with no usable read in {month}: {listed(counts, 3)}."
+        yield Finding("incomplete", text, [_WHICH, *load], _places(short))
     served = {(row["region"], row["unit"]) for row in facts.totals if row["period"] == period}
     # A new region may start with first reads, unless all do.
     expected = {(row["region"], row["unit"]) for row in facts.totals} - served
     read = [row for row in regions if row["state"] == "complete" and row["meters_due"]]
-    if lacking := [
-        _region(row, regions) for row in read if not facts.totals or (row["region"], row["unit"]) in expected
-    ]:
+    if lacking := [row for row in read if not facts.totals or (row["region"], row["unit"]) in expected]:
+        names = listed((_region(row, regions) for row in lacking), 3)
         text = (
-            f"{month} has reads and no total for {listed(lacking, 3)}. Use is counted between two reads of a meter "
+            f"{month} has reads and no total for {names}. Use is counted between two reads of a meter "
             "that are at most max_gap_months apart."
         )
-        yield Finding("no_totals", text, [Step("With other reads", "dyetest load FILE"), BUILD])
+        yield Finding("no_totals", text, [Step("With other reads", "dyetest load FILE"), BUILD], _places(lacking))
 
 
 def _split_regions(facts: Facts, period: str) -> Iterator[Finding]:
@@ -174,9 +197,10 @@ def _split_regions(facts: Facts, period: str) -> Iterator[Finding]:
     for name in sorted({row["region"] for row in facts.totals if row["period"] == period}):
         if others := sorted(other for other in names - {name} if other.strip().casefold() == name.strip().casefold()):
             text = f"The totals are split between '{name}' and '{others[0]}'."
-            yield Finding(
-                "split_region", text, [Step("To find the file", "dyetest deliveries"), *_correction("DELIVERY"), BUILD]
-            )
+            steps = [Step("To find the file", "dyetest deliveries"), *_correction("DELIVERY"), BUILD]
+            spellings = Counter(one.strip().casefold() for one in names)
+            split = (row for row in facts.totals if spellings[row["region"].strip().casefold()] > 1)
+            yield Finding("split_region", text, steps, _places(split))
             return
 
 
@@ -214,12 +238,10 @@ def _left_out(facts: Facts, regions: Rows) -> Iterator[Finding]:
         place = f"Line {line} of {file_name(facts, read['delivery'])}" if line else f"A read of {read['subscriber']}"
         others = f" So {'are' if count > 2 else 'is'} {counted(count - 1, 'other read')}." * (count > 1)
         release = f"dyetest release {int(read['delivery'])} --line {line} --reason 'the read was checked'"
-        can_release = line and read["check_name"] == "counter_falls" and not facts.has_older_models
+        can_release = line and read["check_name"] == "counter_falls"
         steps = [Step("If it is right", release)] if can_release else []
         yield Finding("held_reads", f"{place} is held: {read['reason']}.{others}", steps)
     if not facts.reads_landing:
         yield Finding("sample", "These are the sample's figures, since the var meter_source is `sample`.")
-    if facts.has_older_models:
-        yield Finding("older_models", "These older models hold no doubtful file. See `dyetest init DIR --upgrade`.")
-    elif count := int(sum(row["meters_held"] + row["meters_missed"] for row in regions)):
+    if count := int(sum(row["meters_held"] + row["meters_missed"] for row in regions)):
         yield Finding("attention", f"No usable read: {counted(count, 'meter')}.", [_WHICH])

@@ -49,6 +49,10 @@ def status_page(answer: Answer, facts: Facts | None) -> str:
     )
 
 
+def is_status_page(start: bytes) -> bool:
+    return start.lstrip().startswith(b"<!doctype html>") and b'<main>\n<section id="answer" class="' in start
+
+
 def _charts(facts: Facts, period: str | None) -> dict[tuple[str, str], list[Month]]:
     """Every region has the same months, so that one with no total shows a gap."""
     known = {row["period"] for row in facts.totals} | ({period} if period else set())

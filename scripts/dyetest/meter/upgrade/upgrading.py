@@ -12,7 +12,7 @@ from typing import Any, Literal
 from dyetest.common.errors import ConfigError
 from dyetest.common.options import DbtOptions, dbt_options
 from dyetest.common.text import for_spreadsheet, printable
-from dyetest.meter.originals import RECORD, Originals, is_from_first_release, read_originals
+from dyetest.meter.originals import RECORD, Originals, is_from_first_release, read_originals, version_numbers
 from dyetest.meter.project import MeterProject
 from dyetest.meter.scaffold import todays_files
 from dyetest.meter.upgrade.figures import Change
@@ -53,7 +53,7 @@ def upgrade(
     originals = read_originals(folder)
     options = dbt_options(folder, **place)
     todays = _todays(originals, options)
-    if _numbers(originals.version) > _numbers(todays.version):
+    if version_numbers(originals.version) > version_numbers(todays.version):
         raise ConfigError(
             f"dyetest {originals.version} wrote this project, and this is {todays.version}. Upgrade dyetest."
         )
@@ -89,10 +89,6 @@ def _todays(originals: Originals, options: DbtOptions) -> Originals:
         source = re.compile(r"^  meter_source: .*", re.M)
         todays.files["dbt_project.yml"] = source.sub(source.findall(todays.files["dbt_project.yml"])[0], landing)
     return todays
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", version)[:3]]
 
 
 def _encoded(text: str, folder: Path) -> bytes:

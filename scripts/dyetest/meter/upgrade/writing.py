@@ -1,13 +1,12 @@
 """Changing many files as one step: a failure, or the next run after a crash, puts the old ones back."""
 
 import json
-import os
-import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from dyetest.common.errors import ConfigError
+from dyetest.common.output_files import write_atomically
 from dyetest.meter.originals import is_in_project
 
 JOURNAL = ".dyetest/unfinished-upgrade.json"
@@ -67,17 +66,5 @@ def _put(folder: Path, name: str, content: bytes | None) -> None:
         with suppress(OSError):  # Raised at the first folder that is not empty.
             for parent in Path(name).parents[:-1]:
                 (folder / parent).rmdir()
-        return
-    file = (folder / name).resolve()
-    draft = file.with_name(f".{file.name}.part")
-    file.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with draft.open("wb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        if file.is_file():
-            shutil.copymode(file, draft)
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
+    else:
+        write_atomically((folder / name).resolve(), content)

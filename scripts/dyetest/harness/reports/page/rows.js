@@ -19,6 +19,8 @@ function differenceView(node, { rows_lost, rows_added, before, after, paired, re
     quiet(`The whole of it lost ${counted(rows_lost, "row")} and gained ${figure(rows_added)}. A changed row counts as both.`),
     Object.entries(retyped).map(([column, types]) => el("p", {}, `${column} went from ${types}.`)),
     lines.length > 0 && table(["", ...order.map((column) => before.columns[column])], lines, "sample"),
+    [before, after].some((side) => side.rows.flat().some((value) => value?.includes("\u2039"))) &&
+      quiet("Names and keys have stand-ins, and untouched columns are left out. A run with --samples shows the real rows."),
   ];
 }
 

@@ -28,7 +28,7 @@ function drawScores() {
     el(
       "div",
       { className: "tiles" },
-      tile(suite.stopped, "damage stopped", "The share of all damage that tests noticed.", suite.was?.stopped),
+      tile(suite.stopped, "damage noticed", `The share of all damage on which a test fired. Failing tests blocked ${suite.blocked}.`, suite.was?.stopped),
       tile(scored ? suite.score.split(" ")[0] : "n/a", "score", `Tests noticed ${figure(detected)} of ${counted(scored, "scored fault")}.`, suite.was?.score),
       tile(figure(suite.false_alarms), suite.false_alarms === 1 ? "false alarm" : "false alarms", `In ${counted(results.benign.length, "benign (harmless) change")} to the data.`, suite.was?.false_alarms),
     ),
@@ -44,11 +44,11 @@ function drawScores() {
 }
 
 function suiteTable() {
-  const row = (one) => [one.name, one.stopped, one.score + (one.was ? `, was ${one.was.score}` : ""), one.alarms, one.outcomes.unknown ?? 0];
-  return table(["suite", "damage stopped", "score", "false alarms", "unknown"], suites.map(row));
+  const row = (one) => [one.name, one.stopped, one.blocked, one.score + (one.was ? `, was ${one.was.score}` : ""), one.alarms, one.outcomes.unknown ?? 0];
+  return table(["suite", "damage noticed", "damage blocked", "score", "false alarms", "unknown"], suites.map(row));
 }
 
 function drawDimensions() {
   const rows = suite.dimensions.map(({ name, score, stopped }) => [name, score, stopped]);
-  fill("dimensions", table(["dimension", "score", "damage stopped"], [...rows, ["accuracy", "not measured", ""]]));
+  fill("dimensions", table(["dimension", "score", "damage noticed"], [...rows, ["accuracy", "not measured", ""]]));
 }

@@ -4,8 +4,8 @@ import shlex
 from collections import Counter
 from typing import Any
 
+from dyetest.common.column_names import RATE
 from dyetest.common.errors import listed
-from dyetest.harness.model.column_names import RATE
 from dyetest.harness.model.results import FaultResult, Finding, Results, Score, Verdict
 from dyetest.harness.reports.text import (
     alarms_text,
@@ -17,7 +17,7 @@ from dyetest.harness.reports.text import (
     finding_title,
     proof_text,
     score_text,
-    stopped_text,
+    share_text,
     waiver_lines,
     what_happened,
 )
@@ -32,7 +32,7 @@ def wording(results: Results) -> dict[str, Any]:
         "extent": extent_lines(results),
         "waivers": waiver_lines(results),
         "suggestions": [
-            {"proof": proof_text(found), "stopped": stopped_text(Score(damage_stopped=found.damage_stopped))}
+            {"proof": proof_text(found), "stopped": share_text(found.damage_stopped)}
             for found in results.suggestions or []
         ],
     }
@@ -61,7 +61,11 @@ def _suite(results: Results, name: str) -> dict[str, Any]:
 
 
 def _score(found: Score) -> dict[str, str]:
-    return {"score": score_text(found), "stopped": stopped_text(found)}
+    return {
+        "score": score_text(found),
+        "stopped": share_text(found.damage_stopped),
+        "blocked": share_text(found.damage_blocked),
+    }
 
 
 def _finding(results: Results, finding: Finding) -> dict[str, Any]:

@@ -5,7 +5,7 @@ sources:
 
 models:
   - name: guests
-    config: {materialized: table, location_root: elsewhere}
+    config: {materialized: table}
     columns:
       - name: id
         data_tests: [unique]

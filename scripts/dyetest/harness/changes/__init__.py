@@ -1,0 +1,1 @@
+"""What a fault or a benign change does to an input."""

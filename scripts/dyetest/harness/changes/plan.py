@@ -1,0 +1,22 @@
+"""The changes that a run tries."""
+
+from dataclasses import dataclass, field
+
+from dyetest.harness.changes.benign import Benign
+from dyetest.harness.model.config import Config, Fault, Hints
+from dyetest.harness.model.results import LeftOut
+
+
+@dataclass
+class Plan:
+    faults: list[Fault]
+    benign: list[Benign]
+    hints: dict[str, Hints]
+    left_out: list[LeftOut]
+    queries: int | None = None
+    """On a server, how many a run of it sends."""
+    reworded: dict[str, str] = field(default_factory=dict)
+    """Each `where` of an earlier sweep that named a value, and the one that chooses the same rows without it."""
+
+    def as_config(self, config: Config) -> Config:
+        return config.model_copy(update={"inputs": self.hints, "faults": self.faults, "queries": self.queries})

@@ -1,1 +1,0 @@
-"""Running one experiment. Both engines return the same plain records."""

@@ -1,0 +1,102 @@
+"""The executors of one workspace, quickest first. Each gives a trial or declines, and then the next is asked."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Protocol
+
+import duckdb
+
+from dyetest.common.errors import gist
+from dyetest.common.sql import Connection
+from dyetest.harness.checks.outside.suites import checkers_reached
+from dyetest.harness.execute.local import LocalExecutor
+from dyetest.harness.execute.real_dbt import DbtExecutor
+from dyetest.harness.execute.replay import Replay
+from dyetest.harness.execute.stability import check_by_replay, check_with_dbt, leave_out_unsteady
+from dyetest.harness.model.baseline import Baseline, Draft
+from dyetest.harness.model.change import Change, Experiment
+from dyetest.harness.model.records import Declined, EngineChoice, NodeRun, Trial
+from dyetest.harness.observe.observer import Watcher
+from dyetest.harness.workspaces.site import Site
+from dyetest.harness.workspaces.workspace import Workspace
+
+
+class Executor(Protocol):
+    def run(self, experiment: Experiment) -> Trial:
+        """Raises Declined where its answer might not be dbt's."""
+
+
+class ReplayExecutor:
+    def __init__(self, workspace: Workspace, watchers: Sequence[Watcher]) -> None:
+        self._workspace, self._watchers = workspace, watchers
+        self._replay: Replay | None = None
+        self._obstacle = workspace.replay_obstacle()
+
+    def run(self, experiment: Experiment) -> Trial:
+        with self.replaying(experiment.change) as replay:
+            return replay.run(experiment, self._watchers)
+
+    @contextmanager
+    def replaying(self, change: Change | None = None) -> Iterator[Replay]:
+        workspace, baseline = self._workspace, self._workspace.baseline
+        if change and (wanted := checkers_reached(baseline, baseline.roots_of(change))):
+            raise Declined(f"the checker {wanted[0].name} needs the whole database")
+        if self._obstacle:
+            raise Declined(self._obstacle)
+        try:
+            overlay = workspace.overlay(anew=self._replay is None)
+            self._replay = self._replay or Replay(workspace.dbt, overlay, baseline)
+            self._replay.baseline = baseline
+            yield self._replay
+        except duckdb.Error as error:
+            reason = f"replay failed: {gist(error)}"
+            self._obstacle = None if self._replay else reason
+            self._replay = None
+            raise Declined(reason) from None
+
+
+class Executors:
+    def __init__(self, site: Site, workspace: Workspace, watchers: Sequence[Watcher] = ()) -> None:
+        self.site, self.workspace, self._watchers = site, workspace, watchers
+        self.replay, self._dbt = ReplayExecutor(workspace, watchers), DbtExecutor(workspace, watchers)
+        self._local: LocalExecutor | None = None
+
+    @property
+    def baseline(self) -> Baseline:
+        return self.workspace.baseline
+
+    def run(self, experiment: Experiment) -> Trial:
+        reasons: list[str] = []
+        for executor in self._quicker_than_dbt(experiment.engine):
+            try:
+                return replace(executor.run(experiment), slow_because=next(iter(reasons), None))
+            except Declined as reason:
+                reasons.append(str(reason))
+        return replace(self._dbt.run(experiment), slow_because=next(iter(reasons), None))
+
+    def check_stability(self, engine: EngineChoice) -> None:
+        """The workspace gets a baseline that knows what varies by itself."""
+        draft = None
+        if engine != "dbt":
+            with suppress(Declined), self.replay.replaying() as replay:
+                draft = check_by_replay(replay, self._judge_second_build)
+        baseline = self._frozen(draft or check_with_dbt(self.workspace, self._judge_second_build))
+        self.workspace.baseline = replace(baseline, mirror=self.site.mirror(baseline) if engine == "local" else None)
+
+    def most_clean_data(self) -> tuple[Connection, Baseline]:
+        """As many of the clean inputs' rows as this machine has."""
+        return self.site.clean_data(self.baseline), self.baseline
+
+    def _quicker_than_dbt(self, engine: EngineChoice) -> Iterator[Executor]:
+        if engine == "local" and self.baseline.mirror:
+            self._local = self._local or LocalExecutor(self.site, self.baseline.mirror, self._watchers)
+            yield self._local
+        if engine != "dbt":
+            yield self.replay
+
+    def _judge_second_build(self, draft: Draft, runs: dict[str, NodeRun]) -> None:
+        leave_out_unsteady(draft, runs)
+
+    def _frozen(self, draft: Draft) -> Baseline:
+        return draft.frozen()

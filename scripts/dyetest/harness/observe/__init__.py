@@ -1,0 +1,1 @@
+"""What a change did: which models differ, by how much, and in which rows."""

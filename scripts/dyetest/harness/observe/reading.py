@@ -1,0 +1,73 @@
+"""What a model's SQL says about its columns. SQL that can't be parsed says nothing."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from dyetest.harness.model.baseline import Baseline
+
+_OF_WHOLE_ROWS = ("to_json", "to_jsonb", "row_to_json")
+_NUMBERING = ("uuid", "gen_random_uuid", "nextval")
+
+
+def may_read_unnamed_columns(sql: str, dialect: str) -> bool:
+    """Passing on a column with `*` is not reading it. Comparing rows, or taking columns by position, is."""
+    query = _parsed(sql, dialect)
+    if query is None:
+        return bool(sql.strip())
+    stars = [star.parent if isinstance(star.parent, exp.Column) else star for star in query.find_all(exp.Star)]
+    passed_on = [star.parent for star in stars if not isinstance(star.parent, exp.Count)]
+    by_position = query.find(exp.SetOperation, exp.Pivot) or any(one.columns for one in query.find_all(exp.TableAlias))
+    return (
+        bool(query.find(exp.Columns, exp.JSONFormat) or (passed_on and by_position))
+        or any(not isinstance(one, exp.Select) or one.args.get("distinct") for one in passed_on)
+        or any(join.method == "NATURAL" for join in query.find_all(exp.Join))
+        or any(call.name.lower() in _OF_WHOLE_ROWS for call in query.find_all(exp.Anonymous))
+    )
+
+
+def reads_no_data(baseline: Baseline, model: str, column: str) -> bool:
+    """Such as a run's id."""
+    found = list(_definitions(baseline, model, column))
+    return bool(found) and not any(one.find(exp.Column, exp.Query, exp.Window, exp.AggFunc) for one in found)
+
+
+def is_numbered(baseline: Baseline, model: str, column: str) -> bool:
+    def numbers(one: exp.Expr) -> bool:
+        if isinstance(one, exp.Add | exp.Sub | exp.Paren | exp.Window):
+            return numbers(one.this) or (isinstance(one, exp.Add) and numbers(one.expression))
+        return isinstance(one, exp.RowNumber | exp.Uuid | exp.NextValueFor) or (
+            isinstance(one, exp.Anonymous) and one.name.lower() in _NUMBERING
+        )
+
+    return any(map(numbers, _definitions(baseline, model, column, "row_number", *_NUMBERING)))
+
+
+def is_added_up(baseline: Baseline, model: str, column: str) -> bool:
+    def adds(one: exp.Expr) -> bool:
+        if isinstance(one, exp.Paren | exp.Coalesce | exp.Round | exp.Cast | exp.Div | exp.Mul | exp.Add | exp.Sub):
+            return adds(one.this)
+        return isinstance(one, exp.Sum | exp.Count | exp.Avg)
+
+    return any(map(adds, _definitions(baseline, model, column)))
+
+
+def _definitions(baseline: Baseline, model: str, column: str, *hints: str) -> Iterator[exp.Expr]:
+    """Each expression of that name, in the model or upstream. Parsing is slow, so SQL with no hint is passed over."""
+    for sql in (baseline.run_of(one).sql for one in [model, *baseline.project.above([model])]):
+        text = sql.lower()
+        is_hinted = column.lower() in text and (not hints or any(hint in text for hint in hints))
+        if is_hinted and (query := _parsed(sql, baseline.dialect)):
+            yield from (alias.this for alias in query.find_all(exp.Alias) if alias.alias.lower() == column.lower())
+
+
+@lru_cache(maxsize=512)
+def _parsed(sql: str, dialect: str) -> exp.Expr | None:
+    try:
+        query = sqlglot.parse_one(sql, dialect=dialect or None)
+    except (SqlglotError, RecursionError):
+        return None
+    return None if isinstance(query, exp.Command) else query

@@ -1,0 +1,283 @@
+"""One graded run: from the caller's arguments to Results."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import Any, TypedDict, get_args
+
+from dyetest.common.errors import ConfigError, ResourceError, unknown
+from dyetest.common.machine import default_jobs
+from dyetest.common.options import StrPath, dbt_options, output_folder
+from dyetest.common.values import Values
+from dyetest.databases.base import Database
+from dyetest.databases.budget import Allowance
+from dyetest.harness.changes.plan import Plan
+from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.model.config import Config, load_config
+from dyetest.harness.model.novelty import Outline
+from dyetest.harness.model.plans import Progress, Request
+from dyetest.harness.model.records import EngineChoice, Trial
+from dyetest.harness.model.results import Results, Settings
+from dyetest.harness.model.sample import SampleSize
+from dyetest.harness.reports.files import write_plan, write_results
+from dyetest.harness.run import fingerprint
+from dyetest.harness.run.journal import Entry, Header, Journal, refuse_if_changed
+from dyetest.harness.run.runner import Runner, schedule
+from dyetest.harness.scoring import gates, risks
+from dyetest.harness.scoring.exemptions import new_exemptions
+from dyetest.harness.scoring.summary import Tally
+
+_LEAST_SECONDS_BETWEEN_SAVES = 10
+_SHARE_OF_TIME_FOR_SAVES = 0.005
+_VALUES: dict[bool | None, Values] = {True: "real", None: "harmless", False: "none"}
+
+
+class PlanOptions(TypedDict, total=False):
+    """The flags of `dyetest plan`."""
+
+    profiles_dir: StrPath | None
+    target: str | None
+    vars: Mapping[str, Any] | None
+    config: StrPath | Config | None
+    sweep: bool
+    seed: int
+    max_faults: int | None
+    select: str | Sequence[str]
+    state: StrPath | None
+    next_batch: bool
+    sample: SampleSize
+    samples: bool | None
+    max_queries: int | None
+    trust_adapter: bool
+    on_progress: Callable[[Progress], None] | None
+
+
+class RunOptions(PlanOptions, total=False):
+    """The flags of `dyetest run`, with times in seconds."""
+
+    only: str | None
+    strict: bool
+    engine: EngineChoice
+    jobs: int | None
+    verify: int
+    time_limit: float | None
+    fault_time_limit: float | None
+    fail_under: float | None
+    min_damage_stopped: float | None
+    min_damage_blocked: float | None
+    max_lag: int | None
+    max_false_alarms: int | None
+    against: StrPath | None
+    fail_on_new_risk: bool
+    resume: bool
+    out: StrPath | None
+
+
+class Job:
+    """A call's arguments, checked and with their defaults."""
+
+    def __init__(self, project_dir: StrPath | None, options: RunOptions, swept_faults: int = 150) -> None:
+        for name in options.keys() - RunOptions.__annotations__.keys():
+            raise TypeError(unknown("argument", name, RunOptions.__annotations__))
+        self.options = options
+        self.engine = options.get("engine", "auto")
+        if self.engine not in get_args(EngineChoice):
+            raise ConfigError(unknown("engine", self.engine, get_args(EngineChoice)))
+        self.allowance = Allowance(options.get("max_queries"))
+        if options.get("fail_on_new_risk") and not options.get("against"):
+            raise ConfigError("--fail-on-new-risk needs an earlier run to compare with. Add --against OLD/results.json")
+        self.folder = output_folder(project_dir, options.get("out"), options.get("only"))
+        self.journal = Journal(self.folder)
+        if options.get("resume"):
+            self.journal.read()
+        resumed = self.journal.header
+        # Freshness must not move when a run crosses midnight. `as_of` itself stays the project's to set.
+        self.today = resumed.today if resumed else date.today().isoformat()
+        variables = {"dyetest_today": self.today, **(options.get("vars") or {}), "dyetest_sandbox": True}
+        self.dbt = dbt_options(project_dir, options.get("profiles_dir"), options.get("target"), variables)
+        self.dbt = replace(self.dbt, trusts_adapter=options.get("trust_adapter", False))
+        self.old = gates.load_results(Path(against)) if (against := options.get("against")) else None
+        self.request = self._request(swept_faults)
+        if resumed:
+            self.request = replace(self.request, now=resumed.now)
+        self.jobs = (
+            1 if self.request.only else options.get("jobs") or min(default_jobs(), self.request.most_experiments())
+        )
+
+    @property
+    def replaces_old_results(self) -> bool:
+        against = self.options.get("against")
+        return bool(against) and self.folder.resolve() in (old := Path(against or "").resolve(), old.parent)
+
+    @property
+    def as_of(self) -> date:
+        """Today, as the package's tests will see it."""
+        with suppress(ValueError):
+            return date.fromisoformat(str(self.dbt.vars.get("as_of"))[:10])
+        return date.fromisoformat(self.today)
+
+    def seconds_each(self, baseline: Baseline) -> float:
+        usual = max(60, 10 * baseline.seconds) + sum(checker.time_limit for checker in baseline.checkers.values())
+        return self.options.get("fault_time_limit") or usual
+
+    def prefixed(self, prefix: str) -> Callable[[Progress], None] | None:
+        """Reports the steps of a further run, whose faults are no news."""
+        report = self.options.get("on_progress")
+        return report and (lambda progress: report(replace(progress, step=prefix + progress.step.lower(), fault=None)))
+
+    def _request(self, swept_faults: int) -> Request:
+        options, config = self.options, self.options.get("config")
+        if config is None:
+            found = [file for name in ("dyetest.yml", "dyetest.yaml") if (file := self.dbt.project_dir / name).exists()]
+            config = found[0] if found else Config()
+        settings = config if isinstance(config, Config) else load_config(Path(config))
+        select, state, budget = options.get("select", ()), options.get("state"), options.get("max_faults")
+        if state and not select:
+            raise ConfigError("--state does nothing by itself. Add --select state:modified+")
+        sweep = options.get("sweep", False) or not (settings.faults or self.old)
+        request = Request(
+            config=settings,
+            sweep=sweep,
+            seed=options.get("seed", 0),
+            max_faults=budget if budget is not None or not sweep else swept_faults + len(settings.faults),
+            select=[select] if isinstance(select, str) else list(select),
+            state=Path(state).resolve() if state else None,
+            next_batch=options.get("next_batch", False),
+            engine=self.engine,
+            only=options.get("only"),
+            values=_VALUES[options.get("samples")],
+            old_faults=gates.faults_of(self.old) if self.old else [],
+            old_seed=self.old.seed if self.old else 0,
+            old_outline=Outline.of_results(self.old) if self.old and self.old.settings else None,
+        )
+        return _with_sample(request, options.get("sample", "auto"), self.old)
+
+
+def _with_sample(request: Request, size: SampleSize, old: Results | None) -> Request:
+    """Unless told otherwise, a comparison uses the old run's sample, or all rows if that did."""
+    if size not in ("auto", "off") and (type(size) is not int or size < 1):
+        raise ConfigError(f"`sample` must be 'auto', 'off' or a number of rows, and {size!r} is none of these.")
+    if old and old.sample and size in ("auto", old.sample.rows):
+        shares = {one.name: one.share for one in old.sample.inputs}
+        return replace(request, sample=size, old_sample_rows=old.sample.rows, old_shares=shares)
+    whole = (
+        [one.name for one in old.inputs if (one.rows or 0) > Database.sampled_above] if old and size == "auto" else []
+    )
+    return replace(request, sample="off" if whole else size)
+
+
+@dataclass
+class Grading:
+    baseline: Baseline
+    plan: Plan
+    results: Results
+
+
+def grade(job: Job, runner: Runner) -> Grading:
+    """Ctrl-C or a lack of disk, memory or queries among the faults ends the run, with `stopped` in the results."""
+    options, request, journal = job.options, job.request, job.journal
+    call = fingerprint.of_call(job.dbt, request, options.get("fault_time_limit"))
+    if journal.header:
+        refuse_if_changed(journal.header.call, call)
+    elif options.get("resume"):
+        runner.notify(f"There is no unfinished run in {job.folder}, so this one starts from the beginning.")
+    baseline, plan = runner.prepare(request, options.get("strict", False))
+    if job.allowance.most and (plan.queries or 0) > job.allowance.most:
+        runner.notify(f"That is more than --max-queries {job.allowance.most}, so the run may stop early.")
+    journal.start(Header(now=request.now, today=job.today, call=call, build=fingerprint.of_build(baseline, plan)))
+    # It has the rows of an earlier run, which may have shown real values.
+    (job.folder / "suggestions.json").unlink(missing_ok=True)
+    write_plan(job.folder, plan.as_config(request.config))
+    tally, seconds_each = Tally(baseline, schedule(baseline, plan, request)), job.seconds_each(baseline)
+    positions = {experiment.change.id: at for at, experiment in enumerate(tally.experiments)}
+    for entry in journal.entries:
+        tally.add(positions[entry.change], entry.trial)
+    verified, was_interrupted, cause = 0, False, None
+    disagreements: list[str] = []
+    spot_checks: tuple[int, list[str]] = 0, []
+    try:
+        keep = _Saver(job, plan, tally).keep
+        runner.run(tally, seconds_each, keep)
+        if request.engine == "local" and tally.is_complete:
+            spot_checks = runner.spot_check(tally, request.seed, seconds_each, keep)
+        if options.get("verify") and tally.is_complete:
+            verified, disagreements = runner.verify(tally, options["verify"], request.seed, seconds_each)
+    except KeyboardInterrupt:
+        was_interrupted = True
+    except ResourceError as error:
+        was_interrupted, cause = True, str(error)
+    results = _gated(job, plan, tally)
+    results.stopped = "interrupted" if was_interrupted else "time_limit" if results.not_run else None
+    results.stop_cause, results.verified = cause, verified
+    results.spot_checks, results.spot_disagreements = spot_checks
+    results.failed_gates[:0] = disagreements
+    return Grading(baseline, plan, results)
+
+
+class _Saver:
+    """Tallies and journals every trial, and now and then writes the reports as a kill should leave them."""
+
+    def __init__(self, job: Job, plan: Plan, tally: Tally) -> None:
+        self._job, self._plan, self._tally = job, plan, tally
+        self._due = 0.0
+        self._save_if_due()
+
+    def keep(self, position: int, trial: Trial | None) -> None:
+        self._tally.add(position, trial)
+        self._job.journal.append(Entry(change=self._tally.experiments[position].change.id, trial=trial))
+        self._save_if_due()
+
+    def _save_if_due(self) -> None:
+        started = time.monotonic()
+        # A run that is killed must not cost the user the results that it was to be compared with.
+        if started < self._due or self._job.replaces_old_results:
+            return
+        results = _gated(self._job, self._plan, self._tally)
+        results.stopped, results.stop_cause = "interrupted", "The run was killed, or is still going."
+        write_results(self._job.folder, results)
+        self._due = started + max(_LEAST_SECONDS_BETWEEN_SAVES, (time.monotonic() - started) / _SHARE_OF_TIME_FOR_SAVES)
+
+
+def _gated(job: Job, plan: Plan, tally: Tally) -> Results:
+    results, options = tally.results(job.request.seed, plan.left_out), job.options
+    results.nothing_selected = bool(job.request.select) and gates.is_rightly_empty(results)
+    config, importance = job.request.config, dict(tally.baseline.importance)
+    results.settings = Settings(
+        select=job.request.select, served=config.served, ignore=config.ignore, importance=importance
+    )
+    # A waived fault fails no gate.
+    binding = results.model_copy(update={"faults": [fault for fault in results.faults if not fault.waived]})
+    limits: dict[str, tuple[Callable[[Results, Any], list[str]], float | None]] = {
+        "--fail-under": (gates.score_gate, options.get("fail_under")),
+        "--min-damage-stopped": (gates.damage_gate, options.get("min_damage_stopped")),
+        "--min-damage-blocked": (partial(gates.damage_gate, only_failures=True), options.get("min_damage_blocked")),
+        "--max-lag": (gates.lag_gate, options.get("max_lag")),
+        "--max-false-alarms": (gates.false_alarm_gate, options.get("max_false_alarms")),
+    }
+    results.gates = [flag for flag, (_, limit) in limits.items() if limit is not None]
+    failed = [line for gate, limit in limits.values() if limit is not None for line in gate(binding, limit)]
+    if old := job.old:
+        for fault in (fault for fault in old.faults if fault.definition.get("where") in plan.reworded):
+            fault.definition["where"] = plan.reworded[fault.definition["where"]]  # These are still the same rows.
+        results.gates.append("--against")
+        failed += gates.regressions(old, binding)
+        # A new waiver gets a worse verdict past the gates, but the reviewer still sees the scores fall.
+        settled = {fault.name for fault in old.faults if fault.waived}
+        shown = results.model_copy(
+            update={"faults": [f for f in results.faults if not (f.waived and f.name in settled)]}
+        )
+        results.previous, results.compared = gates.suites_before(old, shown), gates.suites_now(old, shown)
+        results.not_compared = gates.not_compared(old, binding)
+        results.new_risks, results.blind_spot = risks.new_risks(old, results), risks.blind_spot(old)
+        results.new_exemptions = new_exemptions(old, results)
+    if options.get("fail_on_new_risk"):
+        results.gates.append("--fail-on-new-risk")
+        failed += risks.risk_gate(results)
+    if results.gates:
+        failed += gates.lost_checkers(results)
+    results.failed_gates = list(dict.fromkeys(failed))
+    return results

@@ -1,1 +1,0 @@
-"""Keeping a run away from the user's database and files."""

@@ -1,0 +1,103 @@
+"""A worker on DuckDB, whose sandbox is a copy of the user's database files."""
+
+import os
+from dataclasses import replace
+
+from dyetest.common.sql import Connection
+from dyetest.databases.duckdb import DuckDB
+from dyetest.dbt.target import Target
+from dyetest.harness.checks.outside.launch import Launcher
+from dyetest.harness.checks.outside.suites import enrol_checkers
+from dyetest.harness.model.baseline import Baseline, Draft, SandboxDir
+from dyetest.harness.model.change import Patch
+from dyetest.harness.model.plans import Request
+from dyetest.harness.model.records import NodeRun
+from dyetest.harness.model.setup import Setup
+from dyetest.harness.workspaces.duckdb.catalog import attach_clean
+from dyetest.harness.workspaces.duckdb.clean_build import build_clean, freeze
+from dyetest.harness.workspaces.duckdb.copies import copy_database, copy_project_files
+from dyetest.harness.workspaces.duckdb.file_guard import FileGuard
+from dyetest.harness.workspaces.duckdb.workspace import DuckDBWorkspace, Sandbox
+from dyetest.harness.workspaces.next_batch import build_in_two_loads, judge_second_load
+from dyetest.harness.workspaces.site import Periods, Sampler, Site
+
+
+class DuckDBSite(Site):
+    sampled_above = DuckDB.sampled_above
+
+    def __init__(self, setup: Setup, target: Target) -> None:
+        folder = self._folder = SandboxDir(setup.folder / "sandbox")
+        folder.create()
+        os.chdir(folder.cwd)
+        self._guard = FileGuard(setup.scratch, setup.options.project_dir)
+        super().__init__(setup, target, self._guard, target.profiles_at(folder.databases, setup.limits))
+        has_plugins = any(target.rendered.get(key) for key in ("plugins", "filesystems"))
+        self._sandbox = Sandbox(folder, Launcher(setup.options.project_dir, folder, target.catalog), has_plugins)
+
+    def survey(self, request: Request) -> Draft:
+        for catalog, original in self.target.catalogs.items():
+            if original:
+                copy_database(original, self._folder.database(catalog))
+        return super().survey(request)
+
+    def build_clean(self, draft: Draft, request: Request, periods: Periods | None) -> None:
+        if _has_python(draft):
+            copy_project_files(self.setup.options.project_dir, self._folder.cwd)
+        workspace = self.open(draft, b"")
+        build_clean(self.dbt, self._folder, draft)
+        if periods and draft.scope.inputs:
+            judge_second_load(draft, self._load_twice(draft, periods))
+            freeze(self.dbt, self._folder, draft)
+        enrol_checkers(workspace.launch, draft, request.config.checkers)
+        self.manifest = self.dbt.saved_manifest
+
+    def take_whole(self, draft: Draft, periods: Periods | None) -> Draft:
+        return draft
+
+    def take_sample(self, whole: Draft, sampler: Sampler, periods: Periods | None) -> Draft:
+        """A second clean build, in a copy of the first."""
+        workspace = self.open(whole, b"")
+        with workspace.opened() as db:
+
+            def store(name: str, select: str) -> str:
+                db.fetch(f"create or replace temp table dyetest_{name} as {select}")
+                return f"temp.dyetest_{name}"
+
+            with workspace.clean_attached(db):
+                drawn = sampler.draw(db, whole, {name: table.source for name, table in whole.tables.items()}, store)
+            draft = workspace.baseline = sampler.start_from(whole, is_whole_at_hand=True)
+            draft.runs.update(workspace.build(db, Patch({name: f"select * from {drawn[name]}" for name in drawn})))
+        sampler.note_failures(draft)
+        draft = replace(draft, sandbox=SandboxDir(whole.sandbox.root.with_name("clean-sample")))
+        freeze(self.dbt, self._folder, draft)
+        if periods and draft.scope.inputs:
+            self._load_twice(draft, periods)
+            freeze(self.dbt, self._folder, draft)
+            sampler.note_failures(draft)
+        return draft
+
+    def open(self, baseline: Baseline, manifest: bytes) -> DuckDBWorkspace:
+        self.dbt.clock = baseline.clock
+        if not self.dbt.is_loaded:
+            self.dbt.load(manifest)
+        if self._sandbox.has_plugins or _has_python(baseline):
+            self._guard.watch_python()
+        return DuckDBWorkspace(self.dbt, self._sandbox, baseline)
+
+    def open_whole(self, sampled: Baseline) -> DuckDBWorkspace:
+        return self.open(sampled.whole, b"")
+
+    def clean_data(self, baseline: Baseline) -> Connection:
+        db = self.dbt.connect_overlay("planning")
+        attach_clean(db, baseline.sandbox, baseline.catalogs)
+        return db
+
+    def _load_twice(self, draft: Draft, periods: Periods) -> dict[str, NodeRun]:
+        workspace = self.open(draft, b"")
+        with workspace.opened() as db, workspace.clean_attached(db):
+            newest = periods(db.local, draft)
+        return build_in_two_loads(workspace, draft, newest)
+
+
+def _has_python(baseline: Baseline) -> bool:
+    return any(node.python for node in baseline.project.nodes.values())

@@ -1,0 +1,79 @@
+"""A workspace on a server. dbt and replay both work in one overlay."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from dyetest.databases.base import Database
+from dyetest.databases.server import Server
+from dyetest.dbt.graph import Node
+from dyetest.harness.driver.warm_dbt import Dbt
+from dyetest.harness.model.baseline import Baseline, run_by_dbt
+from dyetest.harness.model.change import Patch
+from dyetest.harness.model.records import NodeRun
+from dyetest.harness.workspaces.server.overlay import InPlace, ServerOverlay
+from dyetest.harness.workspaces.workspace import Workspace
+
+
+@dataclass
+class Schemas:
+    """A worker's own. Its workspaces take turns in them."""
+
+    server: Server
+    shown: ServerOverlay | None = None
+    has_functions: bool = False
+
+
+class ServerWorkspace(Workspace):
+    def __init__(self, dbt: Dbt, schemas: Schemas, baseline: Baseline) -> None:
+        super().__init__(dbt, baseline)
+        self._schemas, self._server = schemas, schemas.server
+        self._overlay: ServerOverlay | None = None
+
+    @contextmanager
+    def opened(self) -> Iterator[Database]:
+        yield self.overlay().db
+
+    def replay_obstacle(self) -> str | None:
+        return None if self._server.can_replay else f"there is no replay on {self.dbt.adapter().type()}"
+
+    def overlay(self, anew: bool = False) -> ServerOverlay:
+        schemas = self._schemas
+        self._server.claim()
+        self._server.preamble = self.dbt.clock.preamble
+        if schemas.shown and schemas.shown is not self._overlay:
+            schemas.shown.clear()
+        overlay = schemas.shown = self._overlay = self._overlay or self._new_overlay()
+        functions = self.baseline.project.of_kind("function") & self.baseline.scope.nodes
+        if functions and not schemas.has_functions:
+            overlay.restore_all_but([])
+            self.dbt.build(functions)
+            schemas.has_functions = True
+        return overlay
+
+    def _new_overlay(self) -> ServerOverlay:
+        return ServerOverlay(self._server, self.baseline)
+
+    def build(self, db: Database, patch: Patch, from_nothing: bool = True) -> dict[str, NodeRun]:
+        overlay, reach = self.overlay(), self.baseline.reach(patch)
+        overlay.make_way_for(self.baseline.roots_of(patch), reach)
+        overlay.inject(patch.rows)
+        built = [node for node in reach if run_by_dbt(node)]
+        for node in (node for node in built if node.relation and (from_nothing or not node.keeps_state)):
+            overlay.hand_over(node)
+        with self.dbt.edited(patch.sql):
+            return self.dbt.build({node.id for node in built})
+
+    def keep(self, db: Database, node: Node, number: int) -> str:
+        server = self._server
+        copy = server.relation(f"{server.worker.clean_prefix}0", f"dyetest_earlier_{number}")
+        server.copy(str(node.relation), copy)
+        return str(copy)
+
+
+class CleanWorkspace(ServerWorkspace):
+    """For building in the clean schemas themselves."""
+
+    def __init__(self, dbt: Dbt, server: Server, baseline: Baseline) -> None:
+        super().__init__(dbt, Schemas(server, has_functions=True), baseline)
+        self._overlay = InPlace(server, baseline)

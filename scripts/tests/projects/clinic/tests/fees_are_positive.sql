@@ -1,0 +1,1 @@
+select * from {{ ref('bills') }} where fee < 0

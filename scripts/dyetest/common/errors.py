@@ -30,6 +30,10 @@ class ServerError(DyetestError):
     """The database server can't be reached, or can't go on. That says nothing about a fault."""
 
 
+class Disturbed(ServerError):
+    """A query was stopped, or its connection was lost. Another try may go through."""
+
+
 class ResourceError(DyetestError):
     """The machine ran out of disk or memory. That says nothing about the project."""
 

@@ -26,6 +26,9 @@ class BigQuery(Server):
         types = {field.name: (_TYPES.get(field.field_type, field.field_type), field.mode) for field in fields}
         return {name: f"ARRAY<{own}>" if mode == "REPEATED" else own for name, (own, mode) in types.items()}
 
+    def time_zone(self) -> str:
+        return "UTC"
+
     def quote(self, name: str) -> str:
         return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`"
 

@@ -176,6 +176,9 @@ class Postgres(Server):
     def _create_schema(self, name: str) -> None:
         self.fetch(f"create schema if not exists {name}")
 
+    def time_zone(self) -> str:
+        return str(self.fetch("select current_setting('timezone')")[0][0])
+
     def _readers(self, schema: str) -> list[str]:
         return [name for (name,) in self.fetch(catalog.SCHEMA_GRANTEES.format(literal(schema)))]
 

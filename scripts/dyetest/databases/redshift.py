@@ -14,6 +14,9 @@ class Redshift(Server):
     def fetch(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
         return super().fetch(unbound(sql), parameters)
 
+    def time_zone(self) -> str:
+        return str(self.fetch("select current_setting('timezone')")[0][0])
+
     def _readers(self, schema: str) -> list[str]:
         """The views of privileges show a user only their own. This also counts groups, roles and scoped grants."""
         may_enter = f"has_schema_privilege(usename, {literal(schema)}, 'usage')"

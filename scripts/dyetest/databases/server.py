@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from dyetest.common.errors import ServerError, gist, listed
+from dyetest.common.errors import Disturbed, ServerError, gist, listed
 from dyetest.common.sql import Columns, Connection, QueryError, Relation, cause_of
 from dyetest.databases.base import Database, Row, with_sources
 from dyetest.databases.disturbances import is_disturbance
@@ -73,6 +73,10 @@ class Server(Database):
             columns = adapter.get_columns_in_relation(self._relation(relation.schema, relation.name))
         declared = {column.name: column.data_type for column in columns}
         return {name: declared.get(name, own) for name, own in seen.items()}
+
+    def time_zone(self) -> str:
+        """Of this session. Raises QueryError where it can't be asked."""
+        return str(self.fetch("select current_timezone()")[0][0])
 
     def collations(self, relation: Relation) -> dict[str, str]:
         """The COLLATE clause of each column that does not have the database's."""
@@ -340,5 +344,5 @@ def is_breakdown(error: BaseException) -> bool:
     return type(error).__name__ == "FailedToConnectError" or bool(error.__cause__ and is_breakdown(error.__cause__))
 
 
-def unreachable(error: Exception) -> ServerError:
-    return ServerError(f"Can't reach the server: {gist(error).rstrip('.')}. `dbt debug` checks the connection.")
+def unreachable(error: Exception) -> Disturbed:
+    return Disturbed(f"Can't reach the server: {gist(error).rstrip('.')}. `dbt debug` checks the connection.")

@@ -125,11 +125,24 @@ def test_only_a_test_that_reads_a_change_is_evaluated_on_the_whole_data(sampled)
     assert by_name(sampled)["three_wild_amounts"].on_whole_data == ["revenue_has_a_floor"]
 
 
-def test_figures_from_the_sample_say_so_and_one_row_does_little_damage(sampled, project):
-    fault = by_name(sampled)["one_lost_order"]
-    assert fault.sampled and fault.effect.endswith("in the sample")
+def test_figures_from_the_sample_say_so_and_a_findings_are_of_the_whole_data(sampled, project):
+    noticed, missed = by_name(sampled)["three_wild_amounts"], by_name(sampled)["one_lost_order"]
+    assert noticed.sampled and noticed.effect.endswith("in the sample")
+    assert not missed.sampled and missed.row_counts["stg_orders"] == 29_999
     assert by_name(sampled)["one_amount_doubled"].damage < 0.1
     assert "Sampled by" in (project / "target/sampled/summary.md").read_text()
+
+
+def test_a_few_large_rows_do_not_distort_a_finding(tmp_path):
+    project = fixture_project("daily_orders", tmp_path)
+    bills = "select n as id, if(n % 1000 = 17, 10000, 10) as amount from range(5000) t(n)"
+    query(project / "fixture.duckdb", f"create table raw.bills as {bills}")
+    (project / "models/bills.sql").write_text("select * from {{ source('billing', 'bills') }}")
+    (project / "models/bills.yml").write_text("sources: [{name: billing, schema: raw, tables: [{name: bills}]}]")
+    lost = {"name": "lost", "input": "billing.bills", "kind": "set_constant", "column": "amount", "value": "0"}
+    config = faults(lost | {"where": "id = 17"}, inputs={"billing.bills": {"key": ["id"]}}, served=["bills"])
+    (fault,) = grade(project, config=config, sample=100, select="+bills").faults
+    assert fault.effect == "Total amount in bills went from 99,950 to 89,950"
 
 
 @pytest.mark.parametrize("size", [0, -5, 0.1, "half", True])

@@ -169,16 +169,18 @@ def test_a_second_ctrl_c_keeps_the_results_and_tells_of_the_schemas(shop, tmp_pa
     assert (shop.project / "target" / "dyetest" / "results.json").exists()
 
 
-def test_a_lost_connection_is_no_verdict(shop, tmp_path):
-    process = shop.start_hanging(tmp_path, "--engine", "dbt")
-    shop.ask(f"select pg_terminate_backend({shop.sleepers()[0][0]})")
-    assert (process.wait(), shop.scratch()) == (2, set())
-
-
-def test_a_run_that_loses_every_connection_drops_its_schemas(shop, tmp_path):
-    process = shop.start_hanging(tmp_path)
-    shop.ask(f"select pg_terminate_backend(pid) from pg_stat_activity where usename = '{shop.reader['PGUSER']}'")
-    assert (process.wait(), shop.scratch()) == (2, set())
+@pytest.mark.parametrize("engine", ["dbt", "auto"])
+def test_a_fault_that_loses_every_connection_is_tried_again_and_is_then_unknown(shop, tmp_path, engine):
+    process = shop.start_hanging(tmp_path, "--engine", engine)
+    for _ in range(2):
+        while not shop.sleepers():
+            assert process.poll() is None
+            time.sleep(0.2)
+        own = f"usename = '{shop.reader['PGUSER']}'"
+        shop.ask(f"select pg_terminate_backend(pid, 5000) from pg_stat_activity where {own}")
+    assert (process.wait(), shop.scratch()) == (0, set())
+    (fault,) = json.loads((shop.project / "target/dyetest/results.json").read_text())["faults"]
+    assert fault["outcome"] == "unknown" and "Can't reach the server" in fault["note"]
 
 
 def test_a_run_and_its_lease_outlast_an_idle_session_timeout(shop, tmp_path):
@@ -246,3 +248,23 @@ def test_what_varies_by_itself_hides_no_fault(postgres, tmp_path, monkeypatch, e
         "trimmed_away": ("inert", []),
         "an_hour_early": ("missed", ["ages"]),
     }
+
+
+def test_a_tie_that_a_large_sort_breaks_by_luck_is_no_miss(shop):
+    """Each list has one item with two newest prices, in another place."""
+    shop.ask("""
+        create table raw.prices as
+        select n as id, n * 37 % 1009 as item, n * 7 % 1000 as price, 'x' as note from generate_series(1, 1000) as n;
+        grant select on raw.prices to public
+    """)
+    models = {f"list_{n}": f"case when id = {n * 97} then 37 * {n} else item end" for n in range(1, 9)}
+    for name, item in models.items():
+        ranked = f"select {item} as item, price, row_number() over (partition by {item} order by length(note)) as place"
+        source = "{{ source('lists', 'prices') }}"
+        shop.add({f"models/lists/{name}.sql": f"select item, price from ({ranked} from {source}) as p where place = 1"})
+    shop.add({"models/lists/prices.yml": "sources: [{name: lists, schema: raw, tables: [{name: prices}]}]"})
+    moved = "select * replace ('y' as note) from input order by md5(cast(id as varchar))"
+    config = faults({"name": "moved", "input": "lists.prices", "kind": "sql", "sql": moved})
+    results = grade(shop.project, config=config, select="lists")
+    assert results.unstable == {name: ["price"] for name in models}
+    assert results.faults[0].rows and results.faults[0].outcome in ("inert", "unknown")

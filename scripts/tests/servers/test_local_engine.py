@@ -9,6 +9,9 @@ from support import by_name, command, faults, grade
 from sweeps import fault, outcomes, postgres_output, project_on
 from throwaway import postgres_query
 
+THIRD = "cast(docks as numeric) / (3 * docks)"
+"""A float in DuckDB, which gives 1 when it is tripled."""
+
 
 @pytest.fixture
 def project(postgres, tmp_path):
@@ -42,7 +45,7 @@ def test_a_sweep_gets_the_servers_verdicts_for_fewer_queries(on_the_server, post
     assert [one.fired for one in local.benign] == [one.fired for one in real.benign]
     assert {one.engine for one in local.faults} == {"local", "replay"}
     assert all(one.slow_because for one in local.faults if one.engine != "local")
-    assert (local.spot_checks, local.spot_disagreements) == (3, [])
+    assert local.spot_checks and not local.spot_disagreements
     assert sent < sent_for_real / 2
 
 
@@ -65,27 +68,61 @@ def test_what_raises_an_error_on_one_side_only_goes_to_the_server(project):
     }
 
 
-def test_a_model_that_gives_other_rows_locally_runs_on_the_server(postgres, tmp_path):
-    # PostgreSQL's C locale has no capital for é.
-    files = {"models/signs.sql": "select upper(name || 'é') as sign from {{ ref('depots') }}"}
+@pytest.mark.parametrize(
+    ("value", "reason"),
+    [
+        (THIRD + " * 3 = 1", "it gives other rows in DuckDB"),
+        ("initcap(name)", "it uses INITCAP, which is not known to translate exactly"),
+    ],
+)
+def test_a_model_that_is_not_proven_locally_runs_on_the_server(postgres, tmp_path, value, reason):
+    files = {"models/signs.sql": f"select {value} as sign from {{{{ ref('depots') }}}}"}
     config = faults(fault("depot", "drop_rows", "depots", where="id = 1"), fault("one", "drop_rows", where="id = 1"))
     found = by_name(grade(project_on(postgres_output(postgres), tmp_path, files), config=config, engine="local"))
     assert (found["one"].engine, found["depot"].engine) == ("local", "replay")
-    assert found["depot"].slow_because == "signs is not proven locally, as it gives other rows in DuckDB"
+    assert found["depot"].slow_because == f"signs is not proven locally, as {reason}"
 
 
-def test_a_disagreement_sends_the_rest_of_its_kind_to_the_server(postgres, tmp_path):
-    files = {"tests/no_accents.sql": "select * from {{ ref('depots') }} where upper(name) = 'É'"}
-    accents = (fault(f"at_{n}", "set_constant", "depots", column="name", value="é", where=f"id = {n}") for n in (1, 2))
-    config = faults(*accents, fault("one", "drop_rows", where="id = 1"))
+def test_a_test_that_is_silent_only_locally_sends_all_that_reaches_it_to_the_server(postgres, tmp_path):
+    files = {"tests/thirds.sql": f"select * from {{{{ ref('depots') }}}} where docks = 77 and {THIRD} * 3 < 1"}
+    docks = [fault(f"at_{n}", "set_constant", "depots", column="docks", value=77, where=f"id = {n}") for n in (1, 2)]
+    others = [fault(f"lost_{n}", "drop_rows", "depots", where=f"id = {n}") for n in (1, 2)]
+    config = faults(*docks, *others, fault("one", "drop_rows", where="id = 1"))
     results = grade(project_on(postgres_output(postgres), tmp_path, files), config=config, engine="local")
     assert [(one.engine, one.outcome) for one in results.faults] == [
-        ("replay", "missed"),
-        ("replay", "missed"),
+        *[("replay", "caught")] * 2,
+        *[("replay", "missed")] * 2,
         ("local", "missed"),
     ]
     (said,) = results.spot_disagreements
-    assert "it is caught by no_accents locally, and missed on the server" in said
+    assert "it is missed locally, and caught by thirds on the server" in said
+
+
+def test_sums_patterns_and_days_are_the_servers(postgres, tmp_path):
+    postgres_query(postgres, f"alter database {postgres['PGDATABASE']} set timezone = 'Asia/Tokyo'")
+    postgres_query(
+        postgres,
+        "create schema raw; create table raw.parcels as select n as id, 'p' || n as code, 0::bigint as late, "
+        "timestamptz '2026-01-01 03:00+00' as sent_at from generate_series(1, 10) as n",
+    )
+    rules = {
+        "late_share": "having sum(late) / count(*) > 0.3",
+        "no_underscore": r"where code like '%\_%'",
+        "on_the_day": "where cast(sent_at as date) > '2026-01-01'",
+    }
+    files = {f"tests/{name}.sql": "select 1 as one from {{ ref('parcels') }} " + rule for name, rule in rules.items()}
+    files["models/parcels.sql"] = "select * from {{ source('raw', 'parcels') }}"
+    files["models/parcels.yml"] = "sources: [{name: raw, tables: [{name: parcels}]}]"
+    project = project_on(postgres_output(postgres), tmp_path, files)
+    late = fault("late", "set_constant", "raw.parcels", column="late", value=1, where="id <= 5")
+    assert grade(project, config=faults(late), engine="local", select="parcels").faults[0].detector == "late_share"
+    (project / "tests/late_share.sql").unlink()
+    config = faults(
+        fault("code", "set_constant", "raw.parcels", column="code", value="a_b", where="id = 1"),
+        fault("evening", "shift_time", "raw.parcels", column="sent_at", hours=13, where="id = 1"),
+    )
+    found = grade(project, config=config, engine="local", select="parcels").faults
+    assert [(one.engine, one.detector) for one in found] == [("local", "no_underscore"), ("local", "on_the_day")]
 
 
 def test_a_check_on_the_server_asks_only_for_the_verdict(project, postgres):

@@ -92,7 +92,8 @@ class Replay(Bench):
         return trial
 
     def rebuild(self, patch: Patch) -> dict[str, NodeRun]:
-        """Runs every node that the patch reaches, changed or not. The overlay must be clean now."""
+        """Runs every node that the patch reaches, changed or not."""
+        self._overlay.restore_all_but([])
         nodes = [node for node in self.baseline.reach(patch) if run_by_dbt(node)]
         if obstacle := next(filter(None, (self._obstacles[node.id] for node in nodes)), None):
             raise Declined(obstacle)

@@ -1,6 +1,6 @@
 """A second clean build, with the inputs in reverse order and other random numbers, shows what varies by itself."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 import duckdb
@@ -9,6 +9,7 @@ from dyetest.common.sql import Columns
 from dyetest.databases.base import Database
 from dyetest.dbt.graph import Node
 from dyetest.harness.execute.replay import Replay
+from dyetest.harness.execute.ties import tie_breaks
 from dyetest.harness.model.baseline import Baseline, Draft
 from dyetest.harness.model.change import Patch
 from dyetest.harness.model.clock import USES_CHANCE, Clock
@@ -28,11 +29,14 @@ Judge = Callable[[Draft, dict[str, NodeRun]], None]
 def check_with_dbt(workspace: Workspace, judge: Judge) -> Draft:
     draft = workspace.baseline.draft()
     with workspace.dbt.at(_other_chance(draft.clock)), workspace.opened() as db:
-        runs = workspace.build(db, _reversed_inputs(draft))
-        draft.runs.update({hook: runs[hook] for hook in PROJECT_HOOKS if hook in runs and runs[hook].status == "error"})
-        judge(draft, runs)
-        with workspace.clean_attached(db):
-            _note_what_varies(db, draft, runs)
+        for patch in _other_builds(db, draft):
+            runs = workspace.build(db, patch)
+            draft.runs.update(
+                {hook: runs[hook] for hook in runs.keys() & PROJECT_HOOKS if runs[hook].status == "error"}
+            )
+            judge(draft, runs)
+            with workspace.clean_attached(db):
+                _note_what_varies(db, draft, runs)
     return draft
 
 
@@ -41,10 +45,21 @@ def check_by_replay(replay: Replay, judge: Judge) -> Draft | None:
     if any(draft.run_of(hook).hooks for hook in PROJECT_HOOKS):
         return None  # A hook may fail when it runs again.
     with replay.at(_other_chance(draft.clock)) as db:
-        runs = replay.rebuild(_reversed_inputs(draft))
-        judge(draft, runs)
-        _note_what_varies(db, draft, runs)
+        for patch in _other_builds(db, draft):
+            runs = replay.rebuild(patch)
+            judge(draft, runs)
+            _note_what_varies(db, draft, runs)
     return replace(draft, was_replayed=True)
+
+
+def _other_builds(db: Database, draft: Draft) -> Iterator[Patch]:
+    yield _reversed_inputs(draft)
+    if seeding := replace(_other_chance(draft.clock), uses_chance=True).preamble:
+        usual, db.preamble = db.preamble, seeding
+        try:
+            yield from tie_breaks(db, draft)
+        finally:
+            db.preamble = usual
 
 
 def leave_out_unsteady(draft: Draft, runs: dict[str, NodeRun]) -> None:
@@ -66,14 +81,15 @@ def _reversed_inputs(baseline: Baseline) -> Patch:
 
 def _note_what_varies(db: Database, baseline: Draft, runs: dict[str, NodeRun]) -> None:
     for node in baseline.project.in_order(runs.keys() & baseline.contents.keys() & baseline.scope.nodes):
-        if variation := _variation(db, baseline, node):
+        if variation := _variation(db, baseline, node, baseline.variations.get(node.id)):
             baseline.variations[node.id] = variation
 
 
-def _variation(db: Database, baseline: Baseline, node: Node) -> Variation | None:
+def _variation(db: Database, baseline: Baseline, node: Node, known: Variation | None) -> Variation | None:
+    """It takes in what is `known` from other builds."""
     first, copy, built = baseline.contents[node.id], baseline.copies.get(node.id), str(node.relation)
     second = db.measure(built, first)
-    if second.reads_like(first):
+    if second.reads_like(first) or (known and known.steady_digest is None):
         return None
     sql = "\n".join(baseline.run_of(one).sql for one in [node.id, *baseline.project.above([node.id])])
     variation = Variation((first.rows or 0, second.rows or 0), bool(USES_CHANCE.search(sql)))
@@ -86,7 +102,9 @@ def _variation(db: Database, baseline: Baseline, node: Node) -> Variation | None
     def agree(names: Collection[str]) -> bool:
         return digest(copy, names) == digest(built, names)
 
-    steady = _steady_columns(first.columns, agree) if first.rows == second.rows else []
+    unsteady = {*known.columns, *known.stamps} if known else set()
+    others = {name: own for name, own in first.columns.items() if name not in unsteady}
+    steady = _steady_columns(others, agree) if first.rows == second.rows else []
     variation.steady_digest = digest(copy, steady) if first.rows == second.rows else None
     varying = {name: own for name, own in first.columns.items() if name not in steady}
     variation.stamps = frozenset(name for name in varying if reads_no_data(baseline, node.id, name))
@@ -97,9 +115,13 @@ def _variation(db: Database, baseline: Baseline, node: Node) -> Variation | None
             # A row that differs is counted on both sides.
             most = 2 * min(variation.row_counts[0] // 3, _MOST_VARYING_ROWS)
             rows = db.row_difference(copy, built, first.columns, [*steady, name], most)
-            is_few = rows is not None and sum(map(abs, rows.values())) <= most
             (filled, total), (filled_again, total_again) = before[name], after[name]
             sums = None if total is None or total_again is None else (total, total_again)
+            if known and (seen := known.columns.get(name)):
+                is_alike = known.steady_digest == variation.steady_digest
+                rows = seen.rows | rows if is_alike and seen.rows is not None and rows is not None else None
+                sums = max(filter(None, [sums, seen.sums]), key=lambda pair: abs(pair[0] - pair[1]), default=None)
+            is_few = rows is not None and sum(map(abs, rows.values())) <= most
             variation.columns[name] = VaryingColumn(rows if is_few else None, (filled, filled_again), sums)
     except duckdb.Error:
         variation.is_comparable = False

@@ -67,8 +67,6 @@ class Table:
     """For a copy of a server's relation, the types that it has there."""
     collations: dict[str, str] = field(default_factory=dict)
     """The COLLATE clause of each column that has one there."""
-    is_sample: bool = False
-    """Whether what is planned on these rows must also make sense on the whole data."""
 
     @property
     def is_csv(self) -> bool:

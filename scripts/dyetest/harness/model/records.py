@@ -76,8 +76,6 @@ class Trial:
     """The tests that were evaluated on the whole data, in a trial on the sample."""
     is_sampled: bool = False
     """Whether a sample stood for any of the data that it reached."""
-    on_whole: bool = False
-    """Whether the sample was passed over."""
     slow_because: str | None = None
     ended: Literal["timeout", "died"] | None = None
     doubt: str | None = None

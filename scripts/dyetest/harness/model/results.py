@@ -269,6 +269,7 @@ class Suggestion(BaseModel):
     """Whether it has limits that come from the data."""
     damage_stopped: float | None = None
     """With it and those before it, on faults that took no part in choosing them."""
+    damage_blocked: float | None = None
 
 
 class LeftOut(BaseModel):

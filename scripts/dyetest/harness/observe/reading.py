@@ -15,7 +15,7 @@ _NUMBERING = ("uuid", "gen_random_uuid", "nextval")
 
 def may_read_unnamed_columns(sql: str, dialect: str) -> bool:
     """Passing on a column with `*` is not reading it. Comparing rows, or taking columns by position, is."""
-    query = _parsed(sql, dialect)
+    query = parsed(sql, dialect)
     if query is None:
         return bool(sql.strip())
     stars = [star.parent if isinstance(star.parent, exp.Column) else star for star in query.find_all(exp.Star)]
@@ -60,12 +60,13 @@ def _definitions(baseline: Baseline, model: str, column: str, *hints: str) -> It
     for sql in (baseline.run_of(one).sql for one in [model, *baseline.project.above([model])]):
         text = sql.lower()
         is_hinted = column.lower() in text and (not hints or any(hint in text for hint in hints))
-        if is_hinted and (query := _parsed(sql, baseline.dialect)):
+        if is_hinted and (query := parsed(sql, baseline.dialect)):
             yield from (alias.this for alias in query.find_all(exp.Alias) if alias.alias.lower() == column.lower())
 
 
 @lru_cache(maxsize=512)
-def _parsed(sql: str, dialect: str) -> exp.Expr | None:
+def parsed(sql: str, dialect: str) -> exp.Expr | None:
+    """The same tree for every caller, so copy it before an edit."""
     try:
         query = sqlglot.parse_one(sql, dialect=dialect or None)
     except (SqlglotError, RecursionError):

@@ -137,8 +137,7 @@ class Growth:
         own = number.replace("{}", quote(column.name))
         distance, source = f"max({own}) - min({own}) filter ({chosen}) + 1", roles.table.source
         offset, numbered = self._db.execute(f"select {distance}, count({own}) from {source}").fetchall()[0]
-        if roles.table.is_sample and offset:
-            offset = f"(select {distance} from {source})"  # The whole data has keys that the sample lacks.
+        offset = offset and f"(select {distance} from {source})"  # The change may be made among more rows than these.
         if column.is_number:
             return f"({number} + {offset or 0})"
         if numbered == column.filled and column.type == "VARCHAR" and column.longest < 32:

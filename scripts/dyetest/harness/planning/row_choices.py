@@ -190,15 +190,9 @@ def choose_rows(
     is_nameable = plain_key and None not in values and all(map(partial(may_name, roles.name), roles.key, values))
     if wanted == 1 and is_nameable:
         conditions += [f"{name} = {literal(value)}" for name, value in zip(key, values, strict=True)]
-    elif roles.table.is_sample and wanted > 1:
-        # The same share of the whole data, unless that leaves the sample fewer than two rows.
-        second = fetch(lot, "order by 1 limit 1 offset 1")[0][0]
-        below = max(round(256 * _SHARES[row_choice.size]), int(second[:2], 16) + 1)
-        if below > 0xFF:
-            return None
-        conditions.append(f"{lot} < '{below:02x}'")
     else:
-        conditions.append(f"{lot} {'=' if roles.table.is_sample else '<='} '{last}'")
+        # The digests are spread evenly, so among more rows this chooses about the same share.
+        conditions.append(f"{lot} {'=' if wanted == 1 else '<='} '{last}'")
     amount = _AMOUNTS[row_choice.size]
     amount = "some rows" if row_choice.size == "many" and total < 10 else amount
     where, about = " and ".join(dict.fromkeys(conditions)), " in ".join([amount, *words])

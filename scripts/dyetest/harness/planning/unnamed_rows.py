@@ -31,8 +31,8 @@ def without_values(
     for name in roles.columns:
         found = re.search(rf"(^|(?<= and )){re.escape(plain(name))} = {_TEXT}", where)
         if found and not may_name(roles.name, name, value := found[2].replace("''", "'")):
-            # In the whole data, a rank among the sample's keys means another row. It must still be one of these.
-            among = f"{where[: found.start()]}true" if name in roles.key and roles.table.is_sample else None
+            # Among other rows, a key's rank means another row. It must still be one of these.
+            among = f"{where[: found.start()]}true" if name in roles.key else None
             ranked = _by_rank(db, roles, roles.table.name, plain(name), value, name not in roles.key, among)
             where = where[: found.start(2) - 1] + ranked + where[found.end() :]
 

@@ -48,10 +48,10 @@ def _show_suggestions(screen: Screen, results: Results) -> None:
     screen.heading(f"Today, the suite '{name}' scores {suite_text(results, name)}")
     for line in [*extent_lines(results), *doubt_lines(results, name)[:_MOST_LINES]]:
         screen.line(line, 2)
-    title = f"{counted(len(suggestions), 'test')} to add, with the share of damage noticed up to each"
+    title = f"{counted(len(suggestions), 'test')} to add, with the share of damage noticed and blocked up to each"
     screen.heading(title if suggestions else "No test that was tried stops more damage than yours.")
     for number, found in enumerate(suggestions, 1):
-        stopped = share_text(found.damage_stopped)
+        stopped = f"{share_text(found.damage_stopped)} {share_text(found.damage_blocked)}"
         screen.line(
             f"{number:>2}. {stopped}  {found.name}, in {found.file}"
             + " (only warns)" * ("severity: warn" in found.yaml),

@@ -90,11 +90,12 @@ def show_scores(screen: Screen, results: Results) -> None:
             name,
             score_text(scores[name]),
             share_text(scores[name].damage_stopped),
+            share_text(scores[name].damage_blocked),
             alarms[name] if by == "input" else None,
         ]
         for by, scores in groups.items()
         for name in lowest(scores)
     ]
-    rows += [["dimension", "accuracy", "not measured", None, None]]
-    header = ["by", "name", "score", "damage noticed", "false alarms"]
+    rows += [["dimension", "accuracy", "not measured", None, None, None]]
+    header = ["by", "name", "score", "damage noticed", "blocked", "false alarms"]
     screen.table(header, rows, right=header[3:])

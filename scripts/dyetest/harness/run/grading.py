@@ -27,6 +27,7 @@ from dyetest.harness.reports.files import write_plan, write_results
 from dyetest.harness.run import fingerprint
 from dyetest.harness.run.journal import Entry, Header, Journal, refuse_if_changed
 from dyetest.harness.run.runner import Runner, schedule
+from dyetest.harness.run.second_opinions import SecondOpinions
 from dyetest.harness.scoring import gates, risks
 from dyetest.harness.scoring.exemptions import new_exemptions
 from dyetest.harness.scoring.summary import Tally
@@ -202,10 +203,12 @@ def grade(job: Job, runner: Runner) -> Grading:
     try:
         keep = _Saver(job, plan, tally).keep
         runner.run(tally, seconds_each, keep)
-        if request.engine == "local" and tally.is_complete:
-            spot_checks = runner.spot_check(tally, request.seed, seconds_each, keep)
-        if options.get("verify") and tally.is_complete:
-            verified, disagreements = runner.verify(tally, options["verify"], request.seed, seconds_each)
+        opinions = SecondOpinions(runner, tally, seconds_each, keep)
+        if tally.is_complete:
+            spot_checks = opinions.from_the_server()
+        if tally.is_complete:
+            opinions.from_the_whole_data()
+            verified, disagreements = opinions.from_dbt(options.get("verify", 0), request.seed)
     except KeyboardInterrupt:
         was_interrupted = True
     except ResourceError as error:

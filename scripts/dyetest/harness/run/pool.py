@@ -14,7 +14,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from dyetest.common.errors import BuildError, OutOfMemory
+from dyetest.common.errors import BuildError, Disturbed, OutOfMemory
 from dyetest.common.machine import memory_for
 from dyetest.common.options import DbtOptions
 from dyetest.databases.budget import QueryBudget
@@ -39,7 +39,8 @@ _DROPPED_VARIABLES = (
     "EVENT_TIME_END",
 )
 
-
+_TRIES = 2
+_DISTURBED = "Its queries were stopped each time, and not by its data. Run again when the warehouse is less busy."
 DIED = f"A worker process died, most likely because the system killed it for lack of memory. {MORE_MEMORY}"
 
 
@@ -175,7 +176,7 @@ class Pool:
                         position, experiment = next(pending, (0, None))
                     if experiment is None:
                         return
-                    finished.put((position, self._run_one(slot, experiment, seconds_each)))
+                    finished.put((position, self._run_one(slot, baseline, experiment, seconds_each)))
             except BaseException as error:
                 finished.put(error)
 
@@ -195,19 +196,26 @@ class Pool:
             thread.join()
         self._is_running = False
 
-    def _run_one(self, slot: int, experiment: Experiment, seconds: float) -> Trial:
-        try:
-            trial: Trial = self.workers[slot].call("run", experiment, deadline=time.monotonic() + seconds)
-            return trial
-        except (BuildError, OutOfMemory) as error:
-            trial = Trial("dbt", ended="died", note=str(error))
-        except WorkerLost as lost:
-            note = f"stopped after {seconds:.0f} s" if lost.timed_out else DIED
-            trial = Trial("dbt", ended="timeout" if lost.timed_out else "died", note=note)
-        with self._lock:
-            if not self._closed:
-                self.workers[slot].close()
-                self.workers[slot] = self._spawn(slot)
+    def _run_one(self, slot: int, baseline: Baseline, experiment: Experiment, seconds: float) -> Trial:
+        """After anything but an answer, it is not known what the worker has left, so it is replaced."""
+        for _ in range(_TRIES):
+            worker = self.prepared(slot, baseline)
+            try:
+                trial: Trial = worker.call("run", experiment, deadline=time.monotonic() + seconds)
+                return trial
+            except Disturbed as error:
+                trial = Trial("dbt", doubt=_DISTURBED, note=str(error))
+            except (BuildError, OutOfMemory) as error:
+                trial = Trial("dbt", ended="died", note=str(error))
+            except WorkerLost as lost:
+                note = f"stopped after {seconds:.0f} s" if lost.timed_out else DIED
+                trial = Trial("dbt", ended="timeout" if lost.timed_out else "died", note=note)
+            with self._lock:
+                if not self._closed:
+                    self.workers[slot].close()
+                    self.workers[slot] = self._spawn(slot)
+            if trial.ended or self._closed:
+                break
         return trial
 
     def _spawn(self, slot: int) -> Worker:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
-from random import Random
 from typing import Any, TypeVar
 
 from dyetest.common.errors import BuildError, ConfigError, DyetestError, OutOfMemory, listed
@@ -20,12 +19,10 @@ from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.change import Change, Experiment
 from dyetest.harness.model.plans import Progress, Request
 from dyetest.harness.model.records import Trial
-from dyetest.harness.model.results import FaultResult, LeftOut
+from dyetest.harness.model.results import LeftOut
 from dyetest.harness.run.pool import DIED, Pool, WorkerLost
 from dyetest.harness.sampling.summary import summarise_sample
-from dyetest.harness.scoring.gates import disagreement, local_disagreement, sample_disagreement
 from dyetest.harness.scoring.summary import Tally
-from dyetest.harness.workspaces.server.cost import SPOT_CHECKS
 
 _MOST_FAULTS_WITH_SAMPLES = 25
 _SECONDS_TO_LEAVE = 600
@@ -85,63 +82,18 @@ class Runner:
     def notify(self, text: str) -> None:
         self._report(Progress(text, is_notice=True))
 
-    def verify(self, tally: Tally, count: int, seed: int, seconds_each: float) -> tuple[int, list[str]]:
-        """Runs some replayed or sampled faults again, by dbt on all rows. Returns how many, and the disagreements."""
-        quick = [at for at, fault in sorted(tally.faults.items()) if fault.engine != "dbt" or fault.sampled]
-        chosen = Random(seed).sample(quick, min(count, len(quick)))
-        again = [replace(tally.experiments[position], engine="dbt", on_whole=True) for position in chosen]
-        uncountable = tally.baseline.project.names(
-            model for model, variation in tally.baseline.variations.items() if variation.steady_digest is None
-        )
-        differences = []
-        self._report(Progress("Verifying with dbt", 0, len(again)))
-        for position, trial in self._pool.run_all(tally.baseline, again, seconds_each, self._deadline):
-            fault = again[position].change
-            if trial.ended == "died":
-                raise OutOfMemory(f"{fault.name} could not be verified. {trial.note}")
-            if trial.doubt:
-                self.notify(f"{fault.name} could not be verified. {trial.doubt}")
-                continue
-            if trial.open:
-                self.notify(f"{fault.name} could not be verified on the whole data: {trial.open_because}.")
-                continue
-            first, real = tally.faults[chosen[position]], tally.graded(chosen[position], trial)
-            assert isinstance(real, FaultResult)
-            differences.append(
-                sample_disagreement(first, real) if trial.on_whole else disagreement(first, real, uncountable)
-            )
-            self._report(Progress("Verifying with dbt", len(differences), len(again)))
-        return len(differences), list(filter(None, differences))
-
-    def spot_check(self, tally: Tally, seed: int, seconds_each: float, keep: Keep) -> tuple[int, list[str]]:
-        """Runs a few local faults on the server. If the two disagree, every local fault of that kind goes there."""
-        local = {at: fault for at, fault in sorted(tally.faults.items()) if fault.engine == "local" and fault.rows}
-        one_of_each_kind = {local[at].kind: at for at in Random(seed).sample(list(local), len(local))}
-        chosen = list(one_of_each_kind.values())[:SPOT_CHECKS]
-        if not chosen:
-            return 0, []
-        self._report(Progress("Checking local faults on the server", 0, len(chosen)))
-        checked, differing = dict(self._on_server(tally, chosen, seconds_each, verdict_only=True)), {}
-        for at, trial in checked.items():
-            real = tally.graded(at, trial)
-            assert isinstance(real, FaultResult)
-            if difference := local_disagreement(local[at], real):
-                differing[real.kind] = difference
-        again = [at for at, fault in local.items() if fault.kind in differing]
-        # Until the server has answered they have no verdict, also in a run that is resumed.
-        for at in again:
-            keep(at, None)
-        for at, trial in self._on_server(tally, again, seconds_each):
-            keep(at, replace(trial, slow_because=f"the server disagreed on a fault of the kind {local[at].kind}"))
-        return len(checked), list(differing.values())
-
-    def _on_server(
-        self, tally: Tally, positions: list[int], seconds_each: float, verdict_only: bool = False
+    def again(
+        self, tally: Tally, positions: list[int], seconds_each: float, step: str, **otherwise: Any
     ) -> Iterator[tuple[int, Trial]]:
-        experiments = [replace(tally.experiments[at], engine="auto", verdict_only=verdict_only) for at in positions]
-        for at, trial in self._pool.run_all(tally.baseline, experiments, seconds_each, self._deadline):
+        """Runs some of the tally's experiments in another way."""
+        experiments = [replace(tally.experiments[at], **otherwise) for at in positions]
+        if experiments:
+            self._report(Progress(step, 0, len(experiments)))
+        trials = self._pool.run_all(tally.baseline, experiments, seconds_each, self._deadline)
+        for done, (at, trial) in enumerate(trials, 1):
             if trial.ended == "died":
                 raise OutOfMemory(f"{tally.name_at(positions[at])} could not be checked. {trial.note}")
+            self._report(Progress(step, done, len(experiments)))
             yield positions[at], trial
 
     def on_clean_data(self, baseline: Baseline, step: str, function: Callable[..., T], *arguments: Any) -> T:

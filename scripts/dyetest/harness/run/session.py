@@ -8,8 +8,7 @@ from typing import Any
 
 import duckdb
 
-from dyetest.common.errors import BuildError, ConfigError, ServerError, gist
-from dyetest.common.sql import QueryError
+from dyetest.common.errors import ConfigError, Disturbed, gist
 from dyetest.common.values import Values
 from dyetest.databases.lease import Lease
 from dyetest.harness.changes.plan import Plan
@@ -24,8 +23,6 @@ from dyetest.harness.run.redact import Redactor
 from dyetest.harness.sampling.wrapper import executors_of, sampled_if_large
 from dyetest.harness.scoring.damage import check_importance
 from dyetest.harness.workspaces.sites import open_site
-
-_TRIES = 2
 
 
 class Session:
@@ -71,31 +68,17 @@ class Session:
         return function(*self._executors.most_clean_data(), *arguments)
 
     def run(self, experiment: Experiment) -> Trial:
-        """What was seen while a query was disturbed is no evidence."""
-        disturbances = self._site.disturbances
-        for _ in range(_TRIES):
-            try:
-                trial = self._executors.run(experiment)
-            except (ConfigError, duckdb.DataError) as error:
-                trial = Trial("dbt", note=f"it could not be made. {gist(error)}")
-            except (BuildError, duckdb.Error):
-                if not disturbances:
-                    raise
-            if not disturbances:
-                return trial
-            cause = disturbances[-1]
-            disturbances.clear()
-            self._site.distrust()
-            self.adopt(self._executors.baseline, self._site.manifest)
-        doubt = "Its queries were stopped each time, and not by its data. Run again when the warehouse is less busy."
-        return Trial("dbt", doubt=doubt, note=str(QueryError(cause)))
+        try:
+            return self._executors.run(experiment)
+        except (ConfigError, duckdb.DataError) as error:
+            return Trial("dbt", note=f"it could not be made. {gist(error)}")
 
-    def disturbance(self) -> ServerError | None:
-        """One that is left from any other call, whose answer can't be trusted."""
+    def disturbance(self) -> Disturbed | None:
+        """What was seen while a query was disturbed is no evidence, so this takes the place of any answer."""
         if not self._site.disturbances or self.budget.is_leaving:
             return None
-        return ServerError(
-            f"The warehouse stopped a query on clean data: {self._site.disturbances[-1].rstrip('.')}. "
+        return Disturbed(
+            f"The warehouse stopped a query: {self._site.disturbances[-1].rstrip('.')}. "
             "Run again. If one model always runs into a limit, put it under `ignore` in dyetest.yml."
         )
 

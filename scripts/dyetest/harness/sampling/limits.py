@@ -49,8 +49,6 @@ def find_limits(baseline: Draft) -> None:
     """Fills in which nodes are `mixed`, and which of those are `sized`."""
     sample, project = baseline.sample, baseline.project
     assert sample
-    for name, found in baseline.scope.inputs.items():
-        baseline.tables[name] = replace(baseline.tables[name], is_sample=bool(found.ids & sample.cut))
     parts = _Parts(baseline)
     for node in project.in_order(sample.cut & baseline.scope.nodes):
         if node.parents & sample.pivoted or parts.is_compiled_from_rows(node) or _makes_columns(baseline, node):

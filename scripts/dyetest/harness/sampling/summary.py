@@ -25,4 +25,6 @@ def summarise_sample(baseline: Baseline) -> SampleSummary | None:
 
 def inputs_seen_in_part(baseline: Baseline) -> list[str]:
     """Those of which only the sample came to this machine."""
-    return list(baseline.sample.inputs) if baseline.sample and not baseline.sample.is_whole_at_hand else []
+    sample = baseline.sample
+    cut = sample.cut if sample and not sample.is_whole_at_hand else set()
+    return [name for name, found in baseline.scope.inputs.items() if found.ids & cut]

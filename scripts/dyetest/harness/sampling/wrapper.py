@@ -73,6 +73,8 @@ class _OnSample(Executors):
                     return self._run_on_whole(experiment)
         except (CannotPatch, ConfigError) as obstacle:
             trial.open_because = str(obstacle).rstrip(".")
+            if experiment.on_whole:
+                return Trial("dbt", doubt="It can't be made in the whole data.", note=trial.open_because)
         trial.is_sampled = not self._sample.cut.isdisjoint(roots | baseline.project.below(roots))
         self._dilute(change, trial)
         return trial
@@ -103,7 +105,9 @@ class _OnSample(Executors):
         trial = self._whole.run(replace(experiment, samples=experiment.samples and is_at_hand))
         if not (trial.rows or is_at_hand or experiment.on_whole) and trial.sql:
             raise CannotPatch("it changes no row of the sample, and the server can't look for others")
-        return replace(trial, on_whole=True)
+        stored = self.baseline.project.in_order(self.baseline.whole.contents.keys())
+        counts = {node.id: self.baseline.whole.contents[node.id].rows for node in stored if node.is_stored_model}
+        return replace(trial, row_counts=counts | trial.row_counts)
 
     def _dilute(self, change: Change, trial: Trial) -> None:
         """One faulty row weighs less among all rows. A fault in a share of the rows weighs the same."""

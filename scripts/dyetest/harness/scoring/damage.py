@@ -62,7 +62,7 @@ def likelihood_of(baseline: Baseline, fault: Fault) -> float:
     return round(KINDS[fault.kind].frequency * (2 + size) / 3, 3)
 
 
-def effect_in_words(impact: Impact, rows_before: int | None, rows_after: int | None) -> str:
+def effect_in_words(impact: Impact, rows_before: float | None, rows_after: int | None) -> str:
     place, is_hidden = f"{impact.column} in {impact.model}", impact.before is None
     if impact.measure == "rows" and impact.after is None and impact.change == -1 and not is_hidden:
         return f"{impact.model} could not be read"

@@ -20,6 +20,7 @@ from dyetest.harness.scoring.damage import COSMETIC
 from dyetest.harness.scoring.waivers import waiver_to_paste
 
 Key = TypeVar("Key")
+FIRST_FINDINGS = 10
 _UNMEASURED = 0.5
 """Where a fault ranks whose damage is not known."""
 

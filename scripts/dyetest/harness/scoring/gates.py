@@ -1,7 +1,6 @@
 """The conditions that a user sets for CI. Each failure is one line that names its cause."""
 
 import json
-from collections.abc import Collection
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -166,10 +165,10 @@ def regressions(old: Results, new: Results) -> list[str]:
             change = suite in fault.suites and _worsening(was, fault.suites[suite])
             if change and not _may_be_chance(before[fault.name], fault, suite, new):
                 cause = f" {doubt}" if (doubt := fault.suites[suite].doubt) else ""
-                lines.append(f"{fault.name} {change} in the suite {suite}. It was {_told(was)}.{cause}")
+                lines.append(f"{fault.name} {change} in the suite {suite}. It was {told(was)}.{cause}")
     for entry in (entry for entry in _lost_faults(new) if entry.name in before):
         if noticed := [was for was in before[entry.name].suites.values() if was.outcome in DETECTED]:
-            lines.append(f"{entry.name} is now left out: {entry.reason.rstrip('.')}. It was {_told(noticed[0])}.")
+            lines.append(f"{entry.name} is now left out: {entry.reason.rstrip('.')}. It was {told(noticed[0])}.")
     if unjudged := before.keys() & set(new.not_run):
         lines.append(f"{len(unjudged)} of the old run's faults were not run, so they could not be compared.")
     elif not any(fault.name in before and fault.outcome in JUDGED for fault in new.faults):
@@ -226,45 +225,5 @@ def _worsening(was: Verdict, now: Verdict) -> str | None:
     return f"is now noticed later, at lag {now.lag}," if (now.lag or 0) > (was.lag or 0) else None
 
 
-def _told(verdict: Verdict) -> str:
+def told(verdict: Verdict) -> str:
     return verdict.outcome + (f" by {verdict.detector} at lag {verdict.lag}" if verdict.detector else "")
-
-
-def sample_disagreement(sampled: FaultResult, whole: FaultResult) -> str | None:
-    """For --verify: how a verdict from the sample differs from the one on the whole data."""
-    for suite, verdict in sampled.suites.items():
-        if verdict.outcome != "unknown" and _told(verdict) != _told(whole.suites[suite]):
-            return (
-                f"{whole.name} is {_told(verdict)} on the sample, and {_told(whole.suites[suite])} on the whole data. "
-                "Use a larger --sample, or --sample off."
-            )
-    return None
-
-
-def local_disagreement(local: FaultResult, real: FaultResult) -> str | None:
-    if (local.suites, local.served) == (real.suites, real.served):
-        return None
-    here, there = (f"{one.outcome}{f' by {one.detector}' if one.detector else ''}" for one in (local, real))
-    how = (
-        f"it is {here} locally, and {there} on the server"
-        if here != there
-        else "other tests fire, or other models change"
-    )
-    return f"The server disagrees on {real.name}: {how}. Every fault of the kind {real.kind} ran there again."
-
-
-def disagreement(replayed: FaultResult, real: FaultResult, uncountable: Collection[str] = ()) -> str | None:
-    """For --verify: how the two engines differ on a fault. The `uncountable` models' rows vary by themselves."""
-    own_counts = {model: rows for model, rows in replayed.row_counts.items() if model in uncountable}
-    real = real.model_copy(update={"row_counts": real.row_counts | own_counts})
-    fields = ("rows", "suites", "changed", "served", "row_counts")
-    differing = [
-        f"{name}: replay {getattr(replayed, name)}, dbt {getattr(real, name)}"
-        for name in fields
-        if getattr(replayed, name) != getattr(real, name)
-    ]
-    return (
-        f"The engines disagree on {real.name}. Use --engine dbt, and please report this. {differing[0]}"
-        if differing
-        else None
-    )

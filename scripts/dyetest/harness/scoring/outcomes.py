@@ -24,8 +24,7 @@ def grade(change: Change, baseline: Baseline, trial: Trial) -> FaultResult | Ben
 
 @grade.register
 def _grade_fault(change: Injection, baseline: Baseline, trial: Trial) -> FaultResult:
-    fault, baseline = change.fault, baseline.whole if trial.on_whole else baseline
-    project, served = baseline.project, baseline.scope.served & baseline.scope.nodes
+    fault, project, served = change.fault, baseline.project, baseline.scope.served & baseline.scope.nodes
     roots = baseline.roots_of(change)
     lags, own = project.lags(roots), baseline.ids_of(change.inputs[:1])
     verdicts = {name: _verdict(baseline, trial, lags, tests) for name, tests in baseline.scope.suites.items()}
@@ -82,8 +81,9 @@ def _grade_fault(change: Injection, baseline: Baseline, trial: Trial) -> FaultRe
         likelihood_of(baseline, fault),
     )
     for worst in result.impact[:1]:
-        rows = next(rows for model, rows in counts.items() if _name(baseline, model) == worst.model)
-        result.effect = effect_in_words(worst, rows, result.row_counts.get(worst.model))
+        counted = (one for one in trial.effects if one.measure == "rows" and _name(baseline, one.model) == worst.model)
+        rows = result.row_counts.get(worst.model)
+        result.effect = effect_in_words(worst, next((one.before for one in counted), rows), rows)
         result.effect += " in the sample" * trial.is_sampled
     result.waived = waiver_of(baseline, result)
     return result

@@ -61,6 +61,7 @@ class Tally:
     def add(self, position: int, trial: Trial | None) -> None:
         """It replaces an earlier trial of the same change. None takes a verdict back."""
         self.faults.pop(position, None)
+        self.benign.pop(position, None)
         self.reached_by.pop(position, None)
         match trial and self.graded(position, trial):
             case FaultResult() as fault if trial:

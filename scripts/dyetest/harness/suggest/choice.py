@@ -15,6 +15,8 @@ class Proven:
     proposal: Proposal
     lags: dict[str, int]
     """Of each fault that it notices."""
+    failing: frozenset[str] = frozenset()
+    """The faults on which it fails, and not only warns."""
 
 
 def choose(

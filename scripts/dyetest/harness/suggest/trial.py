@@ -1,5 +1,6 @@
 """From a graded run to proven suggestions: the proposals are added to a shadow of the project, and graded in turn."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -82,19 +83,16 @@ def propose_for(
         return []
     inputs = infer_roles(db, baseline, request.config)
     find_owners(db, inputs)
+    seen_in_part = inputs_seen_in_part(baseline)
     proposals = [
         proposal
         for proposal in propose(db, baseline, inputs, gaps, today)
         if may_be_shown(baseline, proposal)
         and not (request.only_inputs and proposal.input in baseline.scope.bystanders)
-        and not _is_learned_from_a_sample(baseline, proposal)
+        # If the whole data has a value that is not listed, the test fails in the trial's clean build.
+        and not (proposal.input in seen_in_part and proposal.is_learned and proposal.test != "accepted_values")
     ]
     return proposals if baseline.dialect == "duckdb" else in_dialect(proposals, baseline.dialect)
-
-
-def _is_learned_from_a_sample(baseline: Baseline, proposal: Proposal) -> bool:
-    """A list of values is exempt: if the whole data has another, the test fails in the trial's clean build."""
-    return baseline.tables[proposal.input].is_sample and proposal.is_learned and proposal.test != "accepted_values"
 
 
 def suggest_tests(
@@ -113,11 +111,12 @@ def suggest_tests(
     missed = {fault.name for fault in gaps.faults if fault.suites[gaps.suite].outcome == "missed"}
     still_noticed = noticed_when_held_out(proven, gaps.worth, most, changes.has_room_for) & missed
     open_gaps = [fault.name for fault in gaps.faults]
-    results.suggestions = []
+    results.suggestions, failing = [], set[str]()
     for one in choose(proven, gaps.worth, most, changes.has_room_for):
         final = named(replace(one.proposal, tags=gaps.tags), taken)
         closed = [name for name in open_gaps if name in one.lags]
         open_gaps = [name for name in open_gaps if name not in one.lags]
+        failing |= one.failing
         held_out = still_noticed - set(open_gaps)
         suggestion = Suggestion(
             name=str(final.name),
@@ -131,19 +130,19 @@ def suggest_tests(
             lag=min(one.lags.values()),
             periods_tried=final.periods_tried,
             is_learned=final.is_learned,
-            damage_stopped=_stopped_with(results, gaps.suite, held_out),
+            damage_stopped=_share_with(results, gaps.suite, DETECTED, held_out),
+            damage_blocked=_share_with(results, gaps.suite, ["caught"], held_out & failing),
         )
         results.suggestions.append(suggestion)
     results.uncaught = [name for name in open_gaps if name in missed]
     return changes.edits()
 
 
-def _stopped_with(results: Results, suite: str, noticed: set[str]) -> float | None:
-    scored = [fault for fault in results.faults if not fault.waived]
-    detected = [fault for fault in scored if fault.suites[suite].outcome in DETECTED or fault.name in noticed]
-    return damage_stopped(
-        detected, [f for f in scored if f.suites[suite].outcome == "missed" and f.name not in noticed]
-    )
+def _share_with(results: Results, suite: str, counting: Collection[str], added: set[str]) -> float | None:
+    """Of the damage, that of the faults with these outcomes, and of the missed ones that are `added`."""
+    scored = [one for one in results.faults if not one.waived and one.suites[suite].outcome in (*DETECTED, "missed")]
+    counted = {one.name for one in scored if one.suites[suite].outcome in counting} | added
+    return damage_stopped([f for f in scored if f.name in counted], [f for f in scored if f.name not in counted])
 
 
 def _try(job: Job, grading: Grading, gaps: Gaps, proposals: list[Proposal], seconds: float | None) -> list[Proven]:
@@ -204,4 +203,8 @@ def _proven(trial: Results, gaps: Gaps, tried: dict[str, Proposal]) -> list[Prov
         for test in fault.alarms.keys() & lags.keys():
             if (lag := before[fault.name]) is None or fault.alarms[test].lag < lag:
                 lags[test][fault.name] = fault.alarms[test].lag
-    return [Proven(tried[test], noticed) for test, noticed in lags.items() if noticed]
+    failing = {
+        test: frozenset(one.name for one in trial.faults if test in one.alarms and one.alarms[test].status == "fail")
+        for test in lags
+    }
+    return [Proven(tried[test], noticed, failing[test]) for test, noticed in lags.items() if noticed]

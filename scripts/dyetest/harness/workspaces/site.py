@@ -122,8 +122,5 @@ class Site(ABC):
         """For each engine, if queries may cost money."""
         return {}
 
-    def distrust(self) -> None:  # noqa: B027
-        """After a disturbance, when it is not known what the last patch left. Workspaces must be opened anew."""
-
     def leave(self, manifest: bytes) -> None:  # noqa: B027
         """Removes what the run made outside its scratch folder."""

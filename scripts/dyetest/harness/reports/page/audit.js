@@ -40,7 +40,7 @@ function drawSuggestions() {
       el("h3", {}, `${found.input}: ${found.says}`),
       found.catches.length > 0 && quiet(`It notices ${counted(found.catches.length, "missed fault")}, such as `, faultLink(`suggestion-${at + 1}`, found.catches[0]), "."),
       found.earlier.length > 0 && quiet(`It notices ${counted(found.earlier.length, "fault")} sooner than your tests do.`),
-      quiet(`Damage noticed, with it and those above: ${wording.suggestions[at].stopped}. ${wording.suggestions[at].proof}`),
+      quiet(`Damage noticed, with it and those above: ${wording.suggestions[at].stopped}, and blocked: ${wording.suggestions[at].blocked}. ${wording.suggestions[at].proof}`),
       closed.length > 0 && el("p", {}, "It closes ", separated(closed.map(closes), "; "), "."),
       found.file && el("p", {}, "It goes in ", el("code", {}, found.file), ":"),
       copyable(found.yaml),

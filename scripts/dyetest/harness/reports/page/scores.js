@@ -49,6 +49,6 @@ function suiteTable() {
 }
 
 function drawDimensions() {
-  const rows = suite.dimensions.map(({ name, score, stopped }) => [name, score, stopped]);
-  fill("dimensions", table(["dimension", "score", "damage noticed"], [...rows, ["accuracy", "not measured", ""]]));
+  const rows = suite.dimensions.map(({ name, score, stopped, blocked }) => [name, score, stopped, blocked]);
+  fill("dimensions", table(["dimension", "score", "damage noticed", "blocked"], [...rows, ["accuracy", "not measured", "", ""]]));
 }

@@ -6,7 +6,7 @@ from typing import Any
 
 from dyetest.common.column_names import RATE
 from dyetest.common.errors import listed
-from dyetest.harness.model.results import FaultResult, Finding, Results, Score, Verdict
+from dyetest.harness.model.results import FaultResult, Finding, Results, Score, Suggestion, Verdict
 from dyetest.harness.reports.text import (
     alarms_text,
     cosmetic_line,
@@ -31,10 +31,7 @@ def wording(results: Results) -> dict[str, Any]:
         "faults": [_fault(fault, served) for fault in results.faults],
         "extent": extent_lines(results),
         "waivers": waiver_lines(results),
-        "suggestions": [
-            {"proof": proof_text(found), "stopped": share_text(found.damage_stopped)}
-            for found in results.suggestions or []
-        ],
+        "suggestions": [{"proof": proof_text(found), **_shares(found)} for found in results.suggestions or []],
     }
 
 
@@ -61,11 +58,11 @@ def _suite(results: Results, name: str) -> dict[str, Any]:
 
 
 def _score(found: Score) -> dict[str, str]:
-    return {
-        "score": score_text(found),
-        "stopped": share_text(found.damage_stopped),
-        "blocked": share_text(found.damage_blocked),
-    }
+    return {"score": score_text(found), **_shares(found)}
+
+
+def _shares(found: Score | Suggestion) -> dict[str, str]:
+    return {"stopped": share_text(found.damage_stopped), "blocked": share_text(found.damage_blocked)}
 
 
 def _finding(results: Results, finding: Finding) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from dyetest.harness.workspaces.local.transpile import Unproven, transpiled
 from dyetest.harness.workspaces.obstacles import node_obstacle
 
 LOCAL = "dyetest_local"
+_INSTANT = re.compile(r"time zone|timestamp_?l?tz", re.I)
 _READS_NO_ROWS = re.compile(r"\b(limit 0|where false|where 1 ?= ?0|information_schema)\b|^\s*(describe|show)\b", re.I)
 
 
@@ -30,8 +31,8 @@ def mirrored(baseline: Baseline) -> list[Node]:
     return baseline.project.in_order(roots.union(reach, *(baseline.project.nodes[one].parents for one in reach)))
 
 
-def build_mirror(server: Server, baseline: Baseline) -> Mirror:
-    db, maker = server.local, _MirrorMaker(server, baseline)
+def build_mirror(server: Server, baseline: Baseline, has_its_time_zone: bool) -> Mirror:
+    db, maker = server.local, _MirrorMaker(server, baseline, has_its_time_zone)
     db.execute(f"attach {literal(baseline.sandbox.database(LOCAL))} as {LOCAL}")
     try:
         for node in mirrored(baseline):
@@ -45,7 +46,8 @@ def build_mirror(server: Server, baseline: Baseline) -> Mirror:
 
 
 class _MirrorMaker:
-    def __init__(self, server: Server, baseline: Baseline) -> None:
+    def __init__(self, server: Server, baseline: Baseline, has_its_time_zone: bool) -> None:
+        self._has_its_time_zone = has_its_time_zone
         self._server, self._real, self._db = server, baseline, DuckDB(server.local)
         keys = dict.fromkeys(node.relation.key[1:] for node in baseline.project.nodes.values() if node.relation)
         self._places = {key: Relation(LOCAL, "main", f"{key[1]}_{at}") for at, key in enumerate(keys)}
@@ -120,6 +122,7 @@ class _MirrorMaker:
         reasons = {
             "it varies between clean builds": node.id in real.variations,
             "it has a contract": node.contract,
+            "DuckDB does not know the server's time zone": not self._has_its_time_zone and self._has_instants(node),
             "it has a primary key": node.id in real.primary_keys,
             "it reads rows while it is compiled": not all(map(_READS_NO_ROWS.search, real.compile_queries(node))),
             "a model reads its failures": node.rule and node.relation,
@@ -128,6 +131,12 @@ class _MirrorMaker:
         if reason := node_obstacle(real, node):
             return f"it {reason}"
         return next((reason for reason, applies in reasons.items() if applies), None)
+
+    def _has_instants(self, node: Node) -> bool:
+        real = self._real
+        read = real.project.above([node.id]) | {node.id}
+        types = [own for one in read & real.contents.keys() for own in real.contents[one].columns.values()]
+        return bool(_INSTANT.search(" ".join([*types, real.run_of(node.id).sql])))
 
     def _gives_the_same(self, node: Node, sql: str) -> bool:
         db, local = self._db, self.local.project.nodes[node.id]

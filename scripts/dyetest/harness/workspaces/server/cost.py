@@ -9,8 +9,6 @@ from dyetest.harness.model.baseline import Baseline, run_by_dbt
 from dyetest.harness.model.change import Experiment
 from dyetest.harness.model.records import EngineChoice
 
-SPOT_CHECKS = 3
-
 _TO_MEASURE = 2
 _TO_RESTORE = 2
 _TO_FETCH = 2
@@ -26,7 +24,8 @@ def count_queries(server: Server, baseline: Baseline, experiments: list[Experime
         engine: [_to_try(server, baseline, replace(one, engine=engine)) for one in experiments]
         for engine in get_args(EngineChoice)
     }
-    checks = SPOT_CHECKS * max(each["local"], default=0)
+    # About one fault of each input is checked on the server.
+    checks = sum({one.change.inputs[0]: cost for one, cost in zip(experiments, each["local"], strict=True)}.values())
     sent = [cost for cost, one in zip(each["local"], experiments, strict=True) if _needs_the_server(baseline, one)]
     each["local"] = [_TO_FETCH * len(baseline.copies), checks, *sent]
     return {engine: clean_builds * clean + sum(costs) for engine, costs in each.items()}

@@ -36,10 +36,6 @@ class ServerOverlay(Overlay):
         for node in reversed(self._present):
             self.drop(node)
 
-    def distrust(self) -> None:
-        """Any relation may be there."""
-        self._replaced |= {self._key(node): self._replaced.get(self._key(node)) or "view" for node in self._present}
-
     def hand_over(self, node: Node) -> None:
         """dbt is about to build the node: from nothing, or with --next-batch on top of the earlier periods."""
         assert node.relation

@@ -1,13 +1,14 @@
 """A worker on a server, whose sandbox is a set of scratch schemas."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from dyetest.common.errors import ServerError, gist
-from dyetest.common.sql import Connection, QueryError
+from dyetest.common.sql import Connection, QueryError, count, literal
 from dyetest.databases.lease import Lease
 from dyetest.databases.registry import connect
 from dyetest.databases.scratch_names import IN_USE, moved
@@ -50,11 +51,24 @@ class ServerSite(Site):
         self._guard.prefix = setup.worker_id.clean_prefix
         super().__init__(setup, target, self._guard, target.profiles_with(target.raw | marks))
         self._connected: Schemas | None = None
+        self._time_zone = ""
         count_queries_of(target.adapter, setup.budget)
 
     @property
     def sampled_above(self) -> int:
         return self._server.sampled_above
+
+    def new_duckdb(self) -> Connection:
+        db = super().new_duckdb()
+        self._set_time_zone(db)
+        return db
+
+    def _set_time_zone(self, db: Connection) -> bool:
+        """To the server's, if DuckDB knows it. In a name such as UTC+3, the two read the sign differently."""
+        is_named = self._time_zone in ("UTC", "GMT") or "/" in self._time_zone
+        known = is_named and count(db, "pg_timezone_names()", f"name = {literal(self._time_zone)}")
+        db.execute(f"set timezone = {literal(self._time_zone if known else 'UTC')}")
+        return bool(known)
 
     def build_clean(self, draft: Draft, request: Request, periods: Periods | None) -> None:
         self._note_owners(draft)
@@ -126,17 +140,13 @@ class ServerSite(Site):
         return self._server.local
 
     def mirror(self, baseline: Baseline) -> Mirror:
-        return build_mirror(self._server, baseline)
+        return build_mirror(self._server, baseline, self._set_time_zone(self._server.local))
 
     def lease(self) -> Lease:
         return replace(self._server.lease(), is_exclusive=self._is_session)
 
     def count_queries(self, baseline: Baseline, experiments: list[Experiment]) -> dict[EngineChoice, int]:
         return count_queries(self._server, baseline, experiments)
-
-    def distrust(self) -> None:
-        if self._schemas.shown:
-            self._schemas.shown.distrust()
 
     def leave(self, manifest: bytes) -> None:
         self.setup.budget.is_leaving, self.setup.budget.refusal = True, None
@@ -164,6 +174,9 @@ class ServerSite(Site):
             server.is_trusted = self.setup.options.trusts_adapter
             self._guard.session_settings, self._guard.private = server.session_settings, server.private
             self._connected = Schemas(server)
+            with suppress(QueryError):
+                self._time_zone = server.time_zone()
+            self._set_time_zone(server.local)
         return self._connected
 
     def _leave_clean_schemas(self, clean: Draft) -> Draft:

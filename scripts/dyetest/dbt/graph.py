@@ -33,6 +33,8 @@ class DroppedTest:
     reason: str
     parents: frozenset[str]
     """Those that dbt could find."""
+    can_fire: bool = True
+    """Whether it might notice a fault, once it is mended."""
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ def read_project(manifest: Any, config: Any, target: Target, warnings_are_errors
     project.dropped = list(dropped_tests(manifest, config.project_name))
     reason = "it has no loaded_at_field, so no change to rows can make it fire"
     project.dropped += [
-        DroppedTest(_rule_name(source), reason, frozenset([source.unique_id]))
+        DroppedTest(_rule_name(source), reason, frozenset([source.unique_id]), can_fire=False)
         for source in manifest.sources.values()
         if source.freshness and f"freshness.{source.unique_id}" not in project.nodes
     ]

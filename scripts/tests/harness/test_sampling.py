@@ -221,7 +221,8 @@ def test_suggested_limits_come_from_the_whole_data(tmp_path):
 def test_a_value_that_repeats_one_outside_the_sample_is_caught(tmp_path):
     project = fixture_project("daily_orders", tmp_path)
     query(
-        project / "fixture.duckdb", "create table raw.bills as select n as id, 'B' || n as code from range(5000) t(n)"
+        project / "fixture.duckdb",
+        "create table raw.bills as select n as id, n % 500 as buyer_id, 'B' || n as code from range(5000) t(n)",
     )
     (project / "models/bills.sql").write_text("select * from {{ source('billing', 'bills') }}")
     (project / "models/bills.yml").write_text(
@@ -229,6 +230,6 @@ def test_a_value_that_repeats_one_outside_the_sample_is_caught(tmp_path):
         "models: [{name: bills, columns: [{name: code, data_tests: [unique]}]}]"
     )
     reused = {"name": "reused", "input": "billing.bills", "kind": "set_constant", "column": "code", "value": "B777"}
-    config = faults(reused | {"where": "id = 5"}, inputs={"billing.bills": {"key": ["id"]}})
+    config = faults(reused | {"where": "id = 5"}, inputs={"billing.bills": {"key": ["id"], "entity": "buyer_id"}})
     (fault,) = grade(project, config=config, sample=100, select="+bills").faults
     assert (fault.outcome, fault.on_whole_data) == ("caught", ["unique_bills_code"])

@@ -37,13 +37,14 @@ def results(tmp_path_factory):
     )
     late = {"name": "late", "input": "old.visits", "kind": "drop_rows", "where": "id > 6"}
     negative = {"name": "negative", "input": "prices", "kind": "flip_sign", "column": "price"}
+    doubled = {"name": "doubled", "input": "old.undated", "kind": "duplicate_rows"}
     inputs = {name: {"skip_benign": BENIGN_CHANGES} for name in ("old.visits", "prices")}
-    return grade(project, config=faults(late, negative, inputs=inputs))
+    return grade(project, config=faults(late, negative, doubled, inputs=inputs))
 
 
 def test_the_score_is_also_shown_without_a_rule_that_is_red_today(results):
     assert (results.score.detected, results.red_freshness_rules) == (1, ["source_freshness_old_visits"])
-    assert any("Without them, the score is 0.00 (0 of 1)" in line for line in extent_lines(results))
+    assert any("Without them, the score is 0.00 (0 of 2)" in line for line in extent_lines(results))
 
 
 def test_a_rule_without_a_field_is_listed(results):
@@ -54,3 +55,7 @@ def test_a_rule_without_a_field_is_listed(results):
 def test_a_fault_that_a_seeds_hook_might_undo_is_unknown(results):
     fault = by_name(results)["negative"]
     assert (fault.outcome, fault.damage) == ("unknown", None) and "hook of the seed prices" in fault.doubt
+
+
+def test_such_a_rule_is_not_said_to_have_a_chance(results):
+    assert (by_name(results)["doubled"].outcome, by_name(results)["doubled"].doubt) == ("missed", None)

@@ -13,7 +13,10 @@ def silent_verdict(baseline: Baseline, trial: Trial, suite: Set[str], is_harmful
     """For a fault on which no test of the suite fired and nothing crashed. Doubt never makes it `inert`."""
     project = baseline.project
     altered = set(project.names(trial.altered))
-    outside = set(project.names(project.of_kind("test") - suite))
+    outside = {
+        *project.names(project.of_kind("test") - suite),
+        *(one.name for one in project.dropped if not one.can_fire),
+    }
     blind = [entry for entry in baseline.scope.left_out if _might_have_shown(entry, altered)]
     testing = [entry for entry in blind if set(entry.tests or [entry.name] * (entry.what == "test")) - outside]
     # A test that the user's own build can't use would not have noticed. One that only we can't run might have.

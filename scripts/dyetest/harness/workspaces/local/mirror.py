@@ -16,7 +16,7 @@ from dyetest.harness.checks.freshness import newest_load
 from dyetest.harness.model.baseline import Baseline, Draft, Mirror, run_by_dbt
 from dyetest.harness.model.records import NodeRun
 from dyetest.harness.workspaces.duckdb import catalog
-from dyetest.harness.workspaces.local.transpile import Unproven, transpiled
+from dyetest.harness.workspaces.local.transpile import UNUSUAL, Unproven, transpiled
 from dyetest.harness.workspaces.obstacles import node_obstacle
 
 LOCAL = "dyetest_local"
@@ -112,7 +112,10 @@ class _MirrorMaker:
         except Unproven as obstacle:
             self.obstacles[node.id] = f"{node.name} is not proven locally, as {obstacle}"
         except duckdb.Error as error:
-            self.obstacles[node.id] = f"{node.name} is not proven locally, as DuckDB says: {gist(error)}"
+            why = (
+                "it meets a value on which databases differ" if UNUSUAL in str(error) else f"DuckDB says: {gist(error)}"
+            )
+            self.obstacles[node.id] = f"{node.name} is not proven locally, as {why}"
         else:
             self.local.runs[node.id] = NodeRun(run.status, run.failures, sql=local.sql)
             self.typed[node.id] = None if self._real.compile_queries(node) else local.typed

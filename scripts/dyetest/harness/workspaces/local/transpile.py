@@ -13,6 +13,7 @@ from dyetest.common.errors import gist
 from dyetest.common.sql import Relation
 from dyetest.harness.workspaces.local.constructs import unknown_construct
 
+UNUSUAL = "an unusual value"
 _DAY = r"[12]\d{3}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
 # The texts that every database converts alike. DuckDB itself refuses 31 February.
 _PLAIN_TEXTS = {
@@ -179,7 +180,7 @@ def _escaped(pattern: str) -> str:
 def _guard(value: Any, is_odd: str) -> None:
     """Puts in its place the same value, which raises an error where `is_odd` holds."""
     # A window's ORDER BY can't call error().
-    raised = "cast('an unusual value' || left(cast(dyetest_value is null as varchar), 0) as boolean)"
+    raised = f"cast('{UNUSUAL}' || left(cast(dyetest_value is null as varchar), 0) as boolean)"
     guard = f"case when case when {is_odd.format('dyetest_value')} then {raised} else true end then dyetest_value end"
     guarded = sqlglot.parse_one(guard, dialect="duckdb").transform(
         lambda node: exp.paren(value) if isinstance(node, exp.Column) and node.name == "dyetest_value" else node

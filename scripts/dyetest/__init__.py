@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dyetest.api import Interrupted, Unfinished, plan, run, suggest
+    from dyetest.api import Interrupted, Unfinished, incremental, plan, run, suggest
     from dyetest.common.errors import BuildError, ConfigError, DyetestError, ResourceError
     from dyetest.datasets.operations import anomalies, monitor, profile, trend, validate
     from dyetest.datasets.results import Anomaly, Drift, Point, Profile, Validation
@@ -34,6 +34,7 @@ __all__ = [
     "Unfinished",
     "Validation",
     "anomalies",
+    "incremental",
     "monitor",
     "plan",
     "profile",
@@ -45,7 +46,7 @@ __all__ = [
 
 # Imported on first use, so that `dyetest --help` is instant.
 _HOMES = {
-    "api": ["Interrupted", "Unfinished", "plan", "run", "suggest"],
+    "api": ["Interrupted", "Unfinished", "incremental", "plan", "run", "suggest"],
     "common.errors": ["BuildError", "ConfigError", "DyetestError", "ResourceError"],
     "datasets.operations": ["anomalies", "monitor", "profile", "trend", "validate"],
     "datasets.results": ["Anomaly", "Drift", "Point", "Profile", "Validation"],

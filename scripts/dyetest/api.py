@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack, cast
 
-from dyetest.common.errors import ResourceError, listed
+from dyetest.common.errors import ResourceError, listed, unknown
 from dyetest.common.options import StrPath
+from dyetest.harness.incremental.command import IncrementalOptions, check_models
 from dyetest.harness.model.config import ALL_TESTS, Config
 from dyetest.harness.model.plans import Progress
 from dyetest.harness.model.results import Results, Suggested
@@ -56,6 +57,24 @@ def plan(project_dir: StrPath | None = None, **options: Unpack[PlanOptions]) -> 
     with open_runner(job.dbt, 1, None, options.get("on_progress"), job.allowance) as runner:
         _, planned = runner.prepare(job.request, strict=False, plan_only=True)
     return planned.as_config(job.request.config)
+
+
+def incremental(
+    project_dir: StrPath | None = None, *, fail_on_difference: bool = False, **options: Unpack[IncrementalOptions]
+) -> Results:
+    """Loads the inputs bit by bit in a sandbox, and compares each incremental model with a full refresh.
+
+    The models are in `Results.incremental`. A gate that fails raises nothing: see `Results.failed_gates`.
+    """
+    for name in options.keys() - IncrementalOptions.__annotations__.keys():
+        raise TypeError(unknown("argument", name, IncrementalOptions.__annotations__))
+    job = Job(project_dir, cast(RunOptions, {**options, "next_batch": False}))
+    job.request = replace(job.request, incremental_only=True)
+    limit, report = options.get("time_limit"), options.get("on_progress")
+    with claimed_folder(job.folder), open_runner(job.dbt, 1, limit, report, job.allowance) as runner:
+        results = check_models(job, runner, fail_on_difference)
+        write_results(job.folder, results)
+    return results
 
 
 def suggest(

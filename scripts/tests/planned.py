@@ -29,4 +29,4 @@ def roles_of(db, names):
 def swept(db, roles, budget, seed=0, show_values=True):
     """As if the models read every column."""
     uses = {name: Use(" ".join(one.columns).lower()) for name, one in roles.items()}
-    return list(islice(Sweep(db, roles, uses, seed, False, lambda *_: show_values).faults(), budget))
+    return list(islice(Sweep(db, roles, uses, seed, lambda *_: show_values).faults(), budget))

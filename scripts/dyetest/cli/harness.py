@@ -1,4 +1,4 @@
-"""`run`, `suggest` and `plan` on the command line."""
+"""`run`, `incremental`, `suggest` and `plan` on the command line."""
 
 import re
 import sys
@@ -34,17 +34,11 @@ def _folder(arguments: dict[str, Any]) -> Path:
     return output_folder(arguments["project_dir"], arguments["out"], arguments["only"])
 
 
-_plan_options = options(
+_build_options = options(
     project_options,
     click.option("--config", metavar="FILE", help="Read faults and settings from this file. Default: dyetest.yml."),
-    click.option("--sweep", is_flag=True, help="Generate faults from the data, even if the config lists some."),
-    click.option(
-        "--max-faults", metavar="N", type=click.IntRange(min=1), help="At most N faults. Default: 150 (suggest: 200)."
-    ),
-    click.option("--seed", metavar="N", type=int, default=0, help="The random seed that picks faults. Default: 0."),
     click.option("--select", "-s", metavar="NODES", multiple=True, help="Grade only these nodes, as in dbt."),
     click.option("--state", metavar="DIR", help="The folder with the manifest.json for `state:` selections."),
-    click.option("--next-batch", is_flag=True, help="Test an incremental run: build clean history, then the fault."),
     click.option(
         "--sample",
         metavar="N|auto|off",
@@ -59,6 +53,24 @@ _plan_options = options(
     ),
     click.option("--max-queries", metavar="N", type=click.IntRange(min=1), help="Send a server at most N queries."),
     click.option("--trust-adapter", is_flag=True, help="Run on a warehouse where dyetest can't check its sandbox."),
+)
+_report_options = options(
+    click.option("--time-limit", metavar="TIME", callback=_seconds, help="Stop after this long, such as 5m."),
+    click.option("--out", metavar="DIR", help="Write the reports here. Default: target/dyetest in the project."),
+    click.option("--json", "as_json", is_flag=True, help="Print results.json instead of tables."),
+)
+_plan_options = options(
+    _build_options,
+    click.option("--sweep", is_flag=True, help="Generate faults from the data, even if the config lists some."),
+    click.option(
+        "--max-faults", metavar="N", type=click.IntRange(min=1), help="At most N faults. Default: 150 (suggest: 200)."
+    ),
+    click.option("--seed", metavar="N", type=int, default=0, help="The random seed that picks faults. Default: 0."),
+    click.option(
+        "--next-batch/--no-next-batch",
+        default=True,
+        help="Load a fault in an incremental run (the default), or build such models from scratch.",
+    ),
 )
 _run_options = options(
     _plan_options,
@@ -75,7 +87,6 @@ _run_options = options(
         "--jobs", "-j", metavar="N", type=click.IntRange(min=1), help="Run N faults at once. Default: one per core."
     ),
     click.option("--verify", metavar="N", type=click.IntRange(min=0), default=0, help="Confirm N results with dbt."),
-    click.option("--time-limit", metavar="TIME", callback=_seconds, help="Stop after this long, such as 5m."),
     click.option("--fault-time-limit", metavar="TIME", callback=_seconds, help="Give up on one fault after this long."),
     click.option("--fail-under", metavar="SCORE", type=click.FloatRange(0, 1), help="Exit 1 if the score is lower."),
     click.option(
@@ -97,8 +108,7 @@ _run_options = options(
     click.option("--resume", is_flag=True, help="Carry on with the unfinished run in the output folder."),
     click.option("--against", metavar="FILE", help="Rerun the faults of an old results.json. Exit 1 on a regression."),
     click.option("--fail-on-new-risk", is_flag=True, help="With --against, exit 1 if more damage now goes unnoticed."),
-    click.option("--out", metavar="DIR", help="Write the reports here. Default: target/dyetest in the project."),
-    click.option("--json", "as_json", is_flag=True, help="Print results.json instead of tables."),
+    _report_options,
 )
 
 
@@ -127,6 +137,35 @@ def run(as_json: bool, **arguments: Any) -> None:
     if unfinished:
         raise unfinished
     sys.exit(130 if results.stopped == "interrupted" else 1 if results.failed_gates else 0)
+
+
+@click.command()
+@_build_options
+@click.option("--only", metavar="MODEL", help="Check one model, and show the rows that differ.")
+@click.option(
+    "--engine",
+    metavar="auto|dbt",
+    type=click.Choice(["auto", "dbt"]),
+    default="auto",
+    help="`dbt` runs every load through dbt.",
+)
+@click.option("--fail-on-difference", is_flag=True, help="Exit 1 if a model differs, fails or can't be judged.")
+@_report_options
+def incremental(as_json: bool, **arguments: Any) -> None:
+    """Check that your incremental models hold what a full refresh gives.
+
+    It cuts a copy of your inputs into loads as they arrived, and runs the models on one load after another."""
+    from dyetest import api
+    from dyetest.harness.reports.incremental import show_incremental
+    from dyetest.harness.reports.progress import showing_progress
+
+    with showing_progress() as on_progress:
+        results = api.incremental(**arguments, on_progress=on_progress)
+    if as_json:
+        print_json(results)
+    else:
+        show_incremental(results, _folder(arguments), bool(arguments["only"]))
+    sys.exit(1 if results.failed_gates else 0)
 
 
 @click.command()
@@ -168,4 +207,4 @@ def plan(as_json: bool, **arguments: Any) -> None:
     print_json(content) if as_json else click.echo(dump_yaml(content), nl=False)
 
 
-COMMANDS = (run, suggest, plan)
+COMMANDS = (run, incremental, suggest, plan)

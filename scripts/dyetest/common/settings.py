@@ -18,6 +18,7 @@ KEYS = (
     "importance",
     "waivers",
     "inputs",
+    "incremental",
     "checkers",
     "faults",
     "load",

@@ -58,8 +58,8 @@ class Database(ABC):
         """Adds the rows of a SELECT that runs in `local`."""
 
     @abstractmethod
-    def stored(self, select: str) -> str:
-        """Puts the rows into a table, which lasts until the next call."""
+    def stored(self, select: str, name: str = "stored") -> str:
+        """Puts the rows into a table, which lasts until the next call with this name."""
 
     @abstractmethod
     def at_hand(self, source: str, name: str) -> str:

@@ -30,9 +30,9 @@ class DuckDB(Database):
     def append(self, table: str, columns: Sequence[str], select: str) -> None:
         self.fetch(f"insert into {table} ({', '.join(map(quote, columns))}) {select}")
 
-    def stored(self, select: str) -> str:
-        self.fetch(f"create or replace temp table dyetest_stored as (\n{select})")
-        return "temp.dyetest_stored"
+    def stored(self, select: str, name: str = "stored") -> str:
+        self.fetch(f"create or replace temp table dyetest_{name} as (\n{select})")
+        return f"temp.dyetest_{name}"
 
     def at_hand(self, source: str, name: str) -> str:
         return source

@@ -143,8 +143,8 @@ class Server(Database):
     def statements_to_load(self, rows: int) -> int:
         return 2 + rows // self._rows_in_one_insert
 
-    def stored(self, select: str) -> str:
-        table = self.relation(self.schema, "dyetest_stored")
+    def stored(self, select: str, name: str = "stored") -> str:
+        table = self.relation(self.schema, f"dyetest_{name}")
         self.drop(table, "table")
         self.fetch(f"create table {table} as (\n{select})")
         return str(table)

@@ -49,6 +49,16 @@ class Freshness:
 
 
 @dataclass(frozen=True)
+class Increment:
+    """How an incremental model or a snapshot adds to what it has."""
+
+    unique_key: tuple[str, ...]
+    survives_refresh: bool
+    follows_columns: bool
+    """Whether dbt alters its table when its SELECT has other columns."""
+
+
+@dataclass(frozen=True)
 class Declaration:
     """Where a node's tests are written."""
 
@@ -82,7 +92,14 @@ class Node:
     column_types: dict[str, str] = field(default_factory=dict)
     """Those that a seed declares."""
     event_time: str | None = None
+    loaded_at: str | None = None
+    """A source's `loaded_at_field`."""
     is_microbatch: bool = False
+    increment: Increment | None = None
+    file: str = ""
+    """Of a model, from the project's folder."""
+    has_jinja_clock: bool = False
+    """Whether its Jinja, or a macro that it calls, asks for the time."""
     measures: frozenset[str] | None = None
     """In lower case, the words in what its semantic models add up. None if it has no semantic model."""
     owner: Owner | None = None

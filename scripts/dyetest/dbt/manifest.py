@@ -1,18 +1,21 @@
 """dbt's manifest as a Project, and the edits that make it safe to build in a sandbox."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from dyetest.common.sql import Relation
 from dyetest.dbt.dropped import dropped_tests
-from dyetest.dbt.graph import Declaration, DroppedTest, Freshness, Node, Owner, Project, Rule
+from dyetest.dbt.graph import Declaration, DroppedTest, Freshness, Increment, Node, Owner, Project, Rule
 from dyetest.dbt.target import Target, stays_inside
 
 _KINDS: dict[str, Any] = {"model": "model", "snapshot": "model", "seed": "seed", "test": "test", "function": "function"}
 _PLAIN_MATERIALIZATIONS = ("table", "view", "ephemeral", "incremental", "snapshot", "test", "seed")
+_KEPT_BY_THE_DATABASE = ("materialized_view", "dynamic_table", "table_function", "streaming_table")
+_JINJA_CLOCK = re.compile(r"\brun_started_at\b|\bmodules\.datetime\b")
 
 
 def read_project(manifest: Any, config: Any, target: Target, warnings_are_errors: bool) -> Project:
@@ -28,8 +31,13 @@ def read_project(manifest: Any, config: Any, target: Target, warnings_are_errors
             nodes.append(freshness)
     _make_names_unique(nodes)
     _assign_owners(nodes, manifest, config.project_name)
+    timed_macros = _macros_with_the_time(manifest)
     for node in nodes:
         own = manifest.nodes.get(node.id) or manifest.sources.get(node.id)
+        if node.id in manifest.nodes:
+            node.has_jinja_clock = bool(_JINJA_CLOCK.search(own.raw_code) or timed_macros & {*own.depends_on.macros})
+        if node.kind == "model":
+            node.file = _file(own, config)
         if node.relation and own.package_name == config.project_name and not getattr(own, "version", None):
             node.declaration = _declaration(own)
     declared = {node.relation.key for node in nodes if node.relation and node.kind == "source"}
@@ -67,6 +75,28 @@ def add_edges(manifest: Any, project: Project) -> None:
         known += sorted((parents | through_sources) - set(known))
 
 
+def _macros_with_the_time(manifest: Any) -> set[str]:
+    macros = manifest.macros
+    found = {name for name, macro in macros.items() if _JINJA_CLOCK.search(macro.macro_sql)}
+    while callers := {name for name, macro in macros.items() if found & {*macro.depends_on.macros}} - found:
+        found |= callers
+    return found
+
+
+def _file(node: Any, config: Any) -> str:
+    root = config.load_dependencies()[node.package_name].project_root
+    return Path(os.path.relpath(Path(root, node.original_file_path), config.project_root)).as_posix()
+
+
+def _increment(config: Any) -> Increment:
+    key = config.get("unique_key") or []
+    return Increment(
+        unique_key=tuple(name.strip(' "`') for name in (key.split(",") if isinstance(key, str) else key)),
+        survives_refresh=config.materialized == "snapshot" or config.get("full_refresh") is False,
+        follows_columns=config.materialized == "snapshot" or config.get("on_schema_change") not in (None, "ignore"),
+    )
+
+
 def _node(node: Any, catalogs: set[str] | None) -> Node:
     config, kind = node.config, _KINDS[node.resource_type.value]
     result = Node(
@@ -87,6 +117,8 @@ def _node(node: Any, catalogs: set[str] | None) -> Node:
         result.relation = _relation(node, node.alias, catalogs)
         if catalogs and node.database.lower() not in catalogs:
             result.unsafe = f"it is built in '{node.database}', which is not a local DuckDB file of the profile"
+    if result.keeps_state and config.materialized not in _KEPT_BY_THE_DATABASE:
+        result.increment = _increment(config)
     if catalogs and config.materialized == "external":
         _keep_inside(node)
     result.special = _special(node, result)
@@ -153,7 +185,7 @@ def _keep_inside(node: Any) -> None:
 
 def _source(source: Any, catalog: str, catalogs: set[str] | None, copied_in: dict[str, Relation]) -> Node:
     node = Node(source.unique_id, f"{source.source_name}.{source.name}", "source", set())
-    node.event_time = source.config.get("event_time")
+    node.event_time, node.loaded_at = source.config.get("event_time"), source.loaded_at_field
     settings: Iterable[dict[str, Any]] = [source.meta, source.config._extra, getattr(source.config, "meta", None) or {}]
     if catalogs and any("plugin" in setting for setting in settings):
         node.unsafe = "a dbt-duckdb plugin loads it anew for every model"

@@ -115,6 +115,16 @@ JINJA_DATETIME = Patch(
 RUN_STARTED_AT = Patch(
     "dbt.tracking:User.__init__", "self", "`run_started_at` must be one time in all of a run's builds."
 )
+BATCHES_END = Patch(
+    "dbt.materializations.incremental.microbatch:MicrobatchBuilder.build_end_time",
+    "self",
+    "A microbatch model must build up to the time of a load, which may be long ago.",
+)
+BATCHES_START = Patch(
+    "dbt.materializations.incremental.microbatch:MicrobatchBuilder.build_start_time",
+    "self, checkpoint",
+    "It must build all batches since the load before. `--event-time-start` would take the place of its `lookback`.",
+)
 SCHEMA_DEFAULTS = Patch(
     "mashumaro.jsonschema.schema:_default",
     "",

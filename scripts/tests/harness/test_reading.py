@@ -4,8 +4,8 @@ import pytest
 
 from dyetest.dbt.graph import Node, Project
 from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.model.reading import is_added_up, is_numbered, may_read_unnamed_columns, reads_no_data
 from dyetest.harness.model.records import NodeRun
-from dyetest.harness.observe.reading import is_added_up, is_numbered, may_read_unnamed_columns, reads_no_data
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,8 @@ class SqlListener:
                 run.created_as = created[1]
             elif self.node.startswith("seed.") and (copied := _COPIES_A_FILE.fullmatch(statement)):
                 run.copy_options = copied[1]
+            if self.phase == "execute":
+                run.script.append(statement)
             return self.clock.preamble + safe
         return safe
 

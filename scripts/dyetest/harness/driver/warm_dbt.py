@@ -28,7 +28,7 @@ from dyetest.dbt.invocation import check_parsed, invoke, load_manifest, save_man
 from dyetest.dbt.manifest import add_edges, read_project
 from dyetest.dbt.target import Target
 from dyetest.harness.driver.guard import Guard
-from dyetest.harness.driver.jinja_clock import jinja_time_held_at
+from dyetest.harness.driver.jinja_clock import batches_between, jinja_time_held_at
 from dyetest.harness.driver.listener import SqlListener, experiment_rules, listening
 from dyetest.harness.driver.selection import Selections
 from dyetest.harness.model.clock import Clock
@@ -167,7 +167,7 @@ class Dbt:
 
     def _adds_rows(self, node_id: str) -> bool:
         node = self._manifest.nodes.get(node_id)
-        return bool(node) and node.config.materialized not in ("table", "view", "seed", "test")
+        return bool(node) and node.config.materialized not in ("table", "view", "seed", "test", "ephemeral")
 
     def _build(self, ids: set[str], after_start_hooks: Callable[[], None]) -> dict[str, NodeRun]:
         if not ids:
@@ -189,6 +189,7 @@ class Dbt:
             run.status, run.failures = status, result.failures or 0
             run.message = gist(result.message) if status == "error" else ""
             run.sql = self.clock.held(getattr(node, "compiled_code", None) or "")
+            run.script = run.script if self._adds_rows(node.unique_id) else []
             run.has_header = bool(node.config.get("sql_header"))
         return {node_id: run for node_id, run in listener.runs.items() if node_id}
 
@@ -234,14 +235,8 @@ class Dbt:
 
     def _invoke(self) -> Any:
         self._adapter = None
-        command = _BUILD.split()
-        if window := self.clock.event_times:
-            command += [
-                f"--event-time-start={window[0]:%Y-%m-%d %H:%M:%S}",
-                f"--event-time-end={window[1]:%Y-%m-%d %H:%M:%S}",
-            ]
-        with jinja_time_held_at(self.clock.now):
-            return invoke(command, self._options, self._folder, self.saved_manifest)
+        with jinja_time_held_at(self.clock.now), batches_between(*self.clock.event_times):
+            return invoke(_BUILD.split(), self._options, self._folder, self.saved_manifest)
 
     def adapter(self) -> Any:
         if self._adapter is None:

@@ -30,7 +30,8 @@ class Executor(Protocol):
 class ReplayExecutor:
     def __init__(self, workspace: Workspace, watchers: Sequence[Watcher]) -> None:
         self._workspace, self._watchers = workspace, watchers
-        self._replay: Replay | None = None
+        self._replays: dict[frozenset[str], Replay] = {}
+        """By the models that add to an earlier load. They share one overlay."""
         self._obstacle = workspace.replay_obstacle()
 
     def run(self, experiment: Experiment) -> Trial:
@@ -45,14 +46,14 @@ class ReplayExecutor:
         if self._obstacle:
             raise Declined(self._obstacle)
         try:
-            overlay = workspace.overlay(anew=self._replay is None)
-            self._replay = self._replay or Replay(workspace.dbt, overlay, baseline)
-            self._replay.baseline = baseline
-            yield self._replay
+            overlay, adding = workspace.overlay(anew=not self._replays), frozenset(baseline.earlier)
+            replay = self._replays[adding] = self._replays.get(adding) or Replay(workspace.dbt, overlay, baseline)
+            replay.baseline = baseline
+            yield replay
         except duckdb.Error as error:
             reason = f"replay failed: {gist(error)}"
-            self._obstacle = None if self._replay else reason
-            self._replay = None
+            self._obstacle = None if self._replays else reason
+            self._replays = {}
             raise Declined(reason) from None
 
 
@@ -67,6 +68,39 @@ class Executors:
         return self.workspace.baseline
 
     def run(self, experiment: Experiment) -> Trial:
+        """A fault that the next load keeps from the readers, as it is in old rows, is tried in a full refresh."""
+        baseline, trial = self.baseline, self._run(experiment)
+        reached = {node.id for node in baseline.reach(experiment.change)} & baseline.earlier.keys()
+        trial.build = "next_load" if reached else None
+        refreshed, seen = baseline.refreshed, trial.changed | trial.unsure | trial.runs.keys()
+        if not (refreshed and experiment.change.footprint.is_harmful) or seen & baseline.scope.served:
+            return trial
+        passed_over = (reached - seen - refreshed.earlier.keys()) & refreshed.scope.nodes
+        if not any(baseline.project.nodes[model].parents & trial.altered for model in passed_over):
+            return trial
+        with self.on(refreshed):
+            later = self._run(experiment)
+        shows_more = (later.changed | later.unsure | later.runs.keys()) - seen
+        return replace(later, build="full_refresh") if shows_more and trial.runs.keys() <= later.runs.keys() else trial
+
+    def check_stability(self, engine: EngineChoice) -> None:
+        """The workspace gets a baseline that knows what varies by itself."""
+        baseline, refreshed = self._built_again(engine), self.baseline.for_a_refresh()
+        if refreshed.earlier.keys() != baseline.earlier.keys():
+            with self.on(replace(refreshed, scope=baseline.scope)):
+                baseline = baseline.with_refreshed(self._built_again(engine))
+        self.workspace.baseline = replace(baseline, mirror=self.site.mirror(baseline) if engine == "local" else None)
+
+    @contextmanager
+    def on(self, baseline: Baseline) -> Iterator[None]:
+        """Another way to build the same clean rows."""
+        usual, self.workspace.baseline = self.baseline, baseline
+        try:
+            yield
+        finally:
+            self.workspace.baseline = usual
+
+    def _run(self, experiment: Experiment) -> Trial:
         reasons: list[str] = []
         for executor in self._quicker_than_dbt(experiment.engine):
             try:
@@ -75,14 +109,12 @@ class Executors:
                 reasons.append(str(reason))
         return replace(self._dbt.run(experiment), slow_because=next(iter(reasons), None))
 
-    def check_stability(self, engine: EngineChoice) -> None:
-        """The workspace gets a baseline that knows what varies by itself."""
+    def _built_again(self, engine: EngineChoice) -> Baseline:
         draft = None
         if engine != "dbt":
             with suppress(Declined), self.replay.replaying() as replay:
                 draft = check_by_replay(replay, self._judge_second_build)
-        baseline = self._frozen(draft or check_with_dbt(self.workspace, self._judge_second_build))
-        self.workspace.baseline = replace(baseline, mirror=self.site.mirror(baseline) if engine == "local" else None)
+        return self._frozen(draft or check_with_dbt(self.workspace, self._judge_second_build))
 
     def most_clean_data(self) -> tuple[Connection, Baseline]:
         """As many of the clean inputs' rows as this machine has."""

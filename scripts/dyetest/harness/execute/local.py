@@ -63,7 +63,7 @@ class _LocalReplay(Replay):
     def _obstacle(self, node: Node) -> str | None:
         return self._mirror.obstacles.get(node.id)
 
-    def _run_node(self, node: Node, as_view: bool = False) -> NodeRun:
+    def _run_node(self, node: Node, as_view: bool = False, rewinds: bool = True) -> NodeRun:
         if obstacle := self._obstacles[node.id]:
             raise Declined(obstacle)
         typed, lost, retyped = self._mirror.typed[node.id], set[str](), set[str]()

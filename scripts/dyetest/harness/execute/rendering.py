@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import duckdb
 
@@ -32,7 +32,11 @@ class Renderer:
         self._known: dict[str, deque[_Rendering]] = {}
         self._answers: dict[str, str] = {}
         for node in baseline.project.in_order(baseline.scope.nodes):
-            if not self.writes(node):
+            if node.id in baseline.earlier and baseline.compile_queries(node):
+                self._known[node.id] = deque(
+                    maxlen=_MAX_RENDERINGS
+                )  # Its own table gave other answers before the load.
+            elif not self.writes(node):
                 self._known[node.id] = deque(
                     [self._remember(baseline.compile_queries(node), baseline.run_of(node.id))], _MAX_RENDERINGS
                 )
@@ -47,10 +51,12 @@ class Renderer:
     def render(self, node: Node, edited: Set[str]) -> NodeRun:
         """The node's SQL for the database as it is now. dbt is asked only for answers or models that are new."""
         is_edited = bool(edited) and not edited.isdisjoint({node.id, *self._baseline.ephemerals_in(node)})
-        renderings = deque[_Rendering]() if is_edited else self._known[node.id]
+        usual, clock = self._baseline.clock, self._dbt.clock
+        is_new = is_edited or (clock.now != usual.now and self._depends_on_the_time(node))
+        renderings = deque[_Rendering]() if is_new else self._known[node.id]
         for known in renderings:
             if all(self._ask(query) == answer for query, answer in known.answers.items()):
-                return known.run
+                return replace(known.run, sql=usual.moved(known.run.sql, clock))
         run = self._dbt.render(node.id, self._baseline.ephemerals_in(node))
         if self._any_writes(run.compile_queries):
             raise Declined(f"{node.name} writes to the database while it is compiled")
@@ -59,7 +65,7 @@ class Renderer:
         ]
         if listings and not self._overlay.lists_what_dbt_sees:
             raise Declined(f"{node.name} lists the database's relations while it is compiled")
-        renderings.append(self._remember(run.compile_queries, run))
+        renderings.append(self._remember(run.compile_queries, replace(run, sql=clock.moved(run.sql, usual))))
         return run
 
     def check_repeatable(self, nodes: list[Node]) -> None:
@@ -68,6 +74,13 @@ class Renderer:
         for node in nodes:
             if self._dbt.render(node.id, self._baseline.ephemerals_in(node)).sql != self._baseline.run_of(node.id).sql:
                 raise Declined(f"{node.name} is compiled differently each time")
+
+    def _depends_on_the_time(self, node: Node) -> bool:
+        """Otherwise than through a constant of the clock's own."""
+        baseline = self._baseline
+        compiled = baseline.project.in_order({node.id, *baseline.ephemerals_in(node)})
+        is_asked = any(baseline.clock.stamp in query for query in baseline.compile_queries(node))
+        return is_asked or any(one.has_jinja_clock for one in compiled)
 
     def _any_writes(self, queries: list[str]) -> bool:
         return not all(map(self._db.only_reads, queries))

@@ -1,5 +1,6 @@
 """Running dbt's compiled SQL again in an overlay, only where a change has made a difference."""
 
+import re
 from collections.abc import Iterator, Sequence, Set
 from contextlib import contextmanager
 
@@ -22,6 +23,7 @@ from dyetest.harness.observe.samples import take_failing_rows
 from dyetest.harness.workspaces.obstacles import node_obstacle
 from dyetest.harness.workspaces.overlay import Overlay
 
+_CREATES = re.compile(r'^\s*create\s+(?:temporary\s+)?table\s+((?:"[^"]*"|[\w.])+)', re.I | re.M)
 _FEW_ROWS = 200_000
 _MOST_FAILING_ROWS = 10
 
@@ -31,22 +33,23 @@ class Replay(Bench):
 
     def __init__(self, dbt: Dbt, overlay: Overlay, baseline: Baseline) -> None:
         super().__init__(overlay.db, baseline)
-        self._dbt, self._overlay = dbt, overlay
+        self._dbt, self.overlay = dbt, overlay
         overlay.restore_all_but([])
         self._renderer = Renderer(dbt, overlay, baseline)
         self._edited: Set[str] = frozenset()
+        self._scripts: dict[str, list[str]] = {}
         self._clean_columns: dict[str, Columns] = {}
         nodes = [node for node in baseline.project.in_order(baseline.scope.nodes) if run_by_dbt(node)]
         self._obstacles = {node.id: self._obstacle(node) for node in nodes if node.kind != "seed"}
         self._untried = [node for node in nodes if node.kind != "seed" and not self._obstacles[node.id]]
-        for node in (node for node in self._untried if node.contract):
+        for node in (node for node in self._untried if node.contract or node.id in baseline.earlier):
             self._try_outside_dbt(node)
 
     def run(self, experiment: Experiment, watchers: Sequence[Watcher]) -> Trial:
         baseline, change, trial = self.baseline, experiment.change, Trial("replay")
         reach = baseline.reach(change)
         self._try_the_rest()
-        self._overlay.make_way_for(baseline.roots_of(change), reach)
+        self.overlay.make_way_for(baseline.roots_of(change), reach)
         patch = change.patch(self.db.local, baseline, trial)
         if patch is None:
             return trial
@@ -62,7 +65,7 @@ class Replay(Bench):
                 elif observer.is_reached(node):
                     observer.see(node, self._run_node(node))
                 else:
-                    self._overlay.restore(node)
+                    self.overlay.restore(node)
         observer.finish(experiment, watchers)
         return trial
 
@@ -71,7 +74,7 @@ class Replay(Bench):
         baseline, trial, project = self.baseline, Trial("replay", earlier.rows), self.baseline.project
         wanted = project.above(tests).union(tests)
         self._try_the_rest()
-        self._overlay.restore_all_but([])
+        self.overlay.restore_all_but([])
         # An input has the same name in every build, so the earlier SELECT serves, unless it reads a copy.
         is_own = bool(earlier.selects) and not experiment.change.models
         is_own &= not any("temp.dyetest_" in one or "read_csv(" in one for one in earlier.selects.values())
@@ -93,10 +96,12 @@ class Replay(Bench):
 
     def rebuild(self, patch: Patch) -> dict[str, NodeRun]:
         """Runs every node that the patch reaches, changed or not."""
-        self._overlay.restore_all_but([])
+        self.overlay.restore_all_but([])
         nodes = [node for node in self.baseline.reach(patch) if run_by_dbt(node)]
         if obstacle := next(filter(None, (self._obstacles[node.id] for node in nodes)), None):
             raise Declined(obstacle)
+        for node in (node for node in nodes if node.id in self.baseline.earlier):
+            self.overlay.rewind(node, self.baseline.earlier[node.id])
         self._renderer.check_repeatable([node for node in nodes if node.kind == "model"])
         runs = {}
         with self._patched(patch):
@@ -106,6 +111,15 @@ class Replay(Bench):
                 if runs[node.id].status == "error":
                     raise Declined(f"{node.name} fails, and dbt knows what to skip then")
         return runs
+
+    def step(self, node: Node) -> NodeRun:
+        """One node of a load, on top of what the loads before have left."""
+        self._renderer.forget_answers()
+        return self._run_node(node, rewinds=False)
+
+    def obstacle_among(self, nodes: list[Node]) -> str | None:
+        self._try_the_rest()
+        return next(filter(None, (self._obstacles.get(node.id) for node in nodes)), None)
 
     @contextmanager
     def at(self, clock: Clock) -> Iterator[Database]:
@@ -123,12 +137,12 @@ class Replay(Bench):
         return rendered
 
     def stored(self, node: Node, what: str, select: str) -> str:
-        self._overlay.create(node, what, select)
+        self.overlay.create(node, what, select)
         return str(node.relation)
 
     @contextmanager
     def _patched(self, patch: Patch, as_views: bool = False) -> Iterator[None]:
-        self._overlay.inject(patch.rows, as_views)
+        self.overlay.inject(patch.rows, as_views)
         self._edited = patch.models
         with self._dbt.edited(patch.sql):
             yield
@@ -141,26 +155,34 @@ class Replay(Bench):
     def _try_the_rest(self) -> None:
         """An error is a fault's doing only if the node runs here on clean data."""
         if self._untried and not self.baseline.was_replayed:
-            self._overlay.restore_all_but([])
+            self.overlay.restore_all_but([])
             for node in self._untried:
                 self._try_outside_dbt(node)
             self._untried = []
 
     def _try_outside_dbt(self, node: Node) -> None:
         try:
-            self._clean_columns[node.id] = self._columns(self.baseline.run_of(node.id).sql)
+            sql = self.baseline.run_of(node.id).sql
+            self._clean_columns[node.id] = self._columns(sql)
+            if earlier := self.baseline.earlier.get(node.id):
+                self.overlay.rewind(node, earlier)
+                self._add_rows(node, sql)
         except duckdb.Error:
             self._obstacles[node.id] = f"{node.name} does not run outside dbt"
+        self.overlay.restore_all_but([])
 
     def _columns(self, sql: str) -> Columns:
         return self.db.columns(f"(\n{sql}\n) as dyetest_node")
 
-    def _run_node(self, node: Node, as_view: bool = False) -> NodeRun:
+    def _run_node(self, node: Node, as_view: bool = False, rewinds: bool = True) -> NodeRun:
         if obstacle := self._obstacles.get(node.id):
             raise Declined(obstacle)
-        if node.keeps_state:
+        if earlier := self.baseline.earlier.get(node.id):
+            if rewinds:
+                self.overlay.rewind(node, earlier)
+        elif node.keeps_state:
             # So that is_incremental() is false, as in a first load.
-            self._overlay.drop(node)
+            self.overlay.drop(node)
         try:
             check = check_of(node)
             return check.evaluate(self) if check else self._build(node, as_view)
@@ -176,13 +198,38 @@ class Replay(Bench):
         sql = rendered.sql
         if node.contract and self._columns(sql) != self._clean_columns[node.id]:
             raise Declined(f"{node.name} has a contract, and its columns changed")
-        if node.materialized == "snapshot":
-            clean = self.baseline.run_of(node.id)
-            self._overlay.create(node, "table", clean.created_as.replace(clean.sql, sql))
+        if node.increment and node.id in self.baseline.earlier:
+            # Elsewhere than on DuckDB, dbt also widens a text column that has become too short.
+            may_alter = node.increment.follows_columns or self.db.dialect != "duckdb"
+            if may_alter and self._columns(sql) != self._clean_columns[node.id]:
+                raise Declined(f"the columns of {node.name} changed, so dbt may alter its table")
+            self._add_rows(node, sql)
+        elif node.materialized == "snapshot":
+            self.overlay.create(node, "table", self._around(node, self.baseline.run_of(node.id).created_as, sql))
         elif node.materialized == "view" or as_view:
-            self._overlay.create(node, "view", sql)
+            self.overlay.create(node, "view", sql)
         elif node.contract:
-            self._overlay.fill(node, sql)
+            self.overlay.fill(node, sql)
         else:
-            self._overlay.create(node, "table", sql)
+            self.overlay.create(node, "table", sql)
         return NodeRun()
+
+    def _add_rows(self, node: Node, sql: str) -> None:
+        """Sends what the materialization did in the clean build."""
+        if node.id not in self._scripts:
+            self._scripts[node.id] = [
+                one for one in self.baseline.run_of(node.id).script if not self.db.only_reads(one)
+            ]
+        script = self._scripts[node.id]
+        try:
+            for statement in script:
+                self.db.fetch(self._around(node, statement, sql))
+        finally:
+            # dbt leaves its staging table to go with its connection.
+            for staged in (name for statement in script for name in _CREATES.findall(statement)[:1]):
+                self.db.fetch(f"drop table if exists {staged}")
+
+    def _around(self, node: Node, statement: str, sql: str) -> str:
+        """A statement of the clean build, with other SQL for the model, and at the time that dbt's clock shows."""
+        parts = statement.split(self.baseline.run_of(node.id).sql)
+        return sql.join(self.baseline.clock.moved(part, self._dbt.clock) for part in parts)

@@ -13,9 +13,9 @@ from dyetest.harness.execute.ties import tie_breaks
 from dyetest.harness.model.baseline import Baseline, Draft
 from dyetest.harness.model.change import Patch
 from dyetest.harness.model.clock import USES_CHANCE, Clock
+from dyetest.harness.model.reading import reads_no_data
 from dyetest.harness.model.records import PROJECT_HOOKS, NodeRun
 from dyetest.harness.model.variation import Variation, VaryingColumn
-from dyetest.harness.observe.reading import reads_no_data
 from dyetest.harness.workspaces.clean_build import leave_out_failures
 from dyetest.harness.workspaces.workspace import Workspace
 

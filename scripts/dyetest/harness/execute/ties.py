@@ -9,7 +9,7 @@ from sqlglot import exp
 from dyetest.databases.base import Database
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.change import Patch
-from dyetest.harness.observe.reading import parsed
+from dyetest.harness.model.reading import parsed
 
 _MAY_SORT = re.compile(r"\bover\s*\(|\bdistinct\s+on\b|\blimit\b", re.I)
 _LAST_KEY = {"postgres": "random()", "duckdb": "hash(*columns(*))"}

@@ -1,7 +1,7 @@
 """The clean build, which every experiment is compared with."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -119,7 +119,13 @@ class Baseline:
     newest_loads: Mapping[str, Any] = field(default_factory=dict)
     checkers: Mapping[str, Checker] = field(default_factory=dict)
     earlier: Mapping[str, str] = field(default_factory=dict)
-    """With --next-batch: where to read an incremental model or snapshot as it was before the newest period."""
+    """Where to read an incremental model or snapshot as it was before the newest load."""
+    with_history: Set[str] = frozenset()
+    """Those of them that start from the user's own table, as it has rows that the inputs no longer do."""
+    first_runs: Mapping[str, NodeRun] = field(default_factory=dict)
+    """Of the build from scratch, where `runs` are those of the newest load."""
+    refreshed: "Baseline | None" = None
+    """What a full refresh is compared with: the same rows, and what such a build changes in them by itself."""
     variations: Mapping[str, Variation] = field(default_factory=dict)
     """The models that differ between two clean builds."""
     was_replayed: bool = False
@@ -135,6 +141,23 @@ class Baseline:
 
     def draft(self) -> "Draft":
         return Draft(**as_draft(self) | {"scope": self.scope.draft()})
+
+    def for_a_refresh(self) -> "Baseline":
+        """Only the models that a full refresh leaves alone still add to an earlier load."""
+        nodes = self.project.in_order(self.earlier.keys())
+        kept = {node.id for node in nodes if node.increment and node.increment.survives_refresh} | self.with_history
+        earlier = {model: copy for model, copy in self.earlier.items() if model in kept}
+        runs = {node: run for node, run in self.first_runs.items() if node not in kept and run.status == "ok"}
+        whole = self.sample_of and self.sample_of.for_a_refresh()
+        return replace(self, earlier=earlier, runs={**self.runs, **runs}, was_replayed=False, sample_of=whole)
+
+    def with_refreshed(self, refreshed: "Baseline") -> "Baseline":
+        whole = self.sample_of and self.sample_of.with_refreshed(refreshed.whole)
+        return replace(self, refreshed=refreshed, sample_of=whole)
+
+    def incremental_models(self) -> list[Node]:
+        """Snapshots too, as far as an input reaches them."""
+        return [node for node in self.below(self.ids_of(self.topmost_inputs())) if node.increment]
 
     def ids_of(self, inputs: Iterable[str]) -> set[str]:
         return {node_id for name in inputs for node_id in self.scope.inputs[name].ids}
@@ -202,6 +225,8 @@ class Draft(Baseline):
     newest_loads: dict[str, Any] = field(default_factory=dict)
     checkers: dict[str, Checker] = field(default_factory=dict)
     earlier: dict[str, str] = field(default_factory=dict)
+    with_history: set[str] = field(default_factory=set)
+    first_runs: dict[str, NodeRun] = field(default_factory=dict)
     variations: dict[str, Variation] = field(default_factory=dict)
 
     def frozen(self) -> Baseline:

@@ -39,8 +39,8 @@ class Clock:
     dialect: str = "duckdb"
     uses_chance: bool = False
     """Whether any SQL of the project has drawn a random number."""
-    event_times: tuple[datetime, datetime] | None = None
-    """With --next-batch, the start and end of what microbatch models build."""
+    event_times: tuple[datetime | None, datetime | None] = (None, None)
+    """The times of the load before and of this one, for microbatch models."""
 
     @property
     def preamble(self) -> str:
@@ -59,6 +59,14 @@ class Clock:
         for start, end, constant in reversed(edits):
             sql = sql[:start] + constant + sql[end + 1 :]
         return sql
+
+    def moved(self, sql: str, other: "Clock") -> str:
+        """SQL that this clock has held, as the other would have."""
+        return sql.replace(self.stamp, other.stamp)
+
+    @property
+    def stamp(self) -> str:
+        return f"{self.now:%Y-%m-%d %H:%M:%S.%f}"
 
     def _edits(self, tokens: list[Token]) -> list[tuple[int, int, str]]:
         is_quoted = (token.token_type == TokenType.IDENTIFIER or "STRING" in token.token_type.name for token in tokens)
@@ -101,7 +109,7 @@ class Clock:
         return f"cast({self._instant(function)} as {self._functions[function] or _INSTANT[self.dialect]})"
 
     def _instant(self, function: str) -> str:
-        in_utc = f"'{self.now:%Y-%m-%d %H:%M:%S.%f}'"
+        in_utc = f"'{self.stamp}'"
         instant = in_utc if function == "sysdate" else f"cast({in_utc[:-1]}+00:00' as {_INSTANT[self.dialect]})"
         if self.dialect == "trino":
             instant = f"at_timezone({instant}, current_timezone())"

@@ -155,9 +155,10 @@ def _is_whole(value: object) -> bool:
 
 
 class Waiver(Section):
-    """Faults that the team has decided to live with."""
+    """Faults in an input, or a model's difference from a full refresh, that the team has decided to live with."""
 
-    input: Name
+    input: Name | None = None
+    model: Name | None = None
     column: Name | None = None
     kind: Names = []
     reason: Name
@@ -183,9 +184,22 @@ class Waiver(Section):
 
     @model_validator(mode="after")
     def _known_kinds(self) -> Self:
+        if bool(self.input) == bool(self.model):
+            raise ValueError("A waiver needs either `input` or `model`.")
+        if self.model and (self.column or self.kind):
+            raise AtKey("model", "The waiver of a model takes no `column` or `kind`. Remove it.")
         for kind in (kind for kind in self.kind if kind not in KINDS):
             raise AtKey("kind", unknown("kind", kind, KINDS))
         return self
+
+
+class Promise(Section):
+    """What an incremental model must cope with, though today's data gives no sign of it."""
+
+    late_days: Annotated[int, Field(ge=1, le=3660)] | None = None
+    updates: bool = False
+    deletes: bool = False
+    null_keys: bool = False
 
 
 class Checker(Section):
@@ -229,6 +243,7 @@ class Config(Section):
     importance: dict[Name, Annotated[float, Field(ge=0)]] = {}
     waivers: list[Waiver] = []
     inputs: dict[Name, Hints] = {}
+    incremental: dict[Name, Promise] = {}
     checkers: list[Checker] = []
     faults: list[Fault] = []
     # The meter project's commands read these. They may hold secrets, so they stay out of plans and results.

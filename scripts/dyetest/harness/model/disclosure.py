@@ -43,7 +43,7 @@ def _adds_no_rows(baseline: Baseline, node: Node) -> bool:
     project, run = baseline.project, baseline.run_of(node.id)
     if node.kind == "source":
         return any(project.nodes[parent].relation == node.relation for parent in node.parents)
-    if node.python:
+    if node.python or node.id in baseline.with_history:
         return False
     known = {one.relation.key[1:] for one in project.in_order(project.above([node.id]) | {node.id}) if one.relation}
     texts = [sql for sql in (run.sql, *run.compile_queries, *run.hooks) if sql]

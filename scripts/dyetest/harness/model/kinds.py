@@ -36,7 +36,7 @@ TIMES = Gap("wrong dates", "validity")
 SCHEMA = Gap("a changed schema", "validity")
 OWN = Gap("your own fault", "other")
 
-BENIGN_CHANGES = ("new_period", "retention", "new_entity", "new_column", "row_order")
+BENIGN_CHANGES = ("new_period", "retention", "new_entity", "new_column", "row_order", "updated_rows")
 KEY_FORMATS = ("upper", "lower", "padded", "unpadded", "prefixed")
 TIME_FORMATS = ("month_first", "day_first", "epoch", "iso")
 

@@ -29,6 +29,8 @@ class Request:
     """If there are any, no other input gets faults."""
     tests_only: bool = False
     """Whether to build only what the suites read, and try every benign change."""
+    incremental_only: bool = False
+    """Whether to build only what the incremental models read, and what reads them."""
     values: Values = "harmless"
     sample: SampleSize = "auto"
     old_sample_rows: int | None = None

@@ -5,7 +5,7 @@ from typing import Literal
 
 from dyetest.common.sql import Columns
 from dyetest.harness.model.effects import Effect, Shape
-from dyetest.harness.model.results import Difference, Rows
+from dyetest.harness.model.results import Build, Difference, Rows
 
 Status = Literal["ok", "warn", "fail", "error", "skipped", "timeout"]
 EngineChoice = Literal["auto", "dbt", "local"]
@@ -23,6 +23,8 @@ class NodeRun:
     has_header: bool = False
     created_as: str = ""
     """For a snapshot, the SELECT that dbt made its table from, which wraps `sql`."""
+    script: list[str] = field(default_factory=list)
+    """For an incremental model or a snapshot, the statements of its materialization."""
     copy_options: str = ""
     """For a seed on DuckDB, the options of the COPY that loaded it."""
     compile_queries: list[str] = field(default_factory=list)
@@ -76,6 +78,7 @@ class Trial:
     """The tests that were evaluated on the whole data, in a trial on the sample."""
     is_sampled: bool = False
     """Whether a sample stood for any of the data that it reached."""
+    build: Build | None = None
     slow_because: str | None = None
     ended: Literal["timeout", "died"] | None = None
     doubt: str | None = None

@@ -10,6 +10,7 @@ from dyetest.harness.model.effects import Measure
 FORMAT = 1
 
 Outcome = Literal["not_injected", "caught", "warned", "crashed", "missed", "inert", "timeout", "unknown"]
+Build = Literal["next_load", "full_refresh"]
 DETECTED = ("caught", "warned")
 JUDGED = (*DETECTED, "missed", "crashed", "inert")
 
@@ -111,6 +112,8 @@ class FaultResult(Verdict, _FaultName):
     """The models whose content changed, nearest first."""
     served: Literal["changed", "same", "not_built", "unknown"] = "same"
     suites: dict[str, Verdict] = {}
+    build: Build | None = None
+    """If it reaches an incremental model or a snapshot, the `dbt build` that the verdict is about."""
     column: str | None = None
     gap: str = ""
     dimension: str = ""
@@ -208,6 +211,7 @@ class Finding(BaseModel):
 
 class WaiverUse(BaseModel):
     input: str
+    """Or the model."""
     column: str | None
     kinds: list[str]
     reason: str
@@ -359,6 +363,48 @@ class SampleSummary(BaseModel):
     """The tests for which the sample can't speak."""
 
 
+class Tolerance(BaseModel):
+    """What a model does with rows that today's data gives no sign of."""
+
+    kind: str
+    """As a promise is named in dyetest.yml."""
+    holds: bool
+    days: int | None = None
+    """For late rows, the most days that were taken in."""
+    says: str
+    promised: bool
+
+
+class IncrementalResult(BaseModel):
+    """An incremental model or a snapshot after a series of loads, against a full refresh of the same rows."""
+
+    model: str
+    outcome: Literal["same", "differs", "crashed", "unknown"]
+    compared: bool = True
+    """Not so for one that keeps history on purpose. Only the tests judge that."""
+    file: str
+    line: int | None = None
+    cause: str | None = None
+    loads: list[str] = []
+    """The smallest series that shows it."""
+    rows_lost: int = 0
+    rows_gained: int = 0
+    rows_changed: int = 0
+    """Those that are there with other values. They count as both lost and gained."""
+    columns: list[str] = []
+    difference: Difference | None = None
+    """`before` is the full refresh."""
+    impact: list[Impact] = []
+    effect: str = ""
+    alarms: dict[str, Alarm] = {}
+    """The tests that are green after a full refresh, and red after the loads."""
+    errors: dict[str, str] = {}
+    tolerances: list[Tolerance] = []
+    doubt: str | None = None
+    waived: str | None = None
+    waiver: str = ""
+
+
 class Results(BaseModel):
     format: int = FORMAT
     score: Score
@@ -367,9 +413,13 @@ class Results(BaseModel):
     score_without_red_rules: Score | None = None
     coverage: Coverage | None = None
     """None in the files of release 0.1.0."""
+    built_from_scratch: list[str] = []
+    """With --no-next-batch, the incremental models and snapshots."""
     sample: SampleSummary | None = None
     """None where every row was used."""
     faults: list[FaultResult]
+    incremental: list[IncrementalResult] | None = None
+    """None unless `dyetest incremental` made these results."""
     benign: list[BenignResult] = []
     tests: list[TestAudit] = []
     unowned_checks: list[str] = []

@@ -55,6 +55,8 @@ class Scope:
     """The selected nodes that reach a served model, whether or not they can be built."""
     bystanders: Set[str]
     """With --select, the other inputs that are built. They get no faults, but a fault may take their rows along."""
+    selected: Set[str]
+    """The nodes that --select names, or all."""
     set_aside: Set[str]
     """The nodes that `ignore` names, and those that can't be built without them."""
 
@@ -72,6 +74,7 @@ class DraftScope(Scope):
     left_out: list[LeftOut] = field(default_factory=list)
     feeds_served: set[str] = field(default_factory=set)
     bystanders: set[str] = field(default_factory=set)
+    selected: set[str] = field(default_factory=set)
     set_aside: set[str] = field(default_factory=set)
 
     def leave_out(self, project: Project, ids: set[str], reason: str) -> None:
@@ -140,6 +143,7 @@ def find_scope(project: Project, config: Config, selected: Selected, wanted: lis
     scope.served.update(_served(project, selected.served, scope.nodes))
     _find_inputs(project, config, scope, wanted)
     scope.feeds_served.update((served | project.above(served)) - scope.set_aside)
+    scope.selected.update(project.nodes if selected.part is None else selected.part)
     if selected.part is not None:
         _narrow(project, scope, selected.part & project.nodes.keys(), selected.whole_reach)
     return scope

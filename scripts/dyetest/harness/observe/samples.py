@@ -22,7 +22,7 @@ def take_samples(db: Database, baseline: Baseline, roots: set[str], trial: Trial
     """Of the input, of every changed model, and of every test that fired."""
     inputs = {min(found.ids) for found in baseline.scope.inputs.values() if found.ids <= roots}
     for node in baseline.project.in_order((inputs | trial.changed) & baseline.copies.keys()):
-        _sample(db, baseline, node, trial, _SAMPLE_ROWS)
+        sample_difference(db, baseline, node, trial)
     take_failing_rows(db, trial)
 
 
@@ -50,10 +50,10 @@ def sample_a_miss(db: Database, baseline: Baseline, trial: Trial) -> None:
     worst = max(trial.effects, key=lambda effect: (effect.role in ("measure", "rows"), effect.error), default=None)
     shown = {worst.model} if worst else trial.changed
     for node in baseline.project.in_order(shown & baseline.copies.keys())[-1:]:
-        _sample(db, baseline, node, trial, _ROWS_OF_A_MISS)
+        sample_difference(db, baseline, node, trial, _ROWS_OF_A_MISS)
 
 
-def _sample(db: Database, baseline: Baseline, node: Node, trial: Trial, most: int) -> None:
+def sample_difference(db: Database, baseline: Baseline, node: Node, trial: Trial, most: int = _SAMPLE_ROWS) -> None:
     with suppress(duckdb.Error):
         columns = trial.columns.get(node.id) or db.measure(str(node.relation)).columns
         trial.shapes[node.id] = shape_of(db, baseline, node)

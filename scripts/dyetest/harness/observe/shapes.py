@@ -19,8 +19,8 @@ from dyetest.databases.base import Database
 from dyetest.dbt.graph import Node
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.effects import Role, Shape
+from dyetest.harness.model.reading import is_added_up, is_numbered
 from dyetest.harness.observe.known import known
-from dyetest.harness.observe.reading import is_added_up, is_numbered
 
 _MOST_CATEGORIES = 60
 _JSON_OR_DECIMAL = re.compile(r"[\[{].*[\]}]|-?\d+\.\d+", re.S)

@@ -9,9 +9,11 @@ import duckdb
 from dyetest.common.sql import Connection, as_text, count, literal, quote
 from dyetest.harness.changes.benign import Benign
 from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.planning.arrivals import arrival_of, is_update
 from dyetest.harness.planning.growth import Growth
 from dyetest.harness.planning.relatives import Relatives, Unsafe
 from dyetest.harness.planning.roles import Roles
+from dyetest.harness.planning.updates import labels_of, updated
 
 _PART_OF_A_DATE = re.compile(r"(^|_)(year|month|week|quarter|weekday)$", re.I)
 _SHORT_LIST = 12
@@ -19,13 +21,17 @@ _SHORT_LIST = 12
 
 class BenignChanges:
     def __init__(self, db: Connection, baseline: Baseline, inputs: dict[str, Roles], seed: int) -> None:
-        self._db, self._inputs, self._seed = db, inputs, seed
+        self._db, self._baseline, self._inputs, self._seed = db, baseline, inputs, seed
         self._relatives = Relatives(baseline, inputs)
         self._in_step: set[tuple[str, str]] = set()
 
     def changes(self, names: list[str]) -> Iterator[Benign]:
         """Each input starts with another change, so that a small budget sees them all."""
         makers = [self._new_period, self._retention, self._new_entity, self._new_column, self._row_order]
+        for roles in (self._inputs[name] for name in names):
+            with suppress(Unsafe, duckdb.Error):
+                if roles.rows and "updated_rows" not in roles.skip_benign:
+                    yield self._updated_rows(roles)
         for turn in range(len(makers)):
             for position, name in enumerate(names):
                 with suppress(Unsafe, duckdb.Error):
@@ -43,6 +49,23 @@ class BenignChanges:
             f"select * exclude (dyetest_position) from {numbered} order by hash(hash(dyetest_position, {self._seed}))"
         )
         return Benign.of("row_order", roles.name, {roles.name: select}, roles.rows)
+
+    def _updated_rows(self, roles: Roles) -> Benign:
+        """Only an incremental model or a snapshot can tell that a row has changed."""
+        baseline, columns = self._baseline, roles.columns.values()
+        reached = baseline.project.in_order(
+            baseline.project.below(baseline.ids_of([roles.name])) & baseline.earlier.keys()
+        )
+        times, labels = [column for column in columns if is_update(column)], labels_of(roles)[:1]
+        is_watched = labels and any(node.materialized == "snapshot" for node in reached)
+        # Where the time is part of the key, a change comes as a row of its own.
+        is_a_log = not roles.key or any(column.name in roles.key for column in times)
+        if not (reached and (times or is_watched)) or is_a_log or self._relatives.is_bypassed(roles):
+            raise Unsafe
+        order, source = quote(times[0].name if times else roles.key[0]), roles.table.source
+        oldest = f"{order} <= (select quantile_disc({order}, 0.1) from {source})"
+        select = updated(roles, arrival_of(baseline, roles), oldest, labels)
+        return Benign.of("updated_rows", roles.name, {roles.name: select}, count(self._db, source, oldest))
 
     def _timed_alike(self, roles: Roles, change: str) -> list[Roles]:
         """The inputs that move in step with this one. They change together, once."""

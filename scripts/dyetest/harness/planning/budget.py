@@ -42,7 +42,6 @@ class Sweep:
         inputs: dict[str, Roles],
         uses: dict[str, Use],
         seed: int,
-        newest_only: bool,
         may_name: MayName,
     ) -> None:
         """Only the inputs in `uses` get faults."""
@@ -58,9 +57,7 @@ class Sweep:
                 stem = ".".join(re.sub(r"[^\w.]+", "_", word) for word in words if word)
                 stems[stem] += 1
                 stem += f"_{stems[stem]}" * (stems[stem] > 1)
-                row_choices = [
-                    p for p in candidate.row_choices if p.when == "newest" or not (newest_only and roles.period)
-                ]
+                row_choices = list(candidate.row_choices)
                 value = worth(roles, candidate, uses[name], most_rows)
                 pending = _Pending(roles, candidate, stem, row_choices, value, random.random())
                 self._pending.extend([pending] if row_choices else [])

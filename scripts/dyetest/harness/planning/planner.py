@@ -10,7 +10,7 @@ from dyetest.common.sql import Connection, plain
 from dyetest.harness.changes.corrupt import corrupt
 from dyetest.harness.changes.plan import Plan
 from dyetest.harness.model.baseline import Baseline
-from dyetest.harness.model.config import Config, Fault
+from dyetest.harness.model.config import Fault
 from dyetest.harness.model.disclosure import may_name
 from dyetest.harness.model.kinds import BENIGN_CHANGES
 from dyetest.harness.model.novelty import Outline, find_novelty
@@ -18,6 +18,7 @@ from dyetest.harness.model.plans import Request
 from dyetest.harness.model.results import LeftOut
 from dyetest.harness.planning.benign import BenignChanges
 from dyetest.harness.planning.budget import Sweep
+from dyetest.harness.planning.feeds import find_feeds, note_newest_rows
 from dyetest.harness.planning.ownership import find_owners, with_links
 from dyetest.harness.planning.priorities import Use
 from dyetest.harness.planning.probes import probes
@@ -33,6 +34,8 @@ _NO_SUCH_COLUMN = re.compile(r"Unknown column|Referenced column .* not found")
 def make_plan(db: Connection, baseline: Baseline, request: Request) -> Plan:
     inputs = infer_roles(db, baseline, request.config)
     find_owners(db, inputs)
+    if baseline.earlier:
+        note_newest_rows(find_feeds(db, baseline, inputs))
     plan = Plan([], [], {name: roles.as_hints() for name, roles in inputs.items()}, [])
     old = {fault.name: fault for fault in request.old_faults}
     named = [fault for fault in request.config.faults if fault.name not in old]
@@ -79,11 +82,6 @@ def make_plan(db: Connection, baseline: Baseline, request: Request) -> Plan:
     changes = BenignChanges(db, baseline, inputs, request.seed).changes(list(inputs) if request.tests_only else touched)
     plan.benign = list(changes if request.tests_only else islice(changes, budget))
     return plan
-
-
-def newest_periods(db: Connection, baseline: Baseline, config: Config) -> dict[str, str]:
-    inputs = infer_roles(db, baseline, config)
-    return {name: roles.period.newest for name, roles in inputs.items() if roles.period}
 
 
 def _linked(baseline: Baseline, inputs: dict[str, Roles], request: Request, fault: Fault) -> Fault:
@@ -170,4 +168,4 @@ def _sweep(db: Connection, baseline: Baseline, inputs: dict[str, Roles], request
         sql = " ".join(baseline.run_of(model).sql for model in models).lower()
         uses[name] = Use(sql, columns, baseline.rows_of(name))
     uses = {name: use for name, use in uses.items() if name not in baseline.scope.bystanders}
-    return Sweep(db, inputs, uses, request.seed, request.next_batch, partial(may_name, baseline))
+    return Sweep(db, inputs, uses, request.seed, partial(may_name, baseline))

@@ -50,6 +50,8 @@ class Roles:
     tested_unique: set[str] = field(default_factory=set)
     owner: Owner | None = None
     has_hinted_period: bool = False
+    newest_rows: str | None = None
+    """If it has no period and leads an incremental model, the condition for its newest load."""
 
     @property
     def money(self) -> list[str]:

@@ -64,6 +64,8 @@ def row_choices_for(roles: Roles) -> list[RowChoice]:
         first = [RowChoice("many"), RowChoice("one"), RowChoice("few"), RowChoice("all", None, True), EVERYWHERE]
         if roles.timed:
             first = [RowChoice("all", "newest"), *first, RowChoice("few", "newest"), RowChoice("all", "middle")]
+        elif roles.newest_rows:
+            first = [RowChoice("all", "newest"), RowChoice("one", "newest"), *first]
     again = [
         row_choice
         for row_choice in first
@@ -152,10 +154,13 @@ def choose_rows(
 
     def fetch(select: str, rest: str = "") -> list[tuple[str, ...]]:
         chosen = " and ".join([*conditions, f"({bites})"])
-        named = by_name(roles.table, tables, chosen) if tables else ""
+        named = by_name(roles.table, tables, chosen) if tables or roles.newest_rows else ""
         return db.execute(f"{named} select {select} from {roles.table.source} where {chosen} {rest}").fetchall()
 
-    if when := row_choice.when:
+    if (when := row_choice.when) and roles.newest_rows:
+        conditions.append(roles.newest_rows)
+        words.append("the last load")
+    elif when:
         labels = _labels(roles)
         labels = {"newest": labels[-1:], "recent": labels[-recent_days(roles) :][:1]}.get(when, labels[1:-1])
         if roles.period and len(labels) > 1 and bites != "true":

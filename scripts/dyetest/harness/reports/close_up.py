@@ -3,7 +3,7 @@
 from dyetest.common.screen import Screen
 from dyetest.common.text import counted
 from dyetest.common.values import STAND_IN
-from dyetest.harness.model.results import BenignResult, Difference, FaultResult, Rows
+from dyetest.harness.model.results import Alarm, BenignResult, Difference, FaultResult, Impact, Rows
 from dyetest.harness.reports.text import damage_text, detector_text, what_happened
 
 _MOST_IMPACTS = 10
@@ -19,8 +19,18 @@ def show_fault(screen: Screen, fault: FaultResult) -> None:
     ]
     screen.line("")
     screen.table(["suite", "outcome", "detector", "lag"], rows, right=["lag"])
-    if fault.impact:
-        screen.heading("Impact on the served models" + ", in the sample" * fault.sampled)
+    show_impact(screen, fault.impact, ", in the sample" * fault.sampled)
+    if sql := fault.definition.get("sql") or fault.sql:
+        screen.heading("The SQL that corrupted the input")
+        for line in sql.splitlines():
+            screen.line("  " + line)
+    shown = {name: fault.differences[name] for name in (fault.input, fault.furthest or "") if name in fault.differences}
+    show_evidence(screen, fault.alarms, fault.errors, shown)
+
+
+def show_impact(screen: Screen, impact: list[Impact], where: str = "") -> None:
+    if impact:
+        screen.heading("Impact on the served models" + where)
         header = ["model", "column", "measure", "before", "after", "change", "damage"]
         figures = [
             [
@@ -31,43 +41,43 @@ def show_fault(screen: Screen, fault: FaultResult) -> None:
                 None if one.change is None else f"{one.change:+,.1%}",
                 f"{one.damage:.2f}",
             ]
-            for one in fault.impact[:_MOST_IMPACTS]
+            for one in impact[:_MOST_IMPACTS]
         ]
         screen.table(header, figures, right=header[3:])
-        if any(one.before is None for one in fault.impact[:_MOST_IMPACTS]):
+        if any(one.before is None for one in impact[:_MOST_IMPACTS]):
             screen.line("A total is left blank where it could give a value away. --samples shows it.")
-    if sql := fault.definition.get("sql") or fault.sql:
-        screen.heading("The SQL that corrupted the input")
-        for line in sql.splitlines():
-            screen.line("  " + line)
-    shown = {name: fault.differences[name] for name in (fault.input, fault.furthest or "") if name in fault.differences}
-    _show_evidence(screen, fault, shown)
 
 
 def show_benign(screen: Screen, change: BenignResult) -> None:
     screen.heading(f"The benign change {change.name} of {change.input} raised {counted(len(change.alarms), 'alarm')}.")
     if change.alarms:
         screen.line(f"If it is not harmless in your data, add `skip_benign: {change.name}` to the input's hints.")
-    _show_evidence(screen, change, dict(list(change.differences.items())[:3]))
+    show_evidence(screen, change.alarms, change.errors, dict(list(change.differences.items())[:3]))
 
 
-def _show_evidence(screen: Screen, result: FaultResult | BenignResult, differences: dict[str, Difference]) -> None:
-    for name, alarm in result.alarms.items():
+def show_evidence(
+    screen: Screen,
+    alarms: dict[str, Alarm],
+    errors: dict[str, str],
+    differences: dict[str, Difference],
+    labels: tuple[str, str] = ("before", "after"),
+) -> None:
+    for name, alarm in alarms.items():
         verb = "failed" if alarm.status == "fail" else "warned"
         screen.heading(f"{name} {verb} at lag {alarm.lag}: {counted(alarm.failures, 'result')}")
         if alarm.failing_rows:
             screen.table(alarm.failing_rows.columns, _with_nulls(alarm.failing_rows))
-    for name, message in result.errors.items():
+    for name, message in errors.items():
         screen.heading(f"{name} raised an error")
         screen.line(message, 2)
     for name, found in differences.items():
         screen.heading(f"{name}: {counted(found.rows_lost, 'row')} removed, {counted(found.rows_added, 'row')} added")
         for column, types in found.retyped.items():
             screen.line(f"{column} went from {types}.")
-        sides = {"before": found.before, "after": found.after}
+        sides = dict(zip(labels, (found.before, found.after), strict=True))
         if rows := [[label, *row] for label, side in sides.items() for row in _with_nulls(side)[:5]]:
             screen.table(["", *found.before.columns], rows)
-    if STAND_IN in result.model_dump_json():
+    if STAND_IN in repr([alarms, errors, differences]):
         screen.line("")
         screen.line("Names and keys have stand-ins, and untouched columns are left out. --samples shows the real rows.")
     screen.line("")

@@ -10,6 +10,7 @@ from dyetest.harness.model.results import Results
 from dyetest.harness.reports.page.wording import wording
 
 _SCRIPTS = "elements address scores findings rows graph fault grid faults audit start"
+_SCRIPTS_FOR_LOADS = "elements rows incremental"
 _NOT_SHOWN = {
     "faults": {"__all__": {"row_counts", "sql", "story", "effect"}},
     **dict.fromkeys(["findings", "tests", "thresholds", "by_input", "by_column", "by_dimension"], True),
@@ -17,8 +18,10 @@ _NOT_SHOWN = {
 
 
 def report_page(results: Results) -> str:
-    page, style = _part("page.html"), _part("style.css")
-    script = '"use strict";\n' + "\n".join(_part(f"{name}.js") for name in _SCRIPTS.split())
+    is_of_faults = results.incremental is None
+    page, style = _part("page.html" if is_of_faults else "incremental.html"), _part("style.css")
+    scripts = _SCRIPTS if is_of_faults else _SCRIPTS_FOR_LOADS
+    script = '"use strict";\n' + "\n".join(_part(f"{name}.js") for name in scripts.split())
     policy = f"default-src 'none'; img-src data:; style-src '{_digest(style)}'; script-src '{_digest(script)}'"
     shown = results.model_dump(exclude=_NOT_SHOWN)  # type: ignore[arg-type]
     # No "<" is left that could end the script element.

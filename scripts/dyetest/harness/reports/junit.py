@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from dyetest.common.text import printable
 from dyetest.harness.model.results import FaultResult, Results
+from dyetest.harness.reports.incremental import finding_text
 from dyetest.harness.reports.text import coverage_text, damage_text, suite_text
 
 _ELEMENTS = {"missed": "failure", "timeout": "error", "unknown": "error", "inert": "skipped", "not_injected": "skipped"}
@@ -24,6 +25,13 @@ def junit_xml(results: Results) -> str:
             SubElement(case, element, message=_message(fault))
         else:
             SubElement(case, "system-out").text = _message(fault)
+    for found in results.incremental or []:
+        case = SubElement(suite, "testcase", classname="incremental", name=printable(found.model))
+        if found.outcome == "same":
+            SubElement(case, "system-out").text = printable(finding_text(found))
+        else:
+            element = "skipped" if found.waived or results.gates else _ELEMENTS.get(found.outcome, "failure")
+            SubElement(case, element, message=printable(finding_text(found)))
     is_excused = results.gates and results.stopped != "interrupted"
     for name in results.not_run:
         case = SubElement(suite, "testcase", classname="not run", name=printable(name))

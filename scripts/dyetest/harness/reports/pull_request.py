@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from dyetest.common.text import code_span, counted, for_markdown
 from dyetest.harness.model.results import Results
+from dyetest.harness.reports.incremental import finding_text, headline, sample_text
 from dyetest.harness.reports.owners import unmendable
 from dyetest.harness.reports.text import (
     alarms_text,
@@ -22,6 +23,7 @@ from dyetest.harness.reports.text import (
 _MOST_LINES = 10
 _MOST_FINDINGS = 5
 _LONGEST_LINE = 500
+_KINDS_OF_MODEL = {"Findings": ("differs", "crashed"), "Not judged": ("unknown",), "No difference": ("same",)}
 
 
 def pull_request_summary(results: Results) -> str:
@@ -34,6 +36,11 @@ def pull_request_summary(results: Results) -> str:
         return told([sentence])[0] + (f" Its test would go in {code_span(file)}." if file else "")
 
     lines = [f"## dyetest on {code_span(results.project)}: {_verdict(results)}"]
+    if results.incremental is not None:
+        lines += ["", " ".join(told([headline(results), sample_text(results)]))]
+        for title, outcomes in _KINDS_OF_MODEL.items():
+            lines += _section(title, told(finding_text(one) for one in results.incremental if one.outcome in outcomes))
+        return "\n".join(lines + _section("Waivers", told(waiver_lines(results)))) + "\n"
     lines += _section("Failed", told(other_failures(results)))
     if results.compared or results.new_risks:
         changes = [f"**New risk.** {with_file(risk.says, risk.file)}" for risk in results.new_risks]

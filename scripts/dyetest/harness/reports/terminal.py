@@ -96,7 +96,7 @@ def _show_lag_table(screen: Screen, results: Results, suite: str) -> None:
             v.outcome + " (waived)" * bool(fault.waived),
             detector_text(fault, v),
             v.lag,
-            fault.served,
+            fault.served + " by a full refresh" * (fault.build == "full_refresh" and fault.served == "changed"),
         ]
         for fault, v in verdicts
     ]

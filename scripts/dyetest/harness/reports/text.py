@@ -73,6 +73,16 @@ def extent_lines(results: Results) -> list[str]:
     """What every suite's score does and does not speak for."""
     ungraded = results.coverage.ungraded if results.coverage else []
     lines = [coverage_text(results), *sample_lines(results)]
+    if results.built_from_scratch:
+        lines.append(
+            f"These incremental models and snapshots were built from scratch: {listed(results.built_from_scratch)}. "
+            "An incremental run may treat a fault otherwise."
+        )
+    if later := sum(fault.build == "full_refresh" for fault in results.faults):
+        lines.append(
+            f"Faults arrive in the next incremental run. The verdict on {counted(later, 'fault')} in rows that "
+            "it does not read again is about the next full refresh."
+        )
     if without := results.score_without_red_rules:
         lines.append(
             f"These freshness rules are already red on today's data: {listed(results.red_freshness_rules, 3)}. "
@@ -117,6 +127,10 @@ def what_happened(fault: FaultResult) -> str:
 
 def damage_text(fault: FaultResult) -> str:
     """What came of a fault, as a sentence without its full stop."""
+    return _harm(fault) + " at the next full refresh" * (fault.build == "full_refresh")
+
+
+def _harm(fault: FaultResult) -> str:
     if fault.effect:
         return fault.effect
     if fault.served == "not_built":
@@ -159,10 +173,11 @@ def waiver_lines(results: Results) -> list[str]:
         if waiver.status == "expired":
             lines.append(f"The waiver of {subject} expired on {waiver.until}. Renew or remove it.")
         elif waiver.status == "unused":
-            lines.append(f"The waiver of {subject} matches no fault of this run. Check its spelling, or remove it.")
+            lines.append(f"The waiver of {subject} matches nothing in this run. Check its spelling, or remove it.")
         else:
             until = f" until {waiver.until}" * bool(waiver.until)
-            lines.append(f"{counted(len(waiver.faults), 'fault')} of {subject} waived{until}: {waiver.reason}")
+            what = f"{subject} is" if results.incremental else f"{counted(len(waiver.faults), 'fault')} of {subject}"
+            lines.append(f"{what} waived{until}: {waiver.reason}")
     return lines
 
 
@@ -212,6 +227,8 @@ def names_in(results: Results) -> set[str]:
         values = (fault.definition.get(key) for key in ("column", "other", "value"))
         names |= {fault.name, *filter(None, [*values, *(one.column for one in fault.impact)])}
         names |= {fault.routing.recipient} if fault.routing and fault.routing.recipient else set()
+    for found in results.incremental or []:
+        names |= {found.model, found.file, *found.columns, *found.alarms}
     # A fault's value of 0 is no reason to show every 0 as code.
     return {name for name in names if not name.isdigit()}
 

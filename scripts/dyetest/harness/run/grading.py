@@ -147,7 +147,7 @@ class Job:
             max_faults=budget if budget is not None or not sweep else swept_faults + len(settings.faults),
             select=[select] if isinstance(select, str) else list(select),
             state=Path(state).resolve() if state else None,
-            next_batch=options.get("next_batch", False),
+            next_batch=options.get("next_batch", True),
             engine=self.engine,
             only=options.get("only"),
             values=_VALUES[options.get("samples")],

@@ -11,6 +11,7 @@ from dyetest.common.values import ValueFilter, Values, split_error
 from dyetest.harness.changes.plan import Plan
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.change import Experiment, Footprint
+from dyetest.harness.model.differences import LoadTrial
 from dyetest.harness.model.disclosure import is_all_seeds, project_text
 from dyetest.harness.model.records import NodeRun, Trial
 from dyetest.harness.run.example_rows import keep_harmless
@@ -33,13 +34,15 @@ class Redactor:
             return type(answer)(masked(text, self.secrets))
         for part in answer if isinstance(answer, tuple) else [answer]:
             if isinstance(part, Trial) and experiment:
-                self._in_trial(values, part, experiment)
+                self._in_trial(values, part, experiment.change.footprint, experiment.samples)
+            elif isinstance(part, LoadTrial):
+                self._in_trial(values, part.seen, Footprint(columns=part.mismatch.columns if part.mismatch else ()))
             elif isinstance(part, Baseline | Plan):
                 for entry in part.left_out if isinstance(part, Plan) else part.scope.left_out:
                     entry.reason = self._text(values, entry.reason)
         return answer
 
-    def _in_trial(self, values: ValueFilter, trial: Trial, experiment: Experiment) -> None:
+    def _in_trial(self, values: ValueFilter, trial: Trial, footprint: Footprint, with_sql: bool = False) -> None:
         trial.note, trial.open_because, trial.slow_because = (
             text and self._text(values, text) for text in (trial.note, trial.open_because, trial.slow_because)
         )
@@ -52,8 +55,8 @@ class Redactor:
         if self.values == "none":
             trial.effects = [replace(effect, before=None, after=None) for effect in trial.effects]
         elif self.values == "harmless" and self.baseline:
-            keep_harmless(values, self.baseline, experiment.change.footprint, trial)
-        trial.sql, trial.selects, trial.shapes = trial.sql * experiment.samples, {}, {}
+            keep_harmless(values, self.baseline, footprint, trial)
+        trial.sql, trial.selects, trial.shapes = trial.sql * with_sql, {}, {}
         differences = [side for pair in trial.differences.values() for side in (pair.before, pair.after)]
         for sample in [*trial.failing_rows.values(), *differences]:
             sample.rows = [[value and masked(value, self.secrets) for value in row] for row in sample.rows]

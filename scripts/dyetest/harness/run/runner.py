@@ -37,14 +37,19 @@ class Runner:
         self.held = ExitStack()
         """What marks the run as alive on a server."""
 
-    def prepare(self, request: Request, strict: bool, plan_only: bool = False) -> tuple[Baseline, Plan]:
+    def build(self, request: Request) -> Baseline:
         self._report(Progress("Building the clean project"))
+        baseline: Baseline
         baseline, self._pool.manifest = self._call(0, "build", request)
-        _check_gradable(baseline, request, strict)
         if lease := self._call(0, "lease"):
             self.held.enter_context(lease.held())
             if lease.is_exclusive:
                 self._pool.keep_one()
+        return baseline
+
+    def prepare(self, request: Request, strict: bool, plan_only: bool = False) -> tuple[Baseline, Plan]:
+        baseline = self.build(request)
+        _check_gradable(baseline, request, strict)
         if plan_only and (sample := summarise_sample(baseline)):
             self.notify(f"The faults are planned on a sample of {listed(one.name for one in sample.inputs)}.")
         self._report(Progress("Planning"))
@@ -105,6 +110,12 @@ class Runner:
             raise OutOfMemory(DIED) from None
         return answer
 
+    def in_workspace(self, step: str, function: Callable[..., T], *arguments: Any) -> T:
+        """Has the worker that made the clean build call `function(executors, *arguments)`."""
+        self._report(Progress(step))
+        answer: T = self._call(0, "in_workspace", function, *arguments)
+        return answer
+
     def leave_server(self) -> None:
         is_dropped = False
         try:
@@ -132,9 +143,7 @@ class Runner:
             return self._pool.workers[slot].call(method, *arguments, deadline=self._deadline)
         except WorkerLost as lost:
             if lost.timed_out:
-                raise ConfigError(
-                    "The time limit passed before the clean project was built. Raise --time-limit."
-                ) from None
+                raise ConfigError("The time limit passed before there was any result. Raise --time-limit.") from None
             if lost.last_words:
                 raise BuildError(f"dbt's process died on the clean project. {lost.last_words}") from None
             raise OutOfMemory(DIED) from None

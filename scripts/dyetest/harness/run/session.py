@@ -18,7 +18,8 @@ from dyetest.harness.model.change import Experiment
 from dyetest.harness.model.plans import Request
 from dyetest.harness.model.records import EngineChoice, Trial
 from dyetest.harness.model.setup import Setup
-from dyetest.harness.planning.planner import make_plan, newest_periods
+from dyetest.harness.planning.feeds import two_loads
+from dyetest.harness.planning.planner import make_plan
 from dyetest.harness.run.redact import Redactor
 from dyetest.harness.sampling.wrapper import executors_of, sampled_if_large
 from dyetest.harness.scoring.damage import check_importance
@@ -42,12 +43,12 @@ class Session:
     def build(self, request: Request) -> tuple[Baseline, bytes]:
         """Builds the clean project. Returns the manifest too, for the other workers."""
         site, self._values = self._site, request.values
-        periods = partial(newest_periods, config=request.config) if request.next_batch else None
+        loads = partial(two_loads, config=request.config) if request.next_batch else None
         draft = self._baseline = site.survey(request)
         started = time.monotonic()
-        site.build_clean(draft, request, periods)
+        site.build_clean(draft, request, loads)
         draft = replace(draft, seconds=time.monotonic() - started)
-        self.adopt(sampled_if_large(site, draft, request, periods).frozen(), site.manifest)
+        self.adopt(sampled_if_large(site, draft, request, loads).frozen(), site.manifest)
         return self._executors.baseline, site.manifest
 
     def adopt(self, baseline: Baseline, manifest: bytes) -> None:
@@ -66,6 +67,9 @@ class Session:
 
     def on_clean_data(self, function: Callable[..., Any], *arguments: Any) -> Any:
         return function(*self._executors.most_clean_data(), *arguments)
+
+    def in_workspace(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return function(self._executors, *arguments)
 
     def run(self, experiment: Experiment) -> Trial:
         try:

@@ -24,7 +24,8 @@ def start_from(whole: Draft, sample: Sample) -> Draft:
     sample.inputs = {name: drawn for name, drawn in sample.inputs.items() if name in whole.scope.inputs}
     roots = whole.ids_of(sample.inputs)
     sample.cut = roots | whole.project.below(roots)
-    return replace(whole.draft(), scope=whole.scope, variations={}, earlier={}, sample=sample, sample_of=whole)
+    draft = replace(whole.draft(), scope=whole.scope, sample=sample, sample_of=whole)
+    return replace(draft, variations={}, earlier={}, with_history=set(), first_runs={})
 
 
 def note_failures(baseline: Draft) -> None:

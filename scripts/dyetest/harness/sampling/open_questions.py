@@ -10,9 +10,9 @@ from dyetest.databases.base import Database
 from dyetest.dbt.graph import Node
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.change import Change
+from dyetest.harness.model.reading import may_read_unnamed_columns
 from dyetest.harness.model.records import Trial
 from dyetest.harness.observe.known import known
-from dyetest.harness.observe.reading import may_read_unnamed_columns
 
 _FEW_ROWS = 30
 _SAME_FOR_EVERY_ROW = ("not_null", "relationships", "unique")

@@ -17,14 +17,15 @@ from dyetest.harness.model.variation import Variation
 from dyetest.harness.sampling import limits
 from dyetest.harness.sampling.draw import draw_sample, large_inputs
 from dyetest.harness.sampling.open_questions import OpenQuestions, is_held
-from dyetest.harness.workspaces.site import Periods, Site, Store
+from dyetest.harness.workspaces.next_batch import TwoLoads
+from dyetest.harness.workspaces.site import Site, Store
 from dyetest.harness.workspaces.workspace import CannotPatch, Workspace
 
 
-def sampled_if_large(site: Site, whole: Draft, request: Request, periods: Periods | None) -> Draft:
+def sampled_if_large(site: Site, whole: Draft, request: Request, loads: TwoLoads | None) -> Draft:
     if not large_inputs(whole, request, site.sampled_above)[0]:
-        return site.take_whole(whole, periods)
-    draft = site.take_sample(whole, _Sampler(request), periods)
+        return site.take_whole(whole, loads)
+    draft = site.take_sample(whole, _Sampler(request), loads)
     limits.find_limits(draft)
     return draft
 
@@ -84,7 +85,11 @@ class _OnSample(Executors):
 
     def _settle_tests(self, experiment: Experiment, sampled: Trial) -> bool:
         """A few tests are cheaper to evaluate on the whole data than a build."""
-        if experiment.engine == "dbt" or not sampled.open.keys() <= self.baseline.project.of_kind("test"):
+        if (
+            experiment.engine == "dbt"
+            or sampled.build == "full_refresh"
+            or not sampled.open.keys() <= self.baseline.project.of_kind("test")
+        ):
             return False
         with suppress(Declined):
             with self._whole.replay.replaying(experiment.change) as replay:

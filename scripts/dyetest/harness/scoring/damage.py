@@ -62,6 +62,16 @@ def likelihood_of(baseline: Baseline, fault: Fault) -> float:
     return round(KINDS[fault.kind].frequency * (2 + size) / 3, 3)
 
 
+def effect_of(baseline: Baseline, trial: Trial, impact: list[Impact]) -> str:
+    """The worst of it as a sentence, without the full stop."""
+    for worst in impact[:1]:
+        model = next(one.model for one in trial.effects if baseline.project.nodes[one.model].name == worst.model)
+        rows = trial.row_counts.get(model)
+        before = next((one.before for one in trial.effects if (one.model, one.measure) == (model, "rows")), rows)
+        return effect_in_words(worst, before, rows) + " in the sample" * trial.is_sampled
+    return ""
+
+
 def effect_in_words(impact: Impact, rows_before: float | None, rows_after: int | None) -> str:
     place, is_hidden = f"{impact.column} in {impact.model}", impact.before is None
     if impact.measure == "rows" and impact.after is None and impact.change == -1 and not is_hidden:

@@ -11,7 +11,7 @@ from dyetest.harness.model.kinds import KINDS
 from dyetest.harness.model.records import Trial
 from dyetest.harness.model.results import Alarm, BenignResult, FaultResult, Fired, Verdict
 from dyetest.harness.model.scope import places
-from dyetest.harness.scoring.damage import damage_of, effect_in_words, impact_of, likelihood_of
+from dyetest.harness.scoring.damage import damage_of, effect_of, impact_of, likelihood_of
 from dyetest.harness.scoring.doubts import may_reach_unseen, open_doubt, open_verdict, silent_verdict
 from dyetest.harness.scoring.routing import route
 from dyetest.harness.scoring.waivers import waiver_of
@@ -24,6 +24,7 @@ def grade(change: Change, baseline: Baseline, trial: Trial) -> FaultResult | Ben
 
 @grade.register
 def _grade_fault(change: Injection, baseline: Baseline, trial: Trial) -> FaultResult:
+    baseline = (trial.build == "full_refresh" and baseline.refreshed) or baseline
     fault, project, served = change.fault, baseline.project, baseline.scope.served & baseline.scope.nodes
     roots = baseline.roots_of(change)
     lags, own = project.lags(roots), baseline.ids_of(change.inputs[:1])
@@ -45,6 +46,7 @@ def _grade_fault(change: Injection, baseline: Baseline, trial: Trial) -> FaultRe
         rows=trial.rows,
         changed=[_name(baseline, model) for model in changed],
         suites=verdicts,
+        build=trial.build,
         column=fault.column,
         gap=fault.gap.title,
         dimension=KINDS[fault.kind].gap.dimension,
@@ -54,7 +56,7 @@ def _grade_fault(change: Injection, baseline: Baseline, trial: Trial) -> FaultRe
         row_counts={}
         if trial.ended or trial.doubt
         else {_name(baseline, model): rows for model, rows in (counts | trial.row_counts).items()},
-        alarms=_alarms(baseline, trial, lags),
+        alarms=alarms_of(baseline, trial, lags),
         errors=_errors(baseline, trial),
         differences={
             fault.input if node in own else _name(baseline, node): rows for node, rows in trial.differences.items()
@@ -80,11 +82,7 @@ def _grade_fault(change: Injection, baseline: Baseline, trial: Trial) -> FaultRe
         damage_of(result.impact, trial, served, is_unseen),
         likelihood_of(baseline, fault),
     )
-    for worst in result.impact[:1]:
-        counted = (one for one in trial.effects if one.measure == "rows" and _name(baseline, one.model) == worst.model)
-        rows = result.row_counts.get(worst.model)
-        result.effect = effect_in_words(worst, next((one.before for one in counted), rows), rows)
-        result.effect += " in the sample" * trial.is_sampled
+    result.effect = effect_of(baseline, trial, result.impact)
     result.waived = waiver_of(baseline, result)
     return result
 
@@ -109,7 +107,7 @@ def _grade_benign(change: Benign, baseline: Baseline, trial: Trial) -> BenignRes
         errors=errors,
         not_evaluated=baseline.project.names(trial.open.keys() - excused),
         engine=trial.engine,
-        alarms=_alarms(baseline, trial, lags),
+        alarms=alarms_of(baseline, trial, lags),
         differences={_name(baseline, node): rows for node, rows in trial.differences.items()},
     )
 
@@ -147,7 +145,7 @@ def _fired(baseline: Baseline, trial: Trial, lags: dict[str, int], tests: Set[st
     return sorted(fired, key=lambda test: (lags[test], trial.runs[test].status != "fail", _name(baseline, test)))
 
 
-def _alarms(baseline: Baseline, trial: Trial, lags: dict[str, int]) -> dict[str, Alarm]:
+def alarms_of(baseline: Baseline, trial: Trial, lags: dict[str, int]) -> dict[str, Alarm]:
     return {
         _name(baseline, test): Alarm(
             status=run.status,

@@ -94,6 +94,7 @@ class Tally:
             red_freshness_rules=stale,
             score_without_red_rules=score_without(faults, stale) if stale else None,
             coverage=find_coverage(self.baseline, faults),
+            built_from_scratch=[one.name for one in self.baseline.incremental_models() if not self.baseline.earlier],
             sample=summarise_sample(self.baseline),
             faults=faults,
             benign=benign,

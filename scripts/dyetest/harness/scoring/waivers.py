@@ -6,7 +6,7 @@ from datetime import date
 
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Waiver
-from dyetest.harness.model.results import FaultResult, WaiverUse
+from dyetest.harness.model.results import FaultResult, IncrementalResult, WaiverUse
 
 
 def waiver_of(baseline: Baseline, fault: FaultResult) -> str | None:
@@ -15,19 +15,37 @@ def waiver_of(baseline: Baseline, fault: FaultResult) -> str | None:
     return next((waiver.reason for waiver in current if _covers(baseline, waiver, fault)), None)
 
 
+def waiver_of_model(baseline: Baseline, model: str) -> str | None:
+    return next(
+        (one.reason for one in baseline.waivers if one.model == model and not _has_expired(baseline, one)), None
+    )
+
+
 def waiver_uses(baseline: Baseline, faults: list[FaultResult]) -> list[WaiverUse]:
-    uses = []
-    for waiver in baseline.waivers:
-        covered = [fault.name for fault in faults if _covers(baseline, waiver, fault)]
-        uses.append(
-            WaiverUse(
-                **waiver.model_dump(mode="json", exclude={"kind"}),
-                kinds=waiver.kind,
-                status="expired" if _has_expired(baseline, waiver) else "used" if covered else "unused",
-                faults=covered,
-            )
-        )
-    return uses
+    return [
+        _use(baseline, waiver, waiver.input, [fault.name for fault in faults if _covers(baseline, waiver, fault)])
+        for waiver in baseline.waivers
+        if waiver.input
+    ]
+
+
+def model_waiver_uses(baseline: Baseline, models: list[IncrementalResult]) -> list[WaiverUse]:
+    failing = {one.model for one in models if one.outcome != "same"}
+    return [_use(baseline, one, one.model, list(failing & {one.model})) for one in baseline.waivers if one.model]
+
+
+def _use(baseline: Baseline, waiver: Waiver, subject: str, covered: list[str]) -> WaiverUse:
+    return WaiverUse(
+        **waiver.model_dump(mode="json", exclude={"kind", "model", "input"}),
+        input=subject,
+        kinds=waiver.kind,
+        status="expired" if _has_expired(baseline, waiver) else "used" if covered else "unused",
+        faults=covered,
+    )
+
+
+def waiver_to_paste_for(model: str) -> str:
+    return f'- {{model: {_as_yaml(model)}, reason: "WHY"}}'
 
 
 def waiver_to_paste(name: str, column: str | None, kinds: set[str]) -> str:
@@ -51,6 +69,7 @@ def _covers(baseline: Baseline, waiver: Waiver, fault: FaultResult) -> bool:
     aliases = baseline.scope.aliases
     return (
         fault.outcome == "missed"
+        and waiver.input is not None
         and aliases.get(waiver.input, waiver.input) == aliases.get(fault.input, fault.input)
         and (waiver.column is None or waiver.column.lower() == (fault.column or "").lower())
         and (not waiver.kind or fault.kind in waiver.kind)

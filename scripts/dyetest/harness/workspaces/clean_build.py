@@ -63,9 +63,14 @@ def _render_freshness(dbt: Dbt, baseline: Draft, node: Node) -> None:
             baseline.scope.leave_out(baseline.project, {node.id}, reason)
 
 
-def judge_clean(db: Database, baseline: Draft, why_hooks_are_skipped: str) -> None:
+def judge_clean(db: Database, baseline: Draft, why_hooks_are_skipped: str, loads_again: bool) -> None:
+    """A test below an incremental model may need its history, so if it `loads_again`, it is judged then."""
     _judge_freshness(db, baseline)
-    leave_out_failures(baseline, baseline.runs, "on clean data")
+    project = baseline.project
+    later = project.below(node.id for node in baseline.incremental_models() if loads_again) & project.of_kind("test")
+    leave_out_failures(
+        baseline, {node: run for node, run in baseline.runs.items() if node not in later}, "on clean data"
+    )
     _note_hooks(baseline, why_hooks_are_skipped)
 
 

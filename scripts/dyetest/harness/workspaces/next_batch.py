@@ -1,56 +1,88 @@
-"""--next-batch: a clean build in two loads, the earlier periods and then the newest."""
+"""A clean build in two loads, so that a fault can arrive in the newest, on top of the state before."""
 
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Set
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import duckdb
 
+from dyetest.common.sql import Connection
 from dyetest.databases.base import Database
+from dyetest.dbt.graph import Node
 from dyetest.harness.model.baseline import Baseline, Draft
-from dyetest.harness.model.change import Patch
+from dyetest.harness.model.loads import Load
+from dyetest.harness.model.reading import stamps_of
 from dyetest.harness.model.records import NodeRun
 from dyetest.harness.workspaces.clean_build import leave_out_failures
 from dyetest.harness.workspaces.workspace import Workspace
 
+TwoLoads = Callable[[Connection, Baseline, Set[str]], tuple[Load, Load]]
+"""Finds the inputs before their newest load, and with it. It is told which models have a history of their own."""
 
-def build_in_two_loads(workspace: Workspace, baseline: Draft, newest: dict[str, str]) -> dict[str, NodeRun]:
-    """Returns the second load's runs. An input with no `newest` period is whole in both."""
-    whole = {name: f"select * from {baseline.tables[name].source}" for name in baseline.topmost_inputs()}
-    earlier = {name: f"{select} where ({newest.get(name, 'false')}) is not true" for name, select in whole.items()}
-    with workspace.opened() as db:
-        in_all = _rows_by_hour(db, baseline)
-        # A model may tell new rows from old ones by the time at which it loaded them.
-        with workspace.dbt.at(replace(baseline.clock, now=baseline.clock.now - timedelta(minutes=1))):
-            first = workspace.build(db, Patch(earlier))
-        models = {node: run for node, run in first.items() if node in baseline.project.of_kind("model")}
-        leave_out_failures(baseline, models, "on the earlier periods alone")
-        built = baseline.project.in_order(models.keys() & baseline.scope.nodes)
-        kept = {node.id: workspace.keep(db, node, number) for number, node in enumerate(built) if node.keeps_state}
-        if new_hours := [hour for _, hour, _ in (in_all - _rows_by_hour(db, baseline) or in_all)]:
-            start, last = (datetime.fromtimestamp(hour, UTC) for hour in (min(new_hours), max(new_hours)))
-            # dbt would go back only a batch or so from today, and the data may have ended long ago.
-            baseline.clock.event_times = start, last + timedelta(hours=1)
-        loaded = Patch({name: whole[name] for name in whole if name in baseline.scope.inputs})
-        second = workspace.build(db, loaded, from_nothing=False)
-        baseline.runs.update(second)
-        baseline.earlier.update(kept)
+
+def build_in_two_loads(
+    workspace: Workspace, db: Database, baseline: Draft, loads: TwoLoads, own_tables: Mapping[str, str]
+) -> dict[str, NodeRun]:
+    """After a build from scratch. `own_tables` has the user's table of each model. Returns the second load's runs."""
+    project, clock, models = baseline.project, baseline.clock, baseline.incremental_models()
+    baseline.first_runs.update(baseline.runs)
+    own = {node.id: own_tables[node.id] for node in models if _has_history(db, node, own_tables.get(node.id))}
+    with workspace.clean_attached(db):
+        before, whole = loads(db.local, baseline, own.keys())
+    rebuilt = {
+        node.id: db.stored(f"select * from {node.relation}", f"rebuilt_{number}")
+        for number, node in enumerate(models)
+        if node.id in own
+    }
+    ids = {node.id for node in models}
+    reached = ids.union(node.id for node in baseline.below(baseline.ids_of(before.rows) | ids))
+    # A model may tell new rows from old ones by the time at which it loaded them.
+    then = min(before.at or clock.now, clock.now - timedelta(minutes=1))
+    with workspace.dbt.at(replace(clock, now=then, event_times=(None, before.at))):
+        first = workspace.load(db, before.rows, project.in_order(reached & (ids | project.above(ids))), ids)
+    known = len(baseline.scope.left_out)
+    leave_out_failures(baseline, first, "without the newest load, which faults arrive in. Try --no-next-batch")
+    for entry in baseline.scope.left_out[known:]:
+        entry.broken = False  # The user's own build has its earlier loads.
+    earlier = {}
+    for number, node in enumerate(node for node in models if node.id in baseline.scope.nodes):
+        if node.id in own:
+            history = db.stored(_before_the_newest(db, baseline, node, own[node.id], rebuilt[node.id]))
+            workspace.put(db, node, history)
+        earlier[node.id] = workspace.keep(db, f"select * from {node.relation}", f"earlier_{number}")
+    clock.event_times = before.at, whole.at
+    rows = {name: select for name, select in whole.rows.items() if name in baseline.scope.inputs}
+    second = workspace.load(db, rows, project.in_order(reached & baseline.scope.nodes), set())
+    baseline.runs.update(second)
+    baseline.earlier.update(earlier)
+    baseline.with_history.update(own.keys() & earlier.keys())
     return second
 
 
 def judge_second_load(baseline: Draft, runs: dict[str, NodeRun]) -> None:
-    leave_out_failures(baseline, runs, "on clean data that comes in two loads")
+    red_before = {node for node in runs if baseline.first_runs.get(node, NodeRun()).status != "ok"}
+    leave_out_failures(baseline, {node: runs[node] for node in red_before}, "on clean data")
+    known = len(baseline.scope.left_out)
+    leave_out_failures(baseline, runs, "on clean data that comes in two loads, as `dyetest incremental` shows")
+    for entry in baseline.scope.left_out[known:]:
+        entry.broken = False  # It passes after a full refresh, so the user's own build may have it.
 
 
-def _rows_by_hour(db: Database, baseline: Baseline) -> set[tuple[str, float, int]]:
-    """For microbatch models and what they read: the node, an hour of event time, and its number of rows."""
-    project, found = baseline.project, set()
-    batched = [node for node in project.in_order(baseline.scope.nodes) if node.is_microbatch]
-    for node in project.in_order({node_id for model in batched for node_id in (model.id, *model.parents)}):
-        if node.event_time and node.relation:
-            hour = f"date_trunc('hour', cast({node.event_time} as timestamp))"
-            counts = f"(select {hour} as event_hour, count(*) as n from {node.relation} group by 1) as dyetest_hours"
-            with suppress(duckdb.Error):  # A model that could not be built is left out for that.
-                query = f"select epoch(event_hour), n from {db.at_hand(counts, 'hours')} where isfinite(event_hour)"
-                found |= {(node.id, *row) for row in db.local.execute(query).fetchall()}
-    return found
+def _has_history(db: Database, node: Node, own: str | None) -> bool:
+    """Whether the user's table has more rows than the inputs give, as it does behind a landing table."""
+    try:
+        if own is None or db.columns(own).keys() != db.columns(str(node.relation)).keys():
+            return False
+        theirs, ours = (db.fetch(f"select count(*) from {table}")[0][0] for table in (own, node.relation))
+    except duckdb.Error:
+        return False  # It was never built, or this role can't read it.
+    return bool(theirs > ours)
+
+
+def _before_the_newest(db: Database, baseline: Baseline, node: Node, own: str, rebuilt: str) -> str:
+    """The user's rows, less those that the newest load brings, which their last build may have taken already."""
+    types = db.measure(rebuilt).columns
+    names = types.keys() - stamps_of(baseline, node, types)
+    hashes = [db.row_hash(db.measure(table).columns, names, types) for table in (own, rebuilt, str(node.relation))]
+    newest = f"select {hashes[1]} from {rebuilt} where {hashes[2]} not in (select {hashes[2]} from {node.relation})"
+    return f"select * from {own} where {hashes[0]} not in ({newest})"

@@ -12,6 +12,7 @@ _LISTS_RELATIONS = re.compile(
     r"|sqlite_master|show\s+(all\s+)?tables)\b",
     re.I,
 )
+_ALTERS = re.compile(r"\balter\s+table\b", re.I)
 _ROWID = re.compile(r"\b(rowid|ctid)\b", re.I)
 
 
@@ -20,18 +21,25 @@ def lists_relations(sql: str) -> bool:
 
 
 def node_obstacle(baseline: Baseline, node: Node) -> str | None:
-    run = baseline.run_of(node.id)
+    run, adds = baseline.run_of(node.id), node.id in baseline.earlier
     reasons = {
         f"uses {node.special}": node.special,
-        "adds to an earlier batch": node.id in baseline.earlier,
+        "adds its rows in an unusual way": adds and not _is_plain(run.script, run.sql),
         "has a hook": run.hooks,
         "has a sql_header": run.has_header,
         f"is built with the project's own {run.own_macro}": run.own_macro,
-        "is a snapshot of an unusual form": node.materialized == "snapshot" and run.created_as.count(run.sql) != 1,
+        "is a snapshot of an unusual form": node.materialized == "snapshot"
+        and not adds
+        and run.created_as.count(run.sql) != 1,
         "reads the catalog or row ids": lists_relations(run.sql) or _ROWID.search(run.sql),
-        "reads its own table": _reads_itself(node, run.sql, baseline.dialect),
+        "reads its own table": not adds and _reads_itself(node, run.sql, baseline.dialect),
     }
     return next((reason for reason, applies in reasons.items() if applies), None)
+
+
+def _is_plain(script: list[str], sql: str) -> bool:
+    """Whether it holds the model's SQL as it is, and leaves the table's columns alone."""
+    return any(sql in one for one in script) and not any(_ALTERS.search(one.replace(sql, "")) for one in script)
 
 
 def _reads_itself(node: Node, sql: str, dialect: str) -> bool:

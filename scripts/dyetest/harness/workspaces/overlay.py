@@ -51,6 +51,11 @@ class Overlay(ABC):
         self._replaced[self._key(node)] = "table"
         self._fill(node, definition, select)
 
+    def rewind(self, node: Node, earlier: str) -> None:
+        """Gives an incremental model or a snapshot the rows that it had before the newest load."""
+        select = f"select * from {earlier}"
+        self.fill(node, select) if node.contract else self.create(node, "table", select)
+
     def restore(self, node: Node) -> None:
         """Makes the node clean again. A view needs its parents clean first."""
         if self._replaced and node.relation and self._key(node) in self._replaced:

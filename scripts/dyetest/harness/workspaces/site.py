@@ -23,10 +23,9 @@ from dyetest.harness.model.plans import Request
 from dyetest.harness.model.records import EngineChoice
 from dyetest.harness.model.scope import find_scope, select
 from dyetest.harness.model.setup import Setup
+from dyetest.harness.workspaces.next_batch import TwoLoads
 from dyetest.harness.workspaces.workspace import Workspace
 
-Periods = Callable[[Connection, Baseline], dict[str, str]]
-"""With --next-batch, it finds the condition for each input's newest period."""
 Store = Callable[[str, str], str]
 """Keeps a SELECT's rows in a table of this name, or replaces them, and returns where to read them."""
 
@@ -65,6 +64,12 @@ class Site(ABC):
         if request.tests_only:
             wanted = set[str]().union(*scope.suites.values(), *(one.ids for one in scope.inputs.values()))
             scope.nodes.intersection_update(wanted | project.above(wanted))
+        if request.incremental_only:
+            wanted = {node.id for node in project.in_order(scope.nodes) if node.increment}
+            wanted |= project.below(wanted) & scope.nodes
+            scope.nodes.intersection_update(wanted | project.above(wanted))
+            for name in [name for name, found in scope.inputs.items() if not found.ids <= scope.nodes]:
+                del scope.inputs[name]
         return Draft(
             project,
             scope,
@@ -89,14 +94,14 @@ class Site(ABC):
         """An input with more rows is too large to try every change on."""
 
     @abstractmethod
-    def build_clean(self, draft: Draft, request: Request, periods: Periods | None) -> None:
+    def build_clean(self, draft: Draft, request: Request, loads: TwoLoads | None) -> None:
         """Fills in the draft, far enough to know each input's size. Then comes `take_whole` or `take_sample`."""
 
     @abstractmethod
-    def take_whole(self, draft: Draft, periods: Periods | None) -> Draft: ...
+    def take_whole(self, draft: Draft, loads: TwoLoads | None) -> Draft: ...
 
     @abstractmethod
-    def take_sample(self, whole: Draft, sampler: Sampler, periods: Periods | None) -> Draft: ...
+    def take_sample(self, whole: Draft, sampler: Sampler, loads: TwoLoads | None) -> Draft: ...
 
     @abstractmethod
     def open(self, baseline: Baseline, manifest: bytes) -> Workspace:

@@ -1,7 +1,7 @@
 """One clean build, and a place in which to patch it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from contextlib import AbstractContextManager, nullcontext
 
 from dyetest.databases.base import Database
@@ -32,12 +32,20 @@ class Workspace(ABC):
         return nullcontext()
 
     @abstractmethod
-    def build(self, db: Database, patch: Patch, from_nothing: bool = True) -> dict[str, NodeRun]:
+    def build(self, db: Database, patch: Patch) -> dict[str, NodeRun]:
         """Applies the patch, and has dbt build and test what it reaches."""
 
     @abstractmethod
-    def keep(self, db: Database, node: Node, number: int) -> str:
-        """Copies a model as it is now into the clean build. Returns where to read it."""
+    def load(self, db: Database, rows: Mapping[str, str], nodes: list[Node], anew: Set[str]) -> dict[str, NodeRun]:
+        """Gives inputs these rows, and has dbt build the nodes on top of what is there, or `anew`."""
+
+    @abstractmethod
+    def put(self, db: Database, node: Node, source: str) -> None:
+        """Gives a model the rows of another table."""
+
+    @abstractmethod
+    def keep(self, db: Database, select: str, name: str) -> str:
+        """Copies rows into the clean build. Returns where to read them."""
 
     @abstractmethod
     def replay_obstacle(self) -> str | None:

@@ -1,6 +1,4 @@
 // One fault: what it did to the served models, what the tests said, and where it went.
-const MEASURES = { rows: () => "number of rows", sum: (column) => `total ${column}`, nulls: (column) => `NULLs in ${column}`, changed_values: (column) => `changed values of ${column}` };
-
 const alarmsOf = (fault) => Object.entries(fault.alarms).filter(([test]) => verdictOf(fault).fired.includes(test));
 const verdictText = (fault, name) => `${OUTCOMES[fault.suites[name].outcome].sign} ${fault.verdicts[name]}`;
 const verdictView = (fault, name) => el("span", { className: fault.suites[name].outcome }, verdictText(fault, name));
@@ -38,18 +36,6 @@ function sampledNodes(fault) {
   const sampled = Object.keys(fault.differences);
   const model = [fault.impact[0]?.model, fault.furthest, sampled.at(-1)].find((name) => sampled.includes(name));
   return [...new Set([model, fault.input])].filter((name) => sampled.includes(name));
-}
-
-function impactTable(impacts) {
-  const hasTotals = impacts.some(({ before }) => before !== null);
-  const row = ({ model, column, measure, before, after, change, damage }) => [
-    model,
-    MEASURES[measure](column),
-    ...(hasTotals ? [measure === "changed_values" ? null : before, after].map((value) => (value === null ? "–" : figure(value))) : []),
-    change === null ? "–" : measure === "rows" || measure === "sum" ? percent(change) : `${percent(change, "auto")} of rows`,
-    damageFigure(damage),
-  ];
-  return table(["model", "figure", ...(hasTotals ? ["before", "after"] : []), "change", "damage"], impacts.map(row), "figures");
 }
 
 function routingText(fault, name) {

@@ -7,6 +7,7 @@ from typing import Any
 from dyetest.common.column_names import RATE
 from dyetest.common.errors import listed
 from dyetest.harness.model.results import FaultResult, Finding, Results, Score, Suggestion, Verdict
+from dyetest.harness.reports.incremental import finding_text, headline, place_text, rows_text, sample_text
 from dyetest.harness.reports.text import (
     alarms_text,
     cosmetic_line,
@@ -30,6 +31,11 @@ def wording(results: Results) -> dict[str, Any]:
         "suites": [_suite(results, name) for name in results.suites],
         "faults": [_fault(fault, served) for fault in results.faults],
         "extent": extent_lines(results),
+        "headline": " ".join(filter(None, [headline(results), sample_text(results)])),
+        "incremental": [
+            {"place": place_text(one), "rows": rows_text(one), "text": finding_text(one)}
+            for one in results.incremental or []
+        ],
         "waivers": waiver_lines(results),
         "suggestions": [{"proof": proof_text(found), **_shares(found)} for found in results.suggestions or []],
     }

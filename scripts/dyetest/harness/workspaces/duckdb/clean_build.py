@@ -20,7 +20,7 @@ from dyetest.harness.workspaces.duckdb import catalog
 _MAX_KEPT_ROWS = 1_000_000
 
 
-def build_clean(dbt: Dbt, sandbox: SandboxDir, baseline: Draft) -> None:
+def build_clean(dbt: Dbt, sandbox: SandboxDir, baseline: Draft, loads_again: bool) -> None:
     """Builds in `sandbox`, which holds a copy of the user's databases, and fills in the baseline."""
     db, nodes = dbt.connect(), baseline.project.in_order(baseline.scope.nodes)
     catalog.drop_foreign_keys(db, baseline.catalogs)
@@ -39,7 +39,7 @@ def build_clean(dbt: Dbt, sandbox: SandboxDir, baseline: Draft) -> None:
     )
     for node_id, problem in problems.items():
         baseline.runs[node_id] = NodeRun("error", message=problem)
-    judge_clean(DuckDB(db), baseline, "it reaches outside the sandbox")
+    judge_clean(DuckDB(db), baseline, "it reaches outside the sandbox", loads_again)
     freeze(dbt, sandbox, baseline)
 
 

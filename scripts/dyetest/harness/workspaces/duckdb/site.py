@@ -1,9 +1,12 @@
 """A worker on DuckDB, whose sandbox is a copy of the user's database files."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 
-from dyetest.common.sql import Connection
+import duckdb
+
+from dyetest.common.sql import Connection, literal
 from dyetest.databases.duckdb import DuckDB
 from dyetest.dbt.target import Target
 from dyetest.harness.checks.outside.launch import Launcher
@@ -18,8 +21,10 @@ from dyetest.harness.workspaces.duckdb.clean_build import build_clean, freeze
 from dyetest.harness.workspaces.duckdb.copies import copy_database, copy_project_files
 from dyetest.harness.workspaces.duckdb.file_guard import FileGuard
 from dyetest.harness.workspaces.duckdb.workspace import DuckDBWorkspace, Sandbox
-from dyetest.harness.workspaces.next_batch import build_in_two_loads, judge_second_load
-from dyetest.harness.workspaces.site import Periods, Sampler, Site
+from dyetest.harness.workspaces.next_batch import TwoLoads, build_in_two_loads, judge_second_load
+from dyetest.harness.workspaces.site import Sampler, Site
+
+_OWN = "dyetest_own_tables"
 
 
 class DuckDBSite(Site):
@@ -40,21 +45,22 @@ class DuckDBSite(Site):
                 copy_database(original, self._folder.database(catalog))
         return super().survey(request)
 
-    def build_clean(self, draft: Draft, request: Request, periods: Periods | None) -> None:
+    def build_clean(self, draft: Draft, request: Request, loads: TwoLoads | None) -> None:
         if _has_python(draft):
             copy_project_files(self.setup.options.project_dir, self._folder.cwd)
         workspace = self.open(draft, b"")
-        build_clean(self.dbt, self._folder, draft)
-        if periods and draft.scope.inputs:
-            judge_second_load(draft, self._load_twice(draft, periods))
+        own = self._set_aside(draft) if loads else {}
+        build_clean(self.dbt, self._folder, draft, bool(loads))
+        if loads and draft.incremental_models():
+            judge_second_load(draft, self._load_twice(draft, loads, own))
             freeze(self.dbt, self._folder, draft)
         enrol_checkers(workspace.launch, draft, request.config.checkers)
         self.manifest = self.dbt.saved_manifest
 
-    def take_whole(self, draft: Draft, periods: Periods | None) -> Draft:
+    def take_whole(self, draft: Draft, loads: TwoLoads | None) -> Draft:
         return draft
 
-    def take_sample(self, whole: Draft, sampler: Sampler, periods: Periods | None) -> Draft:
+    def take_sample(self, whole: Draft, sampler: Sampler, loads: TwoLoads | None) -> Draft:
         """A second clean build, in a copy of the first."""
         workspace = self.open(whole, b"")
         with workspace.opened() as db:
@@ -70,8 +76,8 @@ class DuckDBSite(Site):
         sampler.note_failures(draft)
         draft = replace(draft, sandbox=SandboxDir(whole.sandbox.root.with_name("clean-sample")))
         freeze(self.dbt, self._folder, draft)
-        if periods and draft.scope.inputs:
-            self._load_twice(draft, periods)
+        if loads and draft.incremental_models():
+            self._load_twice(draft, loads, {})
             freeze(self.dbt, self._folder, draft)
             sampler.note_failures(draft)
         return draft
@@ -89,14 +95,27 @@ class DuckDBSite(Site):
 
     def clean_data(self, baseline: Baseline) -> Connection:
         db = self.dbt.connect_overlay("planning")
+        self._planning = self.dbt.overlay  # dbt-duckdb closes the connection once nothing refers to this.
         attach_clean(db, baseline.sandbox, baseline.catalogs)
         return db
 
-    def _load_twice(self, draft: Draft, periods: Periods) -> dict[str, NodeRun]:
+    def _set_aside(self, draft: Draft) -> dict[str, str]:
+        """The user's own rows of each incremental model, which the clean build is about to drop."""
+        db, own = self.dbt.connect(), {}
+        for number, node in enumerate(draft.incremental_models()):
+            db.execute(f"attach if not exists {literal(self.setup.folder / 'own.duckdb')} as {_OWN}")
+            with suppress(duckdb.Error):
+                db.execute(f"create table {_OWN}.model_{number} as select * from {node.relation}")
+                own[node.id] = f"{_OWN}.model_{number}"
+        db.execute(f"detach database if exists {_OWN}")
+        return own
+
+    def _load_twice(self, draft: Draft, loads: TwoLoads, own: dict[str, str]) -> dict[str, NodeRun]:
         workspace = self.open(draft, b"")
-        with workspace.opened() as db, workspace.clean_attached(db):
-            newest = periods(db.local, draft)
-        return build_in_two_loads(workspace, draft, newest)
+        with workspace.opened() as db:
+            if own:
+                db.local.execute(f"attach {literal(self.setup.folder / 'own.duckdb')} as {_OWN} (read_only)")
+            return build_in_two_loads(workspace, db, draft, loads, own)
 
 
 def _has_python(baseline: Baseline) -> bool:

@@ -1,6 +1,6 @@
 """A workspace on DuckDB. dbt builds in a private copy of the database, and replay runs in memory."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -96,43 +96,56 @@ class DuckDBWorkspace(Workspace):
     def clean_attached(self, db: Database) -> AbstractContextManager[None]:
         return catalog.clean_attached(db.local, self.baseline.sandbox, self.baseline.catalogs)
 
-    def build(self, db: Database, patch: Patch, from_nothing: bool = True) -> dict[str, NodeRun]:
+    def build(self, db: Database, patch: Patch) -> dict[str, NodeRun]:
         baseline = self.baseline
-        inputs, reach = [baseline.scope.inputs[name] for name in patch.rows], baseline.reach(patch)
+        reach = baseline.reach(patch)
         touched = baseline.roots_of(patch) | {node.id for node in reach}
-
-        def inject() -> None:
-            with self.clean_attached(db):
-                for changed in inputs:
-                    catalog.replace(db.local, changed.relation, patch.rows[changed.name])
-
-        def inject_again() -> None:
-            # A hook at the start may be what loads the input.
-            hooks = " ".join(baseline.run_of("on-run-start").hooks).lower()
-            if any(changed.relation.name.lower() in hooks for changed in inputs):
-                inject()
-
         with self.clean_attached(db):
             for node in baseline.project.in_order(
-                (self._stale or set()) - (touched if is_all_rebuilt(reach) or not from_nothing else set())
+                (self._stale or set()) - (touched if is_all_rebuilt(reach) else set())
             ):
                 self._restore(db.local, node)
-            for node in (node for node in reach if node.keeps_state and from_nothing):
+            for node in (node for node in reach if node.keeps_state):
                 self._rewind(db.local, node)
-        inject()
         with self.dbt.edited(patch.sql):
-            runs = self.dbt.build({node.id for node in reach if run_by_dbt(node)}, inject_again)
+            runs = self.load(db, patch.rows, reach, set())
         wrote_elsewhere = any(
             run.hooks or run.own_macro or not all(map(db.only_reads, run.compile_queries)) for run in runs.values()
         )
         self._stale = None if wrote_elsewhere or any(node.special for node in reach) else touched
         return runs
 
-    def keep(self, db: Database, node: Node, number: int) -> str:
+    def load(self, db: Database, rows: Mapping[str, str], nodes: list[Node], anew: Set[str]) -> dict[str, NodeRun]:
+        inputs = [self.baseline.scope.inputs[name] for name in rows]
+
+        def inject() -> None:
+            with self.clean_attached(db):
+                for changed in inputs:
+                    catalog.replace(db.local, changed.relation, rows[changed.name])
+
+        def inject_again() -> None:
+            # A hook at the start may be what loads the input.
+            hooks = " ".join(self.baseline.run_of("on-run-start").hooks).lower()
+            if any(changed.relation.name.lower() in hooks for changed in inputs):
+                inject()
+
+        self._stale = None
+        for node in nodes:
+            if node.relation and node.id in anew:
+                catalog.drop(db.local, node.relation)
+        inject()
+        return self.dbt.build({node.id for node in nodes if run_by_dbt(node)}, inject_again)
+
+    def put(self, db: Database, node: Node, source: str) -> None:
+        assert node.relation
+        self._stale = None
+        catalog.replace(db.local, node.relation, f"select * from {source}")
+
+    def keep(self, db: Database, select: str, name: str) -> str:
         db.local.execute(f"attach {literal(self._sandbox.folder.database(catalog.KEPT))} as dyetest_keeping")
-        db.local.execute(f"create or replace table dyetest_keeping.earlier_{number} as select * from {node.relation}")
+        db.local.execute(f"create or replace table dyetest_keeping.{name} as {select}")
         db.local.execute("detach dyetest_keeping")
-        return f"{catalog.KEPT}.earlier_{number}"
+        return f"{catalog.KEPT}.{name}"
 
     def _restore(self, db: Connection, node: Node) -> None:
         definition = self.baseline.definition(node)

@@ -82,6 +82,7 @@ class _MirrorMaker:
             contents={},
             copies={},
             definitions={},
+            earlier={},
         )
 
     def copy(self, node: Node) -> None:
@@ -124,6 +125,7 @@ class _MirrorMaker:
         real = self._real
         reasons = {
             "it varies between clean builds": node.id in real.variations,
+            "it adds to an earlier load": node.id in real.earlier,
             "it has a contract": node.contract,
             "DuckDB does not know the server's time zone": not self._has_its_time_zone and self._has_instants(node),
             "it has a primary key": node.id in real.primary_keys,

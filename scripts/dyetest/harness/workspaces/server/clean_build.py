@@ -18,7 +18,7 @@ from dyetest.harness.workspaces.server.overlay import send
 from dyetest.harness.workspaces.server.primary_keys import build_again_with_keys, note_keys_relied_on
 
 
-def build_on_server(dbt: Dbt, server: Server, baseline: Draft) -> None:
+def build_on_server(dbt: Dbt, server: Server, baseline: Draft, loads_again: bool) -> None:
     project, scope = baseline.project, baseline.scope
     nodes = project.in_order(scope.nodes)
     present = {node.relation.key: node.relation for node in nodes if node.relation and run_by_dbt(node)}
@@ -35,7 +35,7 @@ def build_on_server(dbt: Dbt, server: Server, baseline: Draft) -> None:
     for reader, named in list(bypassing_scratch(baseline, server.beneath)):
         why = f"it reads {named.stands_for} without ref() or source(), and would not see a fault there"
         scope.leave_out(project, {reader.id}, why)
-    judge_clean(server, baseline, "on a server a hook may only change or constrain its own model's rows")
+    judge_clean(server, baseline, "on a server a hook may only change or constrain its own model's rows", loads_again)
     note_keys_relied_on(server, baseline)
     for node in project.in_order(scope.nodes):
         if node.relation and node.relation.key in present:

@@ -19,7 +19,7 @@ def count_queries(server: Server, baseline: Baseline, experiments: list[Experime
     """For each engine, with the clean builds, and as if every change reached all that is below its input."""
     nodes = baseline.project.in_order(baseline.scope.nodes)
     clean = _to_build(baseline, nodes, False, True) + _to_inject(server, baseline, list(baseline.scope.inputs), True)
-    clean_builds = 4 if baseline.earlier else 2
+    clean_builds = 5 if baseline.earlier else 2
     each = {
         engine: [_to_try(server, baseline, replace(one, engine=engine)) for one in experiments]
         for engine in get_args(EngineChoice)
@@ -39,9 +39,7 @@ def _needs_the_server(baseline: Baseline, experiment: Experiment) -> bool:
 
 def _to_try(server: Server, baseline: Baseline, experiment: Experiment) -> int:
     reach, inputs = baseline.reach(experiment.change), list(experiment.change.inputs)
-    needs_dbt = experiment.engine == "dbt" or any(
-        node.special or node.id in baseline.earlier or baseline.run_of(node.id).hooks for node in reach
-    )
+    needs_dbt = experiment.engine == "dbt" or any(node.special or baseline.run_of(node.id).hooks for node in reach)
     is_replayed = server.can_replay and not needs_dbt
     to_build = _to_build(baseline, reach, is_replayed, experiment.samples)
     return (
@@ -65,7 +63,12 @@ def _to_build(baseline: Baseline, nodes: list[Node], is_replayed: bool, samples:
         if not run_by_dbt(node):
             total += _TO_FETCH if node.freshness else 0
         elif is_replayed:
-            total += 1 + len(run.compile_queries) + 2 * (node.contract or bool(node.rule and node.rule.stores_failures))
+            total += (
+                4 * (node.id in baseline.earlier)
+                + 1
+                + len(run.compile_queries)
+                + 2 * (node.contract or bool(node.rule and node.rule.stores_failures))
+            )
         else:
             total += run.statements
         if node.is_stored_model:

@@ -37,12 +37,12 @@ class ServerOverlay(Overlay):
             self.drop(node)
 
     def hand_over(self, node: Node) -> None:
-        """dbt is about to build the node: from nothing, or with --next-batch on top of the earlier periods."""
-        assert node.relation
+        """dbt is about to build the node from nothing."""
         self.drop(node)
         self._replaced[self._key(node)] = "view" if node.materialized == "view" else "table"
-        if earlier := self._baseline.earlier.get(node.id):
-            self.server.copy(in_clean(self.server, earlier), node.relation)
+
+    def rewind(self, node: Node, earlier: str) -> None:
+        super().rewind(node, in_clean(self.server, earlier))
 
     def _inject(self, changed: Input, select: str, what: str) -> None:
         send(self.server, select, self._baseline.tables[changed.name], changed.relation)

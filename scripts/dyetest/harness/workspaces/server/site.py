@@ -20,9 +20,10 @@ from dyetest.harness.model.plans import Request
 from dyetest.harness.model.records import EngineChoice
 from dyetest.harness.model.results import LeftOut
 from dyetest.harness.model.setup import Setup
+from dyetest.harness.workspaces.clean_build import leave_out_failures
 from dyetest.harness.workspaces.duckdb.catalog import KEPT, attach_clean, clean_attached
 from dyetest.harness.workspaces.local.mirror import build_mirror
-from dyetest.harness.workspaces.next_batch import build_in_two_loads, judge_second_load
+from dyetest.harness.workspaces.next_batch import TwoLoads, build_in_two_loads, judge_second_load
 from dyetest.harness.workspaces.server.adapters import check_adapter
 from dyetest.harness.workspaces.server.clean_build import build_on_server, copy_inputs
 from dyetest.harness.workspaces.server.cost import count_queries
@@ -31,7 +32,7 @@ from dyetest.harness.workspaces.server.overlay import in_clean
 from dyetest.harness.workspaces.server.sample_build import keep_sample, store_in_clean
 from dyetest.harness.workspaces.server.whole_data import WholeWorkspace
 from dyetest.harness.workspaces.server.workspace import CleanWorkspace, Schemas, ServerWorkspace
-from dyetest.harness.workspaces.site import Periods, Sampler, Site
+from dyetest.harness.workspaces.site import Sampler, Site
 from dyetest.harness.workspaces.workspace import Workspace
 
 B = TypeVar("B", bound=Baseline)
@@ -70,7 +71,7 @@ class ServerSite(Site):
         db.execute(f"set timezone = {literal(self._time_zone if known else 'UTC')}")
         return bool(known)
 
-    def build_clean(self, draft: Draft, request: Request, periods: Periods | None) -> None:
+    def build_clean(self, draft: Draft, request: Request, loads: TwoLoads | None) -> None:
         self._note_owners(draft)
         reason = "checkers read a DuckDB file, and the target has none"
         for checker in request.config.checkers:
@@ -89,23 +90,25 @@ class ServerSite(Site):
                 f"dyetest builds in scratch schemas of its own, and can't create one. {gist(error)}. "
                 "Use a role that may create schemas in the target's database."
             ) from None
-        build_on_server(self.dbt, server, draft)
+        build_on_server(self.dbt, server, draft, bool(loads))
         self.manifest = self.dbt.saved_manifest
 
-    def take_whole(self, draft: Draft, periods: Periods | None) -> Draft:
+    def take_whole(self, draft: Draft, loads: TwoLoads | None) -> Draft:
         server = self._server
         copy_inputs(server, draft, _relations_of_inputs(draft))
-        if periods and draft.scope.inputs:
+        if loads and (models := draft.incremental_models()):
+            own = {node.id: str(node.stands_for) for node in models if node.stands_for}
             with clean_attached(server.local, draft.sandbox, []):
                 workspace = CleanWorkspace(self.dbt, server, draft)
-                judge_second_load(draft, build_in_two_loads(workspace, draft, periods(server.local, draft)))
+                judge_second_load(draft, build_in_two_loads(workspace, server, draft, loads, own))
             for node in draft.project.in_order(draft.contents.keys() & draft.scope.nodes):
                 draft.contents[node.id] = server.measure(str(node.relation))
         return self._leave_clean_schemas(draft)
 
-    def take_sample(self, whole: Draft, sampler: Sampler, periods: Periods | None) -> Draft:
+    def take_sample(self, whole: Draft, sampler: Sampler, loads: TwoLoads | None) -> Draft:
         """It is drawn on the server, built in this worker's schemas, and kept in tables beside the whole build."""
         server, sources = self._server, _relations_of_inputs(whole)
+        leave_out_failures(whole, whole.runs, "on clean data")  # The whole data gets no second load here.
         drawn = sampler.draw(server, whole, sources, partial(store_in_clean, server))
         below = whole.project.below(whole.ids_of(drawn))
         made_of_it = [name for name, found in whole.scope.inputs.items() if name not in drawn and found.ids & below]
@@ -122,8 +125,8 @@ class ServerSite(Site):
             server.local.execute(f"detach {KEPT}")
             copy_inputs(server, draft, {name: draft.copies[min(inputs[name].ids)] for name in made_of_it})
             attach_clean(server.local, draft.sandbox, [])
-        if periods and inputs:
-            build_in_two_loads(workspace, draft, periods(server.local, draft))
+        if loads and draft.incremental_models():
+            build_in_two_loads(workspace, server, draft, loads, {})
             sampler.note_failures(draft)
             # Inputs that were not sampled came in two loads too, so what was built from them needs a stand-in as well.
             keep_sample(server, draft, draft.ids_of(inputs))

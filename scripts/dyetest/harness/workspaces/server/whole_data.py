@@ -23,7 +23,7 @@ class WholeWorkspace(ServerWorkspace):
 
     def check_possible(self, change: Change) -> None:
         if any(node.id in self._sampled.earlier for node in self._sampled.reach(change)):
-            raise CannotPatch("on a server, --next-batch loads only the sample twice")
+            raise CannotPatch("on a server, only the sample is loaded incrementally")
 
     def _new_overlay(self) -> ServerOverlay:
         return _WholeOverlay(self._server, self.baseline, self._sampled)

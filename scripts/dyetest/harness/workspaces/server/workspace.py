@@ -1,6 +1,6 @@
 """A workspace on a server. dbt and replay both work in one overlay."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -12,6 +12,7 @@ from dyetest.harness.model.baseline import Baseline, run_by_dbt
 from dyetest.harness.model.change import Patch
 from dyetest.harness.model.records import NodeRun
 from dyetest.harness.workspaces.server.overlay import InPlace, ServerOverlay
+from dyetest.harness.workspaces.server.sample_build import store_in_clean
 from dyetest.harness.workspaces.workspace import Workspace
 
 
@@ -54,21 +55,27 @@ class ServerWorkspace(Workspace):
     def _new_overlay(self) -> ServerOverlay:
         return ServerOverlay(self._server, self.baseline)
 
-    def build(self, db: Database, patch: Patch, from_nothing: bool = True) -> dict[str, NodeRun]:
+    def build(self, db: Database, patch: Patch) -> dict[str, NodeRun]:
         overlay, reach = self.overlay(), self.baseline.reach(patch)
         overlay.make_way_for(self.baseline.roots_of(patch), reach)
         overlay.inject(patch.rows)
-        built = [node for node in reach if run_by_dbt(node)]
-        for node in (node for node in built if node.relation and (from_nothing or not node.keeps_state)):
-            overlay.hand_over(node)
+        for node in (node for node in reach if node.id in self.baseline.earlier):
+            overlay.rewind(node, self.baseline.earlier[node.id])
         with self.dbt.edited(patch.sql):
-            return self.dbt.build({node.id for node in built})
+            return self.load(db, {}, reach, {node.id for node in reach} - self.baseline.earlier.keys())
 
-    def keep(self, db: Database, node: Node, number: int) -> str:
-        server = self._server
-        copy = server.relation(f"{server.worker.clean_prefix}0", f"dyetest_earlier_{number}")
-        server.copy(str(node.relation), copy)
-        return str(copy)
+    def load(self, db: Database, rows: Mapping[str, str], nodes: list[Node], anew: Set[str]) -> dict[str, NodeRun]:
+        overlay, built = self.overlay(), [node for node in nodes if run_by_dbt(node)]
+        overlay.inject(rows)
+        for node in (node for node in built if node.relation and (node.id in anew or not node.increment)):
+            overlay.hand_over(node)
+        return self.dbt.build({node.id for node in built})
+
+    def put(self, db: Database, node: Node, source: str) -> None:
+        self.overlay().create(node, "table", f"select * from {source}")
+
+    def keep(self, db: Database, select: str, name: str) -> str:
+        return store_in_clean(self._server, name, select)
 
 
 class CleanWorkspace(ServerWorkspace):

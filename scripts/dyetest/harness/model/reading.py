@@ -1,15 +1,17 @@
 """What a model's SQL says about its columns. SQL that can't be parsed says nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
+from dyetest.dbt.graph import Node
 from dyetest.harness.model.baseline import Baseline
 
 _OF_WHOLE_ROWS = ("to_json", "to_jsonb", "row_to_json")
+_SNAPSHOT_STAMPS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from")
 _NUMBERING = ("uuid", "gen_random_uuid", "nextval")
 
 
@@ -35,6 +37,12 @@ def reads_no_data(baseline: Baseline, model: str, column: str) -> bool:
     return bool(found) and not any(one.find(exp.Column, exp.Query, exp.Window, exp.AggFunc) for one in found)
 
 
+def stamps_of(baseline: Baseline, model: Node, columns: Iterable[str]) -> set[str]:
+    """The columns that tell of the run, and not of the data."""
+    of_snapshots = _SNAPSHOT_STAMPS if model.materialized == "snapshot" else ()
+    return {name for name in columns if name.lower() in of_snapshots or reads_no_data(baseline, model.id, name)}
+
+
 def is_numbered(baseline: Baseline, model: str, column: str) -> bool:
     def numbers(one: exp.Expr) -> bool:
         if isinstance(one, exp.Add | exp.Sub | exp.Paren | exp.Window):
@@ -53,6 +61,22 @@ def is_added_up(baseline: Baseline, model: str, column: str) -> bool:
         return isinstance(one, exp.Sum | exp.Count | exp.Avg)
 
     return any(map(adds, _definitions(baseline, model, column)))
+
+
+def is_windowed(baseline: Baseline, model: str, column: str) -> bool:
+    """Whether it comes from a window in the model's own SQL, directly or through other columns."""
+    query, names = parsed(baseline.run_of(model).sql, baseline.dialect), {column.lower()}
+    aliases = list(query.find_all(exp.Alias)) if query else []
+    while used := [alias for alias in aliases if alias.alias.lower() in names]:
+        if any(alias.find(exp.Window) for alias in used):
+            return True
+        names = {one.name.lower() for alias in used for one in alias.find_all(exp.Column)}
+        aliases = [alias for alias in aliases if all(alias is not one for one in used)]
+    return False
+
+
+def reads_the_time(baseline: Baseline, model: str, column: str) -> bool:
+    return any(baseline.clock.stamp in one.sql() for one in _definitions(baseline, model, column))
 
 
 def _definitions(baseline: Baseline, model: str, column: str, *hints: str) -> Iterator[exp.Expr]:

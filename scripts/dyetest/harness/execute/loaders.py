@@ -1,0 +1,96 @@
+"""Running one load after another in a workspace: by replay, or else by dbt."""
+
+from collections.abc import Callable, Mapping, Set
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Protocol, TypeVar
+
+from dyetest.databases.base import Database
+from dyetest.dbt.graph import Node
+from dyetest.harness.execute.executors import Executors
+from dyetest.harness.execute.replay import Replay
+from dyetest.harness.model.baseline import Baseline, run_by_dbt
+from dyetest.harness.model.change import Patch
+from dyetest.harness.model.records import Declined, EngineChoice, NodeRun
+from dyetest.harness.workspaces.workspace import Workspace
+
+T = TypeVar("T")
+
+
+class Loader(Protocol):
+    db: Database
+
+    def load(self, rows: Mapping[str, str], nodes: list[Node], anew: Set[str]) -> dict[str, NodeRun]:
+        """As `Workspace.load`."""
+
+    def put(self, node: Node, source: str) -> None: ...
+
+
+class Loaders:
+    """On a clean build from scratch."""
+
+    def __init__(self, executors: Executors, engine: EngineChoice) -> None:
+        self._executors, self._engine = executors, engine
+        self.adding = _with_incremental_runs(executors.workspace)
+        """The baseline with each incremental model's other SQL."""
+
+    def run(self, nodes: list[Node], task: Callable[[Loader], T]) -> T:
+        """The task starts from the clean build, and builds no other nodes than these."""
+        executors, workspace = self._executors, self._executors.workspace
+        if self._engine != "dbt":
+            with suppress(Declined), executors.replay.replaying() as first:
+                with executors.on(self.adding), executors.replay.replaying() as later:
+                    obstacle = first.obstacle_among(nodes) or later.obstacle_among(nodes)
+                if not obstacle:
+                    first.overlay.restore_all_but([])
+                    return task(_Replayed(first.db, first, later))
+        with workspace.opened() as db:
+            workspace.build(db, Patch())
+            return task(_ByDbt(db, workspace))
+
+
+def _with_incremental_runs(workspace: Workspace) -> Baseline:
+    """One run with nothing new shows what dbt sends for each model."""
+    baseline = workspace.baseline
+    models = [node for node in baseline.incremental_models() if node.id in baseline.copies]
+    with workspace.opened() as db:
+        workspace.build(db, Patch())
+        with workspace.clean_attached(db):
+            for node in models:
+                workspace.put(db, node, baseline.copies[node.id])
+        runs = workspace.load(db, {}, models, set())
+    earlier = {node.id: baseline.copies[node.id] for node in models}
+    return replace(baseline, runs={**baseline.runs, **runs}, earlier=earlier, was_replayed=True)
+
+
+@dataclass
+class _Replayed:
+    db: Database
+    first: Replay
+    later: Replay
+
+    def load(self, rows: Mapping[str, str], nodes: list[Node], anew: Set[str]) -> dict[str, NodeRun]:
+        self.first.overlay.inject(rows)
+        runs: dict[str, NodeRun] = {}
+        unbuilt: set[str] = set()
+        for node in (node for node in nodes if run_by_dbt(node)):
+            replay = self.later if node.increment and node.id not in anew else self.first
+            runs[node.id] = NodeRun("skipped") if node.id in unbuilt else replay.step(node)
+            if runs[node.id].status == "error":
+                unbuilt |= self.first.baseline.project.below([node.id])
+        return runs
+
+    def put(self, node: Node, source: str) -> None:
+        self.first.overlay.create(node, "table", f"select * from {source}")
+
+
+@dataclass
+class _ByDbt:
+    db: Database
+    workspace: Workspace
+
+    def load(self, rows: Mapping[str, str], nodes: list[Node], anew: Set[str]) -> dict[str, NodeRun]:
+        return self.workspace.load(self.db, rows, nodes, anew)
+
+    def put(self, node: Node, source: str) -> None:
+        self.workspace.put(self.db, node, source)

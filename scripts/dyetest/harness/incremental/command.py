@@ -1,0 +1,87 @@
+"""One run of `dyetest incremental`: from the caller's arguments to Results."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypedDict
+
+from dyetest.common.errors import ConfigError, unknown
+from dyetest.common.options import StrPath
+from dyetest.harness.incremental.verdicts import judge
+from dyetest.harness.model.config import Config, Promise
+from dyetest.harness.model.differences import LoadTrial
+from dyetest.harness.model.plans import Progress, Request
+from dyetest.harness.model.records import EngineChoice
+from dyetest.harness.model.results import IncrementalResult, Results, Score
+from dyetest.harness.model.sample import SampleSize
+from dyetest.harness.reports.incremental import finding_text
+from dyetest.harness.run.grading import Job
+from dyetest.harness.run.runner import Runner
+from dyetest.harness.sampling.summary import summarise_sample
+from dyetest.harness.scoring.waivers import model_waiver_uses
+
+_ORDER = ("crashed", "differs", "unknown", "same")
+
+
+class IncrementalOptions(TypedDict, total=False):
+    """The flags of `dyetest incremental`, with times in seconds."""
+
+    profiles_dir: StrPath | None
+    target: str | None
+    vars: Mapping[str, Any] | None
+    config: StrPath | Config | None
+    select: str | Sequence[str]
+    state: StrPath | None
+    sample: SampleSize
+    samples: bool | None
+    max_queries: int | None
+    trust_adapter: bool
+    only: str | None
+    engine: EngineChoice
+    time_limit: float | None
+    out: StrPath | None
+    on_progress: Callable[[Progress], None] | None
+
+
+def check_models(job: Job, runner: Runner, is_gated: bool) -> Results:
+    request = job.request
+    baseline = runner.build(request)
+    project, scope = baseline.project, baseline.scope
+    every = {node.name: node for node in project.nodes.values() if node.increment}
+    named = [("`incremental` in dyetest.yml", name) for name in request.config.incremental]
+    for place, name in [*named, *[("--only", name) for name in [request.only] if name]]:
+        if name not in every:
+            raise ConfigError(f"{place}: " + unknown("incremental model or snapshot", name, every))
+    wanted = [
+        node
+        for name, node in every.items()
+        if node.id in scope.selected and node.id not in scope.set_aside and request.only in (None, name)
+    ]
+    trials = runner.in_workspace("Running the loads", _try_loads, request) if baseline.incremental_models() else ()
+    by_model = {trial.model: trial for trial in trials}
+    found = [
+        judge(baseline, node, by_model.get(node.id), request.config.incremental.get(node.name, Promise()))
+        for node in wanted
+    ]
+    found.sort(key=lambda one: (_ORDER.index(one.outcome), -max((i.damage for i in one.impact), default=0)))
+    return Results(
+        score=Score(),
+        faults=[],
+        incremental=found,
+        project=project.name,
+        sample=summarise_sample(baseline),
+        left_out=list(scope.left_out),
+        waivers=model_waiver_uses(baseline, found),
+        gates=["--fail-on-difference"] * is_gated,
+        failed_gates=_failures(found) * is_gated,
+    )
+
+
+def _try_loads(executors: Any, request: Request) -> tuple[LoadTrial, ...]:
+    """In the worker. Only that imports dbt."""
+    from dyetest.harness.incremental.search import try_loads
+
+    return try_loads(executors, request)
+
+
+def _failures(found: list[IncrementalResult]) -> list[str]:
+    """A model that could not be judged is no evidence."""
+    return [finding_text(one) for one in found if one.outcome != "same" and not one.waived]

@@ -1,0 +1,68 @@
+"""Which column tells when an input's rows arrived."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from dyetest.common.column_names import NOT_AN_ARRIVAL
+from dyetest.common.sql import quote
+from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.planning.columns import Column
+from dyetest.harness.planning.roles import Roles
+
+_LOADED = re.compile(r"(^|_)(load|ingest|extract|emit|sync|batch|import)(ed|ted|ion)?(_|$)|^_sdc_|^_?etl_", re.I)
+_UPDATED = re.compile(r"updat|modif|changed", re.I)
+_BATCH = re.compile(r"_?((dlt|etl)_)?(batch|load)_?(id|no|number)|delivery", re.I)
+
+
+@dataclass(frozen=True)
+class Arrival:
+    column: Column
+    kind: Literal["load", "update", "event", "batch", "id"]
+
+    @property
+    def is_time(self) -> bool:
+        return self.kind in ("load", "update", "event")
+
+    @property
+    def is_a_last_change(self) -> bool:
+        """Whether a row may have been there before, with other values."""
+        return self.kind == "update" or "sync" in self.column.name.lower()
+
+    @property
+    def value(self) -> str:
+        return f"cast({self.column.as_time} as timestamp)" if self.is_time else quote(self.column.name)
+
+
+def arrival_of(baseline: Baseline, roles: Roles) -> Arrival | None:
+    """None if nothing tells, and for rows that all came in one load."""
+    nodes = baseline.project.in_order(baseline.scope.inputs[roles.name].ids)
+    columns = [column for column in roles.columns.values() if column.filled and column.filled >= 0.8 * roles.rows]
+    times = [column for column in columns if column.is_time]
+
+    def named_in(*texts: str | None) -> list[Column]:
+        words = re.findall(r"\w+", " ".join(filter(None, texts)).lower())
+        return [column for column in times if column.name.lower() in words]
+
+    def by_name(column: Column) -> Arrival:
+        return Arrival(column, "load" if _LOADED.search(column.name) else "update" if is_update(column) else "event")
+
+    told = [by_name(column) for column in named_in(*(node.loaded_at for node in nodes))]
+    told += [by_name(column) for column in times if _LOADED.search(column.name)]
+    told += [Arrival(column, "batch") for column in columns if _BATCH.fullmatch(column.name) and not column.is_time]
+    if roles.period and roles.has_hinted_period and not (told and told[0].column.distinct > 1):
+        return by_name(roles.period.column) if roles.period.grain else Arrival(roles.period.column, "batch")
+    if told:
+        return told[0] if told[0].column.distinct > 1 else None
+    events = [*named_in(*(node.event_time for node in nodes)), *([roles.period.column] if roles.period else [])]
+    events += [column for column in times if not NOT_AN_ARRIVAL.search(column.name)]
+    guesses = [by_name(column) for column in times if is_update(column)]
+    guesses += [Arrival(column, "event" if column.is_time else "batch") for column in events]
+    guesses += [Arrival(column, "id") for column in columns if column.is_epoch]
+    guesses += [Arrival(roles.columns[name], "id") for name in roles.key if len(roles.key) == 1]
+    guesses = [one for one in guesses if one.kind == "update" or not roles.is_a_calendar]
+    return next((one for one in guesses if one.column.distinct > 1), None)
+
+
+def is_update(column: Column) -> bool:
+    return column.is_time and bool(_UPDATED.search(column.name))

@@ -1,0 +1,2 @@
+-- It takes every version for the current one.
+select member_id, city from {{ ref('member_history') }}

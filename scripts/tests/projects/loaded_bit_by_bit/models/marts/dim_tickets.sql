@@ -1,0 +1,1 @@
+select id, subject from {{ ref('ticket_history') }}

@@ -1,0 +1,6 @@
+-- The margin points the wrong way.
+{{ config(materialized='incremental', unique_key='id', incremental_strategy='merge') }}
+select id, ordered_at, amount from {{ source('raw', 'orders') }}
+{% if is_incremental() %}
+where ordered_at > (select max(ordered_at) + interval '1 day' from {{ this }})
+{% endif %}

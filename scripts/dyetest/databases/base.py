@@ -36,6 +36,8 @@ class Database(ABC):
     """Where it keeps tables of its own."""
     sampled_above = 500_000
     """The most rows of an input that `--sample auto` leaves whole. A larger one is cut down to a tenth of this."""
+    most_rows = 2**63
+    """Of a user's table that is copied into scratch."""
     preamble = ""
     """Runs before each statement of `fetch`, on the databases that can seed their random numbers."""
     _double, _text_type = "double", "varchar"

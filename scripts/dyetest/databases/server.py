@@ -145,6 +145,7 @@ class Server(Database):
 
     def stored(self, select: str, name: str = "stored") -> str:
         table = self.relation(self.schema, f"dyetest_{name}")
+        self.create_schema(self.schema)
         self.drop(table, "table")
         self.fetch(f"create table {table} as (\n{select})")
         return str(table)

@@ -186,3 +186,11 @@ def is_one_query(sql: str, dialect: str) -> bool:
         return ";" not in sql or len(statements(sql, dialect)) == 1
     except SqlglotError:
         return False
+
+
+def is_part_of_table(hook: str, dialect: str, table: Name) -> bool:
+    """Whether a hook decides what a table holds, and does nothing else. Skipping it would change verdicts."""
+    try:
+        return all(only_shapes(tokens, table) for tokens in statements(hook, dialect))
+    except SqlglotError:
+        return False

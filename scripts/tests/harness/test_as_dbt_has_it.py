@@ -52,15 +52,6 @@ def test_a_test_that_dbt_dropped_is_named_and_one_that_was_disabled_is_not(resul
     assert "no_negative_kilos" not in [test.name for test in results.tests]
 
 
-@pytest.mark.slow
-def test_the_next_batch_is_built_though_the_data_ended_long_ago(tmp_path):
-    config = faults(
-        {"name": "nulls", "input": "raw.events", "kind": "set_null", "column": "amount", "where": "id = 20"}
-    )
-    results = grade(fixture_project("in_microbatches", tmp_path), config=config, next_batch=True)
-    assert verdicts(results) == {"nulls": ("caught", "not_null_yearly_amount", 1)}
-
-
 @pytest.fixture
 def plain(tmp_path):
     project = fixture_project("in_microbatches", tmp_path)

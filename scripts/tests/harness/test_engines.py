@@ -69,17 +69,17 @@ def test_file_sources_external_and_python_models(tmp_path):
 
 
 def test_models_that_keep_state_are_built_from_nothing(tmp_path):
-    found = by_name(checked("models_keep_state", tmp_path))
+    found = by_name(checked("models_keep_state", tmp_path, next_batch=False))
     assert (found["old_rows"].changed, found["old_rows"].engine) == (["balances", "history"], "replay")
     assert found["padded_key"].row_counts["accounts"] == 5
 
 
 def test_the_next_batch_lands_on_clean_earlier_ones(tmp_path):
-    results = checked("models_keep_state", tmp_path, next_batch=True)
+    results = checked("models_keep_state", tmp_path)
     found = by_name(results)
     assert found["padded_key"].row_counts["accounts"] == 6
     assert found["old_rows"].changed == ["balances"]
-    assert all(fault.name.endswith("newest") for fault in results.faults[2:])
+    assert {fault.engine for fault in results.faults} == {"replay"}
 
 
 def test_a_fault_in_a_view_is_gone_when_its_table_has_the_next(tmp_path):

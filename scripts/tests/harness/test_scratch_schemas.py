@@ -10,8 +10,9 @@ import sqlglot
 from dyetest.databases import scratch_names as schemas
 from dyetest.databases.redshift import unbound
 from dyetest.databases.scratch_names import WorkerId, by_run, is_leased
+from dyetest.databases.statements import is_part_of_table
 from dyetest.harness.workspaces.server.adapters import place_named_in
-from dyetest.harness.workspaces.server.schema_guard import OutsideScratch, SchemaGuard, is_part_of_table
+from dyetest.harness.workspaces.server.schema_guard import OutsideScratch, SchemaGuard
 
 
 def check(adapter, sql):

@@ -99,11 +99,10 @@ def test_text_of_the_server_s_own_types_is_text(shop):
 
 
 def test_the_next_batch_lands_on_clean_earlier_ones(shop):
-    # dbt adds to an incremental model through a temporary table.
-    shop.ask("grant temporary on database {PGDATABASE} to {PGUSER}".format(**shop.reader))
     old, new = ({**LOST, "name": name, "where": where} for name, where in {"old": "id = 1", "new": "id = 120"}.items())
-    found = by_name(grade(shop.project, config=faults(old, new, inputs=NO_BENIGN), next_batch=True))
-    assert (found["old"].outcome, found["new"].changed) == ("inert", ["orders", "revenue"])
+    found = by_name(grade(shop.project, config=faults(old, new, inputs=NO_BENIGN)))
+    assert (found["old"].build, found["new"].build) == ("full_refresh", "next_load")
+    assert found["old"].changed == found["new"].changed == ["orders", "revenue"]
     assert (shop.outside_scratch(), shop.scratch()) == (shop.before, set())
 
 

@@ -55,7 +55,7 @@ def test_a_subscriber_keeps_replicating(shop):
             "with (create_slot = false, copy_data = false)",
         )
         results = grade(shop.project, config=faults(REPEATED, LOST, inputs=NO_BENIGN))
-        grade(shop.project, config=faults(REPEATED, inputs=NO_BENIGN), next_batch=True)
+        grade(shop.project, config=faults(REPEATED, inputs=NO_BENIGN), next_batch=False)
         shop.ask("insert into raw.audit values ('after')")
         while not postgres_query(replica, "select note from raw.audit"):
             assert postgres_query(replica, "select apply_error_count from pg_stat_subscription_stats") == [(0,)]

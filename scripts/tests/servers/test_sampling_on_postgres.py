@@ -45,8 +45,7 @@ def test_no_limit_is_learned_from_a_sample(project):
 
 
 def test_the_next_batch_of_a_sample_lands_on_its_earlier_ones(shop):
-    shop.ask("grant temporary on database {PGDATABASE} to {PGUSER}".format(**shop.reader))
     new = {"name": "new", "input": "raw.orders", "kind": "drop_rows", "where": "id = 120"}
-    results = grade(shop.project, config=faults(new), sample=60, next_batch=True)
+    results = grade(shop.project, config=faults(new), sample=60)
     assert results.sample and by_name(results)["new"].changed == ["orders", "revenue"]
     assert (shop.outside_scratch(), shop.scratch()) == (shop.before, set())

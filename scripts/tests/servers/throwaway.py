@@ -45,7 +45,7 @@ def reader_of_raw(admin):
         f"""
         create role reader_of_{name} login password 'hunter2';
         revoke all on database {name} from public;
-        grant connect, create on database {name} to reader_of_{name};
+        grant connect, create, temporary on database {name} to reader_of_{name};
         grant usage on schema raw to reader_of_{name};
         grant select on all tables in schema raw to reader_of_{name};
         """,

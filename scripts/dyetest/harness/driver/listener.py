@@ -54,7 +54,7 @@ class SqlListener:
                 run.created_as = created[1]
             elif self.node.startswith("seed.") and (copied := _COPIES_A_FILE.fullmatch(statement)):
                 run.copy_options = copied[1]
-            if self.phase == "execute":
+            if self.phase != "render":
                 run.script.append(statement)
             return self.clock.preamble + safe
         return safe

@@ -41,7 +41,9 @@ class Loaders:
             with suppress(Declined), executors.replay.replaying() as first:
                 with executors.on(self.adding), executors.replay.replaying() as later:
                     obstacle = first.obstacle_among(nodes) or later.obstacle_among(nodes)
-                if not obstacle:
+                # A hook that asks its table gets another answer after each load.
+                hooks = (hook for node in nodes for hook in self.adding.run_of(node.id).hooks)
+                if not (obstacle or any(map(first.db.only_reads, hooks))):
                     first.overlay.restore_all_but([])
                     return task(_Replayed(first.db, first, later))
         with workspace.opened() as db:

@@ -77,20 +77,24 @@ class Loading:
     def _load_all(self, loader: Loader, trials: dict[str, LoadTrial]) -> set[str]:
         """Returns the nodes that raised an error."""
         failed: set[str] = set()
+        anew = {node.id for node in self._upstream}
         for number, (load, clock) in enumerate(zip(self._series.loads, self._clocks, strict=True)):
             unbuilt = failed | self._project.below(failed)
             nodes = [node for node in self._upstream if node.id not in unbuilt]
             with self._dbt.at(clock):
-                runs = loader.load(load.rows, nodes, set() if number else {node.id for node in nodes})
+                runs = loader.load(load.rows, nodes, anew)
             for node in (node for node in nodes if node.id in runs and runs[node.id].status == "error"):
                 failed.add(node.id)
                 for model in trials.keys() & {node.id, *self._project.below([node.id])}:
                     trial, message = trials[model], runs[node.id].message
-                    if model == node.id and number and "permission denied" not in message:
+                    if model == node.id and model not in anew and "permission denied" not in message:
                         trial.crashed, trial.loads = True, trial.loads[: number + 1]
                         trial.seen.runs[model] = runs[node.id]
                     else:
                         trial.doubt, trial.seen.note = f"{node.name} raises an error on {load.says}.", message
+            # Nobody starts a model on no rows, and `max()` of none would keep it empty for good.
+            built = (node for node in self._models if node.id in anew & runs.keys() and runs[node.id].status == "ok")
+            anew = {node.id for node in built if not loader.db.fetch(f"select 1 from {node.relation} limit 1")}
         return failed
 
     def _compare(self, loader: Loader, model: Node, trial: LoadTrial) -> None:

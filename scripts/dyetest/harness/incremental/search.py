@@ -18,7 +18,7 @@ from dyetest.harness.planning.series import Schedule
 def try_loads(executors: Executors, request: Request) -> tuple[LoadTrial, ...]:
     baseline = executors.baseline
     search = _Search(executors, request)
-    for feed in feeds_of(executors.site.clean_data(baseline), baseline, request.config):
+    for feed in feeds_of(executors.site.clean_data(baseline), baseline, request.config, makes_up_times=True):
         search.try_feed(feed)
     return tuple(search.trials.values())
 
@@ -50,7 +50,9 @@ class _Search:
         sound = {model for model in own - self._project.below(troubled) if not self.trials[model].has_trouble}
         sound -= {model for model in sound if self.trials[model].doubt}
         if feed.arrival:
-            self._try_tolerances(schedule, sound)
+            # An input that is a model has columns that it works out, which made-up changes would leave stale.
+            is_raw = not self._executors.baseline.ids_of([feed.lead.name]) & self._project.of_kind("model")
+            self._try_tolerances(schedule, sound if is_raw else set())
             return
         for model in sound:
             self.trials[model].doubt = (

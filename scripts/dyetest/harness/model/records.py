@@ -24,7 +24,7 @@ class NodeRun:
     created_as: str = ""
     """For a snapshot, the SELECT that dbt made its table from, which wraps `sql`."""
     script: list[str] = field(default_factory=list)
-    """For an incremental model or a snapshot, the statements of its materialization."""
+    """For an incremental model or a snapshot, the statements of its materialization and hooks."""
     copy_options: str = ""
     """For a seed on DuckDB, the options of the COPY that loaded it."""
     compile_queries: list[str] = field(default_factory=list)

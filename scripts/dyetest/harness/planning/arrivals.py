@@ -1,17 +1,18 @@
 """Which column tells when an input's rows arrived."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from dyetest.common.column_names import NOT_AN_ARRIVAL
-from dyetest.common.sql import quote
+from dyetest.common.sql import Connection, count, quote
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.planning.columns import Column
 from dyetest.harness.planning.roles import Roles
 
 _LOADED = re.compile(r"(^|_)(load|ingest|extract|emit|sync|batch|import)(ed|ted|ion)?(_|$)|^_sdc_|^_?etl_", re.I)
 _UPDATED = re.compile(r"updat|modif|changed", re.I)
+_CREATED = re.compile(r"creat|inserted", re.I)
 _BATCH = re.compile(r"_?((dlt|etl)_)?(batch|load)_?(id|no|number)|delivery", re.I)
 
 
@@ -19,6 +20,8 @@ _BATCH = re.compile(r"_?((dlt|etl)_)?(batch|load)_?(id|no|number)|delivery", re.
 class Arrival:
     column: Column
     kind: Literal["load", "update", "event", "batch", "id"]
+    made_up_from: str | None = None
+    """The column that stands in for load times that tell nothing."""
 
     @property
     def is_time(self) -> bool:
@@ -27,6 +30,8 @@ class Arrival:
     @property
     def is_a_last_change(self) -> bool:
         """Whether a row may have been there before, with other values."""
+        if self.made_up_from:
+            return bool(_UPDATED.search(self.made_up_from))
         return self.kind == "update" or "sync" in self.column.name.lower()
 
     @property
@@ -62,6 +67,33 @@ def arrival_of(baseline: Baseline, roles: Roles) -> Arrival | None:
     guesses += [Arrival(roles.columns[name], "id") for name in roles.key if len(roles.key) == 1]
     guesses = [one for one in guesses if one.kind == "update" or not roles.is_a_calendar]
     return next((one for one in guesses if one.column.distinct > 1), None)
+
+
+def one_load_time(roles: Roles) -> Column | None:
+    """The loader's column, if all rows came in one load, as they have in a new database."""
+    loaded = [column for column in roles.columns.values() if column.is_time and _LOADED.search(column.name)]
+    return next((column for column in loaded[:1] if column.distinct == 1), None)
+
+
+def with_load_times(db: Connection, roles: Roles, own: Arrival | None) -> tuple[Roles, Arrival] | None:
+    """If its load times tell nothing, the input as if each row had been loaded when it last changed, or happened."""
+    loaded = own.column if own and own.kind == "load" else one_load_time(roles)
+    times = [column for column in roles.columns.values() if is_update(column) and column.distinct > 1]
+    event = next(iter(times), roles.period.column if roles.period and roles.period.grain else None)
+    if not (loaded and event) or loaded is event or roles.is_a_calendar:
+        return None
+    # Test data often has rows that were loaded before they were written.
+    if own and not (times and count(db, roles.table.source, f"{loaded.as_time} + interval 1 day < {event.as_time}")):
+        return None
+    time = loaded.from_time(f"cast({event.as_time} as timestamp)")
+    source = f"(select * replace ({time} as {quote(loaded.name)}) from {roles.table.source})"
+    return replace(roles, table=replace(roles.table, source=source)), Arrival(loaded, "load", event.name)
+
+
+def lifetime_of(roles: Roles) -> list[tuple[Column, Column]]:
+    """When a row was created and when it last changed, if the input tells both."""
+    created = [column for column in roles.columns.values() if column.is_time and _CREATED.search(column.name)]
+    return list(zip(created[:1], filter(is_update, roles.columns.values()), strict=False))
 
 
 def is_update(column: Column) -> bool:

@@ -11,12 +11,20 @@ from dyetest.dbt.graph import Node
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Config
 from dyetest.harness.model.loads import Load
-from dyetest.harness.planning.arrivals import Arrival, arrival_of
+from dyetest.harness.planning.arrivals import (
+    Arrival,
+    arrival_of,
+    is_update,
+    lifetime_of,
+    one_load_time,
+    with_load_times,
+)
 from dyetest.harness.planning.ownership import find_owners
 from dyetest.harness.planning.roles import Roles, infer_roles
 
 OLDER_SHARE = 29 / 30
 """Where rows have no days, the newest load is what one day is of a month."""
+_WEIGHT_OF_FACTS = 3
 _INSTANT = timedelta(microseconds=1)
 Cut = Any
 """A value of the lead's arrival. The rows below it have arrived."""
@@ -69,7 +77,8 @@ class Feed:
         for name, roles in self.inputs.items():
             if arrived := self._arrived(roles, cut, held, frozenset()):
                 rows[name] = f"select {self._as_it_was(roles, cut)} from {roles.table.source} where {arrived}"
-        column = f"{self.lead.name}.{self.arrival.column.name}"
+        column = f"{self.lead.name}.{self.arrival.made_up_from or self.arrival.column.name}"
+        column += f", with that as their {self.arrival.column.name}" * bool(self.arrival.made_up_from)
         if not self.arrival.is_time:
             some = count(self.db, f"({rows[self.lead.name]})")
             return Load(rows, f"the first {some:,} of {self.lead.rows:,} rows, in the order of {column}")
@@ -99,6 +108,10 @@ class Feed:
             return None
         conditions = [f"({own.value} < {literal(cut)}) is not false"]
         if own.is_a_last_change:
+            conditions += [
+                f"({created.as_time} < {literal(cut)} and {changed.as_time} >= {literal(cut)}) is true"
+                for created, changed in lifetime_of(roles)
+            ]
             # A row that others refer to was there before its last change.
             for child, column, key in self._children(roles):
                 if child.name not in seen and (arrived := self._arrived(child, cut, held, seen)):
@@ -106,11 +119,16 @@ class Feed:
         return f"({' or '.join(conditions)})" + f" and ({held}) is not true" * (roles is self.lead)
 
     def _as_it_was(self, roles: Roles, cut: Cut) -> str:
+        """Of a row that changes later, only the earlier time can be known. Its other values stay."""
         own = self._own_arrival(roles)
-        if not (own and own.is_a_last_change and self._children(roles)):
+        if not (own and own.is_a_last_change and (self._children(roles) or lifetime_of(roles))):
             return "*"
-        name, then = quote(own.column.name), own.column.from_time(f"timestamp {literal(cut - _INSTANT)}")
-        return f"* replace (case when {own.value} >= {literal(cut)} then {then} else {name} end as {name})"
+        times = {column.name: column for column in roles.columns.values() if column is own.column or is_update(column)}
+        then, values = f"timestamp {literal(cut - _INSTANT)}", []
+        for name, column in times.items():
+            value = f"if({column.as_time} >= {literal(cut)}, {column.from_time(then)}, {quote(name)})"
+            values.append(f"{value} as {quote(name)}")
+        return f"* replace ({', '.join(values)})"
 
     @property
     def _is_timed(self) -> bool:
@@ -131,7 +149,11 @@ class Feed:
         found = set()
         for name, roles in self.inputs.items():
             own = self.arrivals[name]
-            for child, column, key in self._children(roles) if own and own.kind == "event" else []:
+            for child, column, key in (
+                self._children(roles)
+                if own and (own.kind == "event" or own.made_up_from) and not own.is_a_last_change
+                else []
+            ):
                 theirs = self.arrivals[child.name]
                 assert own and theirs
                 sides = (
@@ -163,30 +185,45 @@ def _among(column: str, other: Roles, theirs: str, where: str) -> str:
     return f"{as_text(quote(column))} in (select {as_text(quote(theirs))} from {other.table.source} where {where})"
 
 
-def find_feeds(db: Connection, baseline: Baseline, inputs: dict[str, Roles]) -> list[Feed]:
+def find_feeds(
+    db: Connection, baseline: Baseline, inputs: dict[str, Roles], makes_up_times: bool = False
+) -> list[Feed]:
     """The largest first."""
     topmost = {name: inputs[name] for name in baseline.topmost_inputs()}
     arrivals = {name: arrival_of(baseline, roles) for name, roles in topmost.items()}
+    for name, roles in topmost.items():
+        if makes_up_times and (made_up := with_load_times(db, roles, arrivals[name])):
+            topmost[name], arrivals[name] = made_up
     feeds: dict[str, Feed] = {}
 
     def leader(roles: Roles) -> Roles:
         own, owner = arrivals[roles.name], roles.owner and topmost.get(roles.owner.roles.name)
         return leader(owner) if owner and not (own and own.is_time) else roles
 
+    def standing(roles: Roles) -> tuple[bool, int]:
+        return bool(arrivals[leader(roles).name]), roles.rows * (_WEIGHT_OF_FACTS if roles.is_fact else 1)
+
     for model in baseline.incremental_models():
         above = baseline.project.above([model.id])
         read = {name: roles for name, roles in topmost.items() if baseline.scope.inputs[name].ids & above}
-        lead = leader(max(read.values(), key=lambda one: (bool(arrivals[leader(one).name]), one.is_fact, one.rows)))
+        lead = leader(max(read.values(), key=standing))
         feed = feeds.setdefault(lead.name, Feed(db, lead, arrivals, {lead.name: lead}))
         feed.inputs |= read
         feed.models.append(model)
+    for feed in feeds.values():
+        # Rows of one load time can't be parted, and must not come before the rows that they refer to.
+        stuck = (roles for name, roles in feed.inputs.items() if not arrivals[name] and one_load_time(roles))
+        if any(
+            arrivals.get(parent) for roles in stuck for parent, _ in roles.references.values() if parent in feed.inputs
+        ):
+            feed.arrivals = dict.fromkeys(arrivals)
     return sorted(feeds.values(), key=lambda feed: -feed.lead.rows)
 
 
-def feeds_of(db: Connection, baseline: Baseline, config: Config) -> list[Feed]:
+def feeds_of(db: Connection, baseline: Baseline, config: Config, makes_up_times: bool = False) -> list[Feed]:
     inputs = infer_roles(db, baseline, config)
     find_owners(db, inputs)
-    return find_feeds(db, baseline, inputs)
+    return find_feeds(db, baseline, inputs, makes_up_times)
 
 
 def two_loads(db: Connection, baseline: Baseline, with_history: Set[str], config: Config) -> tuple[Load, Load]:

@@ -26,7 +26,14 @@ def build_in_two_loads(
     """After a build from scratch. `own_tables` has the user's table of each model. Returns the second load's runs."""
     project, clock, models = baseline.project, baseline.clock, baseline.incremental_models()
     baseline.first_runs.update(baseline.runs)
-    own = {node.id: own_tables[node.id] for node in models if _has_history(db, node, own_tables.get(node.id))}
+    own = {}
+    for node in (node for node in models if node.id in own_tables):
+        if (rows := _rows_of_history(db, node, own_tables[node.id])) > db.most_rows:
+            reason = f"it has history that its inputs lack, in {rows:,} rows: too many to copy. Try --no-next-batch"
+            baseline.scope.leave_out(project, {node.id}, reason)
+        elif rows:
+            own[node.id] = own_tables[node.id]
+    models = baseline.incremental_models()
     with workspace.clean_attached(db):
         before, whole = loads(db.local, baseline, own.keys())
     rebuilt = {
@@ -51,8 +58,8 @@ def build_in_two_loads(
             workspace.put(db, node, history)
         earlier[node.id] = workspace.keep(db, f"select * from {node.relation}", f"earlier_{number}")
     clock.event_times = before.at, whole.at
-    rows = {name: select for name, select in whole.rows.items() if name in baseline.scope.inputs}
-    second = workspace.load(db, rows, project.in_order(reached & baseline.scope.nodes), set())
+    newest = {name: select for name, select in whole.rows.items() if name in baseline.scope.inputs}
+    second = workspace.load(db, newest, project.in_order(reached & baseline.scope.nodes), set())
     baseline.runs.update(second)
     baseline.earlier.update(earlier)
     baseline.with_history.update(own.keys() & earlier.keys())
@@ -68,15 +75,15 @@ def judge_second_load(baseline: Draft, runs: dict[str, NodeRun]) -> None:
         entry.broken = False  # It passes after a full refresh, so the user's own build may have it.
 
 
-def _has_history(db: Database, node: Node, own: str | None) -> bool:
-    """Whether the user's table has more rows than the inputs give, as it does behind a landing table."""
+def _rows_of_history(db: Database, node: Node, own: str) -> int:
+    """Those of the user's table, if it has more than the inputs give, as it does behind a landing table. Else 0."""
     try:
-        if own is None or db.columns(own).keys() != db.columns(str(node.relation)).keys():
-            return False
-        theirs, ours = (db.fetch(f"select count(*) from {table}")[0][0] for table in (own, node.relation))
+        if db.columns(own).keys() != db.columns(str(node.relation)).keys():
+            return 0
+        theirs, ours = (int(db.fetch(f"select count(*) from {table}")[0][0]) for table in (own, node.relation))
     except duckdb.Error:
-        return False  # It was never built, or this role can't read it.
-    return bool(theirs > ours)
+        return 0  # It was never built, or this role can't read it.
+    return theirs if theirs > ours else 0
 
 
 def _before_the_newest(db: Database, baseline: Baseline, node: Node, own: str, rebuilt: str) -> str:

@@ -1,10 +1,13 @@
 """Why running a node's compiled SQL in an overlay may not give what dbt's build does."""
 
 import re
+from itertools import takewhile
 
 from dyetest.databases.names import everything_read
+from dyetest.databases.statements import is_part_of_table, only_reads
 from dyetest.dbt.graph import Node
 from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.model.records import NodeRun
 
 # Such a listing would show the overlay's views, and the clean twin of every table.
 _LISTS_RELATIONS = re.compile(
@@ -25,7 +28,7 @@ def node_obstacle(baseline: Baseline, node: Node) -> str | None:
     reasons = {
         f"uses {node.special}": node.special,
         "adds its rows in an unusual way": adds and not _is_plain(run.script, run.sql),
-        "has a hook": run.hooks,
+        "has a hook": run.hooks and not (adds and _has_steady_hooks(node, run, baseline.dialect)),
         "has a sql_header": run.has_header,
         f"is built with the project's own {run.own_macro}": run.own_macro,
         "is a snapshot of an unusual form": node.materialized == "snapshot"
@@ -35,6 +38,18 @@ def node_obstacle(baseline: Baseline, node: Node) -> str | None:
         "reads its own table": not adds and _reads_itself(node, run.sql, baseline.dialect),
     }
     return next((reason for reason, applies in reasons.items() if applies), None)
+
+
+def _has_steady_hooks(node: Node, run: NodeRun, dialect: str) -> bool:
+    """Whether they send the same in each build on one earlier state: they ask only that, and write only to it."""
+    own = node.relation.key[1:] if node.relation else ()
+    before = list(takewhile(lambda statement: run.sql not in statement, run.script))
+
+    def asks_the_state(hook: str) -> bool:
+        names = everything_read(hook, dialect) if hook in before and only_reads(hook, dialect) else None
+        return names is not None and all(tuple(name[-2:]) == own for name in names)
+
+    return all(is_part_of_table(hook, dialect, own) or asks_the_state(hook) for hook in run.hooks)
 
 
 def _is_plain(script: list[str], sql: str) -> bool:

@@ -14,14 +14,14 @@ from dyetest.common.errors import gist
 from dyetest.databases.budget import QueryBudget
 from dyetest.databases.disturbances import is_disturbance
 from dyetest.databases.server import is_breakdown, unreachable
-from dyetest.databases.statements import dialect_of, statement_count
+from dyetest.databases.statements import dialect_of, is_part_of_table, statement_count
 from dyetest.dbt import patches
 from dyetest.dbt.graph import Project
 from dyetest.harness.driver.guard import Guard
 from dyetest.harness.model.records import NodeRun
 from dyetest.harness.workspaces.server.bigquery_api import api_overheard
 from dyetest.harness.workspaces.server.redirect import into_scratch, note_moves
-from dyetest.harness.workspaces.server.schema_guard import OutsideScratch, SchemaGuard, is_part_of_table
+from dyetest.harness.workspaces.server.schema_guard import OutsideScratch, SchemaGuard
 
 
 class ServerGuard(SchemaGuard, Guard):

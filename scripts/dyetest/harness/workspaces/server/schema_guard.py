@@ -7,7 +7,7 @@ from sqlglot.errors import SqlglotError
 
 from dyetest.databases.postgres_scratch import harmless
 from dyetest.databases.redshift import unbound
-from dyetest.databases.statements import Name, dialect_of, name_of, only_shapes, statements, writes_of
+from dyetest.databases.statements import Name, dialect_of, name_of, statements, writes_of
 
 _USES = re.compile(r"(^|;|\*/)\s*use\s", re.I | re.M)
 _HARMLESS: dict[str, Callable[[str], str]] = {"postgres": harmless, "redshift": unbound}
@@ -58,14 +58,6 @@ class SchemaGuard:
 
     def _is_scratch(self, name: Name | None) -> bool:
         return name is not None and len(name) in (2, 3) and name[-2].startswith(self.prefix)
-
-
-def is_part_of_table(hook: str, dialect: str, table: Name) -> bool:
-    """Whether a hook decides what a table holds, and does nothing else. Skipping it would change verdicts."""
-    try:
-        return all(only_shapes(tokens, table) for tokens in statements(hook, dialect))
-    except SqlglotError:
-        return False
 
 
 def _head(sql: str) -> str:

@@ -337,3 +337,29 @@ def test_250_models_and_2000_faults(show):
     assert page.locator("#graph g").count() == 254
     page.check("#whole-graph")
     assert page.locator("#graph g").count() == 256
+
+
+def test_the_page_of_incremental_models_shows_a_findings_loads_and_rows(show):
+    sides = {
+        side: {"columns": ["id", "amount"], "rows": [["1", value]]} for side, value in [("before", "5"), ("after", "7")]
+    }
+    finding = {
+        "model": HOSTILE,
+        "outcome": "differs",
+        "file": "models/a.sql",
+        "line": 4,
+        "cause": "The key is too coarse.",
+    }
+    finding |= {
+        "loads": ["the rows before 2025-03-30", "all rows"],
+        "rows_lost": 1,
+        "rows_gained": 1,
+        "rows_changed": 1,
+    }
+    finding |= {"columns": ["amount"], "difference": {"rows_lost": 1, "rows_added": 1, "paired": 1} | sides}
+    sound = {"model": "sound", "outcome": "same", "file": "models/b.sql"}
+    page = show(Results.model_validate({"score": {}, "faults": [], "incremental": [finding, sound]}))
+    assert texts(page, ".model h2") == [f"{HOSTILE} differs"]
+    assert texts(page, ".model li") == ["A build from the rows before 2025-03-30", "An incremental run on all rows"]
+    assert texts(page, ".sample tbody tr") == ["full refresh15", "loaded17"]
+    assert texts(page, "li")[-1] == "sound: It equals a full refresh."

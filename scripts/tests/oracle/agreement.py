@@ -35,6 +35,8 @@ def graded(project, out, *arguments):
     faults = json.loads((out / "results.json").read_text(encoding="utf-8"))["faults"]
     inputs = yaml.safe_load((out / "plan.yml").read_bytes()).get("inputs", {})
     for fault in faults:
+        if fault["build"]:
+            fault["definition"]["build"] = fault["build"]
         if fault["definition"].get("cascade"):
             fault["definition"]["references"] = {name: hints.get("references", {}) for name, hints in inputs.items()}
     return faults

@@ -32,9 +32,12 @@ class Oracle:
 
     The project must read and write only under `root`, by relative paths. `varies` has a `Varies` by model name. With
     `build_all`, a fault rebuilds every model, for a project whose graph does not show all that a model reads.
+    `newest` has, by a table's name, a condition for the rows of its newest load. The project is then built without
+    those first, and a fault's `build` says whether it comes in the next load or in a full refresh.
     """
 
-    def __init__(self, dbt, project, scratch, root=None, variables=None, varies=None, build_all=False):
+    def __init__(self, dbt, project, scratch, root=None, variables=None, varies=None, build_all=False, newest=None):
+        self._newest = newest
         root = root or project
         self._dbt, self._varies, self._build_all = dbt, varies or {}, build_all
         self._variables = json.dumps(variables or {})
@@ -67,6 +70,17 @@ class Oracle:
 
         `on_built(fault, db)` may query what was built with it.
         """
+        if not self._newest:
+            return self._verdict(fault, on_built, ())
+        next_load = self._verdict(fault, on_built, ("incremental", "snapshot"))
+        if fault["build"] != "full_refresh":
+            return next_load
+        refreshed = self._verdict(fault, on_built, ("snapshot",))
+        return (
+            refreshed if {*next_load.changed, *next_load.fired} < {*refreshed.changed, *refreshed.fired} else next_load
+        )
+
+    def _verdict(self, fault, on_built, keeping):
         self._restore()
         edited, roots = self._find_input(fault["input"])
         for child in self._inject(fault):
@@ -76,6 +90,8 @@ class Oracle:
         models = self._of_type(reached, *MODELS)
         with self.connect() as db:
             self._drop(db, models | self._of_type(roots, "seed"))
+            for model in (model for model in models if self.nodes[model]["config"]["materialized"] in keeping):
+                db.execute(f"create table {self.nodes[model]['relation_name']} as from earlier.{self._name(model)}")
         selected = models | self._of_type(reached, "test") | self._of_type(roots, "seed")
         if self._of_type(roots, "seed") and self._of_type(roots, "source"):
             # Nothing tells dbt to load a seed before the readers of a source that is the same table.
@@ -157,10 +173,25 @@ class Oracle:
     def _build_clean(self):
         with self.connect() as db:
             self._drop(db, self._of_type(self.nodes, *MODELS))
+        if self._newest:
+            self._build_earlier_loads()
         statuses = self._build(None) | self._freshness(self.nodes)
         with self.connect() as db:
             stored = self._of_type(self.nodes, "seed", "source", *MODELS)
             return statuses, {node: self._read(db, node) for node in stored if self.nodes[node]["relation_name"]}
+
+    def _build_earlier_loads(self):
+        with self.connect() as db:
+            db.execute("create schema if not exists earlier")
+            for at, (table, newest) in enumerate(self._newest.items()):
+                db.execute(f"create table earlier.whole_{at} as from {table}; delete from {table} where {newest}")
+        self._build(None)
+        with self.connect() as db:
+            for model in self._of_type(self.nodes, *MODELS):
+                node = self.nodes[model]
+                db.execute(f"create or replace table earlier.{node['name']} as from {node['relation_name']}")
+            for at, table in enumerate(self._newest):
+                db.execute(f"create or replace table {table} as from earlier.whole_{at}; drop table earlier.whole_{at}")
 
     def _build(self, selected):
         """`dbt build`, and again for whatever it skipped because of a test. None selects as a plain build does."""

@@ -30,6 +30,10 @@ class Case:
     variables: dict = field(default_factory=dict)
     varies: dict = field(default_factory=dict)
     build_all: bool = False
+    newest: dict | None = None
+    """By table, the rows of its newest load. Without it, incremental models are built from scratch."""
+    models: tuple = ()
+    """If there are any, the fixture's other models are removed."""
     without: tuple = ()
     """Faults of the fixture's own that are not tried."""
     for_real_dbt: dict = field(default_factory=dict)
@@ -60,8 +64,13 @@ CASES = {
         build_all=True,
         for_real_dbt={"dbt_packages/warehouse/models/a_hard_coded.sql": "-- depends_on: {{ ref('shop_names') }}"},
     ),
+    "loaded_bit_by_bit": Case(
+        swept=28,
+        newest={"raw.orders": "id >= 348", "raw.payments": "id >= 580", "raw.tickets": "id >= 59"},
+        models=("appended", "on_top", "merged", "whole_days", "by_id", "edited_tickets"),
+    ),
     "many_orders": Case(),
-    "models_keep_state": Case(),
+    "models_keep_state": Case(swept=12, newest={"updates": "day = '2025-01-04'"}),
     "paid_orders": Case(swept=10),
     # Real dbt has no time limit, so it would never finish `hangs`.
     "partly_broken": Case(swept=4, unknown=1, without=("hangs",), varies={"sampled": Varies(rows="true")}),
@@ -107,11 +116,13 @@ def test_real_dbt_agrees(name, dbt, tmp_path):
     for file, addition in case.for_real_dbt.items():
         with (project / file).open("a", encoding="utf-8") as stream:
             print(addition, file=stream)
-    oracle = partial(Oracle, dbt, project, tmp_path / "oracle", root, case.variables, case.varies, case.build_all)
+    oracle = partial(
+        Oracle, dbt, project, tmp_path / "oracle", root, case.variables, case.varies, case.build_all, case.newest
+    )
     # Data that ends now is other data in each run.
     is_fixed = "now()" not in case.sql
     files = files_in(PROJECTS / "base", PROJECTS / name)
-    settings = case.sql, case.variables, case.varies, case.build_all, case.for_real_dbt
+    settings = case.sql, case.variables, case.varies, case.build_all, case.for_real_dbt, case.newest, case.models
     agreement = compare(Remembered(name, files, settings, oracle) if is_fixed else oracle(), results)
     print(agreement)
     assert agreement.faults >= case.swept
@@ -170,6 +181,8 @@ def test_impact_is_what_plain_sql_gives_on_the_tables_that_dbt_built(dbt, tmp_pa
 def set_up(name, case, project):
     for layer in ("base", name):
         shutil.copytree(PROJECTS / layer, project, dirs_exist_ok=True)
+    for file in (file for file in project.glob("*s/**/*.sql") if case.models and file.stem not in case.models):
+        file.unlink()
     if (setup := project / "setup.sql").exists():
         with chdir(project), duckdb.connect("fixture.duckdb") as db:
             db.execute(f"{setup.read_text(encoding='utf-8')}\n;{case.sql}")
@@ -182,4 +195,7 @@ def own_and_swept(project, case, out):
     own = [fault for fault in config.get("faults", []) if fault["name"] not in case.without]
     if case.without:
         file.write_text(yaml.safe_dump(config | {"faults": own}), encoding="utf-8")
-    return graded(project, out, "--sweep", "--max-faults", len(own) + case.swept, "--vars", json.dumps(case.variables))
+    loading = "--next-batch" if case.newest else "--no-next-batch"
+    return graded(
+        project, out, loading, "--sweep", "--max-faults", len(own) + case.swept, "--vars", json.dumps(case.variables)
+    )

@@ -28,7 +28,7 @@ def dbt():
 def test_real_dbt_agrees(seed, dbt, tmp_path):
     project = tmp_path / "project"
     varies = generate(seed, project)
-    results = graded(project, tmp_path / "out", "--sweep", "--seed", seed, "--max-faults", FAULTS)
+    results = graded(project, tmp_path / "out", "--sweep", "--no-next-batch", "--seed", seed, "--max-faults", FAULTS)
     oracle = partial(Oracle, dbt, project, tmp_path / "oracle", varies=varies)
     remembered = Remembered(f"generated_{seed}", [HERE / "generated_projects.py"], seed, oracle)
     agreement = compare(oracle() if ends_now(seed) else remembered, results)

@@ -1,7 +1,7 @@
 """Running one load after another in a workspace: by replay, or else by dbt."""
 
-from collections.abc import Callable, Mapping, Set
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Set
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Protocol, TypeVar
 
@@ -34,21 +34,33 @@ class Loaders:
         self.adding = _with_incremental_runs(executors.workspace)
         """The baseline with each incremental model's other SQL."""
 
+    def can_replay(self, nodes: list[Node]) -> bool:
+        with suppress(Declined), self._replaying(nodes):
+            return True
+        return False
+
     def run(self, nodes: list[Node], task: Callable[[Loader], T]) -> T:
         """The task starts from the clean build, and builds no other nodes than these."""
-        executors, workspace = self._executors, self._executors.workspace
-        if self._engine != "dbt":
-            with suppress(Declined), executors.replay.replaying() as first:
-                with executors.on(self.adding), executors.replay.replaying() as later:
-                    obstacle = first.obstacle_among(nodes) or later.obstacle_among(nodes)
-                # A hook that asks its table gets another answer after each load.
-                hooks = (hook for node in nodes for hook in self.adding.run_of(node.id).hooks)
-                if not (obstacle or any(map(first.db.only_reads, hooks))):
-                    first.overlay.restore_all_but([])
-                    return task(_Replayed(first.db, first, later))
+        with suppress(Declined), self._replaying(nodes) as loader:
+            loader.first.overlay.restore_all_but([])
+            return task(loader)
+        workspace = self._executors.workspace
         with workspace.opened() as db:
             workspace.build(db, Patch())
             return task(_ByDbt(db, workspace))
+
+    @contextmanager
+    def _replaying(self, nodes: list[Node]) -> Iterator["_Replayed"]:
+        executors = self._executors
+        if self._engine == "dbt":
+            raise Declined("--engine dbt")
+        with executors.replay.replaying() as first:
+            with executors.on(self.adding), executors.replay.replaying() as later:
+                if obstacle := first.obstacle_among(nodes) or later.obstacle_among(nodes):
+                    raise Declined(obstacle)
+            if any(first.db.only_reads(hook) for node in nodes for hook in self.adding.run_of(node.id).hooks):
+                raise Declined("a hook that asks its table gets another answer after each load")
+            yield _Replayed(first.db, first, later)
 
 
 def _with_incremental_runs(workspace: Workspace) -> Baseline:

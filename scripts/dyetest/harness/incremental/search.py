@@ -31,9 +31,13 @@ class _Search:
 
     def try_feed(self, feed: Feed) -> None:
         own = {model.id for model in feed.models if self._request.only in (None, model.name)}
-        if not own:
-            return
-        schedule = Schedule(feed)
+        paths = {model: self._project.in_order(self._project.above([model]) | {model}) for model in own}
+        # One model that needs dbt should not slow down all the others.
+        quick = {model for model in own if self._loaders.can_replay(paths[model])}
+        for models in filter(None, [quick, own - quick]):
+            self._try_models(feed, Schedule(feed), models)
+
+    def _try_models(self, feed: Feed, schedule: Schedule, own: set[str]) -> None:
         usual = self._loading(schedule.usual(), own).trials(with_tests=True)
         # A model above this feed's may have been tried with its own lead.
         news = {

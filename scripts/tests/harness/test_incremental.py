@@ -141,6 +141,34 @@ def test_the_first_model_that_differs_is_blamed_and_an_error_is_a_crash(tmp_path
 
 
 @pytest.mark.slow
+def test_a_model_below_a_waived_one_is_judged(tmp_path):
+    rows = "select n as id, date '2025-01-01' + (n // 4)::int as day from range(40) t(n)"
+    models = {
+        "twice": f"select * from $ {newer('day', '>=')}",
+        "below": f"select distinct * from {{{{ ref('twice') }}}} {newer('day', '>=')}",
+        "empty": f"select * from (from $ where id < 0) {newer('day')}",
+    }
+    project = small(tmp_path, rows, models)
+    (project / "dyetest.yml").write_text("waivers: [{model: twice, reason: It is being replaced.}]")
+    found = {one.model: one.outcome for one in dyetest.incremental(project).incremental}
+    assert found == {"twice": "differs", "below": "differs", "empty": "unknown"}
+
+
+@pytest.mark.slow
+def test_load_times_before_all_events_and_a_pause_flatter_no_model(tmp_path):
+    day, loaded = "date '2025-01-01' + (n // 4 + 20 * (n // 36))::int", "timestamp '2022-01-01' + to_seconds(n)"
+    rows = f"select n as id, {day} as day, {loaded} as loaded_at from range(40) t(n)"
+    past, recent = "(from $ where day <= current_date)", newer("day").replace("max(day)", "max(day) - 3")
+    models = {
+        "running": f"select id, day, count(*) over (order by id) as so_far from {past} {newer('day')}",
+        "merged": f"{{{{ config(unique_key='id') }}}} from $ {recent}",
+    }
+    found = {one.model: one for one in dyetest.incremental(small(tmp_path, rows, models)).incremental}
+    assert found["running"].outcome == "differs"
+    assert found["merged"].tolerances[0].says == "Rows more than 3 days late are lost."
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("columns", "outcome"),
     [

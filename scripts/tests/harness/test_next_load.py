@@ -1,5 +1,7 @@
 """A fault arrives in the next incremental run, on top of the state before."""
 
+import shutil
+
 import pytest
 
 from dyetest.harness.model.kinds import BENIGN_CHANGES
@@ -108,3 +110,20 @@ def test_a_microbatch_model_reads_its_lookback_again(tmp_path):
         ("caught", "next_load"),
         ("caught", "full_refresh"),
     ]
+
+
+@pytest.mark.slow
+def test_a_seed_that_arrives_empty_keeps_its_types(tmp_path):
+    project = fixture_project("in_microbatches", tmp_path)
+    shutil.rmtree(project / "models")
+    for folder in ("models", "seeds"):
+        (project / folder).mkdir(exist_ok=True)
+    rows = (f"{n},2025-01-{n:02},www.site{n}.example\n" for n in range(1, 29))
+    (project / "seeds/pages.csv").write_text("id,day,host\n" + "".join(rows))
+    (project / "models/views.sql").write_text(
+        "{{ config(materialized='incremental') }} select id, day, replace(host, 'www.', '') as host"
+        " from {{ ref('pages') }} {% if is_incremental() %} where day > (select max(day) from {{ this }}) {% endif %}"
+    )
+    empty = {"name": "empty", "input": "pages", "kind": "empty_load"}
+    found = by_name(grade(project, config=faults(empty, inputs={"pages": {"skip_benign": BENIGN_CHANGES}})))["empty"]
+    assert (found.outcome, found.build) == ("missed", "next_load")

@@ -65,7 +65,8 @@ def _of_mismatch(baseline: Baseline, model: Node, trial: LoadTrial, found: Misma
         return f"The key is too coarse: several rows share one {listed(declared)}, and replace each other.", _KEY
     if windowed := [name for name in found.columns if is_windowed(baseline, model.id, name)]:
         named = rf"({_WINDOW})(?:(?!{_WINDOW}).)*?\bas\s+\W?{re.escape(windowed[0])}\b"
-        return f"A window sees only the rows of the batch, so {listed(windowed, 3)} can't follow on.", named, _WINDOW
+        cause = f"A window sees only the rows of the batch, so it works out {listed(windowed, 3)} without the others."
+        return cause, named, _WINDOW
     if found.blanked and not (found.keys_lost or found.keys_gained):
         cause = (
             f"An incremental run gives NULL for {listed(found.blanked, 3)}: an earlier or a joined row was not there."

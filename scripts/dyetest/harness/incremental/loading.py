@@ -106,6 +106,8 @@ class Loading:
                 raise Incomparable("Its full refresh raises an error on these rows.")
             adding, full = self._loaders.adding, str(model.relation)
             trial.mismatch = Comparison(loader.db, self._baseline, adding, model, loaded, full).mismatch()
+            if not (trial.mismatch or loader.db.fetch(f"select 1 from {full} limit 1")):
+                raise Incomparable("It has no rows after the last load, so there was nothing to compare.")
         except Incomparable as obstacle:
             trial.doubt = str(obstacle)
 

@@ -13,6 +13,7 @@ from dyetest.harness.model.loads import Series
 from dyetest.harness.model.plans import Request
 from dyetest.harness.planning.feeds import Feed, feeds_of
 from dyetest.harness.planning.series import Schedule
+from dyetest.harness.scoring.waivers import waiver_of_model
 
 
 def try_loads(executors: Executors, request: Request) -> tuple[LoadTrial, ...]:
@@ -45,17 +46,19 @@ class _Search:
         }
         self.trials = {**news, **self.trials, **{model: news[model] for model in own & news.keys()}}
         troubled = {model for model, trial in usual.items() if trial.has_trouble}
-        for model in own & troubled & news.keys() & self._project.below(troubled):
-            first = self._project.names(troubled & self._project.above([model]))[0]
-            self.trials[model].doubt = f"It reads {first}, which differs. Mend that first."
+        baseline = self._executors.baseline
+        unwaived = {model for model in troubled if not waiver_of_model(baseline, self._project.nodes[model].name)}
+        for model in own & troubled & news.keys() & self._project.below(unwaived):
+            first = self._project.names(unwaived & self._project.above([model]))[0]
+            self.trials[model].doubt = f"It reads {first}, which differs. Mend or waive that first."
         self._shrink(
-            schedule, {model: usual[model] for model in (troubled & news.keys()) - self._project.below(troubled)}
+            schedule, {model: usual[model] for model in (troubled & news.keys()) - self._project.below(unwaived)}
         )
         sound = {model for model in own - self._project.below(troubled) if not self.trials[model].has_trouble}
         sound -= {model for model in sound if self.trials[model].doubt}
         if feed.arrival:
             # An input that is a model has columns that it works out, which made-up changes would leave stale.
-            is_raw = not self._executors.baseline.ids_of([feed.lead.name]) & self._project.of_kind("model")
+            is_raw = not baseline.ids_of([feed.lead.name]) & self._project.of_kind("model")
             self._try_tolerances(schedule, sound if is_raw else set())
             return
         for model in sound:

@@ -33,7 +33,7 @@ def judge(baseline: Baseline, model: Node, trial: LoadTrial | None, promise: Pro
         elif untried:
             result.doubt = f"dyetest.yml promises `{min(untried)}`, which can't be tried on this model and its data."
         else:
-            result.outcome = "same"
+            result.outcome, result.loads = "same", trial.loads
     if result.outcome != "same":
         result.waived, result.waiver = waiver_of_model(baseline, model.name), waiver_to_paste_for(model.name)
     return result
@@ -56,8 +56,11 @@ def _tolerances(trial: LoadTrial, promise: Promise) -> list[Tolerance]:
     found = []
     if trial.late_days:
         taken, lost = trial.late_days
-        late = f"more than {counted(taken, 'day')} late" if taken else "that arrive late"
-        says = f"Rows {late} are lost." if lost else f"Rows up to {counted(taken, 'day')} late are taken in."
+        says = f"Rows up to {counted(taken, 'day')} late are taken in."
+        if lost and taken and lost == taken + 1:
+            says = f"Rows more than {counted(taken, 'day')} late are lost."
+        elif lost:
+            says = f"Rows that are {counted(lost, 'day')} late are lost."
         found.append(
             Tolerance(kind="late_days", holds=not lost, days=taken, says=says, promised=bool(promise.late_days))
         )

@@ -386,7 +386,7 @@ class IncrementalResult(BaseModel):
     line: int | None = None
     cause: str | None = None
     loads: list[str] = []
-    """The smallest series that shows it."""
+    """The smallest series that shows it. For `same`, the longest that was tried."""
     rows_lost: int = 0
     rows_gained: int = 0
     rows_changed: int = 0

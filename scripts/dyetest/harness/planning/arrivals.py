@@ -82,11 +82,13 @@ def with_load_times(db: Connection, roles: Roles, own: Arrival | None) -> tuple[
     event = next(iter(times), roles.period.column if roles.period and roles.period.grain else None)
     if not (loaded and event) or loaded is event or roles.is_a_calendar:
         return None
-    # Test data often has rows that were loaded before they were written.
-    if own and not (times and count(db, roles.table.source, f"{loaded.as_time} + interval 1 day < {event.as_time}")):
+    # Test data often has rows that were loaded before they were written. An event may lie ahead, but not most of them.
+    source = roles.table.source
+    last_load = loaded.as_time if times else f"(select max({loaded.as_time}) from {source})"
+    if own and count(db, source, f"{last_load} + interval 1 day < {event.as_time}") <= (0 if times else roles.rows / 2):
         return None
     time = loaded.from_time(f"cast({event.as_time} as timestamp)")
-    source = f"(select * replace ({time} as {quote(loaded.name)}) from {roles.table.source})"
+    source = f"(select * replace ({time} as {quote(loaded.name)}) from {source})"
     return replace(roles, table=replace(roles.table, source=source)), Arrival(loaded, "load", event.name)
 
 

@@ -40,12 +40,14 @@ class Schedule:
         # The newest row stays, or a filter on the greatest time would go back for the others.
         newest = f"(select max(({value}, {row})) from {self._lead.table.source} where {value} < {literal(cut)})"
         for day in reversed(self._days[:-1]):
-            days = (cut - day).days
+            # A filter counts back from the newest loaded day, so a pause after that day makes no row later.
+            days = (self._days[-2] - day).days + 1
             if days <= max(most_days, _LATEST_DAYS) or not found:
                 held = f"cast({value} as date) = {literal(day.date())} and ({value}, {row}) < {newest}"
                 rows = updated(self._lead, arrival, held, []) if arrival.kind == "load" else None
                 first = self._feed.before(cut, held)
-                first = replace(first, says=f"{first.says}, without those of {day:%Y-%m-%d}")
+                but = " except its newest" * (days == 1)
+                first = replace(first, says=f"{first.says}, without those of {day:%Y-%m-%d}{but}")
                 if self._feed.of_lead("count(*)", held):
                     found[days] = Series("late", [first, self._with(rows, "all rows")])
         return found

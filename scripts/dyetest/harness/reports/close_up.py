@@ -75,8 +75,12 @@ def show_evidence(
         for column, types in found.retyped.items():
             screen.line(f"{column} went from {types}.")
         sides = dict(zip(labels, (found.before, found.after), strict=True))
-        if rows := [[label, *row] for label, side in sides.items() for row in _with_nulls(side)[:5]]:
-            screen.table(["", *found.before.columns], rows)
+        shown = _columns_to_show(found)
+        rows = [[label, *(row[at] for at in shown)] for label, side in sides.items() for row in _with_nulls(side)[:5]]
+        if rows:
+            screen.table(["", *(found.before.columns[at] for at in shown)], rows)
+            if more := len(found.before.columns) - len(shown):
+                screen.line(f"--json also has its {counted(more, 'other column')}.", style="dim")
     if STAND_IN in repr([alarms, errors, differences]):
         screen.line("")
         screen.line("Names and keys have stand-ins, and untouched columns are left out. --samples shows the real rows.")
@@ -85,3 +89,11 @@ def show_evidence(
 
 def _with_nulls(sample: Rows) -> list[list[str]]:
     return [["NULL" if value is None else value for value in row] for row in sample.rows]
+
+
+def _columns_to_show(found: Difference, most: int = 7) -> list[int]:
+    """As many as a terminal has room for: the first, which is often the key, and then those that changed."""
+    pairs = list(zip(found.before.rows, found.after.rows, strict=False))[: found.paired]
+    places = range(len(found.before.columns))
+    first = sorted(places, key=lambda at: at > 0 and all(old[at] == new[at] for old, new in pairs))
+    return sorted(first[:most])

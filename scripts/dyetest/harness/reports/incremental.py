@@ -94,7 +94,8 @@ def show_incremental(results: Results, folder: Path, with_rows: bool) -> None:
             show_evidence(screen, found.alarms, {}, rows, ("full refresh", "loaded"))
         else:
             screen.line(f"see:   --only {shlex.quote(found.model)}", 2, "dim")
-            screen.line(f"waive: {found.waiver}", 2, "dim")
+            if not found.waived:
+                screen.line(f"waive: {found.waiver}", 2, "dim")
     _show_the_rest(screen, models)
     if waivers := waiver_lines(results):
         screen.heading("Waivers")
@@ -116,8 +117,9 @@ def _show_the_rest(screen: Screen, models: list[IncrementalResult]) -> None:
     limits = sorted({limit for found in same for limit in limits_of(found)})
     sections = {
         "Not judged": [finding_text(found) for found in models if found.outcome == "unknown"],
-        "No difference": [f"{title}: {listed(names, _MOST_NAMES)}." for title, names in groups.items() if names],
-        "Limits that your data has not met yet. They fail no gate, unless dyetest.yml promises more.": [
+        "No difference": [f"{title}: {listed(names, _MOST_NAMES)}." for title, names in groups.items() if names]
+        + sorted({f"They were run on {len(found.loads)} loads, starting with {found.loads[0]}." for found in same})[:3],
+        "Limits that your data has not run into yet. They fail no gate, unless dyetest.yml promises more.": [
             f"{limit[:-1]}: {listed((found.model for found in same if limit in limits_of(found)), _MOST_NAMES)}."
             for limit in limits
         ],

@@ -78,10 +78,10 @@ def extent_lines(results: Results) -> list[str]:
             f"These incremental models and snapshots were built from scratch: {listed(results.built_from_scratch)}. "
             "An incremental run may treat a fault otherwise."
         )
-    if later := sum(fault.build == "full_refresh" for fault in results.faults):
+    if later := [fault.name for fault in results.faults if fault.build == "full_refresh"]:
         lines.append(
-            f"Faults arrive in the next incremental run. The verdict on {counted(later, 'fault')} in rows that "
-            "it does not read again is about the next full refresh."
+            "Faults arrive in the next incremental run. That does not read old rows again, "
+            f"so the next full refresh gave the verdict on {listed(later, 2)}."
         )
     if without := results.score_without_red_rules:
         lines.append(

@@ -6,7 +6,8 @@ import re
 import pytest
 
 from dyetest.harness.model.results import Verdict
-from dyetest.harness.scoring.gates import disagreement, lag_gate, load_results, regressions, score_gate
+from dyetest.harness.run.second_opinions import engines_disagreement
+from dyetest.harness.scoring.gates import lag_gate, load_results, regressions, score_gate
 from support import TESTS, command, fixture_project, grade, warehouse
 
 OLD = TESTS / "formats" / "results-1.json"
@@ -71,8 +72,10 @@ def test_the_score_and_lag_gates():
 
 def test_verify_names_what_the_engines_disagree_on():
     fault = load_results(OLD).faults[0]
-    assert disagreement(fault, fault) is None
-    assert "served: replay changed, dbt same" in disagreement(fault, fault.model_copy(update={"served": "same"}))
+    assert engines_disagreement(fault, fault) is None
+    assert "served: replay changed, dbt same" in engines_disagreement(
+        fault, fault.model_copy(update={"served": "same"})
+    )
 
 
 @pytest.mark.slow

@@ -111,14 +111,7 @@ class SecondOpinions:
             model for model, v in baseline.variations.items() if v.steady_digest is None
         )
         own_counts = {model: rows for model, rows in quick.row_counts.items() if model in uncountable}
-        real = real.model_copy(update={"row_counts": real.row_counts | own_counts})
-        for name in ("rows", "suites", "changed", "served", "row_counts"):
-            if getattr(quick, name) != getattr(real, name):
-                return (
-                    f"The engines disagree on {real.name}. Use --engine dbt, and please report this. "
-                    f"{name}: replay {getattr(quick, name)}, dbt {getattr(real, name)}"
-                )
-        return None
+        return engines_disagreement(quick, real.model_copy(update={"row_counts": real.row_counts | own_counts}))
 
     def _again(self, positions: list[int], step: str, **otherwise: Any) -> Iterator[tuple[int, Trial]]:
         return self.runner.again(self.tally, positions, self.seconds_each, step, **otherwise)
@@ -130,6 +123,16 @@ class SecondOpinions:
         result = self.tally.graded(position, trial)
         assert isinstance(result, FaultResult)
         return result
+
+
+def engines_disagreement(quick: FaultResult, real: FaultResult) -> str | None:
+    for name in ("rows", "suites", "changed", "served", "row_counts"):
+        if getattr(quick, name) != getattr(real, name):
+            return (
+                f"The engines disagree on {real.name}. Use --engine dbt, and please report this. "
+                f"{name}: replay {getattr(quick, name)}, dbt {getattr(real, name)}"
+            )
+    return None
 
 
 def _differs(verdict: Verdict, truth: Verdict) -> bool:

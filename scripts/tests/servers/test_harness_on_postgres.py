@@ -23,7 +23,8 @@ NO_BENIGN = {"raw.orders": {"skip_benign": BENIGN_CHANGES}}
 
 def test_lost_rows_take_their_children_along(shop):
     lost = {"name": "lost", "input": "raw.customers", "kind": "drop_rows", "where": "id = 5", "cascade": True}
-    results = grade(shop.project, config=faults(lost, inputs={"raw.customers": NO_BENIGN["raw.orders"]}), verify=1)
+    config = faults(lost, inputs={"raw.customers": NO_BENIGN["raw.orders"]})
+    results = grade(shop.project, config=config, verify=1, next_batch=False)
     [fault] = results.faults
     assert (fault.outcome, fault.row_counts["orders"]) == ("missed", 110)
     assert (results.verified, results.failed_gates) == (1, [])
@@ -31,7 +32,7 @@ def test_lost_rows_take_their_children_along(shop):
 
 def test_a_reader_gets_verdicts_that_dbt_confirms_and_changes_nothing(shop):
     files = files_under(shop.project)
-    results = grade(shop.project, verify=100, jobs=2, samples=True)
+    results = grade(shop.project, verify=100, jobs=2, samples=True, next_batch=False)
     assert (shop.outside_scratch(), shop.scratch(), files_under(shop.project)) == (shop.before, set(), files)
     assert verdicts(results) == {
         "repeated": ("caught", "unique_orders_id", 1),

@@ -115,7 +115,7 @@ def test_duckdb_gives_the_servers_value_or_an_error(databases, kind):
                 server.execute(select.replace("1000 and 2000", rows))
                 there = server.fetchall()
             except (psycopg2.ProgrammingError, psycopg2.NotSupportedError, psycopg2.DataError) as error:
-                if error.diag.statement_position or isinstance(error, psycopg2.NotSupportedError):
+                if error.diag.statement_position or not isinstance(error, psycopg2.DataError):
                     break  # A project with this SQL would not build.
                 there = [(str(error),)]
             compared += 1

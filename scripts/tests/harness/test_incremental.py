@@ -194,7 +194,7 @@ def test_a_row_that_changed_was_there_since_it_was_created(tmp_path):
 @pytest.mark.slow
 def test_a_microbatch_model_is_loaded_with_its_lookback(tmp_path):
     (found,) = dyetest.incremental(fixture_project("in_microbatches", tmp_path)).incremental
-    assert found.outcome == "same" and found.tolerances[0].says == "Rows up to 365 days late are taken in."
+    assert found.outcome == "same" and found.tolerances[0].says == "Rows up to 1 day late are taken in."
 
 
 @pytest.mark.slow

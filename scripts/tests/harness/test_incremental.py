@@ -141,6 +141,16 @@ def test_the_first_model_that_differs_is_blamed_and_an_error_is_a_crash(tmp_path
 
 
 @pytest.mark.slow
+def test_a_column_that_only_later_rows_bring_is_missing_and_crashes_nothing(tmp_path):
+    rows = "select n as id, date '2025-01-01' + (n // 4)::int as day, if(n < 36, 'a', 'b') as sort from range(40) t(n)"
+    sorts = "run_query('select distinct sort from ' ~ source('raw', 'events') ~ ' order by 1') if execute else []"
+    flags = f"{{% for (one,) in ({sorts}) %}}, sort = '{{{{ one }}}}' as is_{{{{ one }}}}{{% endfor %}}"
+    project = small(tmp_path, rows, {"pivoted": f"select id, day {flags} from $ {newer('day')}"})
+    (found,) = dyetest.incremental(project).incremental
+    assert (found.outcome, found.columns) == ("differs", ["is_b"])
+
+
+@pytest.mark.slow
 def test_a_model_below_a_waived_one_is_judged(tmp_path):
     rows = "select n as id, date '2025-01-01' + (n // 4)::int as day from range(40) t(n)"
     models = {

@@ -89,10 +89,16 @@ class _Replayed:
         unbuilt: set[str] = set()
         for node in (node for node in nodes if run_by_dbt(node)):
             replay = self.later if node.increment and node.id not in anew else self.first
+            if replay is self.later and node.id not in unbuilt and not self._has_its_clean_columns(node):
+                raise Declined(f"{node.name} has other columns on fewer rows, so dbt would send other SQL")
             runs[node.id] = NodeRun("skipped") if node.id in unbuilt else replay.step(node)
             if runs[node.id].status == "error":
                 unbuilt |= self.first.baseline.project.below([node.id])
         return runs
+
+    def _has_its_clean_columns(self, node: Node) -> bool:
+        clean = self.first.baseline.contents.get(node.id)
+        return clean is None or self.db.columns(str(node.relation)).keys() == clean.columns.keys()
 
     def put(self, node: Node, source: str) -> None:
         self.first.overlay.create(node, "table", f"select * from {source}")

@@ -148,6 +148,7 @@ def test_a_column_that_only_later_rows_bring_is_missing_and_crashes_nothing(tmp_
     project = small(tmp_path, rows, {"pivoted": f"select id, day {flags} from $ {newer('day')}"})
     (found,) = dyetest.incremental(project).incremental
     assert (found.outcome, found.columns) == ("differs", ["is_b"])
+    assert "do not get the is_b" in found.cause
 
 
 @pytest.mark.slow

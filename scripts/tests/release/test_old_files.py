@@ -127,7 +127,8 @@ def test_an_old_run_is_repeated_with_the_same_verdicts(saved, tmp_path, option, 
     old = Warehouse(unpack(tmp_path) / "meters")
     # The run was made before April came.
     withdraw(old.options, "5-april.parquet", "not yet sent")
-    results = grade(old.folder, **{option: saved / file})
+    # That release built incremental models from scratch.
+    results = grade(old.folder, next_batch=False, **{option: saved / file})
     assert outcomes(results.model_dump()) == outcomes(read(saved / "results.json"))
     assert not results.failed_gates
     assert bool(results.previous) == (option == "against")

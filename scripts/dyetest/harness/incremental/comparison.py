@@ -85,7 +85,7 @@ class Comparison:
                 if name in shared and self._nulls(self.loaded, name) > self._nulls(self.full, name)
             ],
             ignored=ignored,
-            only_repeats=not lost and self._surplus(shared, "distinct") == (0, 0),
+            only_repeats=gained > lost == 0 and self._surplus(shared, "distinct") == (0, 0),
             key_has_nulls=any(self._nulls(self.loaded, name) for name in declared),
             key_repeats=bool(declared) and not self._is_unique(self.full, declared),
         )

@@ -60,6 +60,15 @@ def test_with_samples_the_marks_show(clinic, real):
     assert {"plan.yml", "report.html", "results.json"} <= marks_in(clinic.parent / "real").keys()
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("samples", [None, False])
+def test_a_rise_in_percent_gives_no_long_number_away(clinic, tmp_path, samples):
+    swapped = on_visits("swapped", "swap_columns", "visited_on = '2025-02-09'", column="sessions", other="card")
+    (found,) = grade(clinic, config=faults(swapped), samples=samples, out=tmp_path).faults
+    assert max(one.change or 0 for one in found.impact if one.column == "sessions") == 8e6
+    assert marks_in(tmp_path) == {}
+
+
 def test_a_sweep_shows_no_mark_and_has_the_same_verdicts(clinic, real, tmp_path):
     seen = []
 

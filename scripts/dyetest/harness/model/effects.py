@@ -1,6 +1,6 @@
 """What a fault did to one figure of a served model, as measured. scoring/damage.py says how much that matters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 Role = Literal[
@@ -9,6 +9,7 @@ Role = Literal[
 """What a column is to a reader. A `measure` is money, or is declared as one; any other figure is a `number`.
 
 A `packed` column may hold figures that can't be added up: in text, a list, a struct, JSON or an interval."""
+_PRECISE_UP_TO = 1000
 Measure = Literal["rows", "sum", "nulls", "changed_values"]
 
 
@@ -26,6 +27,11 @@ class Effect:
     """The worst month's error, as a share of an average month. Errors of opposite sign add up."""
     rank: int = 0
     """How many of the trial's figures are smaller. It stays where `before` and `after` may not be shown."""
+
+    def without_totals(self) -> "Effect":
+        """The factor by which a total grew could give away the first digits of a long number that got into it."""
+        is_vast = self.change is not None and abs(self.change) >= _PRECISE_UP_TO
+        return replace(self, before=None, after=None, change=float(f"{self.change:.1g}") if is_vast else self.change)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """A trial's rows and totals as reports show them by default: what changed, and nothing that says whose it is."""
 
-from dataclasses import replace
-
 from dyetest.common.column_names import IDENTIFIER, LABEL, PERSONAL
 from dyetest.common.values import LONG_NUMBER, ValueFilter, is_date, is_long_number, is_number
 from dyetest.harness.model.baseline import Baseline
@@ -20,7 +18,7 @@ _KEYS_IN_DBTS_TESTS = ("unique_field", "from_field")
 def keep_harmless(values: ValueFilter, baseline: Baseline, footprint: Footprint, trial: Trial) -> None:
     shown = _Shown(values, baseline, footprint)
     trial.effects = [
-        effect if shown.is_total(effect, trial.shapes.get(effect.model)) else replace(effect, before=None, after=None)
+        effect if shown.is_total(effect, trial.shapes.get(effect.model)) else effect.without_totals()
         for effect in trial.effects
     ]
     for node, difference in trial.differences.items():

@@ -1,7 +1,7 @@
 """The one way out of a worker. It keeps back a profile's secrets, and the values that may not be shown."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +53,7 @@ class Redactor:
             for node, run in trial.runs.items()
         }
         if self.values == "none":
-            trial.effects = [replace(effect, before=None, after=None) for effect in trial.effects]
+            trial.effects = [effect.without_totals() for effect in trial.effects]
         elif self.values == "harmless" and self.baseline:
             keep_harmless(values, self.baseline, footprint, trial)
         trial.sql, trial.selects, trial.shapes = trial.sql * with_sql, {}, {}

@@ -288,3 +288,11 @@ def test_what_the_release_published_is_on_record_after_the_first_build(original,
     assert [(row["month"], row["earlier_value"], row["value"] > 160, row["changed_by"]) for row in changes] == [
         (month, 140.5, True, "the upgrade of the models") for month in ("2026-03", "2026-04")
     ]
+
+
+@pytest.mark.slow
+def test_a_lost_old_row_is_not_called_harmless_where_no_full_refresh_can_be_compared(saved, tmp_path):
+    old = Warehouse(unpack(tmp_path) / "meters")
+    withdraw(old.options, "5-april.parquet", "not yet sent")
+    (lost,) = grade(old.folder, config=saved / "plan.yml", only="meter_readings.drop_rows.one_middle").faults
+    assert lost.outcome == "unknown" and "full refresh can't be compared" in lost.doubt

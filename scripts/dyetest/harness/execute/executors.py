@@ -73,10 +73,18 @@ class Executors:
         reached = {node.id for node in baseline.reach(experiment.change)} & baseline.earlier.keys()
         trial.build = "next_load" if reached else None
         refreshed, seen = baseline.refreshed, trial.changed | trial.unsure | trial.runs.keys()
-        if not (refreshed and experiment.change.footprint.is_harmful) or seen & baseline.scope.served:
+        if not experiment.change.footprint.is_harmful or seen & baseline.scope.served:
             return trial
-        passed_over = (reached - seen - refreshed.earlier.keys()) & refreshed.scope.nodes
-        if not any(baseline.project.nodes[model].parents & trial.altered for model in passed_over):
+        unmoved = (reached - seen) & (refreshed or baseline).scope.nodes
+        passed_over = {model for model in unmoved if baseline.project.nodes[model].parents & trial.altered}
+        if not (refreshed and passed_over - refreshed.earlier.keys()):
+            nodes = baseline.project.in_order(passed_over & baseline.with_history)
+            untried = [node.name for node in nodes if node.increment and not node.increment.survives_refresh]
+            if untried and not (trial.runs or trial.doubt):
+                trial.doubt = (
+                    f"The next load leaves {untried[0]} as it is. Its full refresh can't be compared, as your table "
+                    "has rows that the inputs no longer give. Try --no-next-batch."
+                )
             return trial
         with self.on(refreshed):
             later = self._run(experiment)

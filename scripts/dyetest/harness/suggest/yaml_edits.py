@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import yaml
@@ -100,16 +100,15 @@ def _nested(path: list[Step], key: str, test: Any) -> Any:
 
 def _append(text: str, node: Any, addition: Any) -> str:
     """Adds the items of a list to a list, or the keys of a mapping to a mapping."""
-    tokens = [
-        token for token in yaml.scan(text) if node.start_mark.index <= token.start_mark.index < node.end_mark.index
-    ]
+    scanned: Iterable[Any] = yaml.scan(text)
+    tokens = [token for token in scanned if node.start_mark.index <= token.start_mark.index < node.end_mark.index]
     written = [token for token in tokens if token.end_mark.index > token.start_mark.index]
     if node.flow_style:
         last = written[-2]
         comma = "" if last is written[0] else " " if isinstance(last, yaml.FlowEntryToken) else ", "
         inner = _as_yaml(addition, flow=True).strip()[1:-1]
         return text[: last.end_mark.index] + comma + inner + text[last.end_mark.index :]
-    first = (
+    first: Any = (
         node.value[0][0]
         if isinstance(node, yaml.MappingNode)
         else next(t for t in tokens if isinstance(t, yaml.BlockEntryToken))

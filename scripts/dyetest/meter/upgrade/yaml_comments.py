@@ -1,6 +1,7 @@
 """Comments and blank lines, each tied to the entry that it stands above or beside, so that it can move with it."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import yaml
 from ruamel.yaml import YAML
@@ -22,7 +23,8 @@ def split_comments(text: str) -> tuple[str, Comments]:
     """The text without them, and the comments."""
     # Whatever the scanner passes over is space or a comment.
     is_content = bytearray(len(text))
-    for token in yaml.scan(text):
+    tokens: Iterable[Any] = yaml.scan(text)
+    for token in tokens:
         start = token.start_mark.index
         length = len(text[start : token.end_mark.index].rstrip())
         is_content[start : start + length] = b"\1" * length

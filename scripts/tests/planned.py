@@ -10,8 +10,8 @@ from dyetest.harness.model.baseline import Baseline, SandboxDir, Table
 from dyetest.harness.model.scope import DraftScope, Input
 from dyetest.harness.planning.budget import Sweep
 from dyetest.harness.planning.ownership import find_owners
-from dyetest.harness.planning.priorities import Use
 from dyetest.harness.planning.roles import infer_roles
+from dyetest.harness.planning.uses import Use
 
 
 def roles_of(db, names):
@@ -28,5 +28,8 @@ def roles_of(db, names):
 
 def swept(db, roles, budget, seed=0, show_values=True):
     """As if the models read every column."""
-    uses = {name: Use(" ".join(one.columns).lower()) for name, one in roles.items()}
-    return list(islice(Sweep(db, roles, uses, seed, lambda *_: show_values).faults(), budget))
+    for one in roles.values():
+        one.use = Use((" ".join(one.columns),))
+    return list(
+        islice(Sweep(db, roles, {name: [name] for name in roles}, seed, lambda *_: show_values).faults(), budget)
+    )

@@ -114,7 +114,8 @@ _run_options = options(
 
 @click.command()
 @_run_options
-def run(as_json: bool, **arguments: Any) -> None:
+@click.option("--details", is_flag=True, help="After a sweep, print all that was found. Default: one screen.")
+def run(as_json: bool, details: bool, **arguments: Any) -> None:
     """Corrupt a copy of your data and report which tests noticed. Each corruption is a fault.
 
     Its lag is how many models downstream of the input a test first noticed it."""
@@ -133,7 +134,7 @@ def run(as_json: bool, **arguments: Any) -> None:
     if as_json:
         print_json(results)
     else:
-        show_results(results, _folder(arguments), bool(arguments["only"]))
+        show_results(results, _folder(arguments), bool(arguments["only"]), details)
     if unfinished:
         raise unfinished
     sys.exit(130 if results.stopped == "interrupted" else 1 if results.failed_gates else 0)

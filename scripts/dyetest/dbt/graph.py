@@ -102,6 +102,8 @@ class Node:
     """Whether its Jinja, or a macro that it calls, asks for the time."""
     measures: frozenset[str] | None = None
     """In lower case, the words in what its semantic models add up. None if it has no semantic model."""
+    summed: frozenset[str] = frozenset()
+    """Those of them whose total is a figure."""
     owner: Owner | None = None
     rule: Rule | None = None
     freshness: Freshness | None = None

@@ -45,9 +45,13 @@ def read_project(manifest: Any, config: Any, target: Target, warnings_are_errors
         if node.rule and node.rule.stores_in and node.rule.stores_in.key in declared:
             node.relation = node.rule.stores_in
     for semantic in manifest.semantic_models.values():
-        added_up = " ".join(str(measure.expr or measure.name) for measure in semantic.measures).lower()
         for node in (node for node in nodes if node.id in semantic.depends_on.nodes):
-            node.measures = (node.measures or frozenset()) | {*re.findall(r"\w+", added_up)}
+            node.measures = node.measures or frozenset()
+            for measure in semantic.measures:
+                words = frozenset(re.findall(r"\w+", str(measure.expr or measure.name).lower()))
+                node.measures |= words
+                if measure.agg.value == "sum" and not measure.non_additive_dimension:
+                    node.summed |= words
     exposed = {parent for exposure in manifest.exposures.values() for parent in exposure.depends_on.nodes}
     packages, macro_folder = (
         {macro.package_name for macro in manifest.macros.values()},

@@ -1,6 +1,7 @@
 """A default sweep plans what really happened, on a small input of each incident's shape.
 
-The numbers are rows of the public list of 37 incidents (docs/verdicts.md). Shapes and predicates are model-labelled.
+The numbers are rows of the public list of 37 incidents (docs/verdicts.md), and the others come from public bug
+reports. Shapes and predicates are model-labelled.
 """
 
 from functools import cache
@@ -47,6 +48,22 @@ SHAPES = {
             select n as id, 2010 + n // 30 as report_year, 'U' || n % 30 as utility,
                 0.02 + n % 9 / 100 as mercury, 500 + n * 13 % 900 as energy
             from range(300) as t (n)"""
+    },
+    "players": {
+        "players": """
+            select 10000 + 13 * n as player_id, 'Player ' || n as name, 'Team ' || n % 6 as team
+            from range(90) as t (n)"""
+    },
+    "subscriptions": {
+        "subscriptions": f"""
+            select n as id, ['active', 'ended', 'trial'][1 + n % 3] as status, n % 9 = 0 as is_deleted,
+                {DAY} as created_at, {DAY} + cast(n % 4 as integer) as updated_at
+            from range(240) as t (n)"""
+    },
+    "export": {
+        "export": """
+            select cast(n as varchar) as id, 'Site ' || n as name, 'Town ' || n % 7 as town, 'Box ' || n % 3 as wanted
+            from range(80) as t (n)"""
     },
     "share prices": {
         "prices": f"select 'T' || n % 8 as ticker, {DAY} as day, 12.5 + n % 31 as price from range(240) as t (n)"
@@ -109,6 +126,17 @@ INCIDENTS = {
     "35 UTF-8 is misread": ("events", a("garble_encoding")),
     "36 times are hours off": ("readings", a("shift_time")),
     "37 the file is empty": ("readings", a("empty_load")),
+    "ids lack their last digit": ("players", a("reformat_key", to="shortened")),
+    "a sync deletes the earlier rows": ("events", a("drop_rows", "all but the newest")),
+    "two players get one id": ("players", a("reuse_key")),
+    "players stay with their former teams": ("players", a("stuck_value", column="team")),
+    "subscriptions keep their trial status": ("subscriptions", a("stuck_value", column="status")),
+    "deleted rows stay": ("subscriptions", a("miss_deletes")),
+    "the update time is the creation time": ("subscriptions", a("copy_column", column="updated_at")),
+    "the header comes again": ("export", a("repeat_header")),
+    "values move one column to the right": ("export", a("shift_columns")),
+    "a column is displaced by some rows": ("filings", a("displace")),
+    "daily figures become running totals": ("daily counts", a("running_total")),
 }
 
 

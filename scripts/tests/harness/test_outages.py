@@ -42,7 +42,7 @@ def rows_left(shop, fault):
     db, baseline, roles = shop
     fault, tables = with_links(fault, roles, baseline.scope.aliases, False), baseline.tables
     select = corrupt(db, tables[fault.input], fault, tables).select
-    selects = {fault.input: select} | children_left(tables, fault.input, select, fault.links)
+    selects = {fault.input: select} | children_left(db, tables, fault.input, select, fault.links)
     return {name: db.execute(f"select count(*) from ({select})").fetchall()[0][0] for name, select in selects.items()}
 
 

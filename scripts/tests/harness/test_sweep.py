@@ -96,8 +96,8 @@ def test_a_small_budget_favours_the_facts_and_is_spread_over_kinds(shop):
     assert len({fault.kind for fault in first}) >= 10
 
 
-def test_an_exposure_says_what_is_served(shop):
-    assert [model.name for model in shop[1].models if model.served] == ["revenue"]
+def test_a_leaf_is_served_beside_what_an_exposure_names(shop):
+    assert [model.name for model in shop[1].models if model.served] == ["cities", "revenue"]
 
 
 def test_the_plan_follows_the_seed_and_is_a_config(shop, tmp_path):

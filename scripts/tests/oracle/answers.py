@@ -12,7 +12,7 @@ from real_builds import Verdict
 
 HERE = Path(__file__).parent
 VERSIONS = {name: version(name) for name in ("dbt-core", "dbt-duckdb", "duckdb")}
-_ORACLE = [HERE / f"{name}.py" for name in ("built_tables", "input_edits", "real_builds", "table_edits")]
+_ORACLE = [HERE / f"{name}.py" for name in ("built_tables", "field_edits", "input_edits", "real_builds", "table_edits")]
 
 
 class Remembered:

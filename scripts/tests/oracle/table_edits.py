@@ -6,6 +6,8 @@ none), `_place`, its place in the table, and `_chosen`.
 
 import re
 
+import field_edits
+
 BOOKKEEPING = ("_row", "_place", "_chosen")
 LOSSES = ("drop_rows", "drop_partition", "drop_period", "late_rows", "empty_load", "stale")
 
@@ -32,14 +34,66 @@ def general_type(kind):
 def edit(db, relation, name, fault):
     """Makes the tables `original` and `edited` from `relation`, which a fault's `where` may call `name`."""
     db.execute(f"create temp table original as select *, row_number() over () as _row from {relation}")
+    fields = _open_fields(db, fault)
     chosen = f"({fault.get('where', 'true')}\n)"
     if fault["kind"] == "stale" and "period" in fault:
         chosen += f" and {quoted(fault['period'])} = (select max({quoted(fault['period'])}) from original)"
+    fault, typed = _open_text(db, fault)
     db.execute(
         f"create temp table edited as with {quoted(name)} as (from original) "
         f"select *, _row as _place, ({chosen}) is true as _chosen from {quoted(name)}"
     )
-    _Edit(db, fault).apply()
+    if fault.get("column") in fields and fault["kind"] in ("rename_column", "drop_column", "retype"):
+        holder = quoted(field_edits.split(fault["column"])[0])
+        arguments = ", ".join(text(fault.get(key)) for key in ("column", "kind", "to"))
+        db.execute(f"update edited set {holder} = field_reshape({holder}, {arguments}) where _chosen")
+        fields = dict.fromkeys(fields)
+    else:
+        _Edit(db, fault).apply()
+    for column, back in (typed | fields).items():
+        if back:
+            holder, read, written = back
+            is_new = f"{quoted(column)} is distinct from try_cast({read} as {types_of(db, 'edited')[column]})"
+            db.execute(f"update edited set {holder} = {written} where {is_new}")
+        db.execute(f"alter table edited drop {quoted(column)}; alter table original drop {quoted(column)}")
+
+
+def _add_column(db, name, value):
+    columns = f"* exclude (_row), {value} as {quoted(name)}, _row"
+    db.execute(f"create or replace temp table original as select {columns} from original")
+
+
+def _open_fields(db, fault):
+    """By each field that the fault names: its column, how it is read from that, and the column with its new value."""
+    types, opened = types_of(db, "original"), {}
+    named = [*(fault.get(key, "") for key in ("column", "other", "period")), *fault.get("also", [])]
+    for name in dict.fromkeys([*named, *re.findall(r'"([^"]+)"', fault.get("where", ""))]):
+        column, path = field_edits.split(name)
+        if path and column in types and name not in types:
+            if not opened:
+                field_edits.teach(db)
+            is_text = types[column] in ("VARCHAR", "JSON")
+            document = f"{quoted(column)}::varchar" if is_text else f"to_json({quoted(column)})::varchar"
+            value = f"field_read({document}, {text(name)})::json"
+            (kind,) = db.execute(f"select max(json_type({value})) from original").fetchone()
+            read = f"({value} ->> '$')"
+            _add_column(db, name, f"{read}::{kind.removeprefix('U')}")
+            written = f"field_write({document}, {text(name)}, to_json({quoted(name)})::varchar)::json"
+            opened[name] = quoted(column), read, f"{written}::{types[column]}"
+    return opened
+
+
+def _open_text(db, fault):
+    """The fault on a typed copy of the text that it computes with, and the same of that copy as of a field."""
+    key = {"lose_precision": "column", "resend_changed": "column", "running_total": "column", "replay_rows": "period"}
+    name = fault.get(key.get(fault["kind"]))
+    for kind in ("bigint", "double", "date", "timestamp") if types_of(db, "original").get(name) == "VARCHAR" else ():
+        value = f"try_cast({quoted(name)} as {kind})"
+        fits = f"{value} is not null" if kind in ("double", "timestamp") else f"{value}::varchar = {quoted(name)}"
+        if db.execute(f"select bool_and(({fits}) is true or {quoted(name)} is null) from original").fetchone()[0]:
+            _add_column(db, "_typed", value)
+            return fault | {key[fault["kind"]]: "_typed"}, {"_typed": (quoted(name), value, "_typed::varchar")}
+    return fault, {}
 
 
 class _Edit:
@@ -63,6 +117,16 @@ class _Edit:
             self.own_sql()
         elif kind == "replay_rows":
             self.replay()
+        elif kind == "repeat_header":
+            names = list(types_of(self.db, "edited"))
+            for name in names:
+                run(f"alter table edited alter {quoted(name)} type varchar")
+            run(f"insert into edited select {', '.join(map(text, names))}, null, max(_place) + 1, true from edited")
+        elif kind == "shift_columns":
+            names = list(types_of(self.db, "edited"))
+            moved = names[names.index(self.fault["column"]) :]
+            for name, value in zip(moved, [f"null::{self.type}", *map(quoted, moved)], strict=False):
+                self.set(name, value)
         elif kind == "swap_columns":
             one, other = self.fault["column"], self.fault["other"]
             self.set(one, quoted(other))
@@ -192,6 +256,17 @@ class _Edit:
                 entity = f"partition by {quoted(fault['entity'])}" if "entity" in fault else ""
                 window = f"({entity} order by {quoted(fault['period'])}, _row)"
                 return f"if(row_number() over {window} = 1, {old}, lag({old}) over {window})"
+            case "displace" | "reuse_key":
+                return f"if(_row = 1, {old}, lag({old}) over (order by _row))"
+            case "stuck_value":
+                return f"(select {old} from original where {old} is not null order by _row desc limit 1)"
+            case "miss_deletes":
+                return f"null::{own}" if general in ("date", "text") else f"if({old} is null, null, 0)::{own}"
+            case "running_total":
+                entity = f"partition by {quoted(fault['entity'])}" if "entity" in fault else ""
+                return f"sum({old}) over ({entity} order by {quoted(fault['period'])}, _row)"
+            case "reformat_key" if fault["to"] == "shortened":
+                return f"if(length({written}) = 1, {written}, {written}[:-2])"
             case "resend_changed":
                 return self.corrected()
             case "orphan" if own == "UUID":

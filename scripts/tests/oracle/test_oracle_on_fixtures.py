@@ -51,6 +51,7 @@ def ending_now(table, column):
 
 CASES = {
     "as_dbt_has_it": Case(sql=ending_now("raw.orders", "loaded_at"), build_all=True),
+    "as_it_lands": Case(swept=36),
     "clinic": Case(),
     "compiling_reads_the_warehouse": Case(
         for_real_dbt={"dbt_project.yml": "vars: {dyetest_sandbox: true, dyetest_today: '2025-01-06'}"}
@@ -147,7 +148,7 @@ def test_impact_is_what_plain_sql_gives_on_the_tables_that_dbt_built(dbt, tmp_pa
         {"sales": "order_id", "lifetime": "customer_id"},
         [],
     )
-    figures = {"rows": "count(*)", "sum": "sum({})", "nulls": "count(*) - count({})"}
+    figures = {"rows": "count(*)", "sum": "sum({})", "mean": "avg({})", "nulls": "count(*) - count({})"}
     clean = {}
 
     def keep(_, db):

@@ -99,6 +99,16 @@ def test_text_of_the_server_s_own_types_is_text(shop):
     assert [change.name for change in results.benign if change.fired] == []
 
 
+def test_a_field_in_jsonb_gets_a_fault(shop):
+    liked = "select id, cast(extras ->> 'likes' as integer) as likes from {{ source('raw', 'customers') }}"
+    shop.add({"models/liked.sql": liked})
+    more = {"name": "more", "input": "raw.customers", "kind": "scale", "column": "extras.likes", "factor": 100}
+    config = faults(more | {"where": "id = 2"}, inputs={"raw.customers": NO_BENIGN["raw.orders"]})
+    (found,) = grade(shop.project, config=config, select="liked").faults
+    total = next(one for one in found.impact if one.measure == "sum")
+    assert (found.outcome, total.column, total.after - total.before) == ("missed", "likes", 198)
+
+
 def test_the_next_batch_lands_on_clean_earlier_ones(shop):
     old, new = ({**LOST, "name": name, "where": where} for name, where in {"old": "id = 1", "new": "id = 120"}.items())
     found = by_name(grade(shop.project, config=faults(old, new, inputs=NO_BENIGN)))

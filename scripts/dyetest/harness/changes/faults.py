@@ -10,9 +10,9 @@ from dyetest.common.errors import gist
 from dyetest.common.sql import Connection, columns_of, family, find_column
 from dyetest.databases.duckdb import DuckDB
 from dyetest.harness.changes.cascade import children_left
-from dyetest.harness.changes.corrupt import corrupt
+from dyetest.harness.changes.corrupt import chosen_rows, corrupt
 from dyetest.harness.changes.csv_sources import REREAD, as_read
-from dyetest.harness.changes.rows import ChosenRows
+from dyetest.harness.changes.fields import container_of
 from dyetest.harness.changes.seeds import as_seeded
 from dyetest.harness.changes.values import VALUES
 from dyetest.harness.model.baseline import Baseline, Table
@@ -23,6 +23,7 @@ from dyetest.harness.model.records import NodeRun, Trial
 from dyetest.harness.model.scope import Scope
 
 _RESHAPES = re.compile(r"\b(update\s.+\sset|delete\s+from|insert\s+into|merge|alter\s+table|unique)\s", re.I | re.S)
+_EDIT_VALUES_TOO = ("freeze", "swap_columns", "retype", "running_total", "displace", "reuse_key", "stuck_value")
 _INVENT_NO_KEY = ("set_null", "orphan", "drop_column", "rename_column", "retype", "add_whitespace", "garble_encoding")
 
 
@@ -40,7 +41,7 @@ class Injection(Change):
         corruption = corrupt(db, table, fault, baseline.tables)
         trial.sql = corruption.select
         if not corruption.rows:
-            chosen = ChosenRows(db, table, fault.where, baseline.tables).tally()[0]
+            chosen = chosen_rows(db, table, fault, baseline.tables)
             trial.note = (
                 f"none of the {chosen:,} chosen rows has a value that this changes" if chosen else "no row was chosen"
             )
@@ -63,7 +64,7 @@ class Injection(Change):
         if select is None:
             trial.rows, trial.note = 0, "a CSV file with this fault is read just like the clean one"
             return None
-        return Patch({name: select} | children_left(baseline.tables, name, corruption.select, fault.links))
+        return Patch({name: select} | children_left(db, baseline.tables, name, corruption.select, fault.links))
 
 
 def _is_reshaped_by_a_hook(baseline: Baseline, name: str) -> bool:
@@ -74,13 +75,15 @@ def _is_reshaped_by_a_hook(baseline: Baseline, name: str) -> bool:
 
 
 def _footprint(fault: Fault) -> Footprint:
-    is_confined = fault.column and not fault.resend and fault.kind != "resend_changed"
+    is_confined = fault.column and not fault.resend and fault.kind not in ("resend_changed", "shift_columns")
+    # For a field, the column that holds it.
+    columns = list(dict.fromkeys(part for name in fault.columns for part in (name, re.split(r"[.\[]", name)[0])))
     return Footprint(
-        columns=fault.columns,
-        confined_to=fault.columns if is_confined else (),
+        columns=columns,
+        confined_to=columns if is_confined else (),
         values=[value for value in (fault.value, fault.to) if value is not None],
         is_any_sql=fault.kind == "sql",
-        mixes_columns=bool(fault.other or fault.sql),
+        mixes_columns=bool(fault.other or fault.sql) or fault.kind == "shift_columns",
         may_invent_keys=fault.kind not in _INVENT_NO_KEY and fault.to not in ("prefixed", "padded"),
         retypes=fault.kind == "retype",
         is_one_row=fault.is_swept and str(fault.about).startswith("one row"),
@@ -98,8 +101,8 @@ def _as_loaded(db: Connection, table: Table, fault: Fault, select: str) -> str |
     """The input once the user's loader has read the edited file. None if that is the clean table."""
     if table.loader is None or fault.kind == "duplicate_rows":
         return select
-    edits_values = fault.kind in VALUES or fault.kind in ("freeze", "swap_columns", "retype")
-    named = [find_column(table.columns, name) or name for name in fault.columns]
+    edits_values = fault.kind in VALUES or fault.kind in _EDIT_VALUES_TOO
+    named = [find_column(table.columns, name) or container_of(table, name) or name for name in fault.columns]
     if isinstance(table.loader, SeedLoader):
         if not as_seeded(db, table, select, named if edits_values else None):
             return select

@@ -77,6 +77,7 @@ def _reformat_key(rows: ChosenRows, column: str, fault: Fault) -> str:
         "lower": f"lower({text})",
         "padded": f"regexp_replace({text}, '([0-9]+)', '0\\1')",
         "unpadded": f"regexp_replace({text}, '^([^0-9]*)0+([0-9])', '\\1\\2')",
+        "shortened": f"if(length({text}) > 1, left({text}, -1), {text})",
         "prefixed": f"'ID-' || {text}",
     }[str(fault.to)]
 
@@ -100,6 +101,16 @@ def _lose_precision(rows: ChosenRows, column: str, fault: Fault) -> str:
     if family(wide) == "decimal":
         wide = f"decimal(38,{wide.split(',')[1]}"
     return f"round(cast({quote(column)} as {wide}), {fault.digits or 0})"
+
+
+def _miss_deletes(rows: ChosenRows, column: str, fault: Fault) -> str:
+    """A flag stays off, and a time of deletion stays empty."""
+    own, value = rows.columns[column], quote(column)
+    return (
+        f"if({value} is null, null, cast(0 as {own}))"
+        if family(own) in ("boolean", "integer")
+        else f"cast(null as {own})"
+    )
 
 
 def _respell(rows: ChosenRows, column: str, fault: Fault) -> str:
@@ -168,6 +179,7 @@ VALUES: dict[str, tuple[tuple[str, ...], Callable[[ChosenRows, str, Fault], str]
     "lose_precision": ((*NUMBERS, "timestamp"), _lose_precision),
     "resend_changed": ((*NUMBERS, *_TIMES, "boolean"), _changed),
     "reformat_key": ((), _reformat_key),
+    "miss_deletes": ((), _miss_deletes),
     "orphan": ((), _orphan),
     "new_category": ((), lambda rows, column, fault: _typed(rows, column, fault.value or "unheard_of")),
     "rename_entity": (("text",), _rename_entity),

@@ -49,7 +49,7 @@ def _describe(baseline: Baseline, trial: LoadTrial, result: IncrementalResult) -
         result.rows_lost, result.rows_gained, result.columns = found.rows_lost, found.rows_gained, found.columns
         result.rows_changed = min(found.rows_lost - found.keys_lost, found.rows_gained - found.keys_gained)
         result.difference, result.impact = seen.differences.get(trial.model), impact_of(baseline, seen)
-        result.effect = effect_of(baseline, seen, result.impact)
+        result.effect = effect_of(seen, result.impact)
 
 
 def _tolerances(trial: LoadTrial, promise: Promise) -> list[Tolerance]:

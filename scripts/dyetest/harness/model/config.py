@@ -76,6 +76,7 @@ class Fault(Section):
     repair_at: Name | None = None
     """The model, seed or source at which the fault has to be fixed."""
     _links: list[Link] = PrivateAttr(default_factory=list)
+    _fix: str = PrivateAttr(default="")
     _is_on_a_feed: bool = PrivateAttr(default=True)
 
     @field_validator("cascade", mode="before")
@@ -138,6 +139,16 @@ class Fault(Section):
         """With what the planner knows of its input."""
         known = self.model_copy()
         known._links, known._is_on_a_feed = links, is_on_a_feed
+        return known
+
+    @property
+    def fix(self) -> str:
+        """The same for faults that the same test would catch. The planner knows."""
+        return self._fix
+
+    def closed_by(self, fix: str) -> Self:
+        known = self.model_copy()
+        known._fix = fix
         return known
 
     def story(self) -> str:

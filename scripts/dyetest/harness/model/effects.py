@@ -9,8 +9,8 @@ Role = Literal[
 """What a column is to a reader. A `measure` is money, or is declared as one; any other figure is a `number`.
 
 A `packed` column may hold figures that can't be added up: in text, a list, a struct, JSON or an interval."""
+Measure = Literal["rows", "sum", "mean", "nulls", "changed_values"]
 _PRECISE_UP_TO = 1000
-Measure = Literal["rows", "sum", "nulls", "changed_values"]
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Effect:
     before: float | None
     after: float | None
     change: float | None
-    """Relative to `before` for rows and sums, and to the model's rows for counts of values."""
+    """Relative to `before` for rows, sums and means, and to the model's rows for counts of values."""
     error: float
     """The worst month's error, as a share of an average month. Errors of opposite sign add up."""
     rank: int = 0
@@ -46,6 +46,8 @@ class Shape:
     """The column that puts a row into a month."""
     amounts: frozenset[str] = frozenset()
     """The figures that can't be somebody's number."""
+    averaged: frozenset[str] = frozenset()
+    """The figures whose total means nothing, such as a rate or a running total."""
 
 
 Months = dict[str | None, dict[tuple[str, str], float]]

@@ -37,7 +37,7 @@ SCHEMA = Gap("a changed schema", "validity")
 OWN = Gap("your own fault", "other")
 
 BENIGN_CHANGES = ("new_period", "retention", "new_entity", "new_column", "row_order", "updated_rows")
-KEY_FORMATS = ("upper", "lower", "padded", "unpadded", "prefixed")
+KEY_FORMATS = ("upper", "lower", "padded", "unpadded", "prefixed", "shortened")
 TIME_FORMATS = ("month_first", "day_first", "epoch", "iso")
 
 KINDS = {
@@ -63,6 +63,11 @@ KINDS = {
     "freeze": Kind(VALUES, "{column} was stuck at the previous period's value", ("column", "period"), ("entity",)),
     "swap_columns": Kind(VALUES, "{column} and {other} were swapped", ("column", "other")),
     "copy_column": Kind(VALUES, "{column} was overwritten with {other}", ("column", "other")),
+    "displace": Kind(VALUES, "{column} held the value of another row", ("column",), frequency=SELDOM),
+    "stuck_value": Kind(VALUES, "{column} was stuck at an outdated value", ("column",)),
+    "miss_deletes": Kind(VALUES, "{column} was not set for rows that were deleted", ("column",)),
+    "running_total": Kind(VALUES, "{column} came as a running total", ("column", "period"), ("entity",), SELDOM),
+    "reuse_key": Kind(REPEATED, "{column} was that of another row", ("column",), frequency=SELDOM),
     "rename_entity": Kind(KEYS, "{column} came under a new name", ("column",), ("to",), frequency=SELDOM),
     "new_category": Kind(SPELLING, "{column} had a value never seen before", ("column",), ("value",)),
     "respell": Kind(SPELLING, "{column} had its letter case changed", ("column",), frequency=SELDOM),
@@ -76,5 +81,9 @@ KINDS = {
     "rename_column": Kind(SCHEMA, "{column} was renamed to {to}", ("column", "to"), frequency=OFTEN),
     "drop_column": Kind(SCHEMA, "the column {column} was dropped", ("column",)),
     "retype": Kind(SCHEMA, "{column} changed type to {to}", ("column", "to"), frequency=SELDOM),
+    "repeat_header": Kind(SCHEMA, "the header came again among the rows", frequency=SELDOM),
+    "shift_columns": Kind(
+        SCHEMA, "the values from {column} on moved one column to the right", ("column",), frequency=SELDOM
+    ),
     "sql": Kind(OWN, "your SQL changed the rows", ("sql",)),
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 
 import sqlglot
 from sqlglot import exp
@@ -63,6 +64,22 @@ def is_added_up(baseline: Baseline, model: str, column: str) -> bool:
     return any(map(adds, _definitions(baseline, model, column)))
 
 
+def is_no_part_of_a_total(baseline: Baseline, model: str, column: str) -> bool:
+    """Such as a running total, an average, a ratio or an age."""
+
+    def stands_alone(one: exp.Expr) -> bool:
+        if isinstance(one, exp.Paren | exp.Coalesce | exp.Round | exp.Cast | exp.Floor | exp.Mul):
+            return any(stands_alone(part) for part in one.iter_expressions())
+        if isinstance(one, exp.Div):
+            return bool(one.expression.find(exp.Column, exp.AggFunc)) or stands_alone(one.this)
+        is_an_age = baseline.clock.stamp in one.sql() and isinstance(one, exp.DateDiff | exp.Sub | exp.Extract)
+        is_a_total = isinstance(one, exp.Window) and isinstance(one.this, exp.Sum | exp.Count | exp.Avg)
+        return is_an_age or is_a_total or isinstance(one, exp.Avg | exp.Median | exp.Stddev | exp.SafeDivide)
+
+    computed = (one for one in _definitions(baseline, model, column) if not isinstance(one, exp.Column))
+    return any(map(stands_alone, islice(computed, 1)))
+
+
 def is_windowed(baseline: Baseline, model: str, column: str) -> bool:
     """Whether it comes from a window in the model's own SQL, directly or through other columns."""
     query, names = parsed(baseline.run_of(model).sql, baseline.dialect), {column.lower()}
@@ -81,11 +98,15 @@ def reads_the_time(baseline: Baseline, model: str, column: str) -> bool:
 
 def _definitions(baseline: Baseline, model: str, column: str, *hints: str) -> Iterator[exp.Expr]:
     """Each expression of that name, in the model or upstream. Parsing is slow, so SQL with no hint is passed over."""
-    for sql in (baseline.run_of(one).sql for one in [model, *baseline.project.above([model])]):
+    for sql in (baseline.run_of(one).sql for one in _nearest_first(baseline, model)):
         text = sql.lower()
         is_hinted = column.lower() in text and (not hints or any(hint in text for hint in hints))
         if is_hinted and (query := parsed(sql, baseline.dialect)):
             yield from (alias.this for alias in query.find_all(exp.Alias) if alias.alias.lower() == column.lower())
+
+
+def _nearest_first(baseline: Baseline, model: str) -> list[str]:
+    return [model, *(node.id for node in reversed(baseline.project.in_order(baseline.project.above([model]))))]
 
 
 @lru_cache(maxsize=512)

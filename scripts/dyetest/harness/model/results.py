@@ -116,6 +116,8 @@ class FaultResult(Verdict, _FaultName):
     """If it reaches an incremental model or a snapshot, the `dbt build` that the verdict is about."""
     column: str | None = None
     gap: str = ""
+    fix: str = ""
+    """The same for faults that the same test would catch."""
     dimension: str = ""
     story: str = ""
     furthest: str | None = None
@@ -195,6 +197,8 @@ class Finding(BaseModel):
     column: str | None
     gap: str
     dimension: str
+    also_in: list[str] = []
+    """The other inputs and columns that have this gap."""
     served: bool
     furthest: str | None
     furthest_lag: int | None
@@ -206,7 +210,7 @@ class Finding(BaseModel):
     file: str | None = None
     """The YAML file in which a test for it would go."""
     waiver: str = ""
-    """As an item of `waivers` in dyetest.yml."""
+    """As items of `waivers` in dyetest.yml."""
 
 
 class WaiverUse(BaseModel):
@@ -314,6 +318,8 @@ class Coverage(BaseModel):
     models: Graded
     tests: Graded
     ungraded: list[Ungraded] = []
+    without_faults: list[str] = []
+    """The other inputs on which no fault has a verdict."""
 
 
 class NewRisk(BaseModel):

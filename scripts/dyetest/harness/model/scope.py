@@ -165,7 +165,7 @@ def _served(project: Project, given: dict[str, set[str] | None], nodes: set[str]
     leaves = {model for model in built if not project.below([model]) & built}
     semantic = {model for model in built if project.nodes[model].measures is not None}
     marts = {model for model in built if _is_a_mart(project.nodes[model])}
-    return chosen or semantic | (project.exposed & built or leaves | marts)
+    return chosen or semantic | (project.exposed & built) | leaves | marts
 
 
 def _is_a_mart(model: Node) -> bool:

@@ -179,6 +179,13 @@ class _Comparison:
                 self._clean, (name, "odd")
             ):
                 yield Effect(self._model, name, role, "sum", before, None, None, 1)
+            elif name in self._shape.averaged:
+                before /= self._total(self._clean, (name, "filled")) or 1
+                after /= self._total(self._faulty, (name, "filled")) or 1
+                # Rows that came or went move a total, and need not move an average.
+                error = error if changed else min(error, abs(_relative(before, after) or 1) * self._months)
+                if abs(after - before) > _FLOAT_NOISE * abs(before):
+                    yield Effect(self._model, name, role, "mean", before, after, _relative(before, after), error)
             elif abs(after - before) > _FLOAT_NOISE * size:
                 yield Effect(self._model, name, role, "sum", before, after, _relative(before, after), error)
         if changed:

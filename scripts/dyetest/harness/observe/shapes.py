@@ -11,6 +11,7 @@ from dyetest.common.column_names import (
     NOT_AN_ARRIVAL,
     PERSONAL,
     RATE,
+    STANDING,
     TOUCHED,
 )
 from dyetest.common.sql import NUMBERS, family, find_column
@@ -19,7 +20,7 @@ from dyetest.databases.base import Database
 from dyetest.dbt.graph import Node
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.effects import Role, Shape
-from dyetest.harness.model.reading import is_added_up, is_numbered
+from dyetest.harness.model.reading import is_added_up, is_no_part_of_a_total, is_numbered
 from dyetest.harness.observe.known import known
 
 _MOST_CATEGORIES = 60
@@ -86,11 +87,21 @@ def _shape(db: Database, baseline: Baseline, node: Node) -> Shape:
     times = [name for name, role in roles.items() if role in ("date", "time") and not NOT_AN_ARRIVAL.search(name)]
     time = min(times, key=lambda name: (name not in key, bool(TOUCHED.search(name))), default=None)
     figures = [name for name, role in roles.items() if role in ("measure", "number") and not PERSONAL.search(name)]
+    averaged = frozenset(
+        name for name in roles if roles[name] in ("measure", "number") and _is_averaged(baseline, node, name)
+    )
     if baseline.values != "harmless":
-        return Shape(roles, key, is_unique, time)
+        return Shape(roles, key, is_unique, time, averaged=averaged)
     long = _long_numbers(db, copy, [name for name in figures if name.lower() not in (node.measures or ())], roles)
     amounts = frozenset(name for name in figures if name not in long or is_added_up(baseline, node.id, name))
-    return Shape(roles, key, is_unique, time, amounts)
+    return Shape(roles, key, is_unique, time, amounts, averaged)
+
+
+def _is_averaged(baseline: Baseline, node: Node, name: str) -> bool:
+    """The semantic layer knows best."""
+    if name.lower() in (node.measures or ()):
+        return name.lower() not in node.summed
+    return bool(RATE.search(name) or STANDING.search(name)) or is_no_part_of_a_total(baseline, node.id, name)
 
 
 def _long_numbers(db: Database, source: str, figures: list[str], roles: dict[str, Role]) -> set[str]:

@@ -4,15 +4,15 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from dyetest.common.column_names import NOT_AN_ARRIVAL
+from dyetest.common.column_names import NOT_AN_ARRIVAL, NamePattern
 from dyetest.common.sql import Connection, count, quote
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.planning.columns import Column
 from dyetest.harness.planning.roles import Roles
 
-_LOADED = re.compile(r"(^|_)(load|ingest|extract|emit|sync|batch|import)(ed|ted|ion)?(_|$)|^_sdc_|^_?etl_", re.I)
-_UPDATED = re.compile(r"updat|modif|changed", re.I)
-_CREATED = re.compile(r"creat|inserted", re.I)
+_LOADED = NamePattern(r"(^|_)(load|ingest|extract|emit|sync|batch|import)(ed|ted|ion)?(_|$)|^_sdc_|^_?etl_", re.I)
+_UPDATED = NamePattern(r"updat|modif|changed", re.I)
+_CREATED = NamePattern(r"creat|inserted", re.I)
 _BATCH = re.compile(r"_?((dlt|etl)_)?(batch|load)_?(id|no|number)|delivery", re.I)
 
 

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 import duckdb
 
+from dyetest.common.column_names import NamePattern
 from dyetest.common.sql import Connection, as_text, count, literal, quote
 from dyetest.harness.changes.benign import Benign
+from dyetest.harness.changes.fields import closed
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.planning.arrivals import arrival_of, is_update
 from dyetest.harness.planning.growth import Growth
@@ -15,7 +18,7 @@ from dyetest.harness.planning.relatives import Relatives, Unsafe
 from dyetest.harness.planning.roles import Roles
 from dyetest.harness.planning.updates import labels_of, updated
 
-_PART_OF_A_DATE = re.compile(r"(^|_)(year|month|week|quarter|weekday)$", re.I)
+_PART_OF_A_DATE = NamePattern(r"(^|_)(year|month|week|quarter|weekday)$", re.I)
 _SHORT_LIST = 12
 
 
@@ -31,13 +34,17 @@ class BenignChanges:
         for roles in (self._inputs[name] for name in names):
             with suppress(Unsafe, duckdb.Error):
                 if roles.rows and "updated_rows" not in roles.skip_benign:
-                    yield self._updated_rows(roles)
+                    yield self._closed(self._updated_rows(roles))
         for turn in range(len(makers)):
             for position, name in enumerate(names):
                 with suppress(Unsafe, duckdb.Error):
                     roles, maker = self._inputs[name], makers[(turn + position) % len(makers)]
                     if roles.rows and maker.__name__.removeprefix("_") not in roles.skip_benign:
-                        yield maker(roles)
+                        yield self._closed(maker(roles))
+
+    def _closed(self, change: Benign) -> Benign:
+        selects = {name: closed(self._db, self._inputs[name].table, select) for name, select in change.selects.items()}
+        return replace(change, selects=selects)
 
     def _new_column(self, roles: Roles) -> Benign:
         select = f"select *, 'new' as dyetest_new_column from {roles.table.source}"

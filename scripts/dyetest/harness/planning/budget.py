@@ -3,11 +3,12 @@
 import heapq
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from random import Random
 from typing import Self
+from zlib import crc32
 
 import duckdb
 
@@ -16,7 +17,7 @@ from dyetest.harness.model.config import Fault
 from dyetest.harness.model.kinds import KINDS
 from dyetest.harness.planning.candidates import Candidate, candidates
 from dyetest.harness.planning.ownership import cascade_of
-from dyetest.harness.planning.priorities import Use, worth
+from dyetest.harness.planning.priorities import worth
 from dyetest.harness.planning.roles import Roles
 from dyetest.harness.planning.row_choices import RowChoice, choose_rows, group_column
 from dyetest.harness.planning.unnamed_rows import MayName
@@ -27,6 +28,7 @@ _NEW_KIND_EVERY = 6
 @dataclass
 class _Pending:
     roles: Roles
+    first_shard: str
     candidate: Candidate
     stem: str
     row_choices: list[RowChoice]
@@ -37,30 +39,29 @@ class _Pending:
 
 class Sweep:
     def __init__(
-        self,
-        db: Connection,
-        inputs: dict[str, Roles],
-        uses: dict[str, Use],
-        seed: int,
-        may_name: MayName,
+        self, db: Connection, inputs: dict[str, Roles], shards: Mapping[str, list[str]], seed: int, may_name: MayName
     ) -> None:
-        """Only the inputs in `uses` get faults."""
+        """Only the inputs in `shards` get faults. Those of one input take turns."""
         self._db, self._seed, self._may_name = db, seed, may_name
         self._cascades = {name: cascade_of(roles, inputs) for name, roles in inputs.items()}
         self._pending: list[_Pending] = []
         stems: Counter[str] = Counter()
-        most_rows = max([0, *(roles.rows for roles in inputs.values()), *(use.rows or 0 for use in uses.values())])
+        most_rows = max((roles.use.rows or roles.rows for roles in inputs.values()), default=0)
         for name, roles in inputs.items():
             random = Random(f"{seed}:{name}")
-            for candidate in candidates(roles) if roles.rows and name in uses else []:
+            for candidate in candidates(roles) if roles.rows and name in shards else []:
                 words = [name, candidate.column, "_".join(filter(None, [candidate.kind, candidate.variant]))]
                 stem = ".".join(re.sub(r"[^\w.]+", "_", word) for word in words if word)
                 stems[stem] += 1
                 stem += f"_{stems[stem]}" * (stems[stem] > 1)
-                row_choices = list(candidate.row_choices)
-                value = worth(roles, candidate, uses[name], most_rows)
-                pending = _Pending(roles, candidate, stem, row_choices, value, random.random())
-                self._pending.extend([pending] if row_choices else [])
+                # A rename in only some rows leaves NULLs, and crashes nothing.
+                is_once = candidate.mostly_crashes and candidate.kind != "rename_column"
+                row_choices = candidate.row_choices[: 1 if is_once else None]
+                filled = [shard for shard in shards[name] if inputs[shard].rows]
+                turn = crc32(repr([seed, candidate.kind, candidate.column, candidate.variant]).encode()) % len(filled)
+                value = worth(roles, candidate, roles.use, most_rows)
+                pending = _Pending(roles, filled[0], candidate, stem, row_choices, value, random.random())
+                self._pending.extend([pending] if row_choices and filled[turn] == name else [])
 
     def part(self, inputs: set[str], column: str | None = None) -> Self:
         """A sweep of only these inputs, or of one column of theirs, in lower case."""
@@ -68,7 +69,8 @@ class Sweep:
         part._pending = [
             replace(one, row_choices=list(one.row_choices))
             for one in self._pending
-            if one.roles.name in inputs and column in (None, (one.candidate.column or "").lower())
+            if one.roles.name in inputs
+            and column in (None, (own := (one.candidate.column or "").lower()), own.split(".")[0])
         ]
         return part
 
@@ -139,7 +141,7 @@ class Sweep:
 
 
 def _shares(one: _Pending) -> list[object]:
-    name, kind, column = one.roles.name, one.candidate.kind, one.candidate.column
+    name, kind, column = one.first_shard, one.candidate.kind, one.candidate.column
     return [name, ("kind", kind), ("kind", kind, name), ("column", column or kind, name), ("both", kind, column, name)]
 
 

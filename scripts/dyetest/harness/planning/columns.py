@@ -3,24 +3,14 @@
 import re
 from dataclasses import dataclass
 
-from dyetest.common.column_names import IDENTIFIER
-from dyetest.common.sql import NUMBERS, Connection, Family, as_text, count, family, literal, quote
+from dyetest.common.column_names import IDENTIFIER, NamePattern
+from dyetest.common.sql import NUMBERS, Connection, Family, as_text, count, family, literal, plain, quote
+from dyetest.harness.changes.text_forms import NumberForm, number_form, time_format
 from dyetest.harness.model.baseline import Table
 
 EXACT_UP_TO = 200_000
-_TIME_FORMATS = {
-    r"\d{4}-\d\d": "%Y-%m",
-    r"\d{4}-\d\d-\d\d": "%Y-%m-%d",
-    r"\d{4}/\d\d/\d\d": "%Y/%m/%d",
-    r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d": "%Y-%m-%d %H:%M:%S",
-    r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d": "%Y-%m-%dT%H:%M:%S",
-    r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ": "%Y-%m-%dT%H:%M:%SZ",
-    r"(19|20)\d\d[01]\d": "%Y%m",
-    r"(19|20)\d\d[01]\d[0-3]\d": "%Y%m%d",
-    r"(19|20)\d\d": "%Y",
-}
-_TIME_NAME = re.compile(r"period|month|date|day|year|(^|_)(dt|ds)$", re.I)
-_EPOCH_NAME = re.compile(r"time|date|epoch|creat|updat|(^|_)(at|ts)$", re.I)
+_TIME_NAME = NamePattern(r"period|month|date|day|year|(^|_)(dt|ds)$", re.I)
+_EPOCH_NAME = NamePattern(r"time|date|epoch|creat|updat|(^|_)(at|ts)$", re.I)
 
 
 @dataclass
@@ -35,6 +25,8 @@ class Column:
     is_unique: bool = False
     time_format: str | None = None
     """For a time that is stored as text or as a number."""
+    number_form: NumberForm | None = None
+    """For text that could be a number. Only a measure is taken for one."""
 
     @property
     def family(self) -> Family:
@@ -57,6 +49,22 @@ class Column:
     @property
     def is_named_like_a_key(self) -> bool:
         return bool(IDENTIFIER.search(self.name))
+
+    @property
+    def as_number(self) -> str:
+        return self.number_form.read(plain(self.name)) if self.number_form else plain(self.name)
+
+    @property
+    def is_figure(self) -> bool:
+        return self.is_number or self.number_form is not None
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.number_form.decimals if self.number_form else self.family == "integer"
+
+    @property
+    def sorts_by_time(self) -> bool:
+        return (self.time_format or "%Y").startswith("%Y")
 
     @property
     def as_time(self) -> str:
@@ -90,22 +98,16 @@ def profile_columns(db: Connection, table: Table) -> tuple[int, dict[str, Column
             column.is_unique = filled > 0 and different == filled
         else:
             column.is_unique = is_key(db, f"(select * from {table.source} where {quote(name)} is not null)", [name])
-        column.time_format = _time_format(db, table, column)
+        if own == "VARCHAR" or (column.family == "integer" and _TIME_NAME.search(name)):
+            column.time_format = time_format(db, table, name, bool(_TIME_NAME.search(name))) if filled else None
+        if own == "VARCHAR" and not column.time_format and re.search(r"\d", f"{low}{high}") and column.longest < 32:
+            column.number_form = number_form(db, table, name)
+        if column.number_form:
+            ends = f"select min({column.as_number}), max({column.as_number}) from {table.source}"
+            column.low, column.high = map(str, db.execute(ends).fetchall()[0])
     return rows, columns
 
 
 def is_key(db: Connection, source: str, names: list[str]) -> bool:
     listed = ", ".join(map(quote, names))
     return not db.execute(f"select 1 from {source} group by {listed} having count(*) > 1 limit 1").fetchall()
-
-
-def _time_format(db: Connection, table: Table, column: Column) -> str | None:
-    if column.type != "VARCHAR" and column.family != "integer":
-        return None
-    for pattern, form in _TIME_FORMATS.items():
-        looks_right = all(re.fullmatch(pattern, end or "") for end in (column.low, column.high))
-        if looks_right and (not str(column.low).isdigit() or _TIME_NAME.search(column.name)):
-            values = f"(select distinct {as_text(quote(column.name))} as v from {table.source})"
-            if not count(db, values, f"strftime(try_strptime(v, {literal(form)}), {literal(form)}) is distinct from v"):
-                return form
-    return None

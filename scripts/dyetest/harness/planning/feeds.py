@@ -8,6 +8,7 @@ from typing import Any
 
 from dyetest.common.sql import Connection, as_text, count, literal, plain, quote
 from dyetest.dbt.graph import Node
+from dyetest.harness.changes.fields import closed
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Config
 from dyetest.harness.model.loads import Load
@@ -76,7 +77,8 @@ class Feed:
         rows = {}
         for name, roles in self.inputs.items():
             if arrived := self._arrived(roles, cut, held, frozenset()):
-                rows[name] = f"select {self._as_it_was(roles, cut)} from {roles.table.source} where {arrived}"
+                select = f"select {self._as_it_was(roles, cut)} from {roles.table.source} where {arrived}"
+                rows[name] = closed(self.db, roles.table, select)
         column = f"{self.lead.name}.{self.arrival.made_up_from or self.arrival.column.name}"
         column += f", with that as their {self.arrival.column.name}" * bool(self.arrival.made_up_from)
         if not self.arrival.is_time:
@@ -88,7 +90,8 @@ class Feed:
     @cached_property
     def whole(self) -> Load:
         names = self.before(self.at_share(0)).rows if self.arrival else [self.lead.name]
-        rows = {name: f"select * from {self.inputs[name].table.source}" for name in names}
+        tables = {name: self.inputs[name].table for name in names}
+        rows = {name: closed(self.db, table, f"select * from {table.source}") for name, table in tables.items()}
         if not (self.arrival and self.arrival.is_time):
             return Load(rows, "all rows")
         last = self.of_lead("max({0})")

@@ -1,6 +1,6 @@
 """Following a tested column back to the input column that it copies, so that existing tests tell us about inputs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import sqlglot
@@ -11,14 +11,17 @@ from sqlglot.optimizer.scope import Scope, build_scope
 
 from dyetest.common.sql import find_column
 from dyetest.dbt.graph import Node, Rule
-from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.changes.fields import name_of
+from dyetest.harness.model.baseline import Baseline, Table
 
 Origin = tuple[str, str]
 """An input's name and a column of it."""
 
 
 class Lineage:
-    def __init__(self, baseline: Baseline, longest_sql: int = 8_000) -> None:
+    def __init__(self, baseline: Baseline, longest_sql: int = 8_000, tables: Mapping[str, Table] | None = None) -> None:
+        """`tables` has the inputs with their fields."""
+        self._tables = tables or baseline.tables
         self._baseline, self._longest_sql = baseline, longest_sql
         self._inputs = {node: name for name, found in baseline.scope.inputs.items() for node in found.ids}
         self._by_relation = {node.relation.key: node for node in baseline.project.nodes.values() if node.relation}
@@ -64,16 +67,16 @@ class Lineage:
                 named = [p for p in sorted(test.parents) if f"'{project.nodes[p].name.split('.')[-1]}')" in model]
                 yield test, test.rule, test.rule.subject or (named or sorted(test.parents))[0]
 
-    def _origin(self, node_id: str, column: Any) -> Origin | None:
+    def _origin(self, node_id: str, column: Any, inside: str = "") -> Origin | None:
         column = str(column).strip('"')
         if node_id in self._inputs:
             name = self._inputs[node_id]
-            found = find_column(self._baseline.tables[name].columns, column)
+            found = find_column(self._tables[name].columns, column + inside)
             return (name, found) if found else None
         scope = self.scope(node_id)
         step = _copied_from(scope, column.lower()) if scope else None
         parent = self._by_relation.get((step[0].catalog, step[0].db, step[0].name)) if step else None
-        return self._origin(parent.id, step[1]) if step and parent and parent.id != node_id else None
+        return self._origin(parent.id, step[1], step[2] + inside) if step and parent and parent.id != node_id else None
 
     def scope(self, node_id: str) -> Scope | None:
         if node_id not in self._scopes:
@@ -100,15 +103,21 @@ def _column(rule: Rule) -> Any:
     return rule.arguments.get("column_name")
 
 
-def _copied_from(scope: Scope, name: str) -> tuple[exp.Table, str] | None:
+def _copied_from(scope: Scope, name: str, inside: str = "") -> tuple[exp.Table, str, str] | None:
+    """The table, its column, and the path within that."""
     if not isinstance(scope.expression, exp.Select):
         return None
     value = next((select.unalias() for select in scope.expression.selects if select.alias_or_name == name), None)
-    while isinstance(value, exp.Cast | exp.Paren):
+    while isinstance(value, exp.Cast | exp.Paren | exp.Dot | exp.JSONExtract | exp.JSONExtractScalar):
+        if isinstance(value, exp.Dot):
+            inside = f".{value.name}{inside}"
+        elif value.expression:
+            steps = (part.this for part in value.expression.expressions if not isinstance(part, exp.JSONPathRoot))
+            inside = name_of("", tuple(step if isinstance(step, int) else str(step) for step in steps)) + inside
         value = value.this
     if not isinstance(value, exp.Column):
         return None
     source = scope.sources.get(value.table)
     if isinstance(source, Scope):
-        return _copied_from(source, value.name)
-    return (source, value.name) if isinstance(source, exp.Table) else None
+        return _copied_from(source, value.name, inside)
+    return (source, value.name, inside) if isinstance(source, exp.Table) else None

@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass
 from statistics import median
 
+from dyetest.common.column_names import NamePattern
 from dyetest.common.sql import Connection, as_text, count, literal, plain, quote
 from dyetest.harness.planning.columns import Column
 
 _ENOUGH_ROWS = 5
-_LAST_CHANGE = re.compile(r"updat|modif|sync", re.I)
+_LAST_CHANGE = NamePattern(r"updat|modif|sync", re.I)
 _GRAINS = ("day", "week", "month", "year")
 
 
@@ -51,7 +52,12 @@ def find_period(db: Connection, source: str, column: Column) -> Period | None:
         sizes[grain] = [size for (size,) in db.execute(query).fetchall()]
     # Monthly values are also daily ones. The coarsest grain that tells them all apart is the true one.
     exact = [grain for grain in _GRAINS if len(sizes[grain]) == times]
-    if exact and times and (exact != ["day"] or column.is_unique or median(sizes["day"]) >= _ENOUGH_ROWS):
+    if (
+        exact
+        and times
+        and column.sorts_by_time
+        and (exact != ["day"] or column.is_unique or median(sizes["day"]) >= _ENOUGH_ROWS)
+    ):
         return _with_labels(db, source, Period(column, exact[-1], True, []))
     usable = [grain for grain in _GRAINS if len(sizes[grain]) >= 3]
     full = [grain for grain in usable if median(sizes[grain]) >= _ENOUGH_ROWS]

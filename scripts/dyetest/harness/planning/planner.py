@@ -1,18 +1,20 @@
 """Making the plan: which faults and benign changes a run tries, in order."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
-from dyetest.common.errors import ConfigError, unknown
-from dyetest.common.sql import Connection, plain
+from dyetest.common.errors import ConfigError, listed, unknown
+from dyetest.common.sql import Connection, find_column, plain
 from dyetest.harness.changes.corrupt import corrupt
+from dyetest.harness.changes.fields import fields_of
 from dyetest.harness.changes.plan import Plan
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Fault
 from dyetest.harness.model.disclosure import may_name
-from dyetest.harness.model.kinds import BENIGN_CHANGES
+from dyetest.harness.model.kinds import BENIGN_CHANGES, KEYS, LOST, OUTAGE, REPEATED
 from dyetest.harness.model.novelty import Outline, find_novelty
 from dyetest.harness.model.plans import Request
 from dyetest.harness.model.results import LeftOut
@@ -20,10 +22,10 @@ from dyetest.harness.planning.benign import BenignChanges
 from dyetest.harness.planning.budget import Sweep
 from dyetest.harness.planning.feeds import find_feeds, note_newest_rows
 from dyetest.harness.planning.ownership import find_owners, with_links
-from dyetest.harness.planning.priorities import Use
 from dyetest.harness.planning.probes import probes
-from dyetest.harness.planning.roles import Roles, infer_roles
+from dyetest.harness.planning.roles import FEW_ROWS, Roles, infer_roles
 from dyetest.harness.planning.row_choices import strikes_newest
+from dyetest.harness.planning.shards import shards_of
 from dyetest.harness.planning.unnamed_rows import without_values
 
 _LEAST_BENIGN = 15
@@ -77,6 +79,8 @@ def make_plan(db: Connection, baseline: Baseline, request: Request) -> Plan:
         taken |= {fault.name for fault in plan.faults}
         extra = probes(baseline, _sweep(db, baseline, inputs, request), novelty, taken)
         plan.faults += [_linked(baseline, inputs, request, fault) for fault in extra]
+    if request.sweep:
+        _note_untried(baseline, inputs, plan)
     touched = list(dict.fromkeys(baseline.scope.aliases[fault.input] for fault in plan.faults))
     budget = max(_LEAST_BENIGN, len(plan.faults) // _FAULTS_PER_BENIGN)
     changes = BenignChanges(db, baseline, inputs, request.seed).changes(list(inputs) if request.tests_only else touched)
@@ -84,8 +88,37 @@ def make_plan(db: Connection, baseline: Baseline, request: Request) -> Plan:
     return plan
 
 
+def _note_untried(baseline: Baseline, inputs: dict[str, Roles], plan: Plan) -> None:
+    for name, roles in inputs.items():
+        if name not in baseline.scope.bystanders:
+            reasons = {f"{name}.{column}": reason for column, reason in roles.untried.items()}
+            plan.left_out += [LeftOut(name=place, what="fields of", reason=why) for place, why in reasons.items()]
+    if small := [name for name, roles in inputs.items() if roles.rows > 0 and not roles.has_a_volume and roles.is_fact]:
+        reason = f"with under {FEW_ROWS} rows, no test could tell that some are missing"
+        plan.left_out.append(LeftOut(name=listed(small), what="the volume of", reason=reason))
+
+
 def _linked(baseline: Baseline, inputs: dict[str, Roles], request: Request, fault: Fault) -> Fault:
-    return with_links(fault, inputs, baseline.scope.aliases, bool(request.select) or request.tests_only)
+    name = baseline.scope.aliases[fault.input]
+    linked = with_links(fault, inputs, baseline.scope.aliases, bool(request.select) or request.tests_only)
+    return linked.closed_by(_fix_for(linked, inputs[name], shards_of(baseline)))
+
+
+def _fix_for(fault: Fault, roles: Roles, shards: Mapping[str, list[str]]) -> str:
+    """The same for faults that one test, or one kind of test in one place, would catch."""
+    own, column = shards[roles.name][0], find_column(roles.table.columns, fault.column or "")
+    # All of a document is missing where its fields are.
+    column = next((name for name, one in fields_of(roles.table).items() if one.container == column), column)
+    is_key = column is not None and roles.key == [column]
+    if column in roles.references and fault.gap != REPEATED:
+        return f"references to {shards[roles.references[column][0]][0]}"
+    if roles.is_referred_to and ((is_key and fault.gap == KEYS) or (fault.gap in (LOST, OUTAGE) and not roles.is_fact)):
+        return f"references to {own}"
+    if is_key or fault.gap == REPEATED:
+        return f"key of {own}"
+    if column in roles.money:
+        return f"money in {own}"
+    return f"{(column or fault.column or (LOST if fault.gap == OUTAGE else fault.gap).title).lower()} in {own}"
 
 
 def _add_if_it_applies(
@@ -160,12 +193,7 @@ def _take_out_values(db: Connection, baseline: Baseline, inputs: dict[str, Roles
 
 
 def _sweep(db: Connection, baseline: Baseline, inputs: dict[str, Roles], request: Request) -> Sweep:
-    uses = {}
-    for name, found in baseline.scope.inputs.items():
-        models = [node.id for node in baseline.below(set(found.ids)) if node.kind == "model"]
-        served = baseline.scope.served & baseline.contents.keys() & {*models, *found.ids}
-        columns = frozenset(column.lower() for model in served for column in baseline.contents[model].columns)
-        sql = " ".join(baseline.run_of(model).sql for model in models).lower()
-        uses[name] = Use(sql, columns, baseline.rows_of(name))
-    uses = {name: use for name, use in uses.items() if name not in baseline.scope.bystanders}
-    return Sweep(db, inputs, uses, request.seed, partial(may_name, baseline))
+    bystanders = baseline.scope.bystanders
+    shards = {name: [one for one in own if one not in bystanders] for name, own in shards_of(baseline).items()}
+    shards = {name: own for name, own in shards.items() if name in own}
+    return Sweep(db, inputs, shards, request.seed, partial(may_name, baseline))

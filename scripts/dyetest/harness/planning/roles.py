@@ -1,24 +1,28 @@
 """What each input's columns mean: from hints first, then from the existing tests, then from the data."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import combinations, islice
 from typing import Any
 
-from dyetest.common.column_names import MONEY, NOT_A_MEASURE, NOT_AN_ARRIVAL, RATE, TOUCHED
+from dyetest.common.column_names import MONEY, NOT_A_MEASURE, NOT_AN_ARRIVAL, RATE, TOUCHED, NamePattern, last_part
 from dyetest.common.errors import ConfigError, unknown
 from dyetest.common.sql import Connection, as_text, count, find_column, plain, quote
 from dyetest.harness.model.baseline import Baseline, Table
 from dyetest.harness.model.config import Config, Hints
 from dyetest.harness.planning.columns import Column, is_key, profile_columns
 from dyetest.harness.planning.lineage import Lineage, Origin
+from dyetest.harness.planning.paths import with_read_fields
 from dyetest.harness.planning.periods import Period, find_period
+from dyetest.harness.planning.uses import Use, use_of
 
+FEW_ROWS = 20
 _MAX_CATEGORIES = 50
-_CATEGORY_NAME = re.compile(r"status|state|type|kind|category|class|level|flag|priority|^is_", re.I)
-_QUANTITY = re.compile(r"(^|_)(count|qty|quantity)(_|$)", re.I)
-_PERSON_NAME = re.compile(r"(first|last|middle|sur|given|family)[_ ]?name", re.I)
-_PART_OF_A_DATE = re.compile(r"^(exp|birth|start|end|fiscal)[a-z]*(year|month)$|^day_of_", re.I)
+_CATEGORY_NAME = NamePattern(r"status|state|type|kind|category|class|level|flag|priority|^is_", re.I)
+_QUANTITY = NamePattern(r"(^|_)(count|qty|quantity)(_|$)", re.I)
+_PERSON_NAME = NamePattern(r"(first|last|middle|sur|given|family)[_ ]?name", re.I)
+_PART_OF_A_DATE = NamePattern(r"^(exp|birth|start|end|fiscal)[a-z]*(year|month)$|^day_of_", re.I)
 _LIST_OF_THINGS = re.compile(
     r"(customer|client|user|account|member|person|people|employee|supplier|vendor|product|store|shop|location)s?$", re.I
 )
@@ -48,8 +52,12 @@ class Roles:
     skip_benign: list[str] = field(default_factory=list)
     skip_columns: list[str] = field(default_factory=list)
     tested_unique: set[str] = field(default_factory=set)
+    use: Use = field(default_factory=Use)
+    untried: dict[str, str] = field(default_factory=dict)
+    """The columns with values inside that get no faults, and why."""
     owner: Owner | None = None
     has_hinted_period: bool = False
+    is_referred_to: bool = False
     newest_rows: str | None = None
     """If it has no period and leads an incremental model, the condition for its newest load."""
 
@@ -58,8 +66,13 @@ class Roles:
         """The measures that are amounts of money, the largest first. A rate or a share has no currency."""
         named = [self.columns[name] for name in self.measures if MONEY.search(name) and not RATE.search(name)]
         named = [column for column in named if not _QUANTITY.search(column.name)]
-        amounts = [column for column in named if column.is_number and float(column.high or 0) > 1]
+        amounts = [column for column in named if column.is_figure and float(column.high or 0) > 1]
         return [column.name for column in sorted(amounts, key=lambda column: -float(column.high or 0))]
+
+    @property
+    def has_a_volume(self) -> bool:
+        """No test can tell that rows are missing from a handful."""
+        return (self.use.rows or self.rows) >= FEW_ROWS
 
     @property
     def is_a_calendar(self) -> bool:
@@ -126,12 +139,16 @@ class Roles:
 
 
 def infer_roles(db: Connection, baseline: Baseline, config: Config) -> dict[str, Roles]:
-    lineage = Lineage(baseline)
     hinted = {baseline.scope.aliases[name]: hints for name, hints in config.inputs.items()}
-    tested_keys, listed = list(lineage.keys()), lineage.listed()
     inputs = {}
     for name in baseline.scope.inputs:
-        roles = inputs[name] = Roles(name, baseline.tables[name], *profile_columns(db, baseline.tables[name]))
+        use = use_of(baseline, name)
+        table, untried = with_read_fields(db, baseline.tables[name], use, _columns_in(name, hinted))
+        inputs[name] = Roles(name, table, *profile_columns(db, table), use=use, untried=untried)
+    tables = {name: roles.table for name, roles in inputs.items()}
+    lineage = Lineage(baseline, tables=tables)
+    tested_keys, listed = list(lineage.keys()), lineage.listed()
+    for name, roles in inputs.items():
         hints = hinted.get(name, Hints())
         tested = [columns for owner, columns in tested_keys if owner == name]
         roles.has_hinted_period = bool(hints.period)
@@ -151,12 +168,23 @@ def infer_roles(db: Connection, baseline: Baseline, config: Config) -> dict[str,
     for name, roles in inputs.items():
         hints = hinted.get(name, Hints())
         if hints.references is not None:
-            roles.references = hinted_references(baseline, name, hints.references)
+            roles.references = hinted_references(baseline, tables, name, hints.references)
         else:
             known = {column: parent for (owner, column), parent in tested_references.items() if owner == name}
             roles.references = _references_by_name(db, roles, topmost) | known
+        for parent, _ in roles.references.values():
+            inputs[parent].is_referred_to = True
         _sort_the_rest(roles, hints, {column for owner, column in listed if owner == name})
     return inputs
+
+
+def _columns_in(name: str, hinted: dict[str, Hints]) -> list[str]:
+    """All of an input's that any hint names."""
+    own = hinted.get(name, Hints())
+    lists = own.key, own.categories, own.measures, own.skip_columns, own.references, [own.period, own.entity]
+    targets = (target for hints in hinted.values() for target in (hints.references or {}).values())
+    keys = [target.removeprefix(f"{name}.") for target in targets if target.startswith(f"{name}.")]
+    return [column for names in [*lists, keys] for column in names or [] if column]
 
 
 def _spelt(roles: Roles, role: str, names: list[str]) -> list[str]:
@@ -185,7 +213,13 @@ def _period(db: Connection, roles: Roles, hints: Hints, loaded_at: str) -> Perio
     times = [c for c in roles.columns.values() if c.is_time and c.distinct >= 2 and c.filled >= 0.8 * roles.rows]
     times = [c for c in times if c.name.lower() in loaded_at or not NOT_AN_ARRIVAL.search(c.name)]
     times.sort(
-        key=lambda c: (c.name.lower() not in loaded_at, c.time_format == "%Y", bool(TOUCHED.search(c.name)), -c.filled)
+        key=lambda c: (
+            c.name.lower() not in loaded_at,
+            not roles.use.names(c.name),
+            c.time_format == "%Y",
+            bool(TOUCHED.search(c.name)),
+            -c.filled,
+        )
     )
     return next(filter(None, (find_period(db, roles.table.source, column) for column in times)), None)
 
@@ -199,7 +233,8 @@ def _key(db: Connection, roles: Roles, tested: list[list[str]]) -> list[str]:
         for c in full
         if not c.is_time and (c.is_named_like_a_key or c.family == "text" or (c is full[0] and c.family == "integer"))
     ]
-    labels.sort(key=lambda c: (c.name.lower() != "id", not c.is_named_like_a_key and c is not full[0]))
+    labels = [c for c in labels if not c.number_form or c.is_whole]
+    labels.sort(key=lambda c: (last_part(c.name).lower() != "id", not c.is_named_like_a_key and c is not full[0]))
     period = [roles.period.column] if roles.period else []
     guesses = [[c] for c in labels if c.is_unique and (c.is_named_like_a_key or c is full[0])]
     guesses += [[c] for c in period if c.is_unique]
@@ -216,7 +251,9 @@ def _key(db: Connection, roles: Roles, tested: list[list[str]]) -> list[str]:
     return []
 
 
-def hinted_references(baseline: Baseline, name: str, hints: dict[str, str]) -> dict[str, Origin]:
+def hinted_references(
+    baseline: Baseline, tables: Mapping[str, Table], name: str, hints: dict[str, str]
+) -> dict[str, Origin]:
     references = {}
     for column, target in hints.items():
         owners = [alias for alias in baseline.scope.aliases if target.startswith(f"{alias}.")]
@@ -226,19 +263,19 @@ def hinted_references(baseline: Baseline, name: str, hints: dict[str, str]) -> d
         alias = max(owners, key=len)
         parent, key = baseline.scope.aliases[alias], target[len(alias) + 1 :]
         if parent in baseline.scope.inputs:
-            found = find_column(baseline.tables[parent].columns, key)
+            found = find_column(tables[parent].columns, key)
             if not found:
-                raise ConfigError(
-                    f"The hint `references` of {name}: {unknown('column', key, baseline.tables[parent].columns)}"
-                )
-            references[_spelt_in(name, baseline.tables[name], "references", [column])[0]] = (parent, found)
+                raise ConfigError(f"The hint `references` of {name}: {unknown('column', key, tables[parent].columns)}")
+            references[_spelt_in(name, tables[name], "references", [column])[0]] = (parent, found)
     return references
 
 
 def _references_by_name(db: Connection, roles: Roles, inputs: dict[str, Roles]) -> dict[str, Origin]:
     """A name that points at another input's key, borne out by the values."""
     references = {}
-    for column in (c for c in roles.columns.values() if c.filled and not c.is_time and c.name.lower() != "id"):
+    for column in (
+        c for c in roles.columns.values() if c.filled and not c.is_time and last_part(c.name).lower() != "id"
+    ):
         keyed = (parent for parent in inputs.values() if parent is not roles and len(parent.key) == 1)
         parents = [parent for parent in keyed if points_at(column.name, parent.name, parent.key[0])]
         for parent in sorted(parents, key=lambda parent: len(parent.name)):
@@ -253,14 +290,23 @@ def _references_by_name(db: Connection, roles: Roles, inputs: dict[str, Roles]) 
 
 
 def points_at(column: str, parent: str, key: str) -> bool:
+    key = last_part(key)
     is_telling = key.lower() not in ("id", "key", "code", "name")
     return (is_telling and column.lower().endswith(key.lower())) or is_named_after(column, parent)
 
 
 def is_named_after(column: str, parent: str) -> bool:
-    stem = re.sub(r"[_ ]?(id|key|code)$", "", column.lower())
+    stem = re.sub(r"[_ ]?(id|key|code)$", "", last_part(column).lower())
     table = parent.split(".")[-1].lower()
     return len(stem) > 2 and bool(re.search(rf"(^|_){re.escape(stem.removesuffix('y'))}(y|ies|e?s)?(_data)?$", table))
+
+
+def _is_used_as_a_number(roles: Roles, column: Column) -> bool:
+    """Of a text column."""
+    if column.number_form is None or _CATEGORY_NAME.search(column.name) or column.is_named_like_a_key:
+        return False
+    is_named_so = MONEY.search(column.name) or _QUANTITY.search(column.name)
+    return bool(is_named_so or not column.is_whole or roles.use.casts_to_a_number(column.name))
 
 
 def _sort_the_rest(roles: Roles, hints: Hints, listed: set[str]) -> None:
@@ -268,6 +314,7 @@ def _sort_the_rest(roles: Roles, hints: Hints, listed: set[str]) -> None:
     taken |= {*roles.skip_columns}
     free = [c for c in roles.columns.values() if c.name not in taken and c.filled and not c.is_time]
     measures = _spelt(roles, "measures", hints.measures or [])
+    as_text_numbers = [column.name for column in free if _is_used_as_a_number(roles, column)]
 
     def is_category(column: Column) -> bool:
         repeats = column.distinct <= min(_MAX_CATEGORIES, max(1, column.filled / 3))
@@ -277,9 +324,10 @@ def _sort_the_rest(roles: Roles, hints: Hints, listed: set[str]) -> None:
             fits and not column.name.lower().endswith("id") and not _PERSON_NAME.search(column.name)
         )
 
-    found = [column.name for column in free if column.name not in measures and is_category(column)]
+    found = [column.name for column in free if column.name not in measures + as_text_numbers and is_category(column)]
     roles.categories = found if hints.categories is None else _spelt(roles, "categories", hints.categories)
-    numbers = [c for c in free if c.is_number and c.distinct > 1 and c.name not in roles.categories]
+    numbers = [c for c in free if c.is_number or c.name in as_text_numbers]
+    numbers = [c for c in numbers if c.distinct > 1 and c.name not in roles.categories]
     numbers = [c for c in numbers if not c.is_epoch and not _PART_OF_A_DATE.search(c.name)]
     found = [c.name for c in numbers if not c.is_named_like_a_key and not NOT_A_MEASURE.search(c.name)]
     roles.measures = found if hints.measures is None else measures

@@ -6,7 +6,9 @@ from functools import partial
 from random import Random
 from typing import Literal
 
+from dyetest.common.column_names import NamePattern
 from dyetest.common.sql import Connection, as_text, literal, plain
+from dyetest.harness.changes.fields import fields_of
 from dyetest.harness.changes.rows import by_name
 from dyetest.harness.model.config import Fault
 from dyetest.harness.planning.columns import Column
@@ -15,12 +17,12 @@ from dyetest.harness.planning.unnamed_rows import MayName, without_values
 
 _SHARES = {"few": 0.03, "many": 0.2, "half": 0.5}
 _AMOUNTS = {"one": "one row", "few": "a few rows", "many": "a fifth of the rows", "half": "half of the rows"}
-_PLACE = re.compile(
+_PLACE = NamePattern(
     r"store|shop|branch|site|location|region|country|territory|province|canton|district|city|market(?!ing)|warehouse"
     r"|plant|station|tenant|agency|provider",
     re.I,
 )
-_STATUS = re.compile(r"status|flag|^is_", re.I)
+_STATUS = NamePattern(r"status|flag|^is_", re.I)
 _MOST_PLACES = 300
 _MOST_GROUPS = 50
 
@@ -28,8 +30,8 @@ _MOST_GROUPS = 50
 @dataclass(frozen=True)
 class RowChoice:
     size: Literal["one", "few", "many", "half", "all"]
-    when: Literal["newest", "middle", "recent", "since"] | None = None
-    """`recent` is the newest days, and `since` is all from a middle period on."""
+    when: Literal["newest", "middle", "recent", "since", "older"] | None = None
+    """`recent` is the newest days, `since` is all from a middle period on, and `older` all but the newest."""
     in_group: bool = False
     draw: int = 1
     """A large budget tries the same choice again, on other rows."""
@@ -114,7 +116,7 @@ def strikes_newest(db: Connection, roles: Roles, fault: Fault) -> bool:
     for first in _labels(roles)[-span:][:1]:
         shown = _period_is(roles, first, "recent" if span > 1 else "newest")
         hidden = without_values(db, roles, shown, "the newest ", lambda *_: False)[0]
-        return (fault.where or "").startswith((shown, hidden))
+        return (fault.where or "").removeprefix("not (").startswith((shown, hidden))
     return False
 
 
@@ -125,6 +127,8 @@ def _labels(roles: Roles) -> list[str]:
 def _period_is(roles: Roles, label: str, when: str) -> str:
     timed = roles.timed
     assert timed and timed.period
+    if when == "older":
+        return f"not ({_period_is(roles, label, 'newest')})"
     is_single = when == "middle" or (when == "newest" and timed.period.is_exact)
     return roles.in_time(timed.period.holds(label, "=" if is_single else ">="))
 
@@ -135,6 +139,7 @@ def _period_in_words(roles: Roles, label: str, when: str) -> str:
     span = "period" if timed.period.is_exact else timed.period.grain
     middle = f"the {span} {label}"
     words = {"newest": f"the newest {span}", "recent": f"the newest {recent_days(roles)} days", "middle": middle}
+    words["older"] = f"all but the newest {span}"
     return words.get(when, f"{middle} and later") + (f" of {timed.name}" if timed is not roles else "")
 
 
@@ -162,7 +167,9 @@ def choose_rows(
         words.append("the last load")
     elif when:
         labels = _labels(roles)
-        labels = {"newest": labels[-1:], "recent": labels[-recent_days(roles) :][:1]}.get(when, labels[1:-1])
+        labels = {"newest": labels[-1:], "older": labels[-1:], "recent": labels[-recent_days(roles) :][:1]}.get(
+            when, labels[1:-1]
+        )
         if roles.period and len(labels) > 1 and bites != "true":
             affected = {label for (label,) in fetch(f"distinct {as_text(roles.period.expression)}")}
             labels = [label for label in labels if label in affected]
@@ -188,7 +195,7 @@ def choose_rows(
         return None
     if row_choice.size == "all":
         return without_values(db, roles, " and ".join(conditions), " in ".join(words) or "every row", may_name)
-    key = [plain(name) for name in roles.key or roles.columns]
+    key = [plain(name) for name in roles.key or roles.columns if roles.key or name not in fields_of(roles.table)]
     lot = f"left(md5(concat_ws('|', '{random.getrandbits(24):06x}', {', '.join(map(as_text, key))})), 12)"
     last, *values = fetch(", ".join([lot, *map(as_text, key)]), f"order by 1 limit 1 offset {wanted - 1}")[0]
     plain_key = roles.key and all(roles.columns[name].family in ("integer", "text", "date") for name in roles.key)

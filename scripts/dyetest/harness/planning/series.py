@@ -6,6 +6,7 @@ from datetime import datetime, time
 from functools import cached_property
 
 from dyetest.common.sql import find_column, literal, quote
+from dyetest.harness.changes.fields import closed
 from dyetest.harness.model.loads import Load, Series
 from dyetest.harness.planning.feeds import OLDER_SHARE, Cut, Feed
 from dyetest.harness.planning.updates import labels_of, updated
@@ -71,7 +72,12 @@ class Schedule:
             yield Series("null_keys", [nulls, replace(nulls, says=self._again.says)])
 
     def _with(self, rows: str | None, says: str) -> Load:
-        return replace(self._whole, rows={**self._whole.rows, **({self._lead.name: rows} if rows else {})}, says=says)
+        lead = self._lead
+        return replace(
+            self._whole,
+            rows={**self._whole.rows, **({lead.name: closed(self._feed.db, lead.table, rows)} if rows else {})},
+            says=says,
+        )
 
     @cached_property
     def _days(self) -> list[datetime]:

@@ -10,34 +10,37 @@ from dyetest.common.text import counted
 from dyetest.harness.model.results import Results, Score, TestAudit
 from dyetest.harness.reports.text import cosmetic_line, finding_title, miss_text, score_text, share_text
 
-_MOST_FINDINGS = 10
 _MOST_LINES = 8
 
 
-def show_findings(screen: Screen, results: Results) -> None:
+def show_findings(screen: Screen, results: Results, details: bool) -> None:
     suite, faults = next(iter(results.suites)), {fault.name: fault for fault in results.faults}
     if not results.findings:
         screen.heading(f"No misses (suite: {suite})")
         return
-    serious = [finding for finding in results.findings if not finding.is_cosmetic]
+    serious, most = [finding for finding in results.findings if not finding.is_cosmetic], 10 if details else 5
     screen.heading(f"What to fix first (suite: {suite})")
-    for number, finding in enumerate(serious[:_MOST_FINDINGS], 1):
+    for number, finding in enumerate(serious[:most], 1):
         worst, more = faults[finding.faults[0]], len(finding.faults) - 1
         damage = "not known" if finding.damage is None else f"{finding.damage:.2f}"
         others = f", {counted(more, 'more fault')} missed" * bool(more)
         screen.line(f"{number:>2}. {finding_title(finding)} (damage {damage}{others})", 0, "bold")
         screen.line(miss_text(worst), 4)
-        if worst.doubt:
+        if details and finding.also_in:
+            screen.line(f"The same fix is needed for {listed(finding.also_in)}.", 4)
+        if details and worst.doubt:
             screen.line(worst.doubt, 4)
         screen.line(f"see:   --only {shlex.quote(worst.name)}", 4, "dim")
-        screen.line(f"waive: {finding.waiver}", 4, "dim")
-    if rest := serious[_MOST_FINDINGS:]:
+        for waiver in finding.waiver.splitlines() if details else []:
+            screen.line(f"waive: {waiver}", 4, "dim")
+    if rest := serious[most:] if details else results.findings[len(serious[:most]) :]:
         screen.line(f"The report has {counted(len(rest), 'more finding')}.")
-    if cosmetic := cosmetic_line(results):
+    if details and (cosmetic := cosmetic_line(results)):
         screen.line(cosmetic)
     if serious:
-        screen.line("Add a finding's --only to this command to see its rows. `dyetest suggest` writes tests for them.")
-        screen.line("To live with one, put its line under `waivers:` in dyetest.yml, with your reason.")
+        screen.line("Next, `dyetest suggest` writes tests for these. Add a finding's --only to see its rows.")
+    if serious and details:
+        screen.line("To live with one, put its lines under `waivers:` in dyetest.yml, with your reason.")
 
 
 def show_thresholds(screen: Screen, results: Results) -> None:

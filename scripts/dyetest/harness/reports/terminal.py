@@ -27,11 +27,14 @@ _MOST_NOTES = 8
 _ORDER: list[Outcome] = ["caught", "warned", "missed", "unknown", "crashed", "inert", "not_injected", "timeout"]
 
 
-def show_results(results: Results, folder: Path, one_fault: bool) -> None:
+def show_results(results: Results, folder: Path, one_fault: bool, details: bool = False) -> None:
     screen = Screen()
     is_short = len(results.faults) <= _MOST_IN_A_LAG_TABLE
+    if not (is_short or one_fault or details):
+        _show_in_one_screen(screen, results, folder)
+        return
     if results.faults and not one_fault:
-        _show_suites(screen, results)
+        _show_suites(screen, results, _MOST_NOTES)
     if one_fault and results.faults:
         show_fault(screen, results.faults[0])
     elif one_fault and results.benign:
@@ -44,9 +47,9 @@ def show_results(results: Results, folder: Path, one_fault: bool) -> None:
         for suite in results.suites:
             _show_lag_table(screen, results, suite)
         if results.findings:
-            show_findings(screen, results)
+            show_findings(screen, results, details=True)
     else:
-        show_findings(screen, results)
+        show_findings(screen, results, details=True)
         show_thresholds(screen, results)
         show_audit(screen, results)
         show_scores(screen, results)
@@ -58,6 +61,20 @@ def show_results(results: Results, folder: Path, one_fault: bool) -> None:
     show_caveats(screen, results)
     screen.line("")
     _show_engines(screen, results)
+    show_ending(screen, results, folder)
+
+
+def _show_in_one_screen(screen: Screen, results: Results, folder: Path) -> None:
+    _show_suites(screen, results, 1)
+    names: dict[str, list[str]] = {}
+    for entry in results.left_out:
+        names.setdefault(entry.what, []).append(entry.name)
+    if untried := [f"{what} {listed(own, 2)}" for what, own in names.items()]:
+        screen.line(f"Not tried: {'; '.join(untried)}.", 2)
+    for line in [*results.spot_disagreements, *(line for line in waiver_lines(results) if "waived" not in line)]:
+        screen.line(line, 2)
+    show_findings(screen, results, details=False)
+    screen.line("--details also shows waivers to paste, each test's record, and why something was not tried.")
     show_ending(screen, results, folder)
 
 
@@ -112,7 +129,7 @@ def _show_lag_table(screen: Screen, results: Results, suite: str) -> None:
             screen.line(f"{fault.name}: {why[:200]}", 2)
 
 
-def _show_suites(screen: Screen, results: Results) -> None:
+def _show_suites(screen: Screen, results: Results, most_notes: int) -> None:
     screen.heading("Score")
     for name, suite in results.suites.items():
         screen.line(
@@ -123,9 +140,9 @@ def _show_suites(screen: Screen, results: Results) -> None:
         screen.line(
             ", ".join(f"{suite.outcomes[outcome]} {outcome}" for outcome in _ORDER if outcome in suite.outcomes), 4
         )
-        for line in doubt_lines(results, name)[:_MOST_NOTES]:
+        for line in doubt_lines(results, name)[:most_notes]:
             screen.line(line, 4)
-        for change in [change for change in results.benign if change.suites[name].fired][:_MOST_NOTES]:
+        for change in [change for change in results.benign if change.suites[name].fired][:most_notes]:
             screen.line(f"false alarm: {change.input}.{change.name} fired {listed(change.suites[name].fired)}", 4)
     for line in extent_lines(results):
         screen.line(line, 2)

@@ -90,6 +90,8 @@ def extent_lines(results: Results) -> list[str]:
         )
     if ungraded:
         lines.append(f"Not graded, though they reach a served model: {listed(one.name for one in ungraded)}.")
+    if results.coverage and results.coverage.without_faults and results.faults:
+        lines.append(f"No fault was tried in {listed(results.coverage.without_faults, 3)}.")
     if waived := sum(bool(fault.waived) for fault in results.faults):
         lines.append(f"{counted(waived, 'waived fault')} {'is' if waived == 1 else 'are'} not scored.")
     if results.nothing_selected:

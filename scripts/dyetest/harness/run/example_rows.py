@@ -58,7 +58,7 @@ class _Shown:
 
     def is_total(self, effect: Effect, shape: Shape | None) -> bool:
         """With one row lost, the difference of two totals is that row's value."""
-        if effect.measure != "sum":
+        if effect.measure not in ("sum", "mean"):
             return True
         is_mixed = self._mixes_columns and abs((effect.after or 0) - (effect.before or 0)) >= LONG_NUMBER
         is_amount = shape is not None and effect.column in shape.amounts and not is_mixed

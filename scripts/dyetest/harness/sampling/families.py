@@ -9,6 +9,7 @@ import duckdb
 from dyetest.common.column_names import IDENTIFIER
 from dyetest.common.sql import Columns, family, find_column
 from dyetest.databases.base import Database
+from dyetest.harness.changes.fields import container_of
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Config, Hints, Link
 from dyetest.harness.planning.lineage import Lineage
@@ -134,7 +135,7 @@ class Survey:
         tested = list(self._lineage.references())
         for child in self.inputs.values():
             if child.hints.references is not None:
-                hinted = hinted_references(self._baseline, child.name, child.hints.references)
+                hinted = hinted_references(self._baseline, self._baseline.tables, child.name, self._of_columns(child))
                 yield from (Link(child.name, column, *end) for column, end in hinted.items() if end[0] in self.inputs)
                 continue
             for parent in self.inputs.values():
@@ -147,6 +148,17 @@ class Survey:
                     )
                     if is_tested or is_named:
                         yield Link(child.name, column, parent.name, parent.key)
+
+    def _of_columns(self, child: Member) -> dict[str, str]:
+        """Its hinted references. A sample is drawn by whole columns, so those from or to a field are passed over."""
+        tables, aliases = self._baseline.tables, self._baseline.scope.aliases
+
+        def is_a_field(place: str) -> bool:
+            owners = (alias for alias in aliases if place.startswith(f"{alias}.") and aliases[alias] in tables)
+            return any(container_of(tables[aliases[alias]], place[len(alias) + 1 :]) for alias in owners)
+
+        hints = (child.hints.references or {}).items()
+        return {column: to for column, to in hints if not (is_a_field(f"{child.name}.{column}") or is_a_field(to))}
 
     def _holds(self, link: Link) -> bool:
         db, child, parent = self._db, self.inputs[link.child], self.inputs[link.parent]

@@ -3,13 +3,16 @@
 from dyetest.dbt.graph import Node
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.results import JUDGED, Coverage, FaultResult, Graded, Ungraded
+from dyetest.harness.planning.shards import shards_of
 
 
 def find_coverage(baseline: Baseline, faults: list[FaultResult]) -> Coverage:
     """An input is graded once a fault in it has a verdict, and so is all that was built downstream of it."""
     project, scope = baseline.project, baseline.scope
     inputs = _project_inputs(baseline)
-    graded = {scope.aliases[fault.input] for fault in faults if fault.outcome in JUDGED}
+    shards = shards_of(baseline)
+    graded = {name for fault in faults if fault.outcome in JUDGED for name in shards[scope.aliases[fault.input]]}
+    obstacles = {name: _obstacle(baseline, name, nodes) for name, nodes in inputs.items() if name not in graded}
     roots = {node_id for name in graded for node_id in scope.inputs[name].ids}
     reached = (roots | project.below(roots)) & scope.nodes
     models = project.of_kind("model")
@@ -22,7 +25,10 @@ def find_coverage(baseline: Baseline, faults: list[FaultResult]) -> Coverage:
         ungraded=[
             Ungraded(name=name, reason=reason, selector="source:" * (nodes[0].kind == "source") + nodes[0].name)
             for name, nodes in inputs.items()
-            if name not in graded and (reason := _obstacle(baseline, name, nodes))
+            if (reason := obstacles.get(name))
+        ],
+        without_faults=[
+            name for name, why in obstacles.items() if not why and name in scope.inputs.keys() - scope.bystanders
         ],
     )
 

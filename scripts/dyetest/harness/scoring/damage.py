@@ -3,7 +3,6 @@
 from collections.abc import Set
 from math import log10
 
-from dyetest.common.column_names import RATE
 from dyetest.common.errors import ConfigError, unknown
 from dyetest.common.text import counted
 from dyetest.harness.model.baseline import Baseline
@@ -33,19 +32,30 @@ _WEIGHTS: dict[Role, float] = {
 _LEAST_WEIGHT_OF_NULLS = 0.2
 MOST_IMPACTS = 40
 _WORTH_A_HEADLINE = 0.7
+_KNOWN_FIGURES = {"sum": 1, "rows": 0.25, "mean": 0.1}
+"""How well a reader knows each. The average of a running total, for one, is in no report."""
+_ABOUT_AS_MUCH, _MOST_CHANGE = 2, 20
 
 
 def impact_of(baseline: Baseline, trial: Trial) -> list[Impact]:
-    """Worst first. Of figures that are about as wrong, the largest total leads, as a reader knows it best."""
+    """Worst first, but for the headline: of the figures that a reader knows, the one that moved most for its weight."""
     impact = sorted(((_impact(baseline, effect), effect) for effect in trial.effects), key=lambda pair: -pair[0].damage)
-    totals = [
-        pair
-        for pair in impact
-        if pair[0].measure == "sum" and pair[0].damage >= _WORTH_A_HEADLINE * impact[0][0].damage
+    known = [
+        (one, effect)
+        for one, effect in impact
+        if effect.measure in _KNOWN_FIGURES and one.damage >= _WORTH_A_HEADLINE * impact[0][0].damage > 0
     ]
-    if totals and (counts := [pair for pair in impact if pair[0].measure == "rows"]):
-        totals = [pair for pair in totals if not RATE.search(pair[0].column or "")] or counts[:1]
-    headline = max(totals, key=lambda pair: (pair[1].role == "measure", pair[1].rank), default=None)
+
+    def appeal(pair: tuple[Impact, Effect]) -> float:
+        effect = pair[1]
+        moved = 1 if effect.change is None else abs(effect.change)
+        return _weight(baseline, effect) * _KNOWN_FIGURES[effect.measure] * min(moved, _MOST_CHANGE)
+
+    # Of figures that moved about as much, the largest total is the best known.
+    alike = [pair for pair in known if appeal(pair) >= max(map(appeal, known)) / _ABOUT_AS_MUCH]
+    headline = max(
+        alike, key=lambda pair: (pair[1].measure == "sum", pair[1].role == "measure", pair[1].rank), default=None
+    )
     return [one for one, _ in sorted(impact, key=lambda pair: pair is not headline)][:MOST_IMPACTS]
 
 
@@ -62,31 +72,21 @@ def likelihood_of(baseline: Baseline, fault: Fault) -> float:
     return round(KINDS[fault.kind].frequency * (2 + size) / 3, 3)
 
 
-def effect_of(baseline: Baseline, trial: Trial, impact: list[Impact]) -> str:
+def effect_of(trial: Trial, impact: list[Impact]) -> str:
     """The worst of it as a sentence, without the full stop."""
-    for worst in impact[:1]:
-        model = next(one.model for one in trial.effects if baseline.project.nodes[one.model].name == worst.model)
-        rows = trial.row_counts.get(model)
-        before = next((one.before for one in trial.effects if (one.model, one.measure) == (model, "rows")), rows)
-        return effect_in_words(worst, before, rows) + " in the sample" * trial.is_sampled
-    return ""
+    return "".join(effect_in_words(worst) + " in the sample" * trial.is_sampled for worst in impact[:1])
 
 
-def effect_in_words(impact: Impact, rows_before: float | None, rows_after: int | None) -> str:
+def effect_in_words(impact: Impact) -> str:
     place, is_hidden = f"{impact.column} in {impact.model}", impact.before is None
     if impact.measure == "rows" and impact.after is None and impact.change == -1 and not is_hidden:
         return f"{impact.model} could not be read"
-    if (
-        impact.measure == "sum"
-        and RATE.search(place.split()[0])
-        and impact.before
-        and impact.after
-        and rows_before
-        and rows_after
-    ):
-        return f"The average {place} went from {_figures(impact.before / rows_before, impact.after / rows_after)}"
-    if impact.measure in ("rows", "sum"):
-        subject = f"Total {place}" if impact.measure == "sum" else f"The number of rows in {impact.model}"
+    subjects = {
+        "sum": f"Total {place}",
+        "mean": f"The average {place}",
+        "rows": f"The number of rows in {impact.model}",
+    }
+    if subject := subjects.get(impact.measure):
         if not is_hidden:
             return f"{subject} went from {_figures(impact.before, impact.after)}"
         return f"{subject} {'changed' if not impact.change else 'rose' if impact.change > 0 else 'fell'}" + (
@@ -115,14 +115,15 @@ def check_importance(baseline: Baseline) -> None:
             raise ConfigError("`importance`: " + unknown("served model or column", name, known))
 
 
-def _impact(baseline: Baseline, effect: Effect) -> Impact:
-    model = baseline.project.nodes[effect.model].name
-    weight = _WEIGHTS[effect.role]
+def _weight(baseline: Baseline, effect: Effect) -> float:
+    model, weight = baseline.project.nodes[effect.model].name.lower(), _WEIGHTS[effect.role]
     if effect.measure == "nulls" and effect.role != "surrogate":
         weight = max(weight, _LEAST_WEIGHT_OF_NULLS)
-    weight = baseline.importance.get(f"{model}.{effect.column}".lower(), weight) * baseline.importance.get(
-        model.lower(), 1
-    )
+    return baseline.importance.get(f"{model}.{effect.column}".lower(), weight) * baseline.importance.get(model, 1)
+
+
+def _impact(baseline: Baseline, effect: Effect) -> Impact:
+    model, weight = baseline.project.nodes[effect.model].name, _weight(baseline, effect)
     before, after = _plain(effect.before), _plain(effect.after)
     damage = min(weight * effect.error / (effect.error + _HALF_AT), 1)
     change = None if effect.change is None else float(f"{effect.change:.4g}")

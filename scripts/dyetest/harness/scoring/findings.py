@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
+from math import prod
 from typing import TypeVar
 
 from dyetest.harness.model.kinds import KINDS, REPEATED
@@ -21,6 +22,7 @@ from dyetest.harness.scoring.waivers import waiver_to_paste
 
 Key = TypeVar("Key")
 FIRST_FINDINGS = 10
+_MOST_RANKED = 50
 _UNMEASURED = 0.5
 """Where a fault ranks whose damage is not known."""
 
@@ -87,39 +89,59 @@ def gap_of(fault: FaultResult) -> str:
 
 
 def find_gaps(faults: list[FaultResult], suite: str | None = None) -> list[Finding]:
-    """One finding for each column that nothing guards, and for each way in which an input's rows go wrong unseen."""
-
-    def urgency(fault: FaultResult) -> tuple[object, ...]:
-        damage = _UNMEASURED if fault.damage is None else fault.damage
-        return damage >= COSMETIC, round(damage * fault.likelihood, 3), fault.furthest_lag or 0, fault.rows
-
-    def gap(fault: FaultResult) -> tuple[object, ...]:
-        own = gap_of(fault)
-        return (
-            (fault.input, own) if fault.column is None or own == REPEATED.title else (fault.input, fault.column.lower())
-        )
-
+    """One finding for each fix, in an order in which the first ones differ."""
     misses = (f for f in faults if (f.suites[suite] if suite else f).outcome == "missed" and not f.waived)
-    findings = []
-    for group in _grouped(sorted(misses, key=urgency, reverse=True), gap).values():
-        worst, own = group[0], gap_of(group[0])
-        column = None if own == REPEATED.title else worst.column
-        findings.append(
-            Finding(
-                input=worst.input,
-                column=column,
-                gap=own,
-                dimension=KINDS[worst.kind].gap.dimension,
-                served=worst.served == "changed",
-                furthest=worst.furthest,
-                furthest_lag=worst.furthest_lag,
-                faults=[fault.name for fault in group],
-                damage=worst.damage,
-                is_cosmetic=worst.damage is not None and worst.damage < COSMETIC,
-                waiver=waiver_to_paste(worst.input, column, {fault.kind for fault in group}),
-            )
-        )
+    groups = list(_grouped(sorted(misses, key=_urgency, reverse=True), _fix_of).values())
+    told: Counter[object] = Counter()
+
+    def standing(group: list[FaultResult]) -> tuple[bool, float]:
+        is_serious, harm, *_ = _urgency(group[0])
+        return is_serious, harm * prod(share ** told[trait] for trait, share in _traits(group[0]).items())
+
+    findings: list[Finding] = []
+    while groups:
+        best = max(range(len(groups)), key=lambda at: standing(groups[at])) if len(findings) < _MOST_RANKED else 0
+        told.update(_traits(groups[best][0]).keys())
+        findings.append(_finding(groups.pop(best)))
     return findings
+
+
+def _urgency(fault: FaultResult) -> tuple[bool, float, int, int]:
+    damage = _UNMEASURED if fault.damage is None else fault.damage
+    return damage >= COSMETIC, round(damage * fault.likelihood, 3), fault.furthest_lag or 0, fault.rows
+
+
+def _traits(fault: FaultResult) -> dict[object, float]:
+    """For each earlier finding that shares one, a finding keeps this much of its rank."""
+    figure = [(one.model, one.column) for one in fault.impact[:1]]
+    return {("input", fault.input): 0.75, ("gap", gap_of(fault)): 0.9, ("figure", *figure): 0.9}
+
+
+def _fix_of(fault: FaultResult) -> object:
+    """Older results did not record it."""
+    return fault.fix or (fault.input, (_column_of(fault) or gap_of(fault)).lower())
+
+
+def _column_of(fault: FaultResult) -> str | None:
+    return None if gap_of(fault) == REPEATED.title else fault.column
+
+
+def _finding(group: list[FaultResult]) -> Finding:
+    worst, places = group[0], _grouped(group, lambda fault: (fault.input, _column_of(fault)))
+    return Finding(
+        input=worst.input,
+        column=_column_of(worst),
+        also_in=[".".join(filter(None, place)) for place in list(places)[1:]],
+        gap=gap_of(worst),
+        dimension=KINDS[worst.kind].gap.dimension,
+        served=worst.served == "changed",
+        furthest=worst.furthest,
+        furthest_lag=worst.furthest_lag,
+        faults=[fault.name for fault in group],
+        damage=worst.damage,
+        is_cosmetic=worst.damage is not None and worst.damage < COSMETIC,
+        waiver="\n".join(waiver_to_paste(*place, {fault.kind for fault in own}) for place, own in places.items()),
+    )
 
 
 def find_thresholds(faults: list[FaultResult]) -> list[Threshold]:

@@ -49,6 +49,7 @@ def _grade_fault(change: Injection, baseline: Baseline, trial: Trial) -> FaultRe
         build=trial.build,
         column=fault.column,
         gap=fault.gap.title,
+        fix=fault.fix,
         dimension=KINDS[fault.kind].gap.dimension,
         story=fault.story(),
         furthest=furthest and _name(baseline, furthest),
@@ -82,7 +83,7 @@ def _grade_fault(change: Injection, baseline: Baseline, trial: Trial) -> FaultRe
         damage_of(result.impact, trial, served, is_unseen),
         likelihood_of(baseline, fault),
     )
-    result.effect = effect_of(baseline, trial, result.impact)
+    result.effect = effect_of(trial, result.impact)
     result.waived = waiver_of(baseline, result)
     return result
 

@@ -134,10 +134,7 @@ class _Comparison:
         yield harm(missed[0]), NewRisk(kind=kind, name=name, says=says, faults=[f.name for f in missed], file=file)
 
     def _told(self, fault: FaultResult, figure: Impact | None) -> str:
-        effect = "The damage could not be measured"
-        if figure:
-            rows = next((model.rows for model in self._new.models if model.name == figure.model), None)
-            effect = effect_in_words(figure, rows, fault.row_counts.get(figure.model))
+        effect = effect_in_words(figure) if figure else "The damage could not be measured"
         return f"{fault.story}. {effect}, and no test noticed."
 
     def _faults_in(self, name: str) -> list[FaultResult]:

@@ -7,6 +7,7 @@ from datetime import date
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Waiver
 from dyetest.harness.model.results import FaultResult, IncrementalResult, WaiverUse
+from dyetest.harness.planning.shards import shards_of
 
 
 def waiver_of(baseline: Baseline, fault: FaultResult) -> str | None:
@@ -70,7 +71,7 @@ def _covers(baseline: Baseline, waiver: Waiver, fault: FaultResult) -> bool:
     return (
         fault.outcome == "missed"
         and waiver.input is not None
-        and aliases.get(waiver.input, waiver.input) == aliases.get(fault.input, fault.input)
+        and aliases.get(waiver.input, waiver.input) in shards_of(baseline)[aliases[fault.input]]
         and (waiver.column is None or waiver.column.lower() == (fault.column or "").lower())
         and (not waiver.kind or fault.kind in waiver.kind)
     )

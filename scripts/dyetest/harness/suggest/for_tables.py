@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import date
 
 from dyetest.common.sql import NUMBERS, Connection, family
+from dyetest.harness.changes.fields import fields_of
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.planning.lineage import Lineage
 from dyetest.harness.planning.roles import Roles
@@ -23,7 +24,7 @@ def propose(
     db: Connection, baseline: Baseline, inputs: dict[str, Roles], gaps: dict[str, set[str]], today: date
 ) -> list[Proposal]:
     """`gaps` has the inputs with faults that were missed, each with their columns."""
-    lineage = Lineage(baseline)
+    lineage = Lineage(baseline, tables={name: roles.table for name, roles in inputs.items()})
     evidence = {name: Evidence(db, roles, today) for name, roles in inputs.items() if roles.rows}
     stagings = {name: Staging(baseline, lineage, name) for name in evidence}
     proposals: list[Proposal] = []
@@ -42,6 +43,8 @@ def propose(
                 proposals += for_column(own, column, is_cast)
     packages = baseline.project.packages
     unique = {(one.input, one.label): one for one in proposals if not _JINJA.search(f"{one.column} {one.says}")}
+    fields = [name for roles in inputs.values() for name in fields_of(roles.table)]
+    unique = {key: _needing_a_model(one, fields) for key, one in unique.items()}
     placed = (
         stagings[one.input].placed(
             replace(one, periods_tried=one.periods_tried or evidence[one.input].later_periods).in_terms_of(packages)
@@ -50,6 +53,12 @@ def propose(
         if one.input in stagings and not _is_there(baseline, one)
     )
     return list(filter(None, placed))
+
+
+def _needing_a_model(proposal: Proposal, fields: list[str]) -> Proposal:
+    """A field is a column only in the model that takes it out."""
+    text = f"{proposal.column} {proposal.arguments}"
+    return replace(proposal, needs_cast=True) if any(name in text for name in fields) else proposal
 
 
 def _is_there(baseline: Baseline, proposal: Proposal) -> bool:

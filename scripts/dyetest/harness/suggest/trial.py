@@ -76,9 +76,7 @@ def propose_for(
     gaps: dict[str, set[str]] = {}
     for fault in faults:
         name, columns = baseline.scope.aliases[fault.input], Fault.model_validate(fault.definition).columns
-        gaps.setdefault(name, set()).update(
-            filter(None, (find_column(baseline.tables[name].columns, one) for one in columns))
-        )
+        gaps.setdefault(name, set()).update(find_column(baseline.tables[name].columns, one) or one for one in columns)
     if not gaps:
         return []
     inputs = infer_roles(db, baseline, request.config)

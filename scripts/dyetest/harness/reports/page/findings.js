@@ -34,6 +34,7 @@ function findingItem(finding, rank) {
       {},
       el("p", { className: "harm" }, findingLink("headline", finding, `${worst.harm}.`), changeView(worst)),
       el("p", {}, el("strong", {}, `${finding.title}.`), ` ${worst.happened} No test noticed.`),
+      finding.also_in.length > 0 && quiet(`The same fix is needed for ${listed(finding.also_in)}.`),
       verdictOf(worst).doubt && quiet(verdictOf(worst).doubt),
       el("div", { className: "next-steps" }, steps),
     ),

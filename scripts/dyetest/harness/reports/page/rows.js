@@ -29,7 +29,7 @@ function alarmView(test, { status, lag, failures, failing_rows }) {
   return [el("h3", {}, title), failing_rows && table(failing_rows.columns, failing_rows.rows.slice(0, 4).map((row) => row.map(valueText)), "sample")];
 }
 
-const MEASURES = { rows: () => "number of rows", sum: (column) => `total ${column}`, nulls: (column) => `NULLs in ${column}`, changed_values: (column) => `changed values of ${column}` };
+const MEASURES = { rows: () => "number of rows", sum: (column) => `total ${column}`, mean: (column) => `average ${column}`, nulls: (column) => `NULLs in ${column}`, changed_values: (column) => `changed values of ${column}` };
 
 function impactTable(impacts) {
   const hasTotals = impacts.some(({ before }) => before !== null);
@@ -37,7 +37,7 @@ function impactTable(impacts) {
     model,
     MEASURES[measure](column),
     ...(hasTotals ? [measure === "changed_values" ? null : before, after].map((value) => (value === null ? "–" : figure(value))) : []),
-    change === null ? "–" : measure === "rows" || measure === "sum" ? percent(change) : `${percent(change, "auto")} of rows`,
+    change === null ? "–" : ["rows", "sum", "mean"].includes(measure) ? percent(change) : `${percent(change, "auto")} of rows`,
     damageFigure(damage),
   ];
   return table(["model", "figure", ...(hasTotals ? ["before", "after"] : []), "change", "damage"], impacts.map(row), "figures");

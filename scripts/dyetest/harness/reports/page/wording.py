@@ -4,7 +4,6 @@ import shlex
 from collections import Counter
 from typing import Any
 
-from dyetest.common.column_names import RATE
 from dyetest.common.errors import listed
 from dyetest.harness.model.results import FaultResult, Finding, Results, Score, Suggestion, Verdict
 from dyetest.harness.reports.incremental import finding_text, headline, place_text, rows_text, sample_text
@@ -100,11 +99,9 @@ def _harm(fault: FaultResult, unbuilt: list[str]) -> str:
 
 
 def _change(fault: FaultResult) -> float | None:
-    """Between the two figures in its effect. A rate is told as an average, but its `change` is that of its sum."""
-    if not fault.impact or (worst := fault.impact[0]).before is None:
-        return None
-    is_total = worst.measure == "rows" or (worst.measure == "sum" and not RATE.search(worst.column or ""))
-    return worst.change if is_total else None
+    """Between the two figures in its effect."""
+    totals = [one for one in fault.impact[:1] if one.before is not None and one.measure in ("rows", "sum", "mean")]
+    return next((one.change for one in totals), None)
 
 
 def _verdict(fault: FaultResult, verdict: Verdict) -> str:

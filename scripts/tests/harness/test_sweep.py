@@ -56,9 +56,10 @@ def test_it_finds_the_false_alarms(meters):
 
 
 @pytest.mark.slow
-def test_findings_are_grouped_and_ranked_by_reach(meters):
-    reach = [(finding.served, finding.furthest_lag) for finding in meters.findings]
-    assert reach == sorted(reach, reverse=True) and reach[0] != reach[-1]
+def test_findings_are_grouped_and_those_that_reach_readers_come_first(meters):
+    assert meters.findings[0].served and meters.findings[0].damage > 0.9
+    cosmetic = [finding.is_cosmetic for finding in meters.findings]
+    assert cosmetic == sorted(cosmetic) and len(set(cosmetic)) == 2
     misses = sum(fault.outcome == "missed" for fault in meters.faults)
     assert len(meters.findings) * 10 < misses == sum(len(finding.faults) for finding in meters.findings)
 

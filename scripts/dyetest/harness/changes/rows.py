@@ -7,6 +7,7 @@ import duckdb
 
 from dyetest.common.errors import ConfigError, unknown
 from dyetest.common.sql import NUMBERS, Connection, as_text, columns_of, count, family, find_column, quote
+from dyetest.harness.changes.fields import closed
 from dyetest.harness.model.baseline import Table
 
 HIT = "dyetest_chosen"
@@ -72,11 +73,12 @@ class ChosenRows:
 
     def replace_with(self, source: str) -> Corruption:
         """Puts other rows, with the same columns, in place of the chosen ones."""
-        before, after = f"({self.select(where=HIT)})", f"({self.select(source=source)})"
+        chosen, others = self.select(where=HIT), self.select(source=source)
+        before, after = (f"({closed(self.db, self.table, select)})" for select in (chosen, others))
         touched = max(
             count(self.db, f"({before} except all {after})"), count(self.db, f"({after} except all {before})")
         )
-        return Corruption(f"{self.select(where=f'not {HIT}')}\nunion all\n{after}", touched)
+        return Corruption(f"{self.select(where=f'not {HIT}')}\nunion all\n({others})", touched)
 
     def rewrite(self, values: dict[str, str], resend: bool = False, windowed: bool = False) -> Corruption:
         """Gives the chosen rows new values, or with `resend` adds copies that have them.

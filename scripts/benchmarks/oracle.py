@@ -11,18 +11,25 @@ from pathlib import Path
 import click
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "oracle"))
-agreement, forks, builds = map(import_module, ("agreement", "forked_dbt", "real_builds"))
+agreement, forks, builds, patched = map(import_module, ("agreement", "forked_dbt", "real_builds", "patched_builds"))
 
 
 @click.command(help=__doc__)
 @click.argument("project", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
 @click.argument("faults", type=click.IntRange(min=1), default=30)
 @click.option("--seed", default=1, show_default=True)
-def main(project: Path, faults: int, seed: int) -> None:
+@click.option("--mutants", is_flag=True, help="Try that many mutants instead.")
+def main(project: Path, faults: int, seed: int, mutants: bool) -> None:
     with tempfile.TemporaryDirectory() as scratch, forks.forked_dbt() as dbt:
         try:
-            oracle = builds.Oracle(dbt, project, Path(scratch))
-            results = agreement.graded(project, Path(scratch, "out"), "--sweep", "--max-faults", faults, "--seed", seed)
+            oracle, out = (
+                (patched.PatchOracle if mutants else builds.Oracle)(dbt, project, Path(scratch)),
+                Path(scratch, "out"),
+            )
+            if mutants:
+                results = agreement.mutated(project, out, "--no-next-batch", "--max-mutants", faults, "--seed", seed)
+            else:
+                results = agreement.graded(project, out, "--sweep", "--max-faults", faults, "--seed", seed)
         except (OSError, RuntimeError, ValueError) as error:
             raise click.ClickException(str(error)) from None
         found = agreement.compare(oracle, results)

@@ -7,13 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dyetest.api import Interrupted, Unfinished, incremental, plan, run, suggest
+    from dyetest.api import Interrupted, Unfinished, incremental, mutate, plan, run, suggest
     from dyetest.common.errors import BuildError, ConfigError, DyetestError, ResourceError
     from dyetest.datasets.operations import anomalies, monitor, profile, trend, validate
     from dyetest.datasets.results import Anomaly, Drift, Point, Profile, Validation
     from dyetest.harness.model.config import Config, Fault
     from dyetest.harness.model.plans import Progress
-    from dyetest.harness.model.results import FaultResult, Results, Suggested
+    from dyetest.harness.model.results import FaultResult, MutantResult, Results, Suggested
 
 __all__ = [
     "Anomaly",
@@ -25,6 +25,7 @@ __all__ = [
     "Fault",
     "FaultResult",
     "Interrupted",
+    "MutantResult",
     "Point",
     "Profile",
     "Progress",
@@ -36,6 +37,7 @@ __all__ = [
     "anomalies",
     "incremental",
     "monitor",
+    "mutate",
     "plan",
     "profile",
     "run",
@@ -46,13 +48,13 @@ __all__ = [
 
 # Imported on first use, so that `dyetest --help` is instant.
 _HOMES = {
-    "api": ["Interrupted", "Unfinished", "incremental", "plan", "run", "suggest"],
+    "api": ["Interrupted", "Unfinished", "incremental", "mutate", "plan", "run", "suggest"],
     "common.errors": ["BuildError", "ConfigError", "DyetestError", "ResourceError"],
     "datasets.operations": ["anomalies", "monitor", "profile", "trend", "validate"],
     "datasets.results": ["Anomaly", "Drift", "Point", "Profile", "Validation"],
     "harness.model.config": ["Config", "Fault"],
     "harness.model.plans": ["Progress"],
-    "harness.model.results": ["FaultResult", "Results", "Suggested"],
+    "harness.model.results": ["FaultResult", "MutantResult", "Results", "Suggested"],
 }
 
 

@@ -12,7 +12,7 @@ from dyetest.harness.model.config import ALL_TESTS, Config
 from dyetest.harness.model.plans import Progress
 from dyetest.harness.model.results import Results, Suggested
 from dyetest.harness.reports.files import claimed_folder, write_results
-from dyetest.harness.run.grading import Grading, Job, PlanOptions, RunOptions, grade
+from dyetest.harness.run.grading import Grading, Job, MutateOptions, PlanOptions, RunOptions, grade
 from dyetest.harness.run.runner import open_runner
 from dyetest.harness.suggest.edits import Edits
 
@@ -42,8 +42,21 @@ def run(project_dir: StrPath | None = None, **options: Unpack[RunOptions]) -> Re
     The options are the flags of `dyetest run`, with times in seconds. A gate that fails raises nothing: see
     `Results.failed_gates`. Raises ConfigError for a wrong call or file, and BuildError if nothing can be graded.
     """
-    job = Job(project_dir, options)
-    limit, report = options.get("time_limit"), options.get("on_progress")
+    return _graded(Job(project_dir, options))
+
+
+def mutate(project_dir: StrPath | None = None, *, max_mutants: int = 150, **options: Unpack[MutateOptions]) -> Results:
+    """Makes small slips in a sandbox copy of the models' SQL, and reports which data tests and unit tests noticed.
+
+    They are in `Results.mutants`. Gates and errors are as for `run`.
+    """
+    for name in options.keys() - MutateOptions.__annotations__.keys():
+        raise TypeError(unknown("argument", name, MutateOptions.__annotations__))
+    return _graded(Job(project_dir, cast(RunOptions, options), mutants=max_mutants))
+
+
+def _graded(job: Job) -> Results:
+    limit, report = job.options.get("time_limit"), job.options.get("on_progress")
     with claimed_folder(job.folder):
         with open_runner(job.dbt, job.jobs, limit, report, job.allowance) as runner:
             # Saved before the clean-up, which a second Ctrl-C may cut short.

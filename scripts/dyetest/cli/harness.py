@@ -1,13 +1,14 @@
-"""`run`, `incremental`, `suggest` and `plan` on the command line."""
+"""`run`, `mutate`, `incremental`, `suggest` and `plan` on the command line."""
 
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from dyetest.cli.shared import options, print_json, project_options
+from dyetest.cli.shared import Command, options, print_json, project_options
 from dyetest.common.options import output_folder
 
 
@@ -59,55 +60,80 @@ _report_options = options(
     click.option("--out", metavar="DIR", help="Write the reports here. Default: target/dyetest in the project."),
     click.option("--json", "as_json", is_flag=True, help="Print results.json instead of tables."),
 )
+
+
+def _choice_options(noun: str) -> Callable[[Command], Command]:
+    return options(
+        click.option(
+            "--seed", metavar="N", type=int, default=0, help=f"The random seed that picks {noun}s. Default: 0."
+        ),
+        click.option(
+            "--next-batch/--no-next-batch",
+            default=True,
+            help=f"Try a {noun} in an incremental run (the default), or build such models from scratch.",
+        ),
+    )
+
+
+def _grading_options(noun: str) -> Callable[[Command], Command]:
+    share = click.FloatRange(0, 1)
+    return options(
+        click.option("--strict", is_flag=True, help="Exit 3 if a model fails on clean data. Default: skip that model."),
+        click.option(
+            "--jobs",
+            "-j",
+            metavar="N",
+            type=click.IntRange(min=1),
+            help=f"Run N {noun}s at once. Default: one per core.",
+        ),
+        click.option(
+            "--verify", metavar="N", type=click.IntRange(min=0), default=0, help="Confirm N results with dbt."
+        ),
+        click.option(
+            "--fault-time-limit", metavar="TIME", callback=_seconds, help=f"Give up on one {noun} after this long."
+        ),
+        click.option("--fail-under", metavar="SCORE", type=share, help="Exit 1 if the score is lower."),
+        click.option(
+            "--min-damage-stopped", metavar="SHARE", type=share, help="Exit 1 if tests noticed less of the damage."
+        ),
+        click.option(
+            "--min-damage-blocked",
+            metavar="SHARE",
+            type=share,
+            help="Exit 1 if tests failed, and not only warned, on less of the damage.",
+        ),
+        click.option("--max-lag", metavar="N", type=click.IntRange(min=0), help=f"Exit 1 if a {noun}'s lag is over N."),
+        click.option("--resume", is_flag=True, help="Carry on with the unfinished run in the output folder."),
+        click.option(
+            "--against", metavar="FILE", help=f"Rerun the {noun}s of an old results.json. Exit 1 on a regression."
+        ),
+        click.option(
+            "--fail-on-new-risk", is_flag=True, help="With --against, exit 1 if more damage now goes unnoticed."
+        ),
+    )
+
+
+def _engine_option(says: str, *others: str) -> Callable[[Command], Command]:
+    engines = ["auto", "dbt", *others]
+    return click.option("--engine", metavar="|".join(engines), type=click.Choice(engines), default="auto", help=says)
+
+
 _plan_options = options(
     _build_options,
     click.option("--sweep", is_flag=True, help="Generate faults from the data, even if the config lists some."),
     click.option(
         "--max-faults", metavar="N", type=click.IntRange(min=1), help="At most N faults. Default: 150 (suggest: 200)."
     ),
-    click.option("--seed", metavar="N", type=int, default=0, help="The random seed that picks faults. Default: 0."),
-    click.option(
-        "--next-batch/--no-next-batch",
-        default=True,
-        help="Load a fault in an incremental run (the default), or build such models from scratch.",
-    ),
+    _choice_options("fault"),
 )
 _run_options = options(
     _plan_options,
     click.option("--only", metavar="NAME", help="Run one fault, and show its SQL and the failing rows."),
-    click.option("--strict", is_flag=True, help="Exit 3 if a model fails on clean data. Default: skip that model."),
-    click.option(
-        "--engine",
-        metavar="auto|dbt|local",
-        type=click.Choice(["auto", "dbt", "local"]),
-        default="auto",
-        help="`local` spares a server. `dbt` never reuses compiled SQL.",
-    ),
-    click.option(
-        "--jobs", "-j", metavar="N", type=click.IntRange(min=1), help="Run N faults at once. Default: one per core."
-    ),
-    click.option("--verify", metavar="N", type=click.IntRange(min=0), default=0, help="Confirm N results with dbt."),
-    click.option("--fault-time-limit", metavar="TIME", callback=_seconds, help="Give up on one fault after this long."),
-    click.option("--fail-under", metavar="SCORE", type=click.FloatRange(0, 1), help="Exit 1 if the score is lower."),
-    click.option(
-        "--min-damage-stopped",
-        metavar="SHARE",
-        type=click.FloatRange(0, 1),
-        help="Exit 1 if tests noticed less of the damage.",
-    ),
-    click.option(
-        "--min-damage-blocked",
-        metavar="SHARE",
-        type=click.FloatRange(0, 1),
-        help="Exit 1 if tests failed, and not only warned, on less of the damage.",
-    ),
-    click.option("--max-lag", metavar="N", type=click.IntRange(min=0), help="Exit 1 if a fault's lag is over N."),
+    _engine_option("`local` spares a server. `dbt` never reuses compiled SQL.", "local"),
+    _grading_options("fault"),
     click.option(
         "--max-false-alarms", metavar="N", type=click.IntRange(min=0), help="Exit 1 on more than N false alarms."
     ),
-    click.option("--resume", is_flag=True, help="Carry on with the unfinished run in the output folder."),
-    click.option("--against", metavar="FILE", help="Rerun the faults of an old results.json. Exit 1 on a regression."),
-    click.option("--fail-on-new-risk", is_flag=True, help="With --against, exit 1 if more damage now goes unnoticed."),
     _report_options,
 )
 
@@ -115,18 +141,47 @@ _run_options = options(
 @click.command()
 @_run_options
 @click.option("--details", is_flag=True, help="After a sweep, print all that was found. Default: one screen.")
-def run(as_json: bool, details: bool, **arguments: Any) -> None:
+def run(**arguments: Any) -> None:
     """Corrupt a copy of your data and report which tests noticed. Each corruption is a fault.
 
     Its lag is how many models downstream of the input a test first noticed it."""
     from dyetest import api
-    from dyetest.harness.reports.progress import showing_progress
     from dyetest.harness.reports.terminal import show_results
+
+    _grade(api.run, show_results, **arguments)
+
+
+@click.command()
+@_build_options
+@click.option(
+    "--max-mutants", metavar="N", type=click.IntRange(min=1), default=150, help="At most N mutants. Default: 150."
+)
+@_choice_options("mutant")
+@click.option("--only", metavar="NAME", help="Run one mutant, and show its patch and the rows that change.")
+@_engine_option("`dbt` builds every mutant through dbt.")
+@_grading_options("mutant")
+@_report_options
+@click.option("--details", is_flag=True, help="Print all that was found. Default: one screen.")
+def mutate(**arguments: Any) -> None:
+    """Make small slips in a copy of your models' SQL, and report which pass every test.
+
+    Each slip is a mutant, such as a join that lost a condition. Your data tests and unit tests run on it."""
+    from dyetest import api
+    from dyetest.harness.reports.mutants import show_mutants
+
+    _grade(api.mutate, show_mutants, **arguments)
+
+
+def _grade(
+    command: Callable[..., Any], show: Callable[..., None], as_json: bool, details: bool, **arguments: Any
+) -> None:
+    from dyetest import api
+    from dyetest.harness.reports.progress import showing_progress
 
     unfinished = None
     with showing_progress() as on_progress:
         try:
-            results = api.run(**arguments, on_progress=on_progress)
+            results = command(**arguments, on_progress=on_progress)
         except api.Interrupted as interrupted:
             results = interrupted.results
         except api.Unfinished as error:
@@ -134,7 +189,7 @@ def run(as_json: bool, details: bool, **arguments: Any) -> None:
     if as_json:
         print_json(results)
     else:
-        show_results(results, _folder(arguments), bool(arguments["only"]), details)
+        show(results, _folder(arguments), bool(arguments["only"]), details)
     if unfinished:
         raise unfinished
     sys.exit(130 if results.stopped == "interrupted" else 1 if results.failed_gates else 0)
@@ -143,13 +198,7 @@ def run(as_json: bool, details: bool, **arguments: Any) -> None:
 @click.command()
 @_build_options
 @click.option("--only", metavar="MODEL", help="Check one model, and show the rows that differ.")
-@click.option(
-    "--engine",
-    metavar="auto|dbt",
-    type=click.Choice(["auto", "dbt"]),
-    default="auto",
-    help="`dbt` runs every load through dbt.",
-)
+@_engine_option("`dbt` runs every load through dbt.")
 @click.option("--fail-on-difference", is_flag=True, help="Exit 1 if a model differs, fails or can't be judged.")
 @_report_options
 def incremental(as_json: bool, **arguments: Any) -> None:
@@ -208,4 +257,4 @@ def plan(as_json: bool, **arguments: Any) -> None:
     print_json(content) if as_json else click.echo(dump_yaml(content), nl=False)
 
 
-COMMANDS = (run, incremental, suggest, plan)
+COMMANDS = (run, mutate, incremental, suggest, plan)

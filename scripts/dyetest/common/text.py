@@ -1,5 +1,6 @@
 """Making a user's text harmless on a terminal, in Markdown and in a spreadsheet."""
 
+import difflib
 import re
 from collections.abc import Iterable
 
@@ -36,6 +37,13 @@ def for_markdown(sentence: str, names: Iterable[str] = (), in_table: bool = Fals
 
 def for_spreadsheet(text: str) -> str:
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
+
+
+def unified_diff(file: str, before: str, after: str) -> str:
+    """As `git apply` takes it. A new file was empty."""
+    old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
+    lines = difflib.unified_diff(old, new, f"a/{file}" if old else "/dev/null", f"b/{file}")
+    return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
 
 
 def counted(number: int, noun: str) -> str:

@@ -38,6 +38,15 @@ class DroppedTest:
 
 
 @dataclass(frozen=True)
+class UnitTest:
+    """It reads no rows, so it is no node."""
+
+    id: str
+    name: str
+    model: str
+
+
+@dataclass(frozen=True)
 class Freshness:
     """A source's freshness rule. Ages are in seconds."""
 
@@ -98,6 +107,7 @@ class Node:
     increment: Increment | None = None
     file: str = ""
     """Of a model, from the project's folder."""
+    is_in_a_package: bool = False
     has_jinja_clock: bool = False
     """Whether its Jinja, or a macro that it calls, asks for the time."""
     measures: frozenset[str] | None = None
@@ -144,6 +154,7 @@ class Project:
     nests_arguments: bool = True
     """Whether a test's arguments are written under `arguments:`."""
     dropped: list[DroppedTest] = field(default_factory=list)
+    unit_tests: dict[str, UnitTest] = field(default_factory=dict)
     children: dict[str, set[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

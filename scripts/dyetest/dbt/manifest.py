@@ -9,7 +9,7 @@ from typing import Any
 
 from dyetest.common.sql import Relation
 from dyetest.dbt.dropped import dropped_tests
-from dyetest.dbt.graph import Declaration, DroppedTest, Freshness, Increment, Node, Owner, Project, Rule
+from dyetest.dbt.graph import Declaration, DroppedTest, Freshness, Increment, Node, Owner, Project, Rule, UnitTest
 from dyetest.dbt.target import Target, stays_inside
 
 _KINDS: dict[str, Any] = {"model": "model", "snapshot": "model", "seed": "seed", "test": "test", "function": "function"}
@@ -37,7 +37,7 @@ def read_project(manifest: Any, config: Any, target: Target, warnings_are_errors
         if node.id in manifest.nodes:
             node.has_jinja_clock = bool(_JINJA_CLOCK.search(own.raw_code) or timed_macros & {*own.depends_on.macros})
         if node.kind == "model":
-            node.file = _file(own, config)
+            node.file, node.is_in_a_package = _file(own, config), own.package_name != config.project_name
         if node.relation and own.package_name == config.project_name and not getattr(own, "version", None):
             node.declaration = _declaration(own)
     declared = {node.relation.key for node in nodes if node.relation and node.kind == "source"}
@@ -60,6 +60,11 @@ def read_project(manifest: Any, config: Any, target: Target, warnings_are_errors
     project = Project(
         config.project_name, {n.id: n for n in nodes}, exposed, warnings_are_errors, packages, macro_folder
     )
+    project.unit_tests = {
+        test.unique_id: UnitTest(test.unique_id, test.name, test.depends_on.nodes[0])
+        for test in manifest.unit_tests.values()
+        if test.depends_on.nodes and test.config.enabled
+    }
     project.dropped = list(dropped_tests(manifest, config.project_name))
     reason = "it has no loaded_at_field, so no change to rows can make it fire"
     project.dropped += [

@@ -8,6 +8,8 @@ from dyetest.harness.model.results import (
     Impact,
     LeftOut,
     ModelSummary,
+    MutantResult,
+    MutatedModel,
     NewExemption,
     NewRisk,
     Results,
@@ -18,6 +20,7 @@ from dyetest.harness.model.results import (
     WaiverUse,
 )
 from dyetest.harness.reports.html import report_page
+from dyetest.harness.scoring.findings import summarise_suite
 from dyetest.harness.scoring.gates import load_results
 from screenshot import chromium, open_browser
 from shop_results import fault, in_cents, shop, shop_faults
@@ -363,3 +366,27 @@ def test_the_page_of_incremental_models_shows_a_findings_loads_and_rows(show):
     assert texts(page, ".model li") == ["A build from the rows before 2025-03-30", "An incremental run on all rows"]
     assert texts(page, ".sample tbody tr") == ["full refresh15", "loaded17"]
     assert texts(page, "li")[-1] == "sound: It equals a full refresh."
+
+
+def test_mutants_stand_on_their_lines_and_their_sql_stays_text(show):
+    source = f"select 1\nfrom t -- {HOSTILE}\nwhere a > 0\n"
+    place = {"model": "t", "operator": "negate", "file": "models/t.sql", "patch": f"---\n+++\n@@\n-{HOSTILE}\n"}
+    mutants = [
+        MutantResult(name="t.negate.a", line=3, story=f"with `{HOSTILE}`", outcome="missed", damage=1, **place),
+        MutantResult(name="t.negate.b", line=1, story="with `2`", outcome="caught", detector="one", lag=0, **place),
+    ]
+    for mutant in mutants:
+        mutant.suites = {"all": mutant.model_copy()}
+    results = Results(
+        score=Score(),
+        faults=[],
+        mutants=mutants,
+        mutated_models=[MutatedModel(name="t", file="models/t.sql", source=source, not_mutated=0)],
+        suites={"all": summarise_suite("all", [], mutants, [])},
+    )
+    page = show(results, width=360)
+    page.get_by_text("models/t.sql:3").click()
+    assert texts(page, ".has-missed + .mutant[open] pre")[0].strip() == f"-{HOSTILE}"
+    assert texts(page, ".has-missed code") + texts(page, ".has-caught code") == ["where a > 0", "select 1"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert show(results, "#t.negate.gone").get_by_text("is not in this report").is_visible()

@@ -20,19 +20,32 @@ class Agreement:
     def __str__(self):
         agreeing = self.faults - len(self.disagreements) - len(self.unknown) - len(self.undecided)
         counts = (
-            f"{self.faults} faults: {agreeing} agree, {len(self.disagreements)} disagree, "
+            f"{self.faults} changes: {agreeing} agree, {len(self.disagreements)} disagree, "
             f"{len(self.unknown)} unknown to dyetest, {len(self.undecided)} undecided by the oracle"
         )
         return "\n".join([counts, *(f"  {name}: {how}" for name, how in self.disagreements.items())])
 
 
-def graded(project, out, *arguments):
-    """The faults in results.json of `dyetest run`."""
-    command = [sys.executable, "-m", "dyetest", "run", "--jobs", "1", "--out", out, *map(str, arguments)]
+def mutated(project, out, *arguments):
+    """The mutants of `dyetest mutate`. Those that only a series of loads shows have a test of their own."""
+    return [
+        mutant | {"definition": {key: mutant[key] for key in ("name", "model", "patch", "build")}}
+        for mutant in _results("mutate", project, out, arguments)["mutants"]
+        if mutant["build"] != "series" or mutant["outcome"] == "inert"
+    ]
+
+
+def _results(name, project, out, arguments):
+    command = [sys.executable, "-m", "dyetest", name, "--jobs", "1", "--out", out, *map(str, arguments)]
     run = subprocess.run(command, cwd=project, capture_output=True, text=True)
     if run.returncode:
         raise RuntimeError(f"dyetest exited with {run.returncode}:\n{run.stdout}{run.stderr}")
-    faults = json.loads((out / "results.json").read_text(encoding="utf-8"))["faults"]
+    return json.loads((out / "results.json").read_text(encoding="utf-8"))
+
+
+def graded(project, out, *arguments):
+    """The faults in results.json of `dyetest run`."""
+    faults = _results("run", project, out, arguments)["faults"]
     inputs = yaml.safe_load((out / "plan.yml").read_bytes()).get("inputs", {})
     for fault in faults:
         if fault["build"]:

@@ -10,11 +10,14 @@ from pathlib import Path
 import duckdb
 import pytest
 import yaml
-from agreement import compare, graded
+from agreement import compare, graded, mutated
 from answers import Remembered, files_in
 from built_tables import Varies
 from forked_dbt import forked_dbt
+from patched_builds import PatchOracle
 from real_builds import Oracle
+
+from support import long
 
 pytestmark = pytest.mark.slow
 
@@ -57,6 +60,7 @@ CASES = {
         for_real_dbt={"dbt_project.yml": "vars: {dyetest_sandbox: true, dyetest_today: '2025-01-06'}"}
     ),
     "daily_orders": Case(),
+    "edited_by_hand": Case(swept=4, newest={"raw.loads": "weighed_at >= '2025-03-16'"}),
     "file_sources": Case(swept=12),
     "growing_shop": Case(swept=10),
     "in_microbatches": Case(swept=4),
@@ -86,6 +90,8 @@ CASES = {
         varies={"latest": Varies(rows="id = 7"), "revenue": Varies(rows="true"), "drawn": Varies(rows="true")},
     ),
 }
+NO_SLIPS = ()
+"""Their models only select columns."""
 NOT_RUN = {
     "alerts": "It installs this repository as a package, from outside its own folder.",
     "base": "It is only the files that the others share.",
@@ -114,21 +120,47 @@ def test_real_dbt_agrees(name, dbt, tmp_path):
     case, root = CASES[name], tmp_path / "root"
     project = set_up(name, case, root / "project")
     results = own_and_swept(project, case, tmp_path / "out")
-    for file, addition in case.for_real_dbt.items():
-        with (project / file).open("a", encoding="utf-8") as stream:
-            print(addition, file=stream)
-    oracle = partial(
-        Oracle, dbt, project, tmp_path / "oracle", root, case.variables, case.varies, case.build_all, case.newest
-    )
-    # Data that ends now is other data in each run.
-    is_fixed = "now()" not in case.sql
-    files = files_in(PROJECTS / "base", PROJECTS / name)
-    settings = case.sql, case.variables, case.varies, case.build_all, case.for_real_dbt, case.newest, case.models
-    agreement = compare(Remembered(name, files, settings, oracle) if is_fixed else oracle(), results)
+    agreement = compare(oracle_for(name, Oracle, dbt, project, tmp_path), results)
     print(agreement)
     assert agreement.faults >= case.swept
     assert len(agreement.unknown) == case.unknown, agreement.unknown
     assert agreement.disagreements.keys() == case.known_disagreements.keys(), agreement
+
+
+@pytest.mark.parametrize("name", ["edited_by_hand", *long(*sorted(CASES.keys() - {"edited_by_hand", *NO_SLIPS}))])
+def test_real_dbt_agrees_on_mutants(name, dbt, tmp_path):
+    case = CASES[name]
+    project = set_up(name, case, tmp_path / "root" / "project")
+    loading = "--next-batch" if case.newest else "--no-next-batch"
+    most = 30 if name == "edited_by_hand" else 6
+    results = mutated(project, tmp_path / "out", loading, "--max-mutants", most, "--vars", json.dumps(case.variables))
+    agreement = compare(oracle_for(name, PatchOracle, dbt, project, tmp_path), results)
+    print(agreement)
+    assert agreement.faults > len(agreement.unknown) and not agreement.disagreements, agreement
+
+
+def oracle_for(name, kind, dbt, project, tmp_path):
+    case = CASES[name]
+    for file, addition in case.for_real_dbt.items():
+        with (project / file).open("a", encoding="utf-8") as stream:
+            print(addition, file=stream)
+    oracle = partial(
+        kind,
+        dbt,
+        project,
+        tmp_path / "oracle",
+        project.parent,
+        case.variables,
+        case.varies,
+        case.build_all,
+        case.newest,
+    )
+    files = files_in(PROJECTS / "base", PROJECTS / name)
+    if kind is PatchOracle:
+        name, files = f"mutants_of_{name}", [*files, Path(__file__).with_name("patched_builds.py")]
+    settings = case.sql, case.variables, case.varies, case.build_all, case.for_real_dbt, case.newest, case.models
+    # Data that ends now is other data in each run.
+    return oracle() if "now()" in case.sql else Remembered(name, files, settings, oracle)
 
 
 def test_a_callback_sees_what_was_built_with_each_fault(dbt, tmp_path):

@@ -5,7 +5,7 @@ import yaml
 
 import dyetest
 from bit_by_bit import CAUSES, SOUND
-from support import faults, fixture_project, grade
+from support import faults, fixture_project, grade, query
 from sweeps import fault, postgres_output
 from throwaway import postgres_query
 
@@ -43,3 +43,22 @@ def test_a_fault_lands_on_the_history_in_the_users_own_table(project, postgres):
         ("missed", "replay", 355)
     ]
     assert not results.failed_gates and postgres_query(postgres, "select count(*) from shop.merged") == [(360,)]
+
+
+def test_mutants_get_duckdbs_verdicts_with_unit_tests_and_series_of_loads(postgres, tmp_path):
+    project = fixture_project("edited_by_hand", tmp_path)
+    on_duckdb = {one.name: (one.outcome, one.detector) for one in dyetest.mutate(project, jobs=1).mutants}
+    postgres_query(
+        postgres,
+        "create schema raw; create table raw.prices (grower_id int, harvest int, cents int); create table raw.loads "
+        "(load_id int, grower_id int, harvest int, kilos int, status text, method text, weighed_at timestamp)",
+    )
+    for table in ("raw.loads", "raw.prices"):
+        rows = query(project / "fixture.duckdb", f"select columns(*)::varchar from {table}")
+        postgres_query(postgres, f"insert into {table} values {', '.join(map(repr, rows))}")
+    outputs = {"dev": postgres_output(postgres) | {"schema": "shop"}}
+    (project / "profiles.yml").write_text(yaml.safe_dump({"fixture": {"target": "dev", "outputs": outputs}}))
+    results = dyetest.mutate(project, verify=2, jobs=2)
+    assert {one.name: (one.outcome, one.detector) for one in results.mutants} == on_duckdb
+    assert not results.failed_gates
+    assert not postgres_query(postgres, "select 1 from pg_namespace where nspname ~ '^(dyetest|shop)'")

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 
 from dyetest.harness.changes.benign import Benign
+from dyetest.harness.changes.mutants import Mutant
 from dyetest.harness.model.config import Config, Fault, Hints
-from dyetest.harness.model.results import LeftOut
+from dyetest.harness.model.results import LeftOut, MutatedModel
 
 
 @dataclass
@@ -13,6 +14,9 @@ class Plan:
     benign: list[Benign]
     hints: dict[str, Hints]
     left_out: list[LeftOut]
+    mutants: list[Mutant] = field(default_factory=list)
+    models: list[MutatedModel] = field(default_factory=list)
+    """Those whose files were read for mutants."""
     queries: int | None = None
     """On a server, how many a run of it sends."""
     reworded: dict[str, str] = field(default_factory=dict)

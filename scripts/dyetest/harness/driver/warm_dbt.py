@@ -1,7 +1,7 @@
 """One warm dbt, pointed at one sandbox."""
 
 import copy
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -15,15 +15,16 @@ from dbt.compilation import Compiler
 from dbt.context import providers
 from dbt.flags import get_flags
 from dbt.mp_context import get_mp_context
+from dbt.task.test import TestRunner
 from dbt_common.exceptions import DbtBaseException
 from dbt_common.invocation import reset_invocation_id
 
-from dyetest.common.errors import BuildError, ConfigError, gist
+from dyetest.common.errors import BuildError, ConfigError, DyetestError, gist
 from dyetest.common.options import DbtOptions
 from dyetest.common.sql import Connection, quote
 from dyetest.databases.disturbances import TRIES
 from dyetest.dbt import patches
-from dyetest.dbt.graph import Project
+from dyetest.dbt.graph import Project, UnitTest
 from dyetest.dbt.invocation import check_parsed, invoke, load_manifest, save_manifest
 from dyetest.dbt.manifest import add_edges, read_project
 from dyetest.dbt.target import Target
@@ -31,6 +32,7 @@ from dyetest.harness.driver.guard import Guard
 from dyetest.harness.driver.jinja_clock import batches_between, jinja_time_held_at
 from dyetest.harness.driver.listener import SqlListener, experiment_rules, listening
 from dyetest.harness.driver.selection import Selections
+from dyetest.harness.model.change import Patch
 from dyetest.harness.model.clock import Clock
 from dyetest.harness.model.records import NodeRun, Status
 
@@ -51,7 +53,7 @@ class Dbt:
         self._target, self._folder, self._guard = target, folder, guard
         self._options = replace(options, profiles_dir=folder, profile=target.profile, target=target.name)
         self.saved_manifest = b""
-        self.clock = Clock()
+        self.clock, self.edits = Clock(), Patch()
         self._config: Any = None
         self._manifest: Any = None
         self._database: Any = None
@@ -92,21 +94,18 @@ class Dbt:
         self.saved_manifest = save_manifest(self._manifest)
 
     @contextmanager
-    def edited(self, sql: Mapping[str, str]) -> Iterator[None]:
-        """While these models' files have another text, for `build` and `render` alike."""
-        saved, nodes = self.saved_manifest, self._manifest.nodes
-        originals = {model: nodes[model].raw_code for model in sql}
-        if sql:
-            copied = load_manifest(saved)
-            for model, text in sql.items():
-                nodes[model].raw_code = copied.nodes[model].raw_code = text
-            self.saved_manifest = save_manifest(copied)
+    def edited(self, patch: Patch) -> Iterator[None]:
+        """While the patch's models have another text, for `build`, `render` and `unit_test` alike."""
+        originals = {model: self._manifest.nodes[model].raw_code for model in patch.sql}
+        self.edits = patch
+        for model, text in patch.sql.items():
+            self._manifest.nodes[model].raw_code = text.strip()
         try:
             yield
         finally:
-            self.saved_manifest = saved
+            self.edits = Patch()
             for model, text in originals.items():
-                nodes[model].raw_code = text
+                self._manifest.nodes[model].raw_code = text
 
     @contextmanager
     def at(self, clock: Clock) -> Iterator[None]:
@@ -217,6 +216,22 @@ class Dbt:
         run.compile_queries = [query for heard in listener.runs.values() for query in heard.compile_queries]
         return run
 
+    def unit_test(self, test: UnitTest, in_overlay: bool) -> NodeRun:
+        """Runs it with dbt's own runner, which takes the types of its fixtures from the model's parents."""
+        adapter, definition = self.adapter(), self._manifest.unit_tests[test.id]
+        patches.DUCKDB_INSTANCE.set(self.overlay if in_overlay else self._database)
+        adapter.cache.clear()
+        listener = SqlListener(self._guard, self.clock, node=test.id, phase="execute")
+        try:
+            with listening(listener), jinja_time_held_at(self.clock.now), adapter.connection_named(test.id):
+                runner = TestRunner(self._config, adapter, definition, 1, 1)
+                _, result = runner.execute_unit_test(definition, self._manifest)
+        except DyetestError:
+            raise
+        except Exception as error:  # As in `render`.
+            return NodeRun("error", message=gist(error if isinstance(error, DbtBaseException) else repr(error)))
+        return NodeRun("fail" if result.should_error else "ok")
+
     def render_for_source(self, source_id: str, template: str) -> NodeRun:
         """Renders a `loaded_at_query` as `dbt source freshness` does."""
         adapter, source = self.adapter(), self._manifest.sources[source_id]
@@ -236,7 +251,17 @@ class Dbt:
     def _invoke(self) -> Any:
         self._adapter = None
         with jinja_time_held_at(self.clock.now), batches_between(*self.clock.event_times):
-            return invoke(_BUILD.split(), self._options, self._folder, self.saved_manifest)
+            return invoke(_BUILD.split(), self._options, self._folder, self._edited_manifest())
+
+    def _edited_manifest(self) -> bytes:
+        if not self.edits.sql:
+            return self.saved_manifest
+        manifest = load_manifest(self.saved_manifest)
+        for model in self.edits.sql:
+            manifest.nodes[model].raw_code = self._manifest.nodes[model].raw_code
+        for model, key in self.edits.unique_keys.items():
+            manifest.nodes[model].config.unique_key = list(key)
+        return save_manifest(manifest)
 
     def adapter(self) -> Any:
         if self._adapter is None:

@@ -14,6 +14,7 @@ from dyetest.harness.execute.local import LocalExecutor
 from dyetest.harness.execute.real_dbt import DbtExecutor
 from dyetest.harness.execute.replay import Replay
 from dyetest.harness.execute.stability import check_by_replay, check_with_dbt, leave_out_unsteady
+from dyetest.harness.execute.unit_tests import UnitTests
 from dyetest.harness.model.baseline import Baseline, Draft
 from dyetest.harness.model.change import Change, Experiment
 from dyetest.harness.model.records import Declined, EngineChoice, NodeRun, Trial
@@ -59,6 +60,7 @@ class ReplayExecutor:
 
 class Executors:
     def __init__(self, site: Site, workspace: Workspace, watchers: Sequence[Watcher] = ()) -> None:
+        watchers = [UnitTests(workspace.dbt), *watchers]
         self.site, self.workspace, self._watchers = site, workspace, watchers
         self.replay, self._dbt = ReplayExecutor(workspace, watchers), DbtExecutor(workspace, watchers)
         self._local: LocalExecutor | None = None
@@ -77,6 +79,7 @@ class Executors:
             return trial
         unmoved = (reached - seen) & (refreshed or baseline).scope.nodes
         passed_over = {model for model in unmoved if baseline.project.nodes[model].parents & trial.altered}
+        passed_over |= unmoved & experiment.change.models if not experiment.change.loads else set()
         if not (refreshed and passed_over - refreshed.earlier.keys()):
             nodes = baseline.project.in_order(passed_over & baseline.with_history)
             untried = [node.name for node in nodes if node.increment and not node.increment.survives_refresh]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import Protocol, TypeVar
+from typing import Literal, Protocol, TypeVar
 
 from dyetest.databases.base import Database
 from dyetest.dbt.graph import Node
@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 class Loader(Protocol):
     db: Database
+    engine: Literal["dbt", "replay"]
 
     def load(self, rows: Mapping[str, str], nodes: list[Node], anew: Set[str]) -> dict[str, NodeRun]:
         """As `Workspace.load`."""
@@ -29,9 +30,9 @@ class Loader(Protocol):
 class Loaders:
     """On a clean build from scratch."""
 
-    def __init__(self, executors: Executors, engine: EngineChoice) -> None:
+    def __init__(self, executors: Executors, engine: EngineChoice, adding: Baseline | None = None) -> None:
         self._executors, self._engine = executors, engine
-        self.adding = _with_incremental_runs(executors.workspace)
+        self.adding = adding or _with_incremental_runs(executors.workspace)
         """The baseline with each incremental model's other SQL."""
 
     def can_replay(self, nodes: list[Node]) -> bool:
@@ -82,6 +83,7 @@ class _Replayed:
     db: Database
     first: Replay
     later: Replay
+    engine: Literal["dbt", "replay"] = "replay"
 
     def load(self, rows: Mapping[str, str], nodes: list[Node], anew: Set[str]) -> dict[str, NodeRun]:
         self.first.overlay.inject(rows)
@@ -108,6 +110,7 @@ class _Replayed:
 class _ByDbt:
     db: Database
     workspace: Workspace
+    engine: Literal["dbt", "replay"] = "dbt"
 
     def load(self, rows: Mapping[str, str], nodes: list[Node], anew: Set[str]) -> dict[str, NodeRun]:
         return self.workspace.load(self.db, rows, nodes, anew)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dyetest.harness.model.baseline import run_by_dbt
 from dyetest.harness.model.change import Experiment
 from dyetest.harness.model.records import PROJECT_HOOKS, NodeRun, Trial
 from dyetest.harness.observe.observer import Observer, Watcher
@@ -22,17 +21,14 @@ class DbtExecutor:
                 patch = change.patch(db.local, baseline, trial)
             if patch is None:
                 return trial
-            runs = workspace.build(db, patch)
-            if workspace.has_undone(db, change, runs):
-                return Trial("dbt", sql=trial.sql, note="a hook loaded the input again, which undid the fault")
-            observer = Observer(db, baseline, change, trial)
-            with workspace.clean_attached(db):
-                for node in baseline.reach(change):
-                    if run_by_dbt(node):
-                        observer.see(node, runs[node.id])
-                    else:
-                        observer.pass_through(node)
-                observer.finish(experiment, self.watchers)
+            with workspace.dbt.edited(patch):
+                runs = workspace.build(db, patch)
+                if workspace.has_undone(db, change, runs):
+                    return Trial("dbt", sql=trial.sql, note="a hook loaded the input again, which undid the fault")
+                observer = Observer(db, baseline, change, trial)
+                with workspace.clean_attached(db):
+                    observer.see_all(runs)
+                    observer.finish(experiment, self.watchers)
         for hook in PROJECT_HOOKS:
             if hook in runs and runs[hook].status == "error" != baseline.run_of(hook).status:
                 trial.runs[hook] = NodeRun("error", message=runs[hook].message)

@@ -2,7 +2,6 @@
 
 import re
 from collections import deque
-from collections.abc import Set
 from dataclasses import dataclass, replace
 
 import duckdb
@@ -48,8 +47,9 @@ class Renderer:
         """To be called whenever the database changes."""
         self._answers = {}
 
-    def render(self, node: Node, edited: Set[str]) -> NodeRun:
+    def render(self, node: Node) -> NodeRun:
         """The node's SQL for the database as it is now. dbt is asked only for answers or models that are new."""
+        edited = self._dbt.edits.models
         is_edited = bool(edited) and not edited.isdisjoint({node.id, *self._baseline.ephemerals_in(node)})
         usual, clock = self._baseline.clock, self._dbt.clock
         is_new = is_edited or (clock.now != usual.now and self._depends_on_the_time(node))

@@ -36,7 +36,6 @@ class Replay(Bench):
         self._dbt, self.overlay = dbt, overlay
         overlay.restore_all_but([])
         self._renderer = Renderer(dbt, overlay, baseline)
-        self._edited: Set[str] = frozenset()
         self._scripts: dict[str, list[str]] = {}
         self._clean_columns: dict[str, Columns] = {}
         nodes = [node for node in baseline.project.in_order(baseline.scope.nodes) if run_by_dbt(node)]
@@ -66,7 +65,7 @@ class Replay(Bench):
                     observer.see(node, self._run_node(node))
                 else:
                     self.overlay.restore(node)
-        observer.finish(experiment, watchers)
+            observer.finish(experiment, watchers)
         return trial
 
     def evaluate(self, experiment: Experiment, tests: Set[str], earlier: Trial) -> Trial:
@@ -131,7 +130,7 @@ class Replay(Bench):
             self.db.preamble = usual
 
     def compiled(self, node: Node) -> NodeRun:
-        rendered = self._renderer.render(node, self._edited)
+        rendered = self._renderer.render(node)
         if node.kind != "test" or node.relation:
             self._renderer.forget_answers()
         return rendered
@@ -142,9 +141,10 @@ class Replay(Bench):
 
     @contextmanager
     def _patched(self, patch: Patch, as_views: bool = False) -> Iterator[None]:
+        if patch.unique_keys:
+            raise Declined("dbt merges rows with other SQL for another unique_key")
         self.overlay.inject(patch.rows, as_views)
-        self._edited = patch.models
-        with self._dbt.edited(patch.sql):
+        with self._dbt.edited(patch):
             yield
 
     def _obstacle(self, node: Node) -> str | None:

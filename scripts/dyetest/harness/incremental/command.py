@@ -1,19 +1,17 @@
 """One run of `dyetest incremental`: from the caller's arguments to Results."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Any
 
 from dyetest.common.errors import ConfigError, unknown
 from dyetest.common.options import StrPath
 from dyetest.harness.incremental.verdicts import judge
-from dyetest.harness.model.config import Config, Promise
+from dyetest.harness.model.config import Promise
 from dyetest.harness.model.differences import LoadTrial
-from dyetest.harness.model.plans import Progress, Request
+from dyetest.harness.model.plans import Request
 from dyetest.harness.model.records import EngineChoice
 from dyetest.harness.model.results import IncrementalResult, Results, Score
-from dyetest.harness.model.sample import SampleSize
 from dyetest.harness.reports.incremental import finding_text
-from dyetest.harness.run.grading import Job
+from dyetest.harness.run.grading import BuildOptions, Job
 from dyetest.harness.run.runner import Runner
 from dyetest.harness.sampling.summary import summarise_sample
 from dyetest.harness.scoring.waivers import model_waiver_uses
@@ -21,24 +19,13 @@ from dyetest.harness.scoring.waivers import model_waiver_uses
 _ORDER = ("crashed", "differs", "unknown", "same")
 
 
-class IncrementalOptions(TypedDict, total=False):
+class IncrementalOptions(BuildOptions, total=False):
     """The flags of `dyetest incremental`, with times in seconds."""
 
-    profiles_dir: StrPath | None
-    target: str | None
-    vars: Mapping[str, Any] | None
-    config: StrPath | Config | None
-    select: str | Sequence[str]
-    state: StrPath | None
-    sample: SampleSize
-    samples: bool | None
-    max_queries: int | None
-    trust_adapter: bool
     only: str | None
     engine: EngineChoice
     time_limit: float | None
     out: StrPath | None
-    on_progress: Callable[[Progress], None] | None
 
 
 def check_models(job: Job, runner: Runner, is_gated: bool) -> Results:

@@ -7,6 +7,7 @@ from math import isclose
 from dyetest.common.sql import family, find_column
 from dyetest.databases.base import Database
 from dyetest.dbt.graph import Node
+from dyetest.harness.execute.series import seen_with
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.differences import Mismatch
 from dyetest.harness.model.reading import is_numbered, stamps_of
@@ -26,12 +27,6 @@ def keeps_history(baseline: Baseline, model: Node) -> bool:
         name.lower() for name in stamps_of(baseline, model, columns) if family(columns[name]) in ("date", "timestamp")
     }
     return model.increment.survives_refresh or any(name.lower() in days for name in model.increment.unique_key)
-
-
-def seen_with(baseline: Baseline, db: Database, tables: dict[str, str]) -> Baseline:
-    """With the rows of these tables as their models' clean ones."""
-    contents = {model: db.measure(table) for model, table in tables.items()}
-    return replace(baseline, copies={**baseline.copies, **tables}, contents={**baseline.contents, **contents})
 
 
 @dataclass

@@ -6,7 +6,8 @@ from dataclasses import replace
 from dyetest.dbt.graph import Node
 from dyetest.harness.execute.executors import Executors
 from dyetest.harness.execute.loaders import Loader, Loaders
-from dyetest.harness.incremental.comparison import Comparison, Incomparable, keeps_history, seen_with
+from dyetest.harness.execute.series import Loads, seen_with
+from dyetest.harness.incremental.comparison import Comparison, Incomparable, keeps_history
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.differences import LoadTrial
 from dyetest.harness.model.loads import Series
@@ -22,26 +23,20 @@ class Loading:
     def __init__(self, executors: Executors, loaders: Loaders, series: Series, models: Set[str]) -> None:
         self._loaders, self._series, self._dbt = loaders, series, executors.workspace.dbt
         baseline = self._baseline = executors.baseline
-        project = self._project = baseline.project
-        self._clocks = series.clocks(baseline.clock)
-        moving = baseline.ids_of(series.loads[0].rows) | {node.id for node in baseline.incremental_models()}
-        moving |= baseline.reading_the_clock() | {node.id for node in project.nodes.values() if node.has_jinja_clock}
-        built = (moving | project.below(moving)) & baseline.scope.nodes & project.of_kind("model", "test")
-        built -= baseline.ids_of(baseline.topmost_inputs())
-        self._built = {node.id for node in project.in_order(built) if not (node.freshness or node.checker)}
-        self._upstream = self._with_parents(models)
+        self._project, self._loads = baseline.project, Loads(self._dbt, baseline, series, models)
+        self._upstream, self._built, self._clocks = self._loads.upstream, self._loads.built, self._loads.clocks
         self._models = [node for node in self._upstream if node.increment]
 
     def trials(self, with_tests: bool) -> dict[str, LoadTrial]:
         """Of its models, and of the incremental ones above them."""
         tests = self._project.below(node.id for node in self._models) & self._project.of_kind("test") & self._built
-        tested = self._with_parents(tests if with_tests else set())
+        tested = self._loads.with_parents(tests if with_tests else set())
         return self._loaders.run([*self._upstream, *tested], lambda loader: self._observe(loader, tested))
 
     def add_details(self, trials: list[LoadTrial]) -> None:
         """Sample rows, and what each model's own mismatch does to the served models."""
         differing = {trial.model for trial in trials}
-        nodes = self._with_parents((self._project.below(differing) & self._baseline.scope.served) | differing)
+        nodes = self._loads.with_parents((self._project.below(differing) & self._baseline.scope.served) | differing)
         self._loaders.run([*self._upstream, *nodes], lambda loader: self._measure(loader, trials, nodes))
 
     def _observe(self, loader: Loader, tested: list[Node]) -> dict[str, LoadTrial]:
@@ -62,7 +57,7 @@ class Loading:
             for node in reversed(self._models):
                 if trials[node.id].is_compared and node.id not in unbuilt:
                     self._compare(loader, node, trials[node.id])
-            nodes = self._with_parents(red.keys())
+            nodes = self._loads.with_parents(red.keys())
             red_anyway = self._red(loader.load({}, nodes, {node.id for node in nodes}))
         for test in sorted(red.keys() - red_anyway.keys() - self._project.below(red_anyway)):
             above = [trials[node.id] for node in self._models if node.id in self._project.above([test])]
@@ -76,26 +71,18 @@ class Loading:
 
     def _load_all(self, loader: Loader, trials: dict[str, LoadTrial]) -> set[str]:
         """Returns the nodes that raised an error."""
-        failed: set[str] = set()
-        anew = {node.id for node in self._upstream}
-        for number, (load, clock) in enumerate(zip(self._series.loads, self._clocks, strict=True)):
-            unbuilt = failed | self._project.below(failed)
-            nodes = [node for node in self._upstream if node.id not in unbuilt]
-            with self._dbt.at(clock):
-                runs = loader.load(load.rows, nodes, anew)
-            for node in (node for node in nodes if node.id in runs and runs[node.id].status == "error"):
-                failed.add(node.id)
-                for model in trials.keys() & {node.id, *self._project.below([node.id])}:
-                    trial, message = trials[model], runs[node.id].message
-                    if model == node.id and model not in anew and "permission denied" not in message:
-                        trial.crashed, trial.loads = True, trial.loads[: number + 1]
-                        trial.seen.runs[model] = runs[node.id]
-                    else:
-                        trial.doubt, trial.seen.note = f"{node.name} raises an error on {load.says}.", message
-            # Nobody starts a model on no rows, and `max()` of none would keep it empty for good.
-            built = (node for node in self._models if node.id in anew & runs.keys() and runs[node.id].status == "ok")
-            anew = {node.id for node in built if not loader.db.fetch(f"select 1 from {node.relation} limit 1")}
-        return failed
+        failed = self._loads.run(loader)
+        for node, failure in failed.items():
+            for model in trials.keys() & {node, *self._project.below([node])}:
+                trial, message = trials[model], failure.run.message
+                if model == node and not failure.was_anew and "permission denied" not in message:
+                    trial.crashed, trial.loads = True, trial.loads[: failure.load + 1]
+                    trial.seen.runs[model] = failure.run
+                else:
+                    load = self._series.loads[failure.load]
+                    trial.doubt = f"{self._project.nodes[node].name} raises an error on {load.says}."
+                    trial.seen.note = message
+        return set(failed)
 
     def _compare(self, loader: Loader, model: Node, trial: LoadTrial) -> None:
         loaded = loader.db.stored(f"select * from {model.relation}", "loaded")
@@ -124,7 +111,7 @@ class Loading:
             return {node for node, run in runs.items() if run.status == "ok"}
 
         differing = {trial.model for trial in trials}
-        self._load_all(loader, {})
+        self._loads.run(loader)
         loaded = kept(differing, "loaded")
         with self._dbt.at(self._clocks[-1]):
             right = seen_with(baseline, db, kept(refresh(nodes) & (baseline.scope.served | differing), "right"))
@@ -143,9 +130,6 @@ class Loading:
                 if baseline.values != "none":
                     sample_difference(db, shown, model, seen)
                 refresh([model, *below] if trial is not trials[-1] else [])
-
-    def _with_parents(self, ids: Set[str]) -> list[Node]:
-        return self._project.in_order(self._project.above(ids).union(ids) & self._built)
 
     def _red(self, runs: dict[str, NodeRun]) -> dict[str, NodeRun]:
         return {node: run for node, run in runs.items() if node in self._built and run.status not in ("ok", "skipped")}

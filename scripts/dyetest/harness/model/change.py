@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from dyetest.common.sql import Connection
+from dyetest.dbt.graph import UnitTest
 from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.model.loads import Series
 from dyetest.harness.model.records import EngineChoice, Trial
 
 
@@ -14,7 +16,9 @@ class Patch:
     rows: Mapping[str, str] = field(default_factory=dict)
     """By the name of an input, a SELECT of its other rows, for the local DuckDB."""
     sql: Mapping[str, str] = field(default_factory=dict)
-    """By the id of a model, the other text of its file. It must have the same refs and config."""
+    """By the id of a model, the other text of its file. It must have no new refs, and the same config."""
+    unique_keys: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The one config that may differ."""
 
     @property
     def inputs(self) -> Sequence[str]:
@@ -54,6 +58,10 @@ class Change(ABC):
     models: Set[str] = frozenset()
     """The ids of those that get other SQL."""
     footprint: Footprint = Footprint()
+    unit_tests: Sequence[UnitTest] = ()
+    """Those that pass today, and that it may break."""
+    loads: Series | None = None
+    """If it only concerns incremental runs, a series that may show what the next load alone does not."""
 
     @abstractmethod
     def patch(self, db: Connection, baseline: Baseline, trial: Trial) -> Patch | None:

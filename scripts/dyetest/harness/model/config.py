@@ -166,10 +166,12 @@ def _is_whole(value: object) -> bool:
 
 
 class Waiver(Section):
-    """Faults in an input, or a model's difference from a full refresh, that the team has decided to live with."""
+    """Faults, mutants, or a model's difference from a full refresh, that the team has decided to live with."""
 
     input: Name | None = None
     model: Name | None = None
+    mutant: Name | None = None
+    """A name, in which * stands for any text."""
     column: Name | None = None
     kind: Names = []
     reason: Name
@@ -195,10 +197,11 @@ class Waiver(Section):
 
     @model_validator(mode="after")
     def _known_kinds(self) -> Self:
-        if bool(self.input) == bool(self.model):
-            raise ValueError("A waiver needs either `input` or `model`.")
-        if self.model and (self.column or self.kind):
-            raise AtKey("model", "The waiver of a model takes no `column` or `kind`. Remove it.")
+        if sum(map(bool, [self.input, self.model, self.mutant])) != 1:
+            raise ValueError("A waiver needs one of `input`, `model` and `mutant`.")
+        if not self.input and (self.column or self.kind):
+            key = "model" if self.model else "mutant"
+            raise AtKey(key, f"The waiver of a {key} takes no `column` or `kind`. Remove it.")
         for kind in (kind for kind in self.kind if kind not in KINDS):
             raise AtKey("kind", unknown("kind", kind, KINDS))
         return self

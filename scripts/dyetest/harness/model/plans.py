@@ -1,5 +1,6 @@
 """What a user asks a run for, and how far it has come."""
 
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,6 +11,22 @@ from dyetest.harness.model.novelty import Outline
 from dyetest.harness.model.records import EngineChoice
 from dyetest.harness.model.results import FaultResult
 from dyetest.harness.model.sample import SampleSize
+
+
+@dataclass(frozen=True)
+class Mutation:
+    """What `mutate` asks for."""
+
+    most: int
+    old_names: Sequence[str] = ()
+    old_lines: Mapping[str, Set[str]] | None = None
+    """With --against, those of each model as it was, without their indents."""
+    had_all_models: bool = True
+
+    def is_new(self, model: str, line: str) -> bool:
+        if self.old_lines is None:
+            return True
+        return line.strip() not in self.old_lines[model] if model in self.old_lines else self.had_all_models
 
 
 @dataclass(frozen=True)
@@ -31,6 +48,7 @@ class Request:
     """Whether to build only what the suites read, and try every benign change."""
     incremental_only: bool = False
     """Whether to build only what the incremental models read, and what reads them."""
+    mutation: Mutation | None = None
     values: Values = "harmless"
     sample: SampleSize = "auto"
     old_sample_rows: int | None = None
@@ -44,6 +62,8 @@ class Request:
 
     def most_experiments(self) -> int:
         """A rough bound, so that no worker is started for nothing."""
+        if self.mutation:
+            return self.mutation.most + len(self.mutation.old_names)
         return 5 + (self.max_faults or len(self.config.faults)) + len(self.old_faults)
 
 

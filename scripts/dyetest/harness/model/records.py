@@ -53,6 +53,7 @@ class Trial:
     """What made each changed input."""
     runs: dict[str, NodeRun] = field(default_factory=dict)
     """The nodes that did not simply pass."""
+    failed_unit_tests: set[str] = field(default_factory=set)
     changed: set[str] = field(default_factory=set)
     unsure: set[str] = field(default_factory=set)
     """Models that vary by themselves, and of which it can't be told whether the fault changed them too."""

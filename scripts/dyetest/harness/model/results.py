@@ -1,5 +1,6 @@
 """What a run found. results.json is this, field for field."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -10,7 +11,7 @@ from dyetest.harness.model.effects import Measure
 FORMAT = 1
 
 Outcome = Literal["not_injected", "caught", "warned", "crashed", "missed", "inert", "timeout", "unknown"]
-Build = Literal["next_load", "full_refresh"]
+Build = Literal["next_load", "full_refresh", "series"]
 DETECTED = ("caught", "warned")
 JUDGED = (*DETECTED, "missed", "crashed", "inert")
 
@@ -98,15 +99,12 @@ class Verdict(BaseModel):
     """The tests and models that might have shown this fault, had they not been left out."""
 
 
-class _FaultName(BaseModel):
+class _Named(BaseModel):
     name: str
-    kind: str
-    input: str
-    rows: int
 
 
-class FaultResult(Verdict, _FaultName):
-    """The verdict at the top is the first suite's."""
+class ChangeResult(Verdict, _Named):
+    """What came of a fault or a mutant. The verdict at the top is the first suite's."""
 
     changed: list[str] = []
     """The models whose content changed, nearest first."""
@@ -114,21 +112,16 @@ class FaultResult(Verdict, _FaultName):
     suites: dict[str, Verdict] = {}
     build: Build | None = None
     """If it reaches an incremental model or a snapshot, the `dbt build` that the verdict is about."""
-    column: str | None = None
-    gap: str = ""
-    fix: str = ""
-    """The same for faults that the same test would catch."""
-    dimension: str = ""
     story: str = ""
     furthest: str | None = None
-    """The changed model that matters most: a served one if any changed, else the one furthest from the input."""
+    """The changed model that matters most: a served one if any changed, else the one furthest from the start."""
     furthest_lag: int | None = None
     impact: list[Impact] = []
     """Worst first."""
     damage: float | None = None
     """From 0 to 1. None where it could not be measured."""
     likelihood: float = 1
-    """From 0 to 1, how often such a thing really happens to such an input."""
+    """From 0 to 1, how often such a thing really happens."""
     effect: str = ""
     """The worst of its impact as a sentence, without the full stop."""
     waived: str | None = None
@@ -144,9 +137,46 @@ class FaultResult(Verdict, _FaultName):
     engine: Literal["dbt", "replay", "local"] = "dbt"
     slow_because: str | None = None
     note: str | None = None
+
+
+class _FaultName(_Named):
+    kind: str
+    input: str
+    rows: int
+
+
+class FaultResult(ChangeResult, _FaultName):
+    column: str | None = None
+    gap: str = ""
+    fix: str = ""
+    """The same for faults that the same test would catch."""
+    dimension: str = ""
     definition: dict[str, Any] = {}
     """The fault as dyetest.yml would hold it."""
     sql: str | None = None
+
+
+class _MutantName(_Named):
+    model: str
+    operator: str
+    file: str
+    line: int
+
+
+class MutantResult(ChangeResult, _MutantName):
+    patch: str
+    """A unified diff that `git apply` takes in the project's folder."""
+
+
+class MutatedModel(BaseModel):
+    name: str
+    file: str
+    source: str
+    not_mutated: float
+    """The share of its SQL in which no slip could be made."""
+    why: str | None = None
+    score: Score = Score()
+    inert: int = 0
 
 
 class Fired(BaseModel):
@@ -215,7 +245,7 @@ class Finding(BaseModel):
 
 class WaiverUse(BaseModel):
     input: str
-    """Or the model."""
+    """Or the model, or the mutants."""
     column: str | None
     kinds: list[str]
     reason: str
@@ -325,7 +355,7 @@ class Coverage(BaseModel):
 class NewRisk(BaseModel):
     """Damage that no test notices, and that the run of --against did not have."""
 
-    kind: Literal["damage_grew", "new_input", "new_column", "new_model"]
+    kind: Literal["damage_grew", "new_input", "new_column", "new_model", "new_sql"]
     name: str
     """The input, `input.column` or served model."""
     says: str
@@ -426,6 +456,10 @@ class Results(BaseModel):
     faults: list[FaultResult]
     incremental: list[IncrementalResult] | None = None
     """None unless `dyetest incremental` made these results."""
+    mutants: list[MutantResult] | None = None
+    """None unless `dyetest mutate` made these results. The misses come first, as they are ranked."""
+    mutated_models: list[MutatedModel] = []
+    unit_tests: list[TestAudit] = []
     benign: list[BenignResult] = []
     tests: list[TestAudit] = []
     unowned_checks: list[str] = []
@@ -474,6 +508,18 @@ class Results(BaseModel):
     """None unless `dyetest suggest` made these results."""
     uncaught: list[str] = []
     """The missed faults that do damage, and that no suggestion notices."""
+
+    @property
+    def tried(self) -> Sequence[ChangeResult]:
+        return self.faults if self.mutants is None else self.mutants
+
+    @property
+    def noun(self) -> str:
+        """For one of `tried`."""
+        return "fault" if self.mutants is None else "mutant"
+
+    def keeping(self, is_kept: Callable[[ChangeResult], bool]) -> "Results":
+        return self.model_copy(update={f"{self.noun}s": list(filter(is_kept, self.tried))})
 
 
 @dataclass(frozen=True)

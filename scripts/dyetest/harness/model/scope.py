@@ -94,6 +94,13 @@ class DraftScope(Scope):
             raise ConfigError("--only-input: " + unknown("input", name, known))
         self.bystanders.update(self.inputs.keys() - {self.aliases[name] for name in names})
 
+    def keep_around(self, project: Project, models: set[str]) -> None:
+        """Only these, all that reads them, and what it takes to build that."""
+        wanted = models | (project.below(models) & self.nodes)
+        self.nodes.intersection_update(wanted | project.above(wanted))
+        for name in [name for name, found in self.inputs.items() if not found.ids <= self.nodes]:
+            del self.inputs[name]
+
     def drop_input(self, name: str, reason: str) -> None:
         is_wanted = bool(self.inputs.pop(name).ids & self.set_aside)
         self.left_out.append(LeftOut(name=name, what="input", reason=reason, is_wanted=is_wanted))

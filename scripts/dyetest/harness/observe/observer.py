@@ -1,13 +1,13 @@
 """Following a change down the graph, as every executor does."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from dyetest.databases.base import Database
 from dyetest.databases.content import Content
 from dyetest.dbt.graph import Node
 from dyetest.harness.checks.check import Bench
 from dyetest.harness.checks.kinds import check_of
-from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.model.baseline import Baseline, run_by_dbt
 from dyetest.harness.model.change import Change, Experiment
 from dyetest.harness.model.reading import may_read_unnamed_columns
 from dyetest.harness.model.records import NodeRun, Trial
@@ -68,6 +68,14 @@ class Observer:
             self._compare(node, run)
         elif self.is_reached(node):
             self._stained.add(node.id)
+
+    def see_all(self, runs: Mapping[str, NodeRun]) -> None:
+        """After a build of all that the change reaches."""
+        for node in self._baseline.reach(self._change):
+            if run_by_dbt(node):
+                self.see(node, runs[node.id])
+            else:
+                self.pass_through(node)
 
     def _compare(self, node: Node, run: NodeRun) -> None:
         clean = self._baseline.contents[node.id]

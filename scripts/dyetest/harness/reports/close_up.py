@@ -64,7 +64,9 @@ def show_evidence(
 ) -> None:
     for name, alarm in alarms.items():
         verb = "failed" if alarm.status == "fail" else "warned"
-        screen.heading(f"{name} {verb} at lag {alarm.lag}: {counted(alarm.failures, 'result')}")
+        screen.heading(
+            f"{name} {verb} at lag {alarm.lag}" + f": {counted(alarm.failures, 'result')}" * bool(alarm.failures)
+        )
         if alarm.failing_rows:
             screen.table(alarm.failing_rows.columns, _with_nulls(alarm.failing_rows))
     for name, message in errors.items():

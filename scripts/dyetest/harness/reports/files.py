@@ -70,7 +70,7 @@ def write_plan(folder: Path, plan: Config) -> None:
 
 def write_results(folder: Path, results: Results) -> None:
     write_whole(folder / "results.json", results.model_dump_json(indent=1) + "\n")
-    if results.incremental is None:
+    if results.incremental is None and results.mutants is None:
         write_whole(folder / "lag_table.csv", _lag_csv(results))
         write_whole(folder / "lag_table.md", _lag_markdown(results))
     write_whole(folder / "summary.md", pull_request_summary(results))

@@ -10,7 +10,6 @@ from dyetest.harness.model.results import Results
 from dyetest.harness.reports.page.wording import wording
 
 _SCRIPTS = "elements address scores findings rows graph fault grid faults audit start"
-_SCRIPTS_FOR_LOADS = "elements rows incremental"
 _NOT_SHOWN = {
     "faults": {"__all__": {"row_counts", "sql", "story", "effect"}},
     **dict.fromkeys(["findings", "tests", "thresholds", "by_input", "by_column", "by_dimension"], True),
@@ -18,9 +17,12 @@ _NOT_SHOWN = {
 
 
 def report_page(results: Results) -> str:
-    is_of_faults = results.incremental is None
-    page, style = _part("page.html" if is_of_faults else "incremental.html"), _part("style.css")
-    scripts = _SCRIPTS if is_of_faults else _SCRIPTS_FOR_LOADS
+    view = "mutants" if results.mutants is not None else "incremental" if results.incremental is not None else None
+    page, style = (
+        _part("page.html").replace("%body%", _part("plain.html" if view else "faults.html")),
+        _part("style.css"),
+    )
+    scripts = f"elements rows {view}" if view else _SCRIPTS
     script = '"use strict";\n' + "\n".join(_part(f"{name}.js") for name in scripts.split())
     policy = f"default-src 'none'; img-src data:; style-src '{_digest(style)}'; script-src '{_digest(script)}'"
     shown = results.model_dump(exclude=_NOT_SHOWN)  # type: ignore[arg-type]

@@ -1,11 +1,11 @@
-"""junit.xml: one case for each fault, and one for each failure of a gate.
+"""junit.xml: one case for each fault or mutant, and one for each failure of a gate.
 
 With a gate set, only the gates fail it, since a check that old gaps keep red tells nobody anything."""
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from dyetest.common.text import printable
-from dyetest.harness.model.results import FaultResult, Results
+from dyetest.harness.model.results import ChangeResult, Results
 from dyetest.harness.reports.incremental import finding_text
 from dyetest.harness.reports.text import coverage_text, damage_text, suite_text
 
@@ -18,8 +18,9 @@ def junit_xml(results: Results) -> str:
     for number, line in enumerate(results.failed_gates, 1):
         case = SubElement(suite, "testcase", classname="gates", name=f"failure {number}")
         SubElement(case, "failure", message=printable(line))
-    for fault in results.faults:
-        case = SubElement(suite, "testcase", classname=printable(fault.input), name=printable(fault.name))
+    places = [*((one.input, one) for one in results.faults), *((one.model, one) for one in results.mutants or [])]
+    for place, fault in places:
+        case = SubElement(suite, "testcase", classname=printable(place), name=printable(fault.name))
         if fault.waived or fault.outcome in _ELEMENTS:
             element = "skipped" if fault.waived or results.gates else _ELEMENTS[fault.outcome]
             SubElement(case, element, message=_message(fault))
@@ -38,7 +39,7 @@ def junit_xml(results: Results) -> str:
         SubElement(case, "skipped" if is_excused else "error", message="The run stopped before this had a verdict.")
     suite.set("tests", str(len(suite)))
     for first in list(results.suites)[:1]:
-        unknown = sum(fault.outcome == "unknown" for fault in results.faults)
+        unknown = sum(fault.outcome == "unknown" for fault in results.tried)
         score = f"Score {suite_text(results, first)}, {unknown} unknown."
         SubElement(suite, "system-out").text = f"{score} {coverage_text(results)}"
     for attribute, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
@@ -47,7 +48,7 @@ def junit_xml(results: Results) -> str:
     return tostring(root, encoding="unicode", xml_declaration=False) + "\n"
 
 
-def _message(fault: FaultResult) -> str:
+def _message(fault: ChangeResult) -> str:
     by = f" by {fault.detector}" * bool(fault.detector) + f" at lag {fault.lag}" * (fault.lag is not None)
     parts = [f"{fault.outcome}{by}: {fault.story}", damage_text(fault), fault.doubt]
     return printable(". ".join(filter(None, [*parts, fault.waived and f"Waived: {fault.waived}"])))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dyetest.common.text import code_span, counted, for_markdown
 from dyetest.harness.model.results import Results
 from dyetest.harness.reports.incremental import finding_text, headline, sample_text
+from dyetest.harness.reports.mutants import remarks, serious_slips, slip_text
 from dyetest.harness.reports.owners import unmendable
 from dyetest.harness.reports.text import (
     alarms_text,
@@ -46,7 +47,7 @@ def pull_request_summary(results: Results) -> str:
         changes = [f"**New risk.** {with_file(risk.says, risk.file)}" for risk in results.new_risks]
         lines += _section("What this pull request changed", [*changes, *told(change_lines(results))])
     lines += _section("Exemptions to review", told(one.says for one in results.new_exemptions))
-    lines += ["", *_scores(results), "", " ".join(told(extent_lines(results)))]
+    lines += ["", *_scores(results), "", " ".join(told([*extent_lines(results), *remarks(results)]))]
     doubts = (f"{suite}: {line}" for suite in results.suites for line in doubt_lines(results, suite))
     lines += _section("In doubt", told(doubts))
 
@@ -57,6 +58,7 @@ def pull_request_summary(results: Results) -> str:
         for found in results.findings
         if not (found.is_cosmetic or found.faults[0] in already_told)
     ]
+    findings += told(slip_text(worst) for worst, *_ in serious_slips(results) if worst.name not in already_told)
     lines += _section("Other gaps" if results.new_risks else "Fix first", findings, _MOST_FINDINGS)
     lines += [line for sentence in told([cosmetic_line(results)]) for line in ("", sentence)]
 
@@ -94,7 +96,7 @@ def _scores(results: Results) -> list[str]:
         counts = [suite.outcomes.get("missed", 0), suite.outcomes.get("unknown", 0), suite.outcomes.get("crashed", 0)]
         shares = map(share_text, (suite.score.damage_stopped, suite.score.damage_blocked))
         cells = [code_span(name, in_table=True), score_text(suite.score), *shares, *map(str, counts)]
-        lines.append(f"| {' | '.join(cells)} | {alarms_text(results, name)} |")
+        lines.append(f"| {' | '.join(cells)} | {alarms_text(results, name) if results.mutants is None else 'n/a'} |")
     failed = [entry.name for entry in results.left_out if entry.what == "checker"][:_MOST_LINES]
     return lines + [f"| {code_span(name, in_table=True)} | not graded: it fails on clean data |" for name in failed]
 

@@ -34,7 +34,7 @@ def show_results(results: Results, folder: Path, one_fault: bool, details: bool 
         _show_in_one_screen(screen, results, folder)
         return
     if results.faults and not one_fault:
-        _show_suites(screen, results, _MOST_NOTES)
+        show_suites(screen, results, _MOST_NOTES)
     if one_fault and results.faults:
         show_fault(screen, results.faults[0])
     elif one_fault and results.benign:
@@ -60,12 +60,19 @@ def show_results(results: Results, folder: Path, one_fault: bool, details: bool 
     show_owners(screen, results)
     show_caveats(screen, results)
     screen.line("")
-    _show_engines(screen, results)
+    show_engines(screen, results)
     show_ending(screen, results, folder)
 
 
 def _show_in_one_screen(screen: Screen, results: Results, folder: Path) -> None:
-    _show_suites(screen, results, 1)
+    show_suites(screen, results, 1)
+    show_untried(screen, results)
+    show_findings(screen, results, details=False)
+    screen.line("--details also shows waivers to paste, each test's record, and why something was not tried.")
+    show_ending(screen, results, folder)
+
+
+def show_untried(screen: Screen, results: Results) -> None:
     names: dict[str, list[str]] = {}
     for entry in results.left_out:
         names.setdefault(entry.what, []).append(entry.name)
@@ -73,9 +80,6 @@ def _show_in_one_screen(screen: Screen, results: Results, folder: Path) -> None:
         screen.line(f"Not tried: {'; '.join(untried)}.", 2)
     for line in [*results.spot_disagreements, *(line for line in waiver_lines(results) if "waived" not in line)]:
         screen.line(line, 2)
-    show_findings(screen, results, details=False)
-    screen.line("--details also shows waivers to paste, each test's record, and why something was not tried.")
-    show_ending(screen, results, folder)
 
 
 def show_ending(screen: Screen, results: Results, folder: Path) -> None:
@@ -129,7 +133,7 @@ def _show_lag_table(screen: Screen, results: Results, suite: str) -> None:
             screen.line(f"{fault.name}: {why[:200]}", 2)
 
 
-def _show_suites(screen: Screen, results: Results, most_notes: int) -> None:
+def show_suites(screen: Screen, results: Results, most_notes: int) -> None:
     screen.heading("Score")
     for name, suite in results.suites.items():
         screen.line(
@@ -156,7 +160,7 @@ def show_caveats(screen: Screen, results: Results) -> None:
     for model, columns in results.unstable.items():
         notes.setdefault("unstable", []).append(
             f"The model {model} differs between two clean builds in {listed(columns) or 'its rows'}. "
-            "A fault counts as changing it only where it goes beyond that."
+            f"A {results.noun} counts as changing it only where it goes beyond that."
         )
     for change in (change for change in results.benign if change.errors):
         notes.setdefault("benign", []).append(
@@ -171,18 +175,18 @@ def show_caveats(screen: Screen, results: Results) -> None:
             screen.line(f"and {len(lines) - _MOST_NOTES} more like it in results.json", 2)
 
 
-def _show_engines(screen: Screen, results: Results) -> None:
-    replayed = sum(fault.engine == "replay" for fault in results.faults)
-    if local := sum(fault.engine == "local" for fault in results.faults):
-        places = f"{counted(local, 'fault')} ran on this machine, and {len(results.faults) - local} on the server."
+def show_engines(screen: Screen, results: Results) -> None:
+    replayed = sum(fault.engine == "replay" for fault in results.tried)
+    if local := sum(fault.engine == "local" for fault in results.tried):
+        places = f"{counted(local, 'fault')} ran on this machine, and {len(results.tried) - local} on the server."
         screen.line(f"{places} {results.spot_checks + results.verified} of the first were checked there.")
         for line in results.spot_disagreements:
             screen.line(line, 2)
-    elif results.faults:
-        which = "faults on the whole data" if results.sample else "replayed faults"
+    elif results.tried:
+        which = f"{results.noun}s on the whole data" if results.sample else f"replayed {results.noun}s"
         checked = f" dbt confirmed {results.verified} of the {which}." if results.verified else ""
-        rest = len(results.faults) - replayed
-        both = f"{counted(replayed, 'fault')} ran on dbt's compiled SQL, and {rest} through dbt itself."
-        screen.line((both if replayed else f"{counted(rest, 'fault')} ran through dbt.") + checked)
-    for reason, times in Counter(fault.slow_because for fault in results.faults if fault.slow_because).most_common(5):
+        rest = len(results.tried) - replayed
+        both = f"{counted(replayed, results.noun)} ran on dbt's compiled SQL, and {rest} through dbt itself."
+        screen.line((both if replayed else f"{counted(rest, results.noun)} ran through dbt.") + checked)
+    for reason, times in Counter(fault.slow_because for fault in results.tried if fault.slow_because).most_common(5):
         screen.line(f"{times} because {reason}", 2)

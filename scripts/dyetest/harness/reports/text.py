@@ -4,7 +4,7 @@ from collections import Counter
 
 from dyetest.common.errors import listed
 from dyetest.common.text import counted
-from dyetest.harness.model.results import FaultResult, Finding, Results, Score, Suggestion, Verdict
+from dyetest.harness.model.results import ChangeResult, FaultResult, Finding, Results, Score, Suggestion, Verdict
 
 
 def score_text(score: Score) -> str:
@@ -25,7 +25,7 @@ def shares_text(score: Score) -> str:
 
 def suite_text(results: Results, suite: str) -> str:
     score = results.suites[suite].score
-    return f"{score_text(score)}, {shares_text(score)}, {alarms_text(results, suite)}"
+    return f"{score_text(score)}, {shares_text(score)}" + f", {alarms_text(results, suite)}" * (results.mutants is None)
 
 
 def coverage_text(results: Results) -> str:
@@ -33,6 +33,8 @@ def coverage_text(results: Results) -> str:
         return "Coverage was not recorded."
     parts = {"input": found.inputs, "model": found.models, "test": found.tests}
     inputs, models, tests = (f"{part.graded:,} of {counted(part.total, noun)}" for noun, part in parts.items())
+    if results.mutants is not None:
+        return f"Mutated {models}, and ran {tests} and {counted(len(results.unit_tests), 'unit test')} on them."
     return f"Graded {inputs}, {models} and {tests}."
 
 
@@ -53,8 +55,8 @@ def sample_lines(results: Results) -> list[str]:
         ]
         lines.append(f"Sampled by {entity}: {listed(sizes)}.")
     lines[-1] += " Row counts and totals are those of the sample."
-    if whole := [fault.name for fault in results.faults if not fault.sampled]:
-        lines[-1] += f" Those of {counted(len(whole), 'fault')} are of the whole data: {listed(whole, 2)}."
+    if whole := [one.name for one in results.tried if not one.sampled]:
+        lines[-1] += f" Those of {counted(len(whole), results.noun)} are of the whole data: {listed(whole, 2)}."
     settled = sum(bool(fault.on_whole_data) for fault in results.faults)
     if settled:
         tests = {test for fault in results.faults for test in fault.on_whole_data}
@@ -76,11 +78,11 @@ def extent_lines(results: Results) -> list[str]:
     if results.built_from_scratch:
         lines.append(
             f"These incremental models and snapshots were built from scratch: {listed(results.built_from_scratch)}. "
-            "An incremental run may treat a fault otherwise."
+            f"An incremental run may treat a {results.noun} otherwise."
         )
-    if later := [fault.name for fault in results.faults if fault.build == "full_refresh"]:
+    if later := [one.name for one in results.tried if one.build == "full_refresh"]:
         lines.append(
-            "Faults arrive in the next incremental run. That does not read old rows again, "
+            f"{results.noun.title()}s arrive in the next incremental run. That does not read old rows again, "
             f"so the next full refresh gave the verdict on {listed(later, 2)}."
         )
     if without := results.score_without_red_rules:
@@ -92,10 +94,10 @@ def extent_lines(results: Results) -> list[str]:
         lines.append(f"Not graded, though they reach a served model: {listed(one.name for one in ungraded)}.")
     if results.coverage and results.coverage.without_faults and results.faults:
         lines.append(f"No fault was tried in {listed(results.coverage.without_faults, 3)}.")
-    if waived := sum(bool(fault.waived) for fault in results.faults):
-        lines.append(f"{counted(waived, 'waived fault')} {'is' if waived == 1 else 'are'} not scored.")
+    if waived := sum(bool(one.waived) for one in results.tried):
+        lines.append(f"{counted(waived, f'waived {results.noun}')} {'is' if waived == 1 else 'are'} not scored.")
     if results.nothing_selected:
-        lines.append("No fault reaches the selected nodes, so there is nothing to grade and the gates pass.")
+        lines.append(f"No {results.noun} reaches the selected nodes, so there is nothing to grade and the gates pass.")
     if results.stopped:
         early = "The run stopped early" if results.stop_cause else "Interrupted"
         cause = "The time limit passed" if results.stopped == "time_limit" else early
@@ -109,7 +111,7 @@ def extent_lines(results: Results) -> list[str]:
     return lines
 
 
-def detector_text(fault: FaultResult, verdict: Verdict) -> str | None:
+def detector_text(fault: ChangeResult, verdict: Verdict) -> str | None:
     """The first test to fire may only have warned, while a later one failed."""
     alarm = fault.alarms.get(verdict.detector or "")
     return (
@@ -127,12 +129,13 @@ def what_happened(fault: FaultResult) -> str:
     return story + (f" in {rows}" if fault.column else f": {rows}") + f" ({about})" * bool(about) + "."
 
 
-def damage_text(fault: FaultResult) -> str:
+def damage_text(fault: ChangeResult) -> str:
     """What came of a fault, as a sentence without its full stop."""
-    return _harm(fault) + " at the next full refresh" * (fault.build == "full_refresh")
+    when = {"full_refresh": " at the next full refresh", "series": " after a series of loads"}
+    return _harm(fault) + when.get(fault.build or "", "")
 
 
-def _harm(fault: FaultResult) -> str:
+def _harm(fault: ChangeResult) -> str:
     if fault.effect:
         return fault.effect
     if fault.served == "not_built":
@@ -178,14 +181,16 @@ def waiver_lines(results: Results) -> list[str]:
             lines.append(f"The waiver of {subject} matches nothing in this run. Check its spelling, or remove it.")
         else:
             until = f" until {waiver.until}" * bool(waiver.until)
-            what = f"{subject} is" if results.incremental else f"{counted(len(waiver.faults), 'fault')} of {subject}"
+            what = (
+                f"{subject} is" if results.incremental else f"{counted(len(waiver.faults), results.noun)} of {subject}"
+            )
             lines.append(f"{what} waived{until}: {waiver.reason}")
     return lines
 
 
 def doubt_lines(results: Results, suite: str) -> list[str]:
     """Each cause of an `unknown`, or of a miss that is no plain one, with the number of faults that it concerns."""
-    verdicts = (fault.suites[suite] for fault in results.faults)
+    verdicts = (fault.suites[suite] for fault in results.tried)
     causes = Counter((verdict.outcome, verdict.doubt) for verdict in verdicts if verdict.doubt)
     ordered = sorted(causes.most_common(), key=lambda cause: cause[0][0] != "unknown")
     return [f"{times} {outcome}: {doubt}" for (outcome, doubt), times in ordered]
@@ -229,6 +234,8 @@ def names_in(results: Results) -> set[str]:
         values = (fault.definition.get(key) for key in ("column", "other", "value"))
         names |= {fault.name, *filter(None, [*values, *(one.column for one in fault.impact)])}
         names |= {fault.routing.recipient} if fault.routing and fault.routing.recipient else set()
+    for mutant in results.mutants or []:
+        names |= {mutant.name, f"{mutant.file}:{mutant.line}", *filter(None, (one.column for one in mutant.impact))}
     for found in results.incremental or []:
         names |= {found.model, found.file, *found.columns, *found.alarms}
     # A fault's value of 0 is no reason to show every 0 as code.

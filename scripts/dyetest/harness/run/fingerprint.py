@@ -37,6 +37,8 @@ def of_call(dbt: DbtOptions, request: Request, fault_time_limit: float | None) -
         "--fault-time-limit": fault_time_limit and float(fault_time_limit),
         "--against": [fault.definition() for fault in request.old_faults],
     }
+    if request.mutation:
+        flags["--max-mutants"] = [request.mutation.most, request.mutation.old_names]
     if request.sample != "auto":
         flags["--sample"] = request.sample
     found = {f"the version of {name}": version(name) for name in ("dyetest", "dbt-core")}
@@ -68,7 +70,7 @@ def of_build(baseline: Baseline, plan: Plan) -> Fingerprint:
     }
     found["the target in profiles.yml"] = baseline.target
     found["the set of models and tests that can be graded"] = _digest(sorted(scope.nodes))
-    benign = [[change.id, change.rows] for change in plan.benign]
+    benign = [[change.id, change.rows] for change in plan.benign] + [[one.id] for one in plan.mutants]
     found["the plan"] = _digest([[fault.definition() for fault in plan.faults], benign])
     return found
 

@@ -19,7 +19,7 @@ from dyetest.harness.changes.plan import Plan
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Config, load_config
 from dyetest.harness.model.novelty import Outline
-from dyetest.harness.model.plans import Progress, Request
+from dyetest.harness.model.plans import Mutation, Progress, Request
 from dyetest.harness.model.records import EngineChoice, Trial
 from dyetest.harness.model.results import Results, Settings
 from dyetest.harness.model.sample import SampleSize
@@ -37,19 +37,15 @@ _SHARE_OF_TIME_FOR_SAVES = 0.005
 _VALUES: dict[bool | None, Values] = {True: "real", None: "harmless", False: "none"}
 
 
-class PlanOptions(TypedDict, total=False):
-    """The flags of `dyetest plan`."""
+class BuildOptions(TypedDict, total=False):
+    """The flags of every command that builds the project."""
 
     profiles_dir: StrPath | None
     target: str | None
     vars: Mapping[str, Any] | None
     config: StrPath | Config | None
-    sweep: bool
-    seed: int
-    max_faults: int | None
     select: str | Sequence[str]
     state: StrPath | None
-    next_batch: bool
     sample: SampleSize
     samples: bool | None
     max_queries: int | None
@@ -57,8 +53,20 @@ class PlanOptions(TypedDict, total=False):
     on_progress: Callable[[Progress], None] | None
 
 
-class RunOptions(PlanOptions, total=False):
-    """The flags of `dyetest run`, with times in seconds."""
+class _ChoiceOptions(BuildOptions, total=False):
+    seed: int
+    next_batch: bool
+
+
+class PlanOptions(_ChoiceOptions, total=False):
+    """The flags of `dyetest plan`."""
+
+    sweep: bool
+    max_faults: int | None
+
+
+class _GradingOptions(TypedDict, total=False):
+    """Times are in seconds."""
 
     only: str | None
     strict: bool
@@ -71,17 +79,28 @@ class RunOptions(PlanOptions, total=False):
     min_damage_stopped: float | None
     min_damage_blocked: float | None
     max_lag: int | None
-    max_false_alarms: int | None
     against: StrPath | None
     fail_on_new_risk: bool
     resume: bool
     out: StrPath | None
 
 
+class MutateOptions(_ChoiceOptions, _GradingOptions):
+    """The flags of `dyetest mutate`."""
+
+
+class RunOptions(PlanOptions, _GradingOptions, total=False):
+    """The flags of `dyetest run`."""
+
+    max_false_alarms: int | None
+
+
 class Job:
     """A call's arguments, checked and with their defaults."""
 
-    def __init__(self, project_dir: StrPath | None, options: RunOptions, swept_faults: int = 150) -> None:
+    def __init__(
+        self, project_dir: StrPath | None, options: RunOptions, swept_faults: int = 150, mutants: int | None = None
+    ) -> None:
         for name in options.keys() - RunOptions.__annotations__.keys():
             raise TypeError(unknown("argument", name, RunOptions.__annotations__))
         self.options = options
@@ -102,7 +121,12 @@ class Job:
         self.dbt = dbt_options(project_dir, options.get("profiles_dir"), options.get("target"), variables)
         self.dbt = replace(self.dbt, trusts_adapter=options.get("trust_adapter", False))
         self.old = gates.load_results(Path(against)) if (against := options.get("against")) else None
+        if self.old and (self.old.mutants is None) != (mutants is None):
+            command = "run" if mutants is None else "mutate"
+            raise ConfigError(f"--against needs the results of `dyetest {command}`, and {against} has others.")
         self.request = self._request(swept_faults)
+        if mutants is not None:
+            self.request = _for_mutants(self.request, mutants, self.old)
         if resumed:
             self.request = replace(self.request, now=resumed.now)
         self.jobs = (
@@ -158,6 +182,17 @@ class Job:
         return _with_sample(request, options.get("sample", "auto"), self.old)
 
 
+def _for_mutants(request: Request, most: int, old: Results | None) -> Request:
+    """A slip is missed only if it passes every test, whatever the suites for faults are."""
+    if request.engine == "local":
+        raise ConfigError("The local engine can't run mutants. Use the engine auto or dbt.")
+    mutation = Mutation(most)
+    if old:
+        lines = {model.name: {line.strip() for line in model.source.split("\n")} for model in old.mutated_models}
+        mutation = Mutation(most, [one.name for one in old.tried], lines, not (old.settings and old.settings.select))
+    return replace(request, mutation=mutation, config=request.config.model_copy(update={"suites": [], "checkers": []}))
+
+
 def _with_sample(request: Request, size: SampleSize, old: Results | None) -> Request:
     """Unless told otherwise, a comparison uses the old run's sample, or all rows if that did."""
     if size not in ("auto", "off") and (type(size) is not int or size < 1):
@@ -192,8 +227,9 @@ def grade(job: Job, runner: Runner) -> Grading:
     journal.start(Header(now=request.now, today=job.today, call=call, build=fingerprint.of_build(baseline, plan)))
     # It has the rows of an earlier run, which may have shown real values.
     (job.folder / "suggestions.json").unlink(missing_ok=True)
-    write_plan(job.folder, plan.as_config(request.config))
-    tally, seconds_each = Tally(baseline, schedule(baseline, plan, request)), job.seconds_each(baseline)
+    if not request.mutation:
+        write_plan(job.folder, plan.as_config(request.config))
+    tally, seconds_each = Tally(baseline, plan, schedule(baseline, plan, request)), job.seconds_each(baseline)
     positions = {experiment.change.id: at for at, experiment in enumerate(tally.experiments)}
     for entry in journal.entries:
         tally.add(positions[entry.change], entry.trial)
@@ -201,7 +237,7 @@ def grade(job: Job, runner: Runner) -> Grading:
     disagreements: list[str] = []
     spot_checks: tuple[int, list[str]] = 0, []
     try:
-        keep = _Saver(job, plan, tally).keep
+        keep = _Saver(job, tally).keep
         runner.run(tally, seconds_each, keep)
         opinions = SecondOpinions(runner, tally, seconds_each, keep)
         if tally.is_complete:
@@ -213,7 +249,7 @@ def grade(job: Job, runner: Runner) -> Grading:
         was_interrupted = True
     except ResourceError as error:
         was_interrupted, cause = True, str(error)
-    results = _gated(job, plan, tally)
+    results = _gated(job, tally)
     results.stopped = "interrupted" if was_interrupted else "time_limit" if results.not_run else None
     results.stop_cause, results.verified = cause, verified
     results.spot_checks, results.spot_disagreements = spot_checks
@@ -224,8 +260,8 @@ def grade(job: Job, runner: Runner) -> Grading:
 class _Saver:
     """Tallies and journals every trial, and now and then writes the reports as a kill should leave them."""
 
-    def __init__(self, job: Job, plan: Plan, tally: Tally) -> None:
-        self._job, self._plan, self._tally = job, plan, tally
+    def __init__(self, job: Job, tally: Tally) -> None:
+        self._job, self._tally = job, tally
         self._due = 0.0
         self._save_if_due()
 
@@ -239,21 +275,22 @@ class _Saver:
         # A run that is killed must not cost the user the results that it was to be compared with.
         if started < self._due or self._job.replaces_old_results:
             return
-        results = _gated(self._job, self._plan, self._tally)
+        results = _gated(self._job, self._tally)
         results.stopped, results.stop_cause = "interrupted", "The run was killed, or is still going."
         write_results(self._job.folder, results)
         self._due = started + max(_LEAST_SECONDS_BETWEEN_SAVES, (time.monotonic() - started) / _SHARE_OF_TIME_FOR_SAVES)
 
 
-def _gated(job: Job, plan: Plan, tally: Tally) -> Results:
-    results, options = tally.results(job.request.seed, plan.left_out), job.options
+def _gated(job: Job, tally: Tally) -> Results:
+    plan = tally.plan
+    results, options = tally.results(job.request), job.options
     results.nothing_selected = bool(job.request.select) and gates.is_rightly_empty(results)
     config, importance = job.request.config, dict(tally.baseline.importance)
     results.settings = Settings(
         select=job.request.select, served=config.served, ignore=config.ignore, importance=importance
     )
     # A waived fault fails no gate.
-    binding = results.model_copy(update={"faults": [fault for fault in results.faults if not fault.waived]})
+    binding = results.keeping(lambda one: not one.waived)
     limits: dict[str, tuple[Callable[[Results, Any], list[str]], float | None]] = {
         "--fail-under": (gates.score_gate, options.get("fail_under")),
         "--min-damage-stopped": (gates.damage_gate, options.get("min_damage_stopped")),
@@ -269,10 +306,8 @@ def _gated(job: Job, plan: Plan, tally: Tally) -> Results:
         results.gates.append("--against")
         failed += gates.regressions(old, binding)
         # A new waiver gets a worse verdict past the gates, but the reviewer still sees the scores fall.
-        settled = {fault.name for fault in old.faults if fault.waived}
-        shown = results.model_copy(
-            update={"faults": [f for f in results.faults if not (f.waived and f.name in settled)]}
-        )
+        settled = {one.name for one in old.tried if one.waived}
+        shown = results.keeping(lambda one: not (one.waived and one.name in settled))
         results.previous, results.compared = gates.suites_before(old, shown), gates.suites_now(old, shown)
         results.not_compared = gates.not_compared(old, binding)
         results.new_risks, results.blind_spot = risks.new_risks(old, results), risks.blind_spot(old)

@@ -26,6 +26,7 @@ from dyetest.harness.scoring.summary import Tally
 
 _MOST_FAULTS_WITH_SAMPLES = 25
 _SECONDS_TO_LEAVE = 600
+_TOO_LARGE = "It ran out of memory or disk space. Try it alone with --only, or waive it in dyetest.yml."
 T = TypeVar("T")
 Keep = Callable[[int, Trial | None], None]
 """In the place of Tally.add."""
@@ -71,16 +72,20 @@ class Runner:
     def run(self, tally: Tally, seconds_each: float, keep: Keep | None = None) -> None:
         """Runs what the tally still lacks. An experiment that kills its worker gets no verdict, and the rest go on."""
         waiting, total = tally.waiting, len(tally.experiments)
-        self._report(Progress("Injecting", total - len(waiting), total))
+        step = "Mutating" if tally.plan.mutants else "Injecting"
+        self._report(Progress(step, total - len(waiting), total))
         experiments = [tally.experiments[position] for position in waiting]
         trials = self._pool.run_all(tally.baseline, experiments, seconds_each, self._deadline)
         lost: dict[str, str | None] = {}
         for done, (at, trial) in enumerate(trials, total - len(waiting) + 1):
-            if trial.ended == "died":
+            if trial.ended == "died" and experiments[at].change.models:
+                # Other SQL may well multiply rows, where a fault only does so if the machine is too small.
+                trial = Trial("dbt", doubt=_TOO_LARGE, note=trial.note)
+            elif trial.ended == "died":
                 lost[tally.name_at(waiting[at])] = trial.note
                 continue
             (keep or tally.add)(waiting[at], trial)
-            self._report(Progress("Injecting", done, total, tally.faults.get(waiting[at])))
+            self._report(Progress(step, done, total, tally.faults.get(waiting[at])))
         if lost:
             raise OutOfMemory(f"There is no verdict on {listed(lost, 3)}. {next(iter(lost.values()))}")
 
@@ -130,6 +135,8 @@ class Runner:
     def _costed(self, baseline: Baseline, plan: Plan, request: Request) -> Plan:
         if counts := self._call(0, "count_queries", schedule(baseline, plan, request)):
             plan.queries = counts.pop(request.engine)
+            if request.mutation:
+                del counts["local"]
             others = ", and ".join(f"{count:,} with --engine {engine}" for engine, count in counts.items())
             self.notify(f"A run of this plan sends about {plan.queries:,} queries. It would be {others}.")
         return plan
@@ -178,6 +185,7 @@ def schedule(baseline: Baseline, plan: Plan, request: Request) -> list[Experimen
     named = [fault.name for fault in request.config.faults]
     sampled = {request.only, *(named if len(named) <= _MOST_FAULTS_WITH_SAMPLES else [])}
     changes: list[Change] = [Injection.of(fault, baseline.scope) for fault in plan.faults]
+    changes += plan.mutants
     for position, change in enumerate(plan.benign):
         changes.insert(4 * position + 3, change)
     has_rows = request.values != "none"
@@ -191,12 +199,14 @@ def _check_gradable(baseline: Baseline, request: Request, strict: bool) -> None:
     scope = baseline.scope
     wanted = {scope.aliases[fault.input] for fault in request.config.faults} if not request.sweep else set()
     nothing_left = not (wanted & scope.inputs.keys() if wanted else scope.inputs)
+    if request.mutation:
+        nothing_left = not scope.nodes & scope.selected & baseline.project.of_kind("model")
     failures = [entry for entry in scope.left_out if entry.broken and entry.what != "test"]
     if failures and (strict or nothing_left):
         more = f" Also failing: {listed(entry.name for entry in failures[1:])}." if failures[1:] else ""
         way_out = "Fix it until `dbt build` passes" + ("." if nothing_left else ", or drop --strict to grade the rest.")
         raise BuildError(f"The clean project does not build. {failures[0].name}: {failures[0].reason}{more}\n{way_out}")
-    if nothing_left and not request.select:
+    if nothing_left and not (request.select or request.mutation):
         causes = sorted((one for one in scope.left_out if one.what != "test"), key=lambda one: one.what != "input")
         reasons = [f" {entry.name}: {entry.reason}." for entry in causes]
         raise ConfigError(
@@ -211,4 +221,7 @@ def _drop_what_lost_its_input(baseline: Baseline, plan: Plan) -> None:
     lost = [fault for fault in plan.faults if {baseline.scope.aliases[fault.input], *fault.children} - inputs.keys()]
     plan.left_out += [LeftOut(name=fault.name, what="fault", reason="its input was left out") for fault in lost]
     plan.faults = [fault for fault in plan.faults if fault not in lost]
+    unbuilt = [mutant for mutant in plan.mutants if not mutant.models <= baseline.scope.nodes]
+    plan.left_out += [LeftOut(name=mutant.name, what="mutant", reason="its model was left out") for mutant in unbuilt]
+    plan.mutants = [mutant for mutant in plan.mutants if mutant not in unbuilt]
     plan.benign = [change for change in plan.benign if change.selects.keys() <= inputs.keys()]

@@ -9,7 +9,7 @@ from random import Random
 from typing import Any
 
 from dyetest.harness.model.records import Trial
-from dyetest.harness.model.results import FaultResult, Verdict
+from dyetest.harness.model.results import ChangeResult, Verdict
 from dyetest.harness.run.runner import Keep, Runner
 from dyetest.harness.scoring.findings import FIRST_FINDINGS, find_gaps
 from dyetest.harness.scoring.gates import told
@@ -65,13 +65,14 @@ class SecondOpinions:
     def from_dbt(self, count: int, seed: int) -> tuple[int, list[str]]:
         """For --verify. Returns how many faults it checked on all rows, and the disagreements."""
         tally, differences = self.tally, []
-        quick = [at for at, fault in sorted(tally.faults.items()) if fault.engine != "dbt" or fault.sampled]
+        tried = tally.tried
+        quick = [at for at, one in sorted(tried.items()) if one.engine != "dbt" or one.sampled]
         chosen = Random(seed).sample(quick, min(count, len(quick)))
         for at, trial in self._again(chosen, "Verifying with dbt", engine="dbt", on_whole=True):
             if trial.doubt:
                 self.runner.notify(f"{tally.name_at(at)} could not be verified. {trial.doubt} {trial.note or ''}")
             else:
-                differences.append(self._disagreement(tally.faults[at], self._graded(at, trial)))
+                differences.append(self._disagreement(tried[at], self._graded(at, trial)))
         return len(differences), list(filter(None, differences))
 
     def _witnesses(self) -> list[int]:
@@ -97,7 +98,7 @@ class SecondOpinions:
             witnesses = [some for some in witnesses if chosen[-1] not in some]
         return chosen or local[:1]
 
-    def _disagreement(self, quick: FaultResult, real: FaultResult) -> str | None:
+    def _disagreement(self, quick: ChangeResult, real: ChangeResult) -> str | None:
         if quick.sampled:
             pairs = ((verdict, real.suites[suite]) for suite, verdict in quick.suites.items())
             for verdict, truth in (pair for pair in pairs if _differs(*pair)):
@@ -119,15 +120,15 @@ class SecondOpinions:
     def _reach(self, position: int) -> set[str]:
         return {node.name for node in self.tally.baseline.reach(self.tally.experiments[position].change)}
 
-    def _graded(self, position: int, trial: Trial) -> FaultResult:
+    def _graded(self, position: int, trial: Trial) -> ChangeResult:
         result = self.tally.graded(position, trial)
-        assert isinstance(result, FaultResult)
+        assert isinstance(result, ChangeResult)
         return result
 
 
-def engines_disagreement(quick: FaultResult, real: FaultResult) -> str | None:
+def engines_disagreement(quick: ChangeResult, real: ChangeResult) -> str | None:
     for name in ("rows", "suites", "changed", "served", "row_counts"):
-        if getattr(quick, name) != getattr(real, name):
+        if getattr(quick, name, None) != getattr(real, name, None):
             return (
                 f"The engines disagree on {real.name}. Use --engine dbt, and please report this. "
                 f"{name}: replay {getattr(quick, name)}, dbt {getattr(real, name)}"
@@ -139,7 +140,7 @@ def _differs(verdict: Verdict, truth: Verdict) -> bool:
     return verdict.outcome != "unknown" and told(verdict) != told(truth)
 
 
-def _local_disagreement(local: FaultResult, real: FaultResult) -> str:
+def _local_disagreement(local: ChangeResult, real: ChangeResult) -> str:
     here, there = (f"{one.outcome}{f' by {one.detector}' if one.detector else ''}" for one in (local, real))
     how = (
         f"it is {here} locally, and {there} on the server"

@@ -13,12 +13,14 @@ from dyetest.common.values import Values
 from dyetest.databases.lease import Lease
 from dyetest.harness.changes.plan import Plan
 from dyetest.harness.execute.executors import Executors
+from dyetest.harness.execute.series import run_with_series
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.change import Experiment
 from dyetest.harness.model.plans import Request
 from dyetest.harness.model.records import EngineChoice, Trial
 from dyetest.harness.model.setup import Setup
 from dyetest.harness.planning.feeds import two_loads
+from dyetest.harness.planning.mutants.choice import plan_mutants
 from dyetest.harness.planning.planner import make_plan
 from dyetest.harness.run.redact import Redactor
 from dyetest.harness.sampling.wrapper import executors_of, sampled_if_large
@@ -63,6 +65,8 @@ class Session:
     def plan(self, request: Request) -> Plan:
         baseline = self._executors.baseline
         check_importance(baseline)
+        if request.mutation:
+            return plan_mutants(self._executors, request, request.mutation)
         return make_plan(self._site.clean_data(baseline), baseline, request)
 
     def on_clean_data(self, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -73,7 +77,7 @@ class Session:
 
     def run(self, experiment: Experiment) -> Trial:
         try:
-            return self._executors.run(experiment)
+            return run_with_series(self._executors, experiment)
         except (ConfigError, duckdb.DataError) as error:
             return Trial("dbt", note=f"it could not be made. {gist(error)}")
 

@@ -59,6 +59,7 @@ class OpenQuestions:
                 if self._change.footprint.is_harmful and sample.is_whole_at_hand:
                     self._open_all()  # Only the damage is in doubt, which is not worth a build on a server.
         is_missed = any(suite.isdisjoint(trial.runs) for suite in self._baseline.scope.suites.values())
+        is_missed &= not trial.failed_unit_tests
         if self._change.footprint.is_harmful and is_missed and not any(model.id in trial.runs for model in models):
             self._note_for_a_miss(tests, models)
 
@@ -70,6 +71,8 @@ class OpenQuestions:
         may_pass = not (trial.changed or is_exact) and any(
             model.is_stored_model and self._reads_a_change(model) for model in models
         )
+        # Other SQL treats every row otherwise, and those outside the sample may be the ones that show it.
+        may_pass |= bool(self._change.models and (models or tests))
         if may_pass or (name in sample.unreferred and is_few) or (footprint.is_any_sql and not is_all_here):
             self._open_all()
         elif is_few and not is_all_here:

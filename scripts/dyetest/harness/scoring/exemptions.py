@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dyetest.common.errors import listed
 from dyetest.common.text import counted
-from dyetest.harness.model.results import FaultResult, NewExemption, Results, Settings, WaiverUse
+from dyetest.harness.model.results import ChangeResult, NewExemption, Results, Settings, WaiverUse
 from dyetest.harness.scoring.damage import COSMETIC
 from dyetest.harness.scoring.risks import damage_to
 
@@ -24,10 +24,10 @@ def _waivers(old: Results, new: Results) -> Iterator[str]:
         return waiver.input, waiver.column, sorted(waiver.kinds), waiver.until
 
     known = [terms(waiver) for waiver in old.waivers]
-    before = {fault.name: (fault.outcome, fault.lag) for fault in old.faults}
+    before = {fault.name: (fault.outcome, fault.lag) for fault in old.tried}
     unwelcome = {
         fault.name
-        for fault in new.faults
+        for fault in new.tried
         if fault.outcome in ("missed", "unknown", "timeout")
         or before.get(fault.name) not in (None, (fault.outcome, fault.lag))
     }
@@ -35,15 +35,15 @@ def _waivers(old: Results, new: Results) -> Iterator[str]:
         if hidden := [name for name in waiver.faults if name in unwelcome]:
             subject = waiver.input + f".{waiver.column}" * bool(waiver.column)
             yield (
-                f"A new or changed waiver of {subject} keeps {counted(len(hidden), 'fault')} from the gates "
+                f"A new or changed waiver of {subject} keeps {counted(len(hidden), new.noun)} from the gates "
                 f"({listed(hidden, 3)}). Its reason is: {waiver.reason}"
             )
 
 
 def _weights(old: Results, new: Results, then: Settings, now: Settings) -> Iterator[str]:
-    before = {fault.name: fault for fault in old.faults}
+    before = {fault.name: fault for fault in old.tried}
 
-    def is_played_down(fault: FaultResult, name: str) -> bool:
+    def is_played_down(fault: ChangeResult, name: str) -> bool:
         for one in fault.impact:
             if name in (one.model.lower(), f"{one.model}.{one.column}".lower()):
                 was = damage_to(before[fault.name], one.model, one.column) if fault.name in before else None
@@ -52,9 +52,9 @@ def _weights(old: Results, new: Results, then: Settings, now: Settings) -> Itera
         return False
 
     for name, weight in now.importance.items():
-        hidden = [fault for fault in new.faults if fault.outcome == "missed" and is_played_down(fault, name)]
+        hidden = [fault for fault in new.tried if fault.outcome == "missed" and is_played_down(fault, name)]
         if hidden and weight < then.importance.get(name, 1):
-            faults = counted(len(hidden), "missed fault")
+            faults = counted(len(hidden), f"missed {new.noun}")
             yield f"`importance` now gives {name} a weight of {weight:g}, which lowers the damage of {faults}."
 
 
@@ -62,7 +62,7 @@ def _unserved(old: Results, new: Results, is_by_setting: bool) -> Iterator[str]:
     """A new exposure takes models out of what is served too."""
     was_served = {model.name: model.served for model in old.models}
     read = {parent for model in new.models for parent in model.parents}
-    damaged = {model for fault in new.faults if fault.outcome == "missed" for model in fault.changed}
+    damaged = {model for fault in new.tried if fault.outcome == "missed" for model in fault.changed}
     dropped = [
         model.name
         for model in new.models
@@ -72,10 +72,10 @@ def _unserved(old: Results, new: Results, is_by_setting: bool) -> Iterator[str]:
     ]
     if dropped:
         cause = "`served` now leaves out" if is_by_setting else "What is served no longer includes"
-        yield f"{cause} {listed(dropped)}, so the damage that missed faults do there does not count."
+        yield f"{cause} {listed(dropped)}, so the damage that missed {new.noun}s do there does not count."
 
 
 def _ignored(old: Results, new: Results, added: list[str]) -> str:
-    lapsed = {entry.name for entry in new.left_out if entry.is_wanted} & {fault.name for fault in old.faults}
-    cost = f", and {counted(len(lapsed), 'fault')} of the old run did not run" * bool(lapsed)
+    lapsed = {entry.name for entry in new.left_out if entry.is_wanted} & {fault.name for fault in old.tried}
+    cost = f", and {counted(len(lapsed), new.noun)} of the old run did not run" * bool(lapsed)
     return f"`ignore` now sets aside {listed(added)}{cost}."

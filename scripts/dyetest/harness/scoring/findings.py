@@ -1,7 +1,7 @@
 """What the verdicts add up to: scores, the gaps behind the misses, and an audit of the tests."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from math import prod
 from typing import TypeVar
 
@@ -9,6 +9,7 @@ from dyetest.harness.model.kinds import KINDS, REPEATED
 from dyetest.harness.model.results import (
     DETECTED,
     BenignResult,
+    ChangeResult,
     FaultResult,
     Finding,
     Outcome,
@@ -27,7 +28,7 @@ _UNMEASURED = 0.5
 """Where a fault ranks whose damage is not known."""
 
 
-def score(faults: Iterable[FaultResult], suite: str | None = None) -> Score:
+def score(faults: Iterable[ChangeResult], suite: str | None = None) -> Score:
     """Of the first suite, unless another is named."""
     outcomes = _outcomes(faults, suite)
     caught, warned, missed = (
@@ -54,13 +55,13 @@ def score_without(faults: Iterable[FaultResult], tests: Collection[str]) -> Scor
     return score(map(without, faults))
 
 
-def _outcomes(faults: Iterable[FaultResult], suite: str | None) -> list[tuple[FaultResult, Outcome]]:
+def _outcomes(faults: Iterable[ChangeResult], suite: str | None) -> list[tuple[ChangeResult, Outcome]]:
     """Without the waived misses. Another suite may have noticed a fault that is waived."""
     outcomes = ((fault, fault.suites[suite].outcome if suite else fault.outcome) for fault in faults)
     return [(fault, outcome) for fault, outcome in outcomes if not (fault.waived and outcome == "missed")]
 
 
-def damage_stopped(detected: list[FaultResult], missed: list[FaultResult]) -> float | None:
+def damage_stopped(detected: Sequence[ChangeResult], missed: Sequence[ChangeResult]) -> float | None:
     """Damage that could not be measured counts in full against a suite, and not at all for it."""
     if all(fault.damage is None for fault in [*detected, *missed]):
         return None
@@ -69,7 +70,7 @@ def damage_stopped(detected: list[FaultResult], missed: list[FaultResult]) -> fl
     return round(stopped / whole, 6) if whole else None
 
 
-def summarise_suite(name: str, tests: list[str], faults: list[FaultResult], benign: list[BenignResult]) -> Suite:
+def summarise_suite(name: str, tests: list[str], faults: Sequence[ChangeResult], benign: list[BenignResult]) -> Suite:
     return Suite(
         score=score(faults, name),
         outcomes=dict(Counter(outcome for _, outcome in _outcomes(faults, name))),

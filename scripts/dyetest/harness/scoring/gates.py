@@ -10,7 +10,17 @@ from dyetest.common.text import counted
 from dyetest.common.yaml_files import read_bytes
 from dyetest.harness.model.config import Fault
 from dyetest.harness.model.kinds import BENIGN_CHANGES
-from dyetest.harness.model.results import DETECTED, FORMAT, JUDGED, FaultResult, LeftOut, Results, Suite, Verdict
+from dyetest.harness.model.results import (
+    DETECTED,
+    FORMAT,
+    JUDGED,
+    ChangeResult,
+    FaultResult,
+    LeftOut,
+    Results,
+    Suite,
+    Verdict,
+)
 from dyetest.harness.scoring.findings import summarise_suite
 
 _MAX_RESULTS_BYTES = 200_000_000
@@ -43,20 +53,21 @@ def faults_of(results: Results) -> list[Fault]:
 
 
 def score_gate(results: Results, least: float) -> list[str]:
+    what = "input" if results.mutants is None else "model"
     lines = [
-        f"The input {one.name} reaches a served model, and could not be graded: {one.reason[:200].rstrip('.')}. "
+        f"The {what} {one.name} reaches a served model, and could not be graded: {one.reason[:200].rstrip('.')}. "
         f'Fix that, or set it aside in dyetest.yml with `ignore: ["{one.selector}"]`.'
         for one in (results.coverage.ungraded if results.coverage else [])
     ]
     detected, scored = results.score.detected, results.score.scored
     if not scored:
-        cause = "No fault could be scored" if results.faults else "No fault ran"
+        cause = f"No {results.noun} {'could be scored' if results.tried else 'ran'}"
         return lines if results.nothing_selected else [f"{cause}, so --fail-under is not met.", *lines]
     if detected / scored < least:
         return [f"The score {detected / scored:.3f} ({detected} of {scored}) is under {least:g}.", *lines]
     doubtful = {
-        "timed out": sum(fault.outcome == "timeout" for fault in results.faults),
-        "unknown": sum(fault.outcome == "unknown" for fault in results.faults),
+        "timed out": sum(fault.outcome == "timeout" for fault in results.tried),
+        "unknown": sum(fault.outcome == "unknown" for fault in results.tried),
         "not run": len(results.not_run) - len(_benign_not_run(results)),
         "left out": len(_lost_faults(results)),
     }
@@ -64,7 +75,7 @@ def score_gate(results: Results, least: float) -> list[str]:
         causes = ", ".join(f"{times} {cause}" for cause, times in doubtful.items() if times)
         lines.append(
             f"The score is {detected / total:.3f} ({detected} of {total}), which is under {least:g}, "
-            f"when the faults without a verdict count as misses: {causes}."
+            f"when the {results.noun}s without a verdict count as misses: {causes}."
         )
     return lines
 
@@ -74,13 +85,13 @@ def damage_gate(results: Results, least: float, only_failures: bool = False) -> 
     flag, verb = ("--min-damage-blocked", "blocked") if only_failures else ("--min-damage-stopped", "noticed")
     lines = [line.replace("--fail-under", flag) for line in score_gate(results, 0)]
     counting, doubts = ("caught",) if only_failures else DETECTED, ("unknown", "timeout")
-    against = [one for one in results.faults if one.outcome in {*DETECTED, "missed", *doubts}.difference(counting)]
+    against = [one for one in results.tried if one.outcome in {*DETECTED, "missed", *doubts}.difference(counting)]
     unjudged = len(results.not_run) - len(_benign_not_run(results)) + len(_lost_faults(results))
-    stopped = sum(fault.damage or 0 for fault in results.faults if fault.outcome in counting)
+    stopped = sum(fault.damage or 0 for fault in results.tried if fault.outcome in counting)
     # Where the damage is not known, it may be the worst.
     whole = stopped + sum(1 if fault.damage is None else fault.damage for fault in against) + unjudged
     if not whole:
-        no_damage = [f"No fault did any damage to a served model, so {flag} is not met."]
+        no_damage = [f"No {results.noun} did any damage to a served model, so {flag} is not met."]
         return lines or ([] if results.nothing_selected else no_damage)
     share = results.score.damage_blocked if only_failures else results.score.damage_stopped
     if share is not None and share < least:
@@ -89,18 +100,20 @@ def damage_gate(results: Results, least: float, only_failures: bool = False) -> 
         doubtful = unjudged + sum(fault.outcome in doubts for fault in against)
         lines.append(
             f"The tests {verb} {stopped / whole:.3f} of the damage, which is under {least:g}, "
-            f"when the {counted(doubtful, 'fault')} without a verdict count as misses."
+            f"when the {counted(doubtful, results.noun)} without a verdict count as misses."
         )
     return lines
 
 
 def lag_gate(results: Results, most: int) -> list[str]:
-    late = [fault for fault in results.faults if fault.outcome in DETECTED and (fault.lag or 0) > most]
+    late = [fault for fault in results.tried if fault.outcome in DETECTED and (fault.lag or 0) > most]
     lines = [f"{fault.name} is noticed at lag {fault.lag}, later than {most}." for fault in late]
     if waiting := len(results.not_run) - len(_benign_not_run(results)):
-        lines.append(f"{counted(waiting, 'fault')} did not run, so --max-lag is not met. Add --resume to carry on.")
+        lines.append(
+            f"{counted(waiting, results.noun)} did not run, so --max-lag is not met. Add --resume to carry on."
+        )
     elif not (results.score.scored or results.nothing_selected):
-        lines.append("No fault was noticed or missed, so --max-lag is not met.")
+        lines.append(f"No {results.noun} was noticed or missed, so --max-lag is not met.")
     return lines
 
 
@@ -134,7 +147,7 @@ def lost_checkers(results: Results) -> list[str]:
 def is_rightly_empty(results: Results) -> bool:
     """For a run with --select: whether there was nothing to try, and not because something failed."""
     is_hindered = _lost_faults(results) or (results.coverage and results.coverage.ungraded)
-    return not (results.faults or results.not_run or is_hindered)
+    return not (results.tried or results.not_run or is_hindered)
 
 
 def _benign_not_run(results: Results) -> list[str]:
@@ -142,13 +155,15 @@ def _benign_not_run(results: Results) -> list[str]:
 
 
 def _lost_faults(results: Results) -> list[LeftOut]:
-    return [entry for entry in results.left_out if entry.what == "fault" and not (entry.is_wanted or entry.is_gone)]
+    return [
+        entry for entry in results.left_out if entry.what == results.noun and not (entry.is_wanted or entry.is_gone)
+    ]
 
 
 def suites_before(old: Results, new: Results) -> dict[str, Suite]:
     """On the faults and benign changes that both runs have."""
-    ran, tried = {fault.name for fault in new.faults}, {(change.input, change.name) for change in new.benign}
-    faults = [fault.model_copy(update={"waived": None}) for fault in old.faults if fault.name in ran]
+    ran, tried = {fault.name for fault in new.tried}, {(change.input, change.name) for change in new.benign}
+    faults = [fault.model_copy(update={"waived": None}) for fault in old.tried if fault.name in ran]
     benign = [change for change in old.benign if (change.input, change.name) in tried]
     return {name: summarise_suite(name, [], faults, benign) for name in old.suites if name in new.suites}
 
@@ -158,9 +173,9 @@ def suites_now(old: Results, new: Results) -> dict[str, Suite]:
 
 
 def regressions(old: Results, new: Results) -> list[str]:
-    before = {fault.name: fault for fault in old.faults}
+    before = {fault.name: fault for fault in old.tried}
     lines = [f"The suite {suite} of the old run is gone." for suite in old.suites if suite not in new.suites]
-    for fault in (fault for fault in new.faults if fault.name in before):
+    for fault in (fault for fault in new.tried if fault.name in before):
         for suite, was in before[fault.name].suites.items():
             change = suite in fault.suites and _worsening(was, fault.suites[suite])
             if change and not _may_be_chance(before[fault.name], fault, suite, new):
@@ -170,20 +185,23 @@ def regressions(old: Results, new: Results) -> list[str]:
         if noticed := [was for was in before[entry.name].suites.values() if was.outcome in DETECTED]:
             lines.append(f"{entry.name} is now left out: {entry.reason.rstrip('.')}. It was {told(noticed[0])}.")
     if unjudged := before.keys() & set(new.not_run):
-        lines.append(f"{len(unjudged)} of the old run's faults were not run, so they could not be compared.")
-    elif not any(fault.name in before and fault.outcome in JUDGED for fault in new.faults):
-        is_elsewhere = new.nothing_selected or (
-            before and before.keys() <= {entry.name for entry in new.left_out if entry.is_wanted}
+        lines.append(f"{len(unjudged)} of the old run's {new.noun}s were not run, so they could not be compared.")
+    elif not any(fault.name in before and fault.outcome in JUDGED for fault in new.tried):
+        # A pull request may rewrite all the SQL that the old mutants edited.
+        is_elsewhere = (
+            new.nothing_selected
+            or bool(new.mutants)
+            or (before and before.keys() <= {entry.name for entry in new.left_out if entry.is_wanted})
         )
-        lines += [] if is_elsewhere else ["None of the old run's faults could run, so nothing was compared."]
+        lines += [] if is_elsewhere else [f"None of the old run's {new.noun}s could run, so nothing was compared."]
     return lines
 
 
 def not_compared(old: Results, new: Results) -> list[str]:
-    before = {fault.name: fault for fault in old.faults}
+    before = {fault.name: fault for fault in old.tried}
     return [
         fault.name
-        for fault in new.faults
+        for fault in new.tried
         if fault.name in before
         and any(
             _worsening(was, fault.suites[suite]) and _may_be_chance(before[fault.name], fault, suite, new)
@@ -193,10 +211,12 @@ def not_compared(old: Results, new: Results) -> list[str]:
     ]
 
 
-def _may_be_chance(then: FaultResult, now: FaultResult, suite: str, new: Results) -> bool:
+def _may_be_chance(then: ChangeResult, now: ChangeResult, suite: str, new: Results) -> bool:
     """A fault on part of the newest period strikes other rows once new data has come, and those may matter less.
 
     That explains a worse verdict only while the test that noticed it still fires, as early and as loudly."""
+    if not (isinstance(then, FaultResult) and isinstance(now, FaultResult)):
+        return False
     is_moved = then.definition.get("where") != now.definition.get("where") and not now.name.endswith(".all_newest")
     if not is_moved or now.suites[suite].outcome not in JUDGED:
         return False

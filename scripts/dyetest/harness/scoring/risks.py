@@ -5,8 +5,9 @@ from typing import Literal
 
 from dyetest.common.text import counted
 from dyetest.harness.model.novelty import Outline, find_novelty, former_names
-from dyetest.harness.model.results import DETECTED, FaultResult, Impact, NewRisk, Results
+from dyetest.harness.model.results import DETECTED, ChangeResult, FaultResult, Impact, MutantResult, NewRisk, Results
 from dyetest.harness.scoring.damage import COSMETIC, MOST_IMPACTS, effect_in_words
+from dyetest.harness.scoring.mutants import find_slips, is_serious
 
 _MARGIN = 0.2
 """How much more damage is news. Where damage rises fastest, that takes an error more than twice as large."""
@@ -18,16 +19,28 @@ _GUARDED = 0.5
 def new_risks(old: Results, new: Results) -> list[NewRisk]:
     if old.settings is None:
         return []
+    if new.mutants is not None:
+        return list(_in_new_sql(old, new.mutants))
     comparison = _Comparison(old, new)
     ranked = sorted([*comparison.grown(), *comparison.unguarded()], key=lambda pair: -pair[0])
     return [risk for _, risk in ranked]
+
+
+def _in_new_sql(old: Results, mutants: list[MutantResult]) -> Iterator[NewRisk]:
+    """Beside the old run's mutants, only those on lines that it did not have are tried."""
+    known = {one.name for one in old.tried}
+    for worst, *others in find_slips(one for one in mutants if one.name not in known and is_serious(one)):
+        effect = f" {worst.effect}." * bool(worst.effect)
+        says = f"The new SQL at {worst.file}:{worst.line} passes every test {worst.story}.{effect}"
+        yield NewRisk(kind="new_sql", name=worst.model, says=says, faults=[one.name for one in (worst, *others)])
 
 
 def blind_spot(old: Results) -> str | None:
     if old.settings is None:
         return "The old results record no damage or columns, so new risks could not be found. Write them again."
     if old.settings.select:
-        return "The old run had --select, so new inputs and new served models could not be told from old ones."
+        what = "new inputs and new served models" if old.mutants is None else "new models"
+        return f"The old run had --select, so {what} could not be told from old ones."
     return None
 
 
@@ -38,7 +51,7 @@ def risk_gate(results: Results) -> list[str]:
     return lines
 
 
-def damage_to(fault: FaultResult, model: str, column: str | None) -> float | None:
+def damage_to(fault: ChangeResult, model: str, column: str | None) -> float | None:
     """None if the fault left that figure right. One that did not fit into a full list may be as wrong as its last."""
     own = [one.damage for one in fault.impact if (one.model, _lower(one.column)) == (model, _lower(column))]
     is_full = len(fault.impact) >= MOST_IMPACTS

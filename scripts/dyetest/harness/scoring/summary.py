@@ -4,15 +4,18 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from dyetest.harness.changes.plan import Plan
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.change import Experiment
+from dyetest.harness.model.plans import Request
 from dyetest.harness.model.records import Trial
 from dyetest.harness.model.results import (
     BenignResult,
+    ChangeResult,
     FaultResult,
     InputSummary,
-    LeftOut,
     ModelSummary,
+    MutantResult,
     Results,
     TestAudit,
 )
@@ -27,6 +30,7 @@ from dyetest.harness.scoring.findings import (
     scores_by,
     summarise_suite,
 )
+from dyetest.harness.scoring.mutants import summarise_mutants
 from dyetest.harness.scoring.outcomes import grade
 from dyetest.harness.scoring.routing import unowned_checks
 from dyetest.harness.scoring.waivers import waiver_uses
@@ -35,8 +39,10 @@ from dyetest.harness.scoring.waivers import waiver_uses
 @dataclass
 class Tally:
     baseline: Baseline
+    plan: Plan
     experiments: list[Experiment]
     faults: dict[int, FaultResult] = field(default_factory=dict)
+    mutants: dict[int, MutantResult] = field(default_factory=dict)
     benign: dict[int, BenignResult] = field(default_factory=dict)
     reached_by: dict[int, list[str]] = field(default_factory=dict)
 
@@ -45,32 +51,58 @@ class Tally:
         return Counter(test for tests in self.reached_by.values() for test in tests)
 
     @property
+    def tried(self) -> dict[int, ChangeResult]:
+        return {**self.faults, **self.mutants}
+
+    @property
     def is_complete(self) -> bool:
-        return len(self.faults) + len(self.benign) == len(self.experiments)
+        return not self.waiting
 
     @property
     def waiting(self) -> list[int]:
-        return [at for at in range(len(self.experiments)) if at not in self.faults and at not in self.benign]
+        done = self.tried.keys() | self.benign.keys()
+        return [at for at in range(len(self.experiments)) if at not in done]
 
     def name_at(self, position: int) -> str:
         return self.experiments[position].change.name
 
-    def graded(self, position: int, trial: Trial) -> FaultResult | BenignResult:
+    def graded(self, position: int, trial: Trial) -> ChangeResult | BenignResult:
         return grade(self.experiments[position].change, self.baseline, trial)
 
     def add(self, position: int, trial: Trial | None) -> None:
         """It replaces an earlier trial of the same change. None takes a verdict back."""
-        self.faults.pop(position, None)
-        self.benign.pop(position, None)
-        self.reached_by.pop(position, None)
+        for kept in (self.faults, self.mutants, self.benign, self.reached_by):
+            kept.pop(position, None)
         match trial and self.graded(position, trial):
             case FaultResult() as fault if trial:
                 self.faults[position] = fault
                 self.reached_by[position] = self.baseline.project.names(trial.reached_tests)
+            case MutantResult() as mutant:
+                self.mutants[position] = mutant
             case BenignResult() as benign:
                 self.benign[position] = benign
 
-    def results(self, seed: int, left_out: list[LeftOut]) -> Results:
+    def results(self, request: Request) -> Results:
+        baseline = self.baseline
+        mutants = [self.mutants[position] for position in sorted(self.mutants)]
+        results = (
+            summarise_mutants(baseline, self.plan, mutants, bool(request.select))
+            if request.mutation
+            else self._of_faults()
+        )
+        results.project, results.seed, results.sample = baseline.project.name, request.seed, summarise_sample(baseline)
+        results.built_from_scratch = [one.name for one in baseline.incremental_models() if not baseline.earlier]
+        results.models, results.left_out = self._models(), [*baseline.scope.left_out, *self.plan.left_out]
+        results.not_run = [self.name_at(position) for position in self.waiting]
+        results.unstable = {
+            baseline.project.nodes[model].name: []
+            if found.steady_digest is None
+            else sorted({*found.columns, *found.stamps})
+            for model, found in baseline.variations.items()
+        }
+        return results
+
+    def _of_faults(self) -> Results:
         project, scope = self.baseline.project, self.baseline.scope
         faults = [self.faults[position] for position in sorted(self.faults)]
         benign = [self.benign[position] for position in sorted(self.benign)]
@@ -94,14 +126,10 @@ class Tally:
             red_freshness_rules=stale,
             score_without_red_rules=score_without(faults, stale) if stale else None,
             coverage=find_coverage(self.baseline, faults),
-            built_from_scratch=[one.name for one in self.baseline.incremental_models() if not self.baseline.earlier],
-            sample=summarise_sample(self.baseline),
             faults=faults,
             benign=benign,
             tests=audit_tests(suites, faults, benign, self.reached) + red,
             unowned_checks=unowned_checks(project, project.of_kind("test") & scope.nodes),
-            project=project.name,
-            seed=seed,
             suites=suites,
             findings=[found.model_copy(update={"file": self._file_of(found.input)}) for found in find_gaps(faults)],
             waivers=waiver_uses(self.baseline, faults),
@@ -120,15 +148,6 @@ class Tally:
                 for name, found in scope.inputs.items()
                 if name not in scope.bystanders
             ],
-            models=self._models(),
-            unstable={
-                project.nodes[model].name: []
-                if found.steady_digest is None
-                else sorted({*found.columns, *found.stamps})
-                for model, found in self.baseline.variations.items()
-            },
-            left_out=[*scope.left_out, *left_out],
-            not_run=[self.name_at(position) for position in self.waiting],
         )
 
     def _file_of(self, alias: str) -> str | None:

@@ -3,10 +3,11 @@
 import json
 import re
 from datetime import date
+from fnmatch import fnmatchcase
 
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Waiver
-from dyetest.harness.model.results import FaultResult, IncrementalResult, WaiverUse
+from dyetest.harness.model.results import FaultResult, IncrementalResult, MutantResult, WaiverUse
 from dyetest.harness.planning.shards import shards_of
 
 
@@ -35,9 +36,26 @@ def model_waiver_uses(baseline: Baseline, models: list[IncrementalResult]) -> li
     return [_use(baseline, one, one.model, list(failing & {one.model})) for one in baseline.waivers if one.model]
 
 
+def waiver_of_mutant(baseline: Baseline, mutant: MutantResult) -> str | None:
+    current = (waiver for waiver in baseline.waivers if not _has_expired(baseline, waiver))
+    return next((waiver.reason for waiver in current if _covers_mutant(waiver, mutant)), None)
+
+
+def mutant_waiver_uses(baseline: Baseline, mutants: list[MutantResult]) -> list[WaiverUse]:
+    return [
+        _use(baseline, waiver, waiver.mutant, [mutant.name for mutant in mutants if _covers_mutant(waiver, mutant)])
+        for waiver in baseline.waivers
+        if waiver.mutant
+    ]
+
+
+def _covers_mutant(waiver: Waiver, mutant: MutantResult) -> bool:
+    return mutant.outcome == "missed" and fnmatchcase(mutant.name, waiver.mutant or "")
+
+
 def _use(baseline: Baseline, waiver: Waiver, subject: str, covered: list[str]) -> WaiverUse:
     return WaiverUse(
-        **waiver.model_dump(mode="json", exclude={"kind", "model", "input"}),
+        **waiver.model_dump(mode="json", exclude={"kind", "model", "input", "mutant"}),
         input=subject,
         kinds=waiver.kind,
         status="expired" if _has_expired(baseline, waiver) else "used" if covered else "unused",
@@ -45,8 +63,8 @@ def _use(baseline: Baseline, waiver: Waiver, subject: str, covered: list[str]) -
     )
 
 
-def waiver_to_paste_for(model: str) -> str:
-    return f'- {{model: {_as_yaml(model)}, reason: "WHY"}}'
+def waiver_to_paste_for(name: str, key: str = "model") -> str:
+    return f'- {{{key}: {_as_yaml(name)}, reason: "WHY"}}'
 
 
 def waiver_to_paste(name: str, column: str | None, kinds: set[str]) -> str:

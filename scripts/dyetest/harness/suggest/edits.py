@@ -1,6 +1,5 @@
 """Changes to a project's files: shown as a diff, tried in a shadow of the project, or written."""
 
-import difflib
 import os
 import shutil
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from dyetest.common.errors import ConfigError
+from dyetest.common.text import unified_diff
 
 
 class Edits(BaseModel):
@@ -21,11 +21,8 @@ class Edits(BaseModel):
         return list(self.after)
 
     def diff(self) -> str:
-        lines = []
-        for file in sorted(self.files, key=lambda file: file.endswith(".sql")):
-            old, new = (text[file].splitlines(keepends=True) for text in (self.before, self.after))
-            lines += list(difflib.unified_diff(old, new, f"a/{file}" if old else "/dev/null", f"b/{file}"))
-        return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
+        files = sorted(self.files, key=lambda file: file.endswith(".sql"))
+        return "".join(unified_diff(file, self.before[file], self.after[file]) for file in files)
 
     def write(self, root: Path) -> None:
         """Every file is staged before any is replaced, so that a full disk leaves the project as it was."""

@@ -182,11 +182,11 @@ def _try(job: Job, grading: Grading, gaps: Gaps, proposals: list[Proposal], seco
             baseline, plan = runner.prepare(request, strict=False)
             experiments = [replace(one, samples=False) for one in schedule(baseline, plan, request)]
             # Benign changes go first: without all of them, nothing is proven.
-            tally = Tally(baseline, sorted(experiments, key=lambda one: one.change.footprint.is_harmful))
+            tally = Tally(baseline, plan, sorted(experiments, key=lambda one: one.change.footprint.is_harmful))
             runner.run(tally, job.seconds_each(baseline))
     if len(tally.benign) < len(plan.benign):
         raise ConfigError("The time limit passed before any test was proven. Raise --time-limit.")
-    return _proven(tally.results(0, []), gaps, tried)
+    return _proven(tally.results(request), gaps, tried)
 
 
 def _proven(trial: Results, gaps: Gaps, tried: dict[str, Proposal]) -> list[Proven]:

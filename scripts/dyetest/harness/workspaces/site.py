@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from hashlib import sha256
 from typing import Any, Protocol
 
@@ -58,18 +59,20 @@ class Site(ABC):
         selector = self.dbt.selections(request.state)
         selected = select(selector, request.config, request.select, bool(request.state), bool(request.old_faults))
         project = self.dbt.project()
-        scope = find_scope(project, request.config, selected, [fault.input for fault in request.old_faults])
+        part, wanted_inputs = selected.part, [fault.input for fault in request.old_faults]
+        scope = find_scope(
+            project, request.config, replace(selected, part=None) if request.mutation else selected, wanted_inputs
+        )
+        if request.mutation and part is not None:
+            scope.selected.intersection_update(part)
+            scope.keep_around(project, part & project.of_kind("model"))
         if request.only_inputs:
             scope.confine_to(request.only_inputs)
         if request.tests_only:
             wanted = set[str]().union(*scope.suites.values(), *(one.ids for one in scope.inputs.values()))
             scope.nodes.intersection_update(wanted | project.above(wanted))
         if request.incremental_only:
-            wanted = {node.id for node in project.in_order(scope.nodes) if node.increment}
-            wanted |= project.below(wanted) & scope.nodes
-            scope.nodes.intersection_update(wanted | project.above(wanted))
-            for name in [name for name, found in scope.inputs.items() if not found.ids <= scope.nodes]:
-                del scope.inputs[name]
+            scope.keep_around(project, {node.id for node in project.in_order(scope.nodes) if node.increment})
         return Draft(
             project,
             scope,

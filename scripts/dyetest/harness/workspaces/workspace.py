@@ -33,7 +33,7 @@ class Workspace(ABC):
 
     @abstractmethod
     def build(self, db: Database, patch: Patch) -> dict[str, NodeRun]:
-        """Applies the patch, and has dbt build and test what it reaches."""
+        """Applies the patch's rows, and has dbt build and test what it reaches. Its SQL is for `Dbt.edited`."""
 
     @abstractmethod
     def load(self, db: Database, rows: Mapping[str, str], nodes: list[Node], anew: Set[str]) -> dict[str, NodeRun]:

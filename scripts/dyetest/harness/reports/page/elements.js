@@ -32,6 +32,7 @@ function el(tag, properties, ...children) {
 
 const quiet = (...children) => el("p", { className: "quiet" }, children);
 const bullets = (lines) => el("ul", {}, lines.map((line) => el("li", {}, line)));
+const listView = (title, lines) => lines.length > 0 && el("section", {}, el("h2", {}, title), bullets(lines));
 const separated = (items, separator) => items.map((item, at) => [at > 0 && separator, item]);
 
 function listed(names, most = 5) {

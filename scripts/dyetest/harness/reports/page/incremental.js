@@ -18,11 +18,11 @@ function findingView(model) {
   );
 }
 
-const listView = (title, lines) => lines.length > 0 && el("section", {}, el("h2", {}, title), bullets(lines));
 const textsOf = (outcome) => models.filter((model) => model.outcome === outcome).map(({ text }) => text);
 
 document.title = `dyetest: ${results.project}`;
 fill("project", results.project);
+fill("about", "dyetest cut a copy of this project's inputs into loads, ran the incremental models on one after another, and compared each with a full refresh. No real data was changed.");
 fill(
   "main",
   el("section", { className: results.failed_gates.length ? "alert" : "" }, el("h2", {}, wording.headline), results.gates.length > 0 && el("p", {}, `${results.gates[0]} is ${results.failed_gates.length ? "not met" : "met"}.`)),

@@ -7,6 +7,7 @@ from typing import Any
 from dyetest.common.errors import listed
 from dyetest.harness.model.results import FaultResult, Finding, Results, Score, Suggestion, Verdict
 from dyetest.harness.reports.incremental import finding_text, headline, place_text, rows_text, sample_text
+from dyetest.harness.reports.mutants import remarks, serious_slips, unmutated_text, verdict_text
 from dyetest.harness.reports.text import (
     alarms_text,
     cosmetic_line,
@@ -22,6 +23,7 @@ from dyetest.harness.reports.text import (
     what_happened,
 )
 from dyetest.harness.scoring.findings import audit_tests, find_gaps, gap_of, score
+from dyetest.harness.scoring.waivers import waiver_to_paste_for
 
 
 def wording(results: Results) -> dict[str, Any]:
@@ -35,6 +37,20 @@ def wording(results: Results) -> dict[str, Any]:
             {"place": place_text(one), "rows": rows_text(one), "text": finding_text(one)}
             for one in results.incremental or []
         ],
+        "mutants": [
+            {
+                "text": verdict_text(one),
+                "command": f"dyetest mutate --only {shlex.quote(one.name)}",
+                "waiver": waiver_to_paste_for(one.name, "mutant"),
+            }
+            for one in results.mutants or []
+        ],
+        "mutated_models": [
+            {**_score(one.score), "share": one.score.share, "unmutated": unmutated_text(one)}
+            for one in results.mutated_models
+        ],
+        "slips": [[one.name for one in group] for group in serious_slips(results)],
+        "remarks": remarks(results),
         "waivers": waiver_lines(results),
         "suggestions": [{"proof": proof_text(found), **_shares(found)} for found in results.suggestions or []],
     }

@@ -107,8 +107,7 @@ class DuckDBWorkspace(Workspace):
                 self._restore(db.local, node)
             for node in (node for node in reach if node.keeps_state):
                 self._rewind(db.local, node)
-        with self.dbt.edited(patch.sql):
-            runs = self.load(db, patch.rows, reach, set())
+        runs = self.load(db, patch.rows, reach, set())
         wrote_elsewhere = any(
             run.hooks or run.own_macro or not all(map(db.only_reads, run.compile_queries)) for run in runs.values()
         )

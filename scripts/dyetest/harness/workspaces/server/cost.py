@@ -13,6 +13,7 @@ _TO_MEASURE = 2
 _TO_RESTORE = 2
 _TO_FETCH = 2
 _TO_SAMPLE = 3
+_TO_UNIT_TEST = 8
 
 
 def count_queries(server: Server, baseline: Baseline, experiments: list[Experiment]) -> dict[EngineChoice, int]:
@@ -25,7 +26,8 @@ def count_queries(server: Server, baseline: Baseline, experiments: list[Experime
         for engine in get_args(EngineChoice)
     }
     # About one fault of each input is checked on the server.
-    checks = sum({one.change.inputs[0]: cost for one, cost in zip(experiments, each["local"], strict=True)}.values())
+    costs = zip(experiments, each["local"], strict=True)
+    checks = sum({name: cost for one, cost in costs for name in one.change.inputs[:1]}.values())
     sent = [cost for cost, one in zip(each["local"], experiments, strict=True) if _needs_the_server(baseline, one)]
     each["local"] = [_TO_FETCH * len(baseline.copies), checks, *sent]
     return {engine: clean_builds * clean + sum(costs) for engine, costs in each.items()}
@@ -42,6 +44,7 @@ def _to_try(server: Server, baseline: Baseline, experiment: Experiment) -> int:
     needs_dbt = experiment.engine == "dbt" or any(node.special or baseline.run_of(node.id).hooks for node in reach)
     is_replayed = server.can_replay and not needs_dbt
     to_build = _to_build(baseline, reach, is_replayed, experiment.samples)
+    to_build += sum(_TO_UNIT_TEST for test in experiment.change.unit_tests if test.model in experiment.change.models)
     return (
         _to_inject(server, baseline, inputs, experiment.samples) + to_build + _TO_SAMPLE * (baseline.values != "none")
     )

@@ -61,8 +61,7 @@ class ServerWorkspace(Workspace):
         overlay.inject(patch.rows)
         for node in (node for node in reach if node.id in self.baseline.earlier):
             overlay.rewind(node, self.baseline.earlier[node.id])
-        with self.dbt.edited(patch.sql):
-            return self.load(db, {}, reach, {node.id for node in reach} - self.baseline.earlier.keys())
+        return self.load(db, {}, reach, {node.id for node in reach} - self.baseline.earlier.keys())
 
     def load(self, db: Database, rows: Mapping[str, str], nodes: list[Node], anew: Set[str]) -> dict[str, NodeRun]:
         overlay, built = self.overlay(), [node for node in nodes if run_by_dbt(node)]

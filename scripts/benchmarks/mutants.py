@@ -29,11 +29,13 @@ def main(project: Path | None, select: str | None, mutants: int, builds: int, be
         # This also leaves dbt its parse cache, so the baseline is the faster kind of build.
         seconds(copy, "dbt", "seed")
         baseline = median(seconds(copy, "dbt", "build") for _ in range(builds))
-        whole = seconds(copy, "dyetest", "mutate", "--max-mutants", mutants, *(["--select", select] if select else []))
+        command = ["mutate", *(["--select", select] if select else []), "--max-mutants"]
+        start, whole = (seconds(copy, "dyetest", *command, number) for number in (2, mutants))
         outcomes = json.loads((copy / "target/dyetest/results.json").read_text())["suites"]["all"]["outcomes"]
         count = sum(outcomes.values())
         click.echo(f"dbt build {baseline:.1f} s; {count} mutants in {whole:.1f} s: {outcomes}")
-        click.echo(f"A mutant costs 1/{baseline / (whole / count):.0f} of a build.")
+        click.echo(f"A mutant costs 1/{baseline / (whole / count):.0f} of a build, with its share of the start.")
+        click.echo(f"Each further mutant costs 1/{baseline * (count - 2) / (whole - start):.0f}.")
         if beside:
             started = time.monotonic()
             subprocess.run(shlex.split(beside), cwd=copy, env=ENVIRONMENT, capture_output=True, check=True)

@@ -109,7 +109,7 @@ class Database(ABC):
         columns: Columns = {}
         try:
             types = self.columns(source)
-            columns = {name: self._seen_as(own) for name, own in types.items()}
+            columns = {name: self.seen_as(own) for name, own in types.items()}
             like = clean.columns if clean else columns
             key = source, tuple(columns.items()), tuple(like.items()), ignored
             if key not in self._digest_queries:
@@ -125,7 +125,7 @@ class Database(ABC):
         """By these columns, the rows that one source has more often than the other. None if there are over `most`."""
         sides = []
         for source, weight in ((one, 1), (other, -1)):
-            columns = {name: self._seen_as(own) for name, own in self.columns(source).items()}
+            columns = {name: self.seen_as(own) for name, own in self.columns(source).items()}
             sides.append(f"select {self.row_hash(columns, names, clean)} as hashed, {weight} as weight from {source}")
         both = f"({' union all '.join(sides)}) as dyetest_rows"
         found = self.fetch(
@@ -197,7 +197,7 @@ class Database(ABC):
     def _exact(self, name: str, own: str) -> str:
         return self.quote(name)
 
-    def _seen_as(self, own: str) -> str:
+    def seen_as(self, own: str) -> str:
         """The DuckDB type that tells whether a reader would notice a change."""
         return own
 

@@ -197,8 +197,8 @@ class Postgres(Server):
     def _enums(self) -> set[str]:
         return {name for (name,) in self.fetch("select format_type(oid, null) from pg_type where typtype = 'e'")}
 
-    def _seen_as(self, own: str) -> str:
-        return "VARCHAR" if own in self._enums else super()._seen_as(own)
+    def seen_as(self, own: str) -> str:
+        return "VARCHAR" if own in self._enums else super().seen_as(own)
 
     def _read_by_view(self, name: tuple[str, ...]) -> set[tuple[str, ...]]:
         return set(self.fetch(catalog.READ_BY_VIEW.format(*map(literal, name[-2:]))))

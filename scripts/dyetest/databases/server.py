@@ -293,7 +293,7 @@ class Server(Database):
         # sqlglot knows each dialect's escapes, but is slow for a whole table.
         return f"'{value}'" if value.replace("-", "").isalnum() else exp.Literal.string(value).sql(self.dialect)
 
-    def _seen_as(self, own: str) -> str:
+    def seen_as(self, own: str) -> str:
         return local_type(own) or own
 
     def of_any_width(self, number: str, own: str, clean: str) -> str:

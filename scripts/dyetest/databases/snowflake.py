@@ -38,9 +38,9 @@ class Snowflake(Server):
 
     def _exact(self, name: str, own: str) -> str:
         """A cast to text would follow the session's format, which by default ends at milliseconds."""
-        pattern = _TIMES.get(self._seen_as(own))
+        pattern = _TIMES.get(self.seen_as(own))
         return f"to_varchar({self.quote(name)}, '{pattern}')" if pattern else self.quote(name)
 
     def _to_download(self, name: str, own: str) -> str:
         """A cast to text would cut a float's digits."""
-        return self.quote(name) if family(self._seen_as(own)) == "float" else super()._to_download(name, own)
+        return self.quote(name) if family(self.seen_as(own)) == "float" else super()._to_download(name, own)

@@ -1,15 +1,13 @@
 """Every executor takes any change, and none can alter the clean build."""
 
-import os
 from dataclasses import FrozenInstanceError
-from pathlib import Path
 
 import pytest
 
+from dyetest.harness.changes.mutants import Mutant
 from dyetest.harness.model.change import Experiment
 from dyetest.harness.run.grading import Job
 from dyetest.harness.run.runner import open_runner
-from sql_edits import SqlEdit
 from support import fixture_project
 
 ORDERS = "select * from {{ source('raw', 'orders') }}"
@@ -26,10 +24,8 @@ def prepared(tmp_path_factory):
     for name, text in FILES.items():
         (project / "models" / name).write_text(text)
     job = Job(project, {"max_faults": 1})
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
-        with open_runner(job.dbt, 1, None, None, job.allowance) as runner:
-            yield runner, runner.prepare(job.request, strict=True)[0]
+    with open_runner(job.dbt, 1, None, None, job.allowance) as runner:
+        yield runner, runner.prepare(job.request, strict=True)[0]
 
 
 @pytest.mark.parametrize("engine", ["auto", "dbt"])
@@ -39,7 +35,8 @@ def test_other_sql_for_a_model_is_seen_below_it_and_then_undone(prepared, engine
     ids = {node.name: node.id for node in baseline.project.nodes.values()}
     clean = FILES[f"{model}.sql"]
     edits = {model: clean + " cross join range(2)", "total": FILES["total.sql"] + " where true"}
-    changes = [SqlEdit(id=name, name=name, models={ids[name]}, text=text) for name, text in edits.items()]
+    unread = {"operator": "negate", "line": 1, "story": "", "likelihood": 1, "before": ""}
+    changes = [Mutant(id=name, name=name, models={ids[name]}, after=text, **unread) for name, text in edits.items()]
     experiments = [Experiment(change, engine) for change in changes]
     (_, doubled), (_, same) = runner._pool.run_all(baseline, experiments, 60, None)
 

@@ -59,6 +59,9 @@ def test_mutants_get_duckdbs_verdicts_with_unit_tests_and_series_of_loads(postgr
     outputs = {"dev": postgres_output(postgres) | {"schema": "shop"}}
     (project / "profiles.yml").write_text(yaml.safe_dump({"fixture": {"target": "dev", "outputs": outputs}}))
     results = dyetest.mutate(project, verify=2, jobs=2)
+    # A unit test tells 0.00 from 0, and PostgreSQL's division gives more decimals.
+    scaled = next(name for name in on_duckdb if name.startswith("payments.scale."))
+    on_duckdb[scaled] = "caught", "a_grower_with_no_price_is_listed"
     assert {one.name: (one.outcome, one.detector) for one in results.mutants} == on_duckdb
     assert not results.failed_gates
     assert not postgres_query(postgres, "select 1 from pg_namespace where nspname ~ '^(dyetest|shop)'")

@@ -15,13 +15,13 @@ from dbt.compilation import Compiler
 from dbt.context import providers
 from dbt.flags import get_flags
 from dbt.mp_context import get_mp_context
-from dbt.task.test import TestRunner
 from dbt_common.exceptions import DbtBaseException
 from dbt_common.invocation import reset_invocation_id
 
 from dyetest.common.errors import BuildError, ConfigError, DyetestError, gist
 from dyetest.common.options import DbtOptions
 from dyetest.common.sql import Connection, quote
+from dyetest.databases.base import Database
 from dyetest.databases.disturbances import TRIES
 from dyetest.dbt import patches
 from dyetest.dbt.graph import Project, UnitTest
@@ -32,6 +32,7 @@ from dyetest.harness.driver.guard import Guard
 from dyetest.harness.driver.jinja_clock import batches_between, jinja_time_held_at
 from dyetest.harness.driver.listener import SqlListener, experiment_rules, listening
 from dyetest.harness.driver.selection import Selections
+from dyetest.harness.driver.unit_tests import WarmUnitTest, forget_compiled
 from dyetest.harness.model.change import Patch
 from dyetest.harness.model.clock import Clock
 from dyetest.harness.model.records import NodeRun, Status
@@ -60,6 +61,8 @@ class Dbt:
         self.overlay: Any = None
         """What `render` reads."""
         self._adapter: Any = None
+        self._originals: dict[str, str] = {}
+        self._unit_tests: dict[str, WarmUnitTest] = {}
 
     @property
     def is_loaded(self) -> bool:
@@ -96,16 +99,16 @@ class Dbt:
     @contextmanager
     def edited(self, patch: Patch) -> Iterator[None]:
         """While the patch's models have another text, for `build`, `render` and `unit_test` alike."""
-        originals = {model: self._manifest.nodes[model].raw_code for model in patch.sql}
+        self._originals = {model: self._manifest.nodes[model].raw_code for model in patch.sql}
         self.edits = patch
         for model, text in patch.sql.items():
             self._manifest.nodes[model].raw_code = text.strip()
         try:
             yield
         finally:
-            self.edits = Patch()
-            for model, text in originals.items():
+            for model, text in self._originals.items():
                 self._manifest.nodes[model].raw_code = text
+            self.edits, self._originals = Patch(), {}
 
     @contextmanager
     def at(self, clock: Clock) -> Iterator[None]:
@@ -201,9 +204,8 @@ class Dbt:
         adapter = self.adapter()
         patches.DUCKDB_INSTANCE.set(self.overlay)
         adapter.cache.clear()
-        for node in (self._manifest.nodes[stale] for stale in [node_id, *ephemerals]):
-            node.compiled, node.compiled_code, node._pre_injected_sql = False, None, None
-            node.extra_ctes, node.extra_ctes_injected = [], False
+        for stale in [node_id, *ephemerals]:
+            forget_compiled(self._manifest.nodes[stale])
         listener, run = SqlListener(self._guard, self.clock), NodeRun()
         try:
             with listening(listener), jinja_time_held_at(self.clock.now), adapter.connection_named(node_id):
@@ -216,21 +218,27 @@ class Dbt:
         run.compile_queries = [query for heard in listener.runs.values() for query in heard.compile_queries]
         return run
 
-    def unit_test(self, test: UnitTest, in_overlay: bool) -> NodeRun:
-        """Runs it with dbt's own runner, which takes the types of its fixtures from the model's parents."""
-        adapter, definition = self.adapter(), self._manifest.unit_tests[test.id]
+    def unit_test(self, db: Database, test: UnitTest, in_overlay: bool) -> NodeRun:
+        """Its fixtures take their types from the model's parents in `db`."""
+        adapter, code = self.adapter(), self._manifest.nodes[test.model].raw_code
         patches.DUCKDB_INSTANCE.set(self.overlay if in_overlay else self._database)
         adapter.cache.clear()
         listener = SqlListener(self._guard, self.clock, node=test.id, phase="execute")
         try:
             with listening(listener), jinja_time_held_at(self.clock.now), adapter.connection_named(test.id):
-                runner = TestRunner(self._config, adapter, definition, 1, 1)
-                _, result = runner.execute_unit_test(definition, self._manifest)
+                # An edit of a model leaves its parents, and so the fixtures, as they are.
+                is_edited = test.model in self._originals
+                warm = self._unit_tests.get(test.id) if is_edited else None
+                warm = warm or WarmUnitTest(self._config, adapter, self._manifest, test.id)
+                if is_edited:
+                    self._unit_tests[test.id] = warm
+                is_quick = is_edited and in_overlay
+                passes = warm.passes_like(db, self.clock, code, self._originals[test.model]) if is_quick else None
+                return NodeRun("ok" if (warm.passes(code) if passes is None else passes) else "fail")
         except DyetestError:
             raise
         except Exception as error:  # As in `render`.
             return NodeRun("error", message=gist(error if isinstance(error, DbtBaseException) else repr(error)))
-        return NodeRun("fail" if result.should_error else "ok")
 
     def render_for_source(self, source_id: str, template: str) -> NodeRun:
         """Renders a `loaded_at_query` as `dbt source freshness` does."""
@@ -249,7 +257,7 @@ class Dbt:
         return run
 
     def _invoke(self) -> Any:
-        self._adapter = None
+        self._adapter, self._unit_tests = None, {}
         with jinja_time_held_at(self.clock.now), batches_between(*self.clock.event_times):
             return invoke(_BUILD.split(), self._options, self._folder, self._edited_manifest())
 

@@ -20,5 +20,5 @@ class UnitTests:
             is_reached = test.model in change.models or baseline.project.nodes[test.model].parents & retyped
             # A model that raises an error by itself needs no test to be noticed.
             is_run = is_reached and test.model not in trial.runs
-            if is_run and self.dbt.unit_test(test, in_overlay=trial.engine != "dbt").status != "ok":
+            if is_run and self.dbt.unit_test(db, test, in_overlay=trial.engine != "dbt").status != "ok":
                 trial.failed_unit_tests.add(test.id)

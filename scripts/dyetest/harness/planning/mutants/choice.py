@@ -147,7 +147,7 @@ class _Choice:
         anywhere, green, red = set[str]().union(*reached.values()), [], []
         for test in baseline.project.unit_tests.values():
             if test.model in anywhere and test.id not in baseline.scope.set_aside:
-                run = dbt.unit_test(test, in_overlay=True)
+                run = dbt.unit_test(self._overlay.db, test, in_overlay=True)
                 if run.status == "ok":
                     green.append(test)
                 else:

@@ -110,15 +110,16 @@ class ModelFile:
         return None if run.status == "error" else run.sql
 
     def _columns(self, sql: str) -> Columns:
+        db = self._overlay.db
         with suppress(duckdb.Error):
-            return self._overlay.db.columns(f"(\n{sql}\n) as dyetest_node")
+            return {name: db.seen_as(own) for name, own in db.columns(f"(\n{sql}\n) as dyetest_node").items()}
         return {}
 
     def _fits(self, columns: Columns, clean: Columns) -> bool:
         """Other columns would only break the models below."""
         if self.node.contract or list(columns) != list(clean):
             return columns == clean
-        pairs = ({family(columns[name].upper()), family(own.upper())} for name, own in clean.items())
+        pairs = ({family(columns[name]), family(own)} for name, own in clean.items())
         return all(len(pair) == 1 or pair <= {*NUMBERS} or pair == {"date", "timestamp"} for pair in pairs)
 
     def _pairs_all_rows(self, keys: Sequence[str]) -> bool:

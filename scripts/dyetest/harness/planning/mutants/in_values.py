@@ -123,7 +123,7 @@ def sums(editor: Editor) -> Iterator[Slip]:
                 if is_interval or sign.word == "-":
                     other = "+" if sign.word == "-" else "-"
                     yield from editor.replacing("flip_sign", [sign], other, part, weight=1 if is_interval else 0.5)
-        if signs and part[signs[0]].word == "+":
+        if signs and part[signs[0]].word == "+" and all(term.word != "interval" for term in part):
             first = part[: signs[0]]
             story = f"without {editor.quoted(first)} in {editor.quoted(part)}"
             yield from editor.dropping("drop_term", first, part, story)

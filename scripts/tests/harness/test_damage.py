@@ -1,11 +1,16 @@
 """Impact, damage, the ranking of findings, and waivers."""
 
+from types import SimpleNamespace
+
 import pytest
 import yaml
 
 import dyetest
 from dyetest.harness.model.config import load_config
+from dyetest.harness.model.effects import Effect
+from dyetest.harness.model.records import Trial
 from dyetest.harness.reports.text import miss_text, waiver_lines
+from dyetest.harness.scoring.damage import impact_of
 from dyetest.harness.scoring.findings import score
 from dyetest.harness.scoring.gates import damage_gate
 from support import by_name, command, faults, fixture_project, grade, query
@@ -233,3 +238,19 @@ def test_a_semantic_model_is_served_and_names_its_measures(tmp_path):
     spine["columns"] = [{"name": "date_day", "granularity": "day"}]
     (project / "models" / "semantic.yml").write_text(yaml.safe_dump({"semantic_models": [semantic], "models": [spine]}))
     assert ("staged", "part_no", "sum") in figures(grade(project, only="cents").faults[0])
+
+
+@pytest.mark.parametrize(
+    ("figures", "headline"),
+    [
+        ([("uptime", "sum", -0.015, 0.5), ("downtime", "sum", 13, 0.4)], "downtime"),
+        ([("unit_price", "mean", 0.36, 3), ("revenue", "sum", 0.2, 2)], "revenue"),
+        ([("price", "nulls", 1, 3), ("revenue", "sum", -1, 2)], "revenue"),
+    ],
+)
+def test_the_headline_is_the_known_figure_that_moved_most(figures, headline):
+    baseline = SimpleNamespace(project=SimpleNamespace(nodes={"m": SimpleNamespace(name="m")}), importance={})
+    effects = [
+        Effect("m", column, "measure", measure, 1, 2, change, error) for column, measure, change, error in figures
+    ]
+    assert impact_of(baseline, Trial("replay", effects=effects))[0].column == headline

@@ -35,6 +35,7 @@ _WORTH_A_HEADLINE = 0.7
 _KNOWN_FIGURES = {"sum": 1, "rows": 0.25, "mean": 0.1}
 """How well a reader knows each. The average of a running total, for one, is in no report."""
 _ABOUT_AS_MUCH, _MOST_CHANGE = 2, 20
+_MOST_COLUMNS = 3
 
 
 def impact_of(baseline: Baseline, trial: Trial) -> list[Impact]:
@@ -56,7 +57,7 @@ def impact_of(baseline: Baseline, trial: Trial) -> list[Impact]:
     headline = max(
         alike, key=lambda pair: (pair[1].measure == "sum", pair[1].role == "measure", pair[1].rank), default=None
     )
-    return [one for one, _ in sorted(impact, key=lambda pair: pair is not headline)][:MOST_IMPACTS]
+    return [one for one, _ in sorted(impact, key=lambda pair: pair != headline)][:MOST_IMPACTS]
 
 
 def damage_of(impact: list[Impact], trial: Trial, served: Set[str], is_unseen: bool) -> float | None:
@@ -82,7 +83,7 @@ def effect_in_words(impact: Impact) -> str:
     if impact.measure == "rows" and impact.after is None and impact.change == -1 and not is_hidden:
         return f"{impact.model} could not be read"
     subjects = {
-        "sum": f"Total {place}",
+        "sum": f"{'The sum of' if place.lower().startswith('total') else 'Total'} {place}",
         "mean": f"The average {place}",
         "rows": f"The number of rows in {impact.model}",
     }
@@ -98,6 +99,8 @@ def effect_in_words(impact: Impact) -> str:
     if impact.measure == "nulls":
         return f"{place} {'became' if (impact.change or 0) > 0 else 'stopped being'} NULL in {rows}"
     # Of a key with several columns, it is not known which of them changed.
+    if (impact.column or "").count(", ") >= _MOST_COLUMNS:
+        return f"{impact.model} has other values in {rows}"
     return f"{'One of ' * (', ' in (impact.column or ''))}{place} changed in {rows}"
 
 

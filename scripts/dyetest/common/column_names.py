@@ -17,7 +17,8 @@ class NamePattern:
 
 
 MONEY = NamePattern(
-    r"amount|price|cost|total|revenue|fee|tax|discount|balance|paid|salary|value|spend|sales|profit|margin|freight",
+    r"amount|price|cost|total|revenue|fee|tax|discount|balance|paid|salary|value|spend|sales|profit|margin|freight"
+    r"|(^|_)(net|gross)$",
     re.I,
 )
 LABEL = NamePattern(r"name|title|descr|comment|note|mail|address|phone|url", re.I)

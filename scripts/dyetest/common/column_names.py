@@ -35,7 +35,7 @@ TOUCHED = NamePattern(r"updat|modif|sync|load", re.I)
 RATE = NamePattern(r"(^|_)(rate|ratio|pct|percent|percentage|share|avg|average|mean|median|score)(_|$)", re.I)
 """A figure whose total means nothing."""
 STANDING = NamePattern(
-    r"(^|_)(age|running|cumulative|cum|rolling|trailing|[mqy]td|to_date|rank|min|max|days_since"
+    r"(^|_)(age|running|cumulative|cum|rolling|trailing|[mqy]td|to_date|rank|min|max|days_(since|until|to)"
     r"|unit_?(price|amount|cost))(_|$)",
     re.I,
 )

@@ -18,7 +18,8 @@ class PatchOracle(Oracle):
     def _verdict(self, mutant, on_built, keeping):
         self._restore()
         subprocess.run(["git", "apply"], input=mutant["patch"].encode(), cwd=self.project, check=True)
-        lags = self._lags({node for node in self._of_type(self.nodes, "model") if self._name(node) == mutant["model"]})
+        models = super()._of_type(self.nodes, "model")
+        lags = self._lags({node for node in models if self._name(node) == mutant["model"]})
         reached = self._usable & (self.nodes.keys() if self._build_all else lags.keys())
         models = self._of_type(reached, *MODELS)
         with self.connect() as db:
@@ -46,6 +47,11 @@ class PatchOracle(Oracle):
         )
         fired = sorted([*verdict.fired, *(name for _, name in failed)])
         return replace(verdict, outcome="caught", detector=detector, lag=lag, fired=fired)
+
+    def _of_type(self, nodes, *types):
+        """Without the ephemeral models, which have no table."""
+        found = super()._of_type(nodes, *types)
+        return {node for node in found if self.nodes[node]["config"].get("materialized") != "ephemeral"}
 
     def _unit_statuses(self):
         """By themselves, as a build would not go on to the model of one that fails."""

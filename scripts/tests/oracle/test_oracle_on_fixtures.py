@@ -60,7 +60,6 @@ CASES = {
         for_real_dbt={"dbt_project.yml": "vars: {dyetest_sandbox: true, dyetest_today: '2025-01-06'}"}
     ),
     "daily_orders": Case(),
-    "edited_by_hand": Case(swept=4, newest={"raw.loads": "weighed_at >= '2025-03-16'"}),
     "file_sources": Case(swept=12),
     "growing_shop": Case(swept=10),
     "in_microbatches": Case(swept=4),
@@ -90,8 +89,9 @@ CASES = {
         varies={"latest": Varies(rows="id = 7"), "revenue": Varies(rows="true"), "drawn": Varies(rows="true")},
     ),
 }
-NO_SLIPS = ()
-"""Their models only select columns."""
+WITHOUT_SLIPS = {"compiling_reads_the_warehouse", "daily_orders", "in_microbatches", "inputs_in_hiding"}
+WITHOUT_SLIPS |= {"read_by_their_loaders", "test_configs"}
+FOR_MUTANTS = {"edited_by_hand": Case(newest={"raw.loads": "weighed_at >= '2025-03-16'"})}
 NOT_RUN = {
     "alerts": "It installs this repository as a package, from outside its own folder.",
     "base": "It is only the files that the others share.",
@@ -112,7 +112,7 @@ def dbt():
 
 
 def test_every_fixture_is_run_or_has_a_reason():
-    assert {folder.name for folder in PROJECTS.iterdir() if folder.is_dir()} == CASES.keys() | NOT_RUN.keys()
+    assert {folder.name for folder in PROJECTS.iterdir() if folder.is_dir()} == {*CASES, *FOR_MUTANTS, *NOT_RUN}
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -127,12 +127,12 @@ def test_real_dbt_agrees(name, dbt, tmp_path):
     assert agreement.disagreements.keys() == case.known_disagreements.keys(), agreement
 
 
-@pytest.mark.parametrize("name", ["edited_by_hand", *long(*sorted(CASES.keys() - {"edited_by_hand", *NO_SLIPS}))])
+@pytest.mark.parametrize("name", [*FOR_MUTANTS, *long(*sorted(CASES.keys() - WITHOUT_SLIPS))])
 def test_real_dbt_agrees_on_mutants(name, dbt, tmp_path):
-    case = CASES[name]
+    case = (CASES | FOR_MUTANTS)[name]
     project = set_up(name, case, tmp_path / "root" / "project")
     loading = "--next-batch" if case.newest else "--no-next-batch"
-    most = 30 if name == "edited_by_hand" else 6
+    most = 30 if name in FOR_MUTANTS else 6
     results = mutated(project, tmp_path / "out", loading, "--max-mutants", most, "--vars", json.dumps(case.variables))
     agreement = compare(oracle_for(name, PatchOracle, dbt, project, tmp_path), results)
     print(agreement)
@@ -140,7 +140,7 @@ def test_real_dbt_agrees_on_mutants(name, dbt, tmp_path):
 
 
 def oracle_for(name, kind, dbt, project, tmp_path):
-    case = CASES[name]
+    case = (CASES | FOR_MUTANTS)[name]
     for file, addition in case.for_real_dbt.items():
         with (project / file).open("a", encoding="utf-8") as stream:
             print(addition, file=stream)

@@ -152,7 +152,7 @@ def _to_rows(roles: Roles, anywhere: list[RowChoice]) -> Iterator[Candidate]:
         row_choice for row_choice in anywhere if row_choice.size in ("one", "few", "many") and not row_choice.in_group
     ]
     yield Candidate("duplicate_rows", anywhere)
-    if roles.has_a_volume or roles.is_referred_to:
+    if roles.has_a_volume or (roles.is_referred_to and not roles.is_fact):
         yield Candidate("empty_load", [EVERYWHERE])
         yield Candidate("drop_rows", [row_choice for row_choice in some if row_choice.when != "newest"])
     if (period := roles.period) and (period.grain == "day" if _has_hours(period.column) else period.is_exact):

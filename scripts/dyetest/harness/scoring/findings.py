@@ -24,6 +24,8 @@ from dyetest.harness.scoring.waivers import waiver_to_paste
 Key = TypeVar("Key")
 FIRST_FINDINGS = 10
 _MOST_RANKED = 50
+_LEAST_KEPT = 0.5
+"""Of its rank, however much a finding has in common with earlier ones."""
 _UNMEASURED = 0.5
 """Where a fault ranks whose damage is not known."""
 
@@ -97,7 +99,9 @@ def find_gaps(faults: list[FaultResult], suite: str | None = None) -> list[Findi
 
     def standing(group: list[FaultResult]) -> tuple[bool, float]:
         is_serious, harm, *_ = _urgency(group[0])
-        return is_serious, harm * prod(share ** told[trait] for trait, share in _traits(group[0]).items())
+        return is_serious, harm * max(
+            prod(share ** told[trait] for trait, share in _traits(group[0]).items()), _LEAST_KEPT
+        )
 
     findings: list[Finding] = []
     while groups:

@@ -137,7 +137,7 @@ def cents(editor: Editor) -> Iterator[Slip]:
     body = editor.clause.body
     if editor.clause.word == "select" and len(body) == 3 and body[1].word == "as" and MONEY.search(body[2].column):
         is_money = editor.family_of(body[2].column) in NUMBERS and not IDENTIFIER.search(body[2].column)
-        if is_money and body[0].word != "count" and body[0].kind in ("word", "call"):
+        if is_money and "cents" not in body[2].column and body[0].word != "count" and body[0].kind in ("word", "call"):
             yield from editor.replacing("scale", body[:1], f"{editor.text(body[:1])} / 100.0", body, weight=0.6)
 
 

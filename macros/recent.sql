@@ -168,8 +168,11 @@ where average < {{ dyetest.share('at_least', at_least) }}
 {% endmacro %}
 
 
-{# The last select of these tests. With nothing to evaluate, a test must not pass. #}
-{% macro recent_findings(found, recent, closed=none, needs_values=false) %}
+{#
+The last select of these tests. With nothing to evaluate, a test must not pass. A load that resumes after a pause has no
+history, which only counts against a test that `needs_history`.
+#}
+{% macro recent_findings(found, recent, closed=none, needs_history=false) %}
 select
     group_value,
     period,
@@ -189,6 +192,6 @@ select
     'no recent rows to compare' as period,
     0 as observed,
     0 as usual
-from (select max(middle_rows) as most_rows, count(usual_average) as averages from {{ recent }}) as counted
-where coalesce(most_rows, 0) = 0{{ ' or averages = 0' if needs_values }}
+from (select max(middle_rows) as most_rows, count(average) as averages from {{ recent }}) as counted
+where {{ 'coalesce(most_rows, 0) = 0' if needs_history else 'averages = 0' }}
 {% endmacro %}

@@ -3,18 +3,20 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Unpack, cast
+from functools import partial
+from typing import Literal, Unpack, cast
 
-from dyetest.common.errors import ResourceError, listed, unknown
+from dyetest.common.errors import ConfigError, ResourceError, listed, unknown
 from dyetest.common.options import StrPath
 from dyetest.harness.incremental.command import IncrementalOptions, check_models
 from dyetest.harness.model.config import ALL_TESTS, Config
 from dyetest.harness.model.plans import Progress
 from dyetest.harness.model.results import Results, Suggested
-from dyetest.harness.reports.files import claimed_folder, write_results
+from dyetest.harness.reports.files import claimed_folder, write_results, write_whole
 from dyetest.harness.run.grading import Grading, Job, MutateOptions, PlanOptions, RunOptions, grade
 from dyetest.harness.run.runner import open_runner
 from dyetest.harness.suggest.edits import Edits
+from dyetest.harness.suggest.proposals import Wishes
 
 # A suggestion can only close a gap that was found, so `suggest` looks a little further than a first try does.
 _FAULTS_TO_SUGGEST_FROM = 200
@@ -96,61 +98,74 @@ def suggest(
     write: bool = False,
     max_tests: int = 15,
     only_input: str | Sequence[str] = (),
+    unit_tests: bool = False,
+    max_mutants: int = 150,
+    place: Literal["source", "staging"] | None = None,
+    copy_macros: bool = False,
     **options: Unpack[RunOptions],
 ) -> Suggested:
     """Sweeps, and picks the few tests that stop the most of the missed damage. With `write`, adds them to the project.
 
-    `write` takes what the last call proved, if nothing has changed since.
+    With `unit_tests`, it mutates instead. `write` takes what the last call proved, if nothing has changed since.
     """
-    job = Job(project_dir, {**options, "sweep": True}, _FAULTS_TO_SUGGEST_FROM)
-    suites = list(dict.fromkeys([*job.request.config.suites[: None if job.old else 1], ALL_TESTS]))
-    job.request = replace(
-        job.request,
-        config=job.request.config.model_copy(update={"suites": suites}),
-        only_inputs=[only_input] if isinstance(only_input, str) else list(only_input),
-    )
+    wishes = Wishes(max_tests, place, copy_macros)
+    if place not in (None, "source", "staging"):
+        raise ConfigError(unknown("place", str(place), ["source", "staging"]))
+    if unit_tests and (only_input or place or copy_macros):
+        raise ConfigError("--only-input, --place and --copy-macros are for data tests. Choose models with --select.")
+    if unit_tests:
+        job = Job(project_dir, options, mutants=max_mutants)
+    else:
+        job = Job(project_dir, {**options, "sweep": True}, _FAULTS_TO_SUGGEST_FROM)
+        suites = list(dict.fromkeys([*job.request.config.suites[: None if job.old else 1], ALL_TESTS]))
+        job.request = replace(
+            job.request,
+            config=job.request.config.model_copy(update={"suites": suites}),
+            only_inputs=[only_input] if isinstance(only_input, str) else list(only_input),
+        )
     with claimed_folder(job.folder):
-        return _suggest(job, write, max_tests)
+        return _suggest(job, write, wishes)
 
 
-def _suggest(job: Job, write: bool, max_tests: int) -> Suggested:
+def _suggest(job: Job, write: bool, wishes: Wishes) -> Suggested:
     from dyetest.harness.suggest import saved
 
-    state, last = saved.state_of(job, max_tests), saved.load(job) if write else None
+    state, last = saved.state_of(job, wishes), saved.load(job) if write else None
     changed = [name for name in state | last.state if state.get(name) != last.state.get(name)] if last else []
     if last and (report := job.options.get("on_progress")):
         again = f"Since the last `suggest`, {listed(changed, 3)} changed, so the tests are proven again."
-        report(
-            Progress(
-                again if changed else "Nothing has changed, so this writes what the last `suggest` proved.",
-                is_notice=True,
-            )
-        )
+        same = "this writes what the last `suggest` proved" if last.edits.files else "there is nothing to add"
+        report(Progress(again if changed else f"Nothing has changed, so {same}.", is_notice=True))
     if last is None or changed:
-        results, edits = _suggested(job, max_tests)
+        results, edits = _suggested(job, wishes)
         last = saved.Saved(state=state, edits=edits, results=results)
-        if not results.stopped:
-            saved.save(job, last)
     if write:
         last.edits.write(job.dbt.project_dir)
+    if not last.results.stopped:
+        # A second --write adds nothing, where a new search would add the next best tests.
+        saved.save(job, saved.as_written(job, wishes, last) if write else last)
     write_results(job.folder, last.results)
+    write_whole(job.folder / "suggestions.diff", last.edits.diff())
     return Suggested(_finished(job, last.results), last.edits.diff(), last.edits.files)
 
 
-def _suggested(job: Job, most: int) -> tuple[Results, Edits]:
+def _suggested(job: Job, wishes: Wishes) -> tuple[Results, Edits]:
     from dyetest.harness.suggest.trial import find_gaps_to_close, propose_for, suggest_tests
+    from dyetest.harness.suggest.units.command import draft_tests, suggest_unit_tests
 
     started, limit = time.monotonic(), job.options.get("time_limit")
     with open_runner(job.dbt, job.jobs, limit and limit / 2, job.options.get("on_progress"), job.allowance) as runner:
         grading = grade(job, runner)
         _saved(job, grading)
-        gaps = find_gaps_to_close(job, grading)
-        proposals = runner.on_clean_data(
-            grading.baseline, "Proposing tests", propose_for, job.request, gaps.faults, job.as_of
-        )
-    return grading.results, suggest_tests(
-        job, grading, gaps, proposals, most, limit and max(limit - (time.monotonic() - started), 1)
-    )
+        if job.request.mutation:
+            drafts = draft_tests(runner, grading, wishes.most)
+            prove = partial(suggest_unit_tests, job, grading, drafts, wishes.most)
+        else:
+            gaps = find_gaps_to_close(job, grading)
+            arguments = job.request, gaps.faults, job.as_of, wishes
+            proposed = runner.on_clean_data(grading.baseline, "Proposing tests", propose_for, *arguments)
+            prove = partial(suggest_tests, job, grading, gaps, proposed, wishes)
+    return grading.results, prove(limit and max(limit - (time.monotonic() - started), 1))
 
 
 def _saved(job: Job, grading: Grading) -> Results:

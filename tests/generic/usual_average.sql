@@ -13,6 +13,6 @@ unusual as (
     {{ dyetest.unusual_averages('recent', within) }}
 )
 
-{{ dyetest.recent_findings('unusual', 'recent', closed, needs_values=true) }}
+{{ dyetest.recent_findings('unusual', 'recent', closed) }}
 
 {% endtest %}

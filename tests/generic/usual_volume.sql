@@ -17,6 +17,6 @@ shortfalls as (
     {{ dyetest.volume_shortfalls('recent', at_least, allow_empty_periods) }}
 )
 
-{{ dyetest.recent_findings('shortfalls', 'recent', closed) }}
+{{ dyetest.recent_findings('shortfalls', 'recent', closed, needs_history=not allow_empty_periods) }}
 
 {% endtest %}

@@ -118,6 +118,9 @@ def _engine_option(says: str, *others: str) -> Callable[[Command], Command]:
     return click.option("--engine", metavar="|".join(engines), type=click.Choice(engines), default="auto", help=says)
 
 
+_max_mutants = click.option(
+    "--max-mutants", metavar="N", type=click.IntRange(min=1), default=150, help="At most N mutants. Default: 150."
+)
 _plan_options = options(
     _build_options,
     click.option("--sweep", is_flag=True, help="Generate faults from the data, even if the config lists some."),
@@ -153,9 +156,7 @@ def run(**arguments: Any) -> None:
 
 @click.command()
 @_build_options
-@click.option(
-    "--max-mutants", metavar="N", type=click.IntRange(min=1), default=150, help="At most N mutants. Default: 150."
-)
+@_max_mutants
 @_choice_options("mutant")
 @click.option("--only", metavar="NAME", help="Run one mutant, and show its patch and the rows that change.")
 @_engine_option("`dbt` builds every mutant through dbt.")
@@ -163,9 +164,9 @@ def run(**arguments: Any) -> None:
 @_report_options
 @click.option("--details", is_flag=True, help="Print all that was found. Default: one screen.")
 def mutate(**arguments: Any) -> None:
-    """Make small slips in a copy of your models' SQL, and report which pass every test.
+    """Find the slips in your models' SQL that would pass every test.
 
-    Each slip is a mutant, such as a join that lost a condition. Your data tests and unit tests run on it."""
+    Each slip is a mutant, such as a join that lost a condition. Your data tests and unit tests run on a copy."""
     from dyetest import api
     from dyetest.harness.reports.mutants import show_mutants
 
@@ -219,14 +220,18 @@ def incremental(as_json: bool, **arguments: Any) -> None:
 
 
 @click.command()
-@click.option("--write", is_flag=True, help="Add the tests to the project instead of printing a diff.")
+@click.option("--write", is_flag=True, help="Add the tests to the project.")
 @click.option(
     "--max-tests", metavar="N", type=click.IntRange(min=1), default=15, help="Suggest at most N. Default: 15."
 )
+@click.option("--unit-tests", is_flag=True, help="Suggest unit tests for the slips that `mutate` finds.")
+@_max_mutants
+@click.option("--place", type=click.Choice(["source", "staging"]), help="Where data tests go. Default: on the source.")
+@click.option("--copy-macros", is_flag=True, help="Copy dyetest's generic tests into the project, and use those.")
 @click.option("--only-input", metavar="NAME", multiple=True, help="Suggest tests for this seed or source. Repeatable.")
 @_run_options
 def suggest(as_json: bool, write: bool, **arguments: Any) -> None:
-    """Find tests that catch what yours miss, and print them as a diff."""
+    """Find tests that catch what yours miss, and write them as a diff."""
     from dyetest import api
     from dyetest.harness.reports.progress import showing_progress
     from dyetest.harness.reports.suggestions import show_suggested

@@ -133,6 +133,14 @@ class Node:
     """Why building or corrupting it would reach outside the sandbox."""
 
     @property
+    def reference(self) -> str:
+        """As a model or a test names it."""
+        if self.kind == "source":
+            return "source('{}', '{}')".format(*self.id.split(".", 3)[2:])
+        name, *version = self.id.split(".")[2:]
+        return f"ref('{name}', v={'.'.join(version)[1:]!r})" if version else f"ref('{name}')"
+
+    @property
     def is_stored_model(self) -> bool:
         return self.kind == "model" and self.relation is not None
 
@@ -151,6 +159,7 @@ class Project:
     warnings_are_errors: bool
     packages: set[str] = field(default_factory=set)
     macro_folder: str = "macros"
+    test_folder: str = "tests"
     nests_arguments: bool = True
     """Whether a test's arguments are written under `arguments:`."""
     dropped: list[DroppedTest] = field(default_factory=list)
@@ -159,6 +168,10 @@ class Project:
 
     def __post_init__(self) -> None:
         self.link([])
+
+    @property
+    def has_our_tests(self) -> bool:
+        return "dyetest" in self.packages | {self.name}
 
     def link(self, edges: Iterable[tuple[str, str]]) -> None:
         """Adds (parent, child) edges that dbt does not know of. One that would close a cycle is dropped."""

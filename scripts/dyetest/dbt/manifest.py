@@ -38,7 +38,8 @@ def read_project(manifest: Any, config: Any, target: Target, warnings_are_errors
             node.has_jinja_clock = bool(_JINJA_CLOCK.search(own.raw_code) or timed_macros & {*own.depends_on.macros})
         if node.kind == "model":
             node.file, node.is_in_a_package = _file(own, config), own.package_name != config.project_name
-        if node.relation and own.package_name == config.project_name and not getattr(own, "version", None):
+        is_declarable = node.relation or node.kind == "model"
+        if is_declarable and own.package_name == config.project_name and not getattr(own, "version", None):
             node.declaration = _declaration(own)
     declared = {node.relation.key for node in nodes if node.relation and node.kind == "source"}
     for node in nodes:
@@ -60,6 +61,7 @@ def read_project(manifest: Any, config: Any, target: Target, warnings_are_errors
     project = Project(
         config.project_name, {n.id: n for n in nodes}, exposed, warnings_are_errors, packages, macro_folder
     )
+    project.test_folder = [*config.test_paths, "tests"][0]
     project.unit_tests = {
         test.unique_id: UnitTest(test.unique_id, test.name, test.depends_on.nodes[0])
         for test in manifest.unit_tests.values()

@@ -93,7 +93,7 @@ def test_the_output_files(six):
         1,
         {"detected": 6, "scored": 6, "damage_stopped": 1, "damage_blocked": 1},
     )
-    nobody = {"recipient": None, "distance": None, "authority": False, "access": False}
+    nobody = {"recipient": None, "distance": None, "authority": False, "access": False, "owner": None}
     missed = {"outcome": "missed", "detector": None, "lag": None, "fired": [], "routing": nobody}
     assert saved["faults"][3]["suites"]["flawed"] == missed | {"doubt": None, "left_out": []}
     assert "| `unit_changed` | 200 | caught | `distribution` | 4 | same |" in (six[1] / "lag_table.md").read_text()

@@ -37,8 +37,8 @@ def test_a_miss_has_its_place_and_its_damage(graded):
     assert (found.name, found.file, found.line, found.outcome) == (HARVEST, "models/payments.sql", 6, "missed")
     assert found.changed == ["payments", "by_grower"] and found.damage > 0.9
     assert (
-        "models/payments.sql:6: without `and l.harvest = p.harvest`, total cash_amount in by_grower went from "
-        "2,020 to 6,158, and no test noticed." in printed
+        "models/payments.sql:6: without `and l.harvest = p.harvest`, total bank_amount in by_grower went from "
+        "2,056 to 6,120, and no test noticed." in printed
     )
     assert len(printed.splitlines()) < 30
     assert results.verified == 2 and len(results.failed_gates) == 1

@@ -187,7 +187,7 @@ def test_it_fits_a_phone(show, address, wide):
     page = show(results, address, width=390)
     page.evaluate("document.querySelectorAll('details').forEach((part) => (part.open = true))")
     assert page.evaluate("document.documentElement.scrollWidth") == 390
-    assert page.locator(wide).evaluate("(box) => box.scrollWidth > box.clientWidth")
+    assert page.locator(wide).evaluate("(box) => box.scrollWidth <= box.clientWidth")
 
 
 @pytest.mark.parametrize("way_back", ["browser", "button", "browser after a reload"])
@@ -269,11 +269,31 @@ def test_findings_and_suggestions_point_to_each_other(show):
     results.uncaught = [f"lost_{n}" for n in range(5)]
     page = show(results)
     assert "No suggested test catches it" in texts(page, ".findings > li")[1]
-    page.click("text=Suggestion 2 catches it: amount is under 100")
+    page.click("text=Suggestion 2 catches 1 of its 12 faults: amount is under 100")
     assert focus(page) == "suggestion-2"
     assert "It closes payments.amount: wrong values (1 of its 12 faults," in page.inner_text("#suggestion-2")
     assert "It closes" not in page.inner_text("#suggestion-1")
-    assert all(text in page.inner_text("#suggestion-2") for text in ("It goes in a.yml", "silent on 9 later periods"))
+    assert all(
+        text in page.inner_text("#suggestion-2") for text in ("Merge this into a.yml", "silent on 9 later periods")
+    )
+    page.click("#suggestion-2 >> text=It notices 1 missed fault")
+    assert listed_faults(page) == ["in_cents"]
+    page.click(f"{ROWS} a")
+    assert "Suggestion 2 catches it" in page.inner_text("#fault")
+    page.click("#fault >> text=Waive")
+    assert "{input: payments, column: amount, kind: scale" in page.inner_text("#fault-title pre")
+
+
+def test_a_search_takes_whole_words_in_their_order(show):
+    late = [fault(name, "drop_rows", "rows were lost", noticed_by="unique_id", damage=0.1) for name in ("one", "ten")]
+    late[1].suites = {name: one.model_copy(update={"lag": 10}) for name, one in late[1].suites.items()}
+    for text, names in (("lag 0", []), ("LAG 1", ["one"]), ("lag 10", ["ten"]), ("1 lag", []), ("la", [])):
+        assert listed_faults(show(shop(late), f"#search={text}")) == names
+
+
+def test_a_link_to_a_fault_that_is_not_there_says_so(show):
+    assert show(shop(), "#fault=never_tried").get_by_text("is not in this report").is_visible()
+    assert not show(shop()).get_by_text("is not in this report").is_visible()
 
 
 def test_without_samples_it_gives_relative_changes(show):

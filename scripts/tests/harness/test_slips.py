@@ -75,6 +75,8 @@ def test_a_name_survives_edits_elsewhere_in_the_file():
     ("source", "operator"),
     [
         ("select 1 from a join b on a.id = b.id", "drop_condition"),
+        ("select 1 from a join b on {{ key }} = b.id and b.day > a.day", "negate"),
+        ("select 1 from a join b on lower(kind) = lower(sort)", "negate"),
         ("select 1 from a, b where a.id = b.id", "drop_condition"),
         ("select 1 from t where 1 = 1", "drop_condition"),
         ("select 'where a and b' -- where a and b\nfrom t {# where a and b #}", "drop_condition"),

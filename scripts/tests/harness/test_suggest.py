@@ -1,18 +1,24 @@
 """A few tests, chosen on a project's first ten weeks, stay green later and notice an outage."""
 
 import re
+import shutil
 import subprocess
 
 import pytest
 import yaml
+from forked_dbt import forked_dbt
 
 import dyetest
 from dyetest.harness.suggest.choice import Proven, choose, noticed_when_held_out
 from dyetest.harness.suggest.proposals import Proposal
-from dyetest.harness.suggest.vendoring import MOST_LINES, with_macros
-from support import ROOT, command, faults, files_under, fixture_project, grade, query
+from dyetest.harness.suggest.vendoring import with_macros
+from screenshot import chromium, open_browser
+from support import ROOT, TESTS, command, faults, files_under, fixture_project, grade, long, needs, query
+
+pytestmark = pytest.mark.slow
 
 TODAY = "2025-03-17"
+TIERS = ("gold", "plain", "child")
 FLAGS = ("--max-faults", 40, "-j", "1", "--vars", f"{{as_of: {TODAY}}}")
 
 
@@ -49,12 +55,17 @@ def test_write_applies_what_was_proven_without_a_second_sweep(suggested):
 
 def test_the_diff_is_small_only_adds_and_follows_the_project(suggested):
     project, done, _, results = suggested
-    added = done.stdout.split("macros/dyetest.sql")[0]
     assert not re.search(r"^-(?!--)", done.stdout, re.M)
-    assert not re.search(r"arguments:|data_tests:|length\(|guest_name", added)
-    macros = (project / "macros/dyetest.sql").read_text()
-    assert macros.count("\n") <= MOST_LINES and "postgres__" not in macros
-    assert added.count("description: ") == len(results.suggestions) <= 15
+    assert not re.search(r"arguments:|data_tests:|length\(|guest_name", done.stdout)
+    own_sql = [file.read_text() for file in project.glob("tests/*.sql")]
+    assert sum(text.count("\n") for text in own_sql) <= 150 and not (project / "macros").exists()
+    assert done.stdout.count("description: ") + len(own_sql) == len(results.suggestions) <= 15
+
+
+def test_a_second_write_changes_nothing(suggested):
+    before = files_under(suggested[0])
+    again = command("dyetest", "suggest", *FLAGS, "--write", cwd=suggested[0])
+    assert "there is nothing to add" in again.stderr and files_under(suggested[0]) == before
 
 
 def test_tests_come_in_order_with_their_total_their_file_and_their_proof(suggested):
@@ -62,13 +73,13 @@ def test_tests_come_in_order_with_their_total_their_file_and_their_proof(suggest
     totals = [found.damage_stopped for found in results.suggestions]
     assert totals == sorted(totals) and totals[-1] > results.score.damage_stopped + 0.3
     [volume] = [found for found in results.suggestions if found.name == "orders_volume_by_store_id"]
-    assert (volume.file, volume.periods_tried, volume.lag) == ("models/schema.yml", 35, 0)
+    assert (volume.file, volume.periods_tried, volume.lag) == ("tests/orders_volume_by_store_id.sql", 35, 0)
     assert {fault.outcome for fault in results.faults if fault.name in volume.catches} == {"missed"}
     assert "silent on 35 later periods" in done.stderr
     assert re.search(r"raw.orders: late data. Tests? [\d, ]+ would notice \d+ of", done.stderr)
 
 
-@pytest.mark.parametrize("day", [pytest.param("2025-04-09", marks=pytest.mark.slow), "2025-05-26"])
+@pytest.mark.parametrize("day", [*long("2025-04-09"), "2025-05-26"])
 def test_dbt_build_is_green_later(suggested, day):
     as_of(suggested[0], day)
     build = command("dbt", "build", "--vars", f"{{as_of: {day}}}", cwd=suggested[0])
@@ -95,7 +106,95 @@ def test_next_month_s_outages_turn_a_test_red(suggested, tmp_path):
     assert results.suites["all"].false_alarms == 0
 
 
-@pytest.mark.slow
+def test_a_load_that_resumes_after_a_pause_fails_no_average(suggested, tmp_path):
+    project = shutil.copytree(suggested[0], tmp_path / "project")
+    as_of(project, "2025-05-24")
+    query(project / "fixture.duckdb", "delete from raw.orders where ordered_at between '2025-04-01' and '2025-05-22'")
+    (project / "macros").mkdir()
+    (project / "macros/ours.sql").write_text(with_macros("", ["usual_average"], "duckdb"))
+    (project / "models/amounts.sql").write_text("select * from {{ source('raw', 'orders') }}")
+    average = {
+        "dyetest_usual_average": {"arguments": {"column_name": "amount", "period": "ordered_at", "grain": "day"}}
+    }
+    (project / "models/amounts.yml").write_text(yaml.safe_dump({"models": [{"name": "amounts", "tests": [average]}]}))
+    build = command("dbt", "build", "--vars", "{as_of: 2025-05-24}", cwd=project)
+    assert build.returncode == 0 and len(re.findall(r"PASS \w*average", build.stdout)) == 2, build.stdout
+
+
+def test_each_suggestion_can_be_copied_from_the_page_to_where_it_says(suggested, tmp_path):
+    needs(chromium(), "Chromium on PATH")
+    with open_browser() as browser:
+        page = browser.new_page()
+        page.goto((suggested[0] / "target/dyetest/report.html").as_uri())
+        items = [
+            [
+                (paste.locator("p").inner_text(), paste.locator("pre").text_content())
+                for paste in item.locator(".paste").all()
+            ]
+            for item in page.locator("#suggestion-list > ol > li").all()
+        ]
+    project = fixture_project("growing_shop", tmp_path)
+    as_of(project, TODAY)
+    schema = (project / "models/schema.yml").read_text().splitlines(keepends=True)
+    assert len(items) == len(suggested[3].suggestions) > 4
+    with forked_dbt() as dbt:
+        dbt(project, "parse")
+        for [(where, text)], found in zip(items, suggested[3].suggestions, strict=True):
+            file, line = re.fullmatch(
+                r"(?:Save this as|In) ([^\s,:]+)(?::|, put this below line (\d+),.*)", where
+            ).groups()
+            (project / file).parent.mkdir(exist_ok=True)
+            lines = [*schema[: int(line)], text, *schema[int(line) :]] if line else [text]
+            (project / file).write_text("".join(lines))
+            printed = dbt(project, "build", "--vars", f"{{as_of: {TODAY}}}")
+            assert f"PASS {found.name} " in printed and "ERROR=0" in printed, printed
+            (project / "models/schema.yml").write_text("".join(schema))
+
+
+def test_seeds_that_stand_in_for_sources_get_no_test_and_orphans_lead(tmp_path):
+    files = {
+        "dbt_project.yml": "{name: library, profile: fixture}",
+        "profiles.yml": (TESTS / "projects/base/profiles.yml").read_text(),
+        "packages.yml": "packages: [{local: loader}]",
+        "dbt_packages/loader/dbt_project.yml": "name: loader",
+        "dbt_packages/loader/models/sources.yml": "sources: [{name: main, tables: [{name: loans}, {name: members}]}]",
+        "dbt_packages/loader/models/fees.sql": "select tier, sum(fee) as revenue from {{ source('main', 'loans') }} "
+        "join {{ source('main', 'members') }} using (member_id) group by 1",
+        "seeds/members.csv": "member_id,tier,yearly_fee\n" + "".join(f"{n},{TIERS[n % 3]},5\n" for n in range(9)),
+        "seeds/loans.csv": "loan_id,member_id,fee\n"
+        + "".join(f"{n},{n % 9 if n > 2 else 99},{1 + n % 7}\n" for n in range(90)),
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    done = dyetest.suggest(tmp_path, max_faults=30, jobs=1)
+    assert done.results.nearly_met == ["3 of 90 loans have no member today, and the join in fees.sql loses them."]
+    assert done.files and all(file.startswith("tests/") for file in done.files)
+    assert "source('main', 'loans')" in done.diff and "ref(" not in done.diff
+    assert not [one.name for one in done.results.suggestions if one.input == "main.members" and one.is_learned]
+    still_open = [
+        one for one in done.results.findings if not one.is_cosmetic and {*one.faults} & {*done.results.uncaught}
+    ]
+    assert still_open and all(one.why_open for one in still_open)
+
+
+def test_a_value_with_a_quote_is_listed_and_macros_are_copied_when_asked_for(tmp_path):
+    project = fixture_project("growing_shop", tmp_path)
+    as_of(project, TODAY)
+    query(
+        project / "fixture.duckdb",
+        "alter table raw.orders add kind varchar; update raw.orders set kind = ['to go', 'chef''s table'][1 + id % 2]",
+    )
+    (project / "models/kinds.sql").write_text(
+        "select sum(amount) as revenue from {{ source('raw', 'orders') }} where kind = 'to go'"
+    )
+    new = {"name": "new", "input": "raw.orders", "kind": "new_category", "column": "kind", "where": "id % 3 = 0"}
+    cents = {"name": "cents", "input": "raw.orders", "kind": "scale", "column": "amount", "factor": 100}
+    done = dyetest.suggest(project, config=faults(new, cents), max_faults=2, jobs=1, copy_macros=True)
+    assert "chef''s table" in done.diff and done.files == ["macros/dyetest.sql", "models/schema.yml"]
+    assert sorted(name for one in done.results.suggestions for name in one.catches) == ["cents", "new"]
+
+
 def test_a_change_since_the_proof_means_a_new_one_within_the_limits_given(tmp_path):
     project = fixture_project("growing_shop", tmp_path)
     as_of(project, TODAY)
@@ -109,7 +208,6 @@ def test_a_change_since_the_proof_means_a_new_one_within_the_limits_given(tmp_pa
     assert "models/more.sql changed" in notes[0] and "Injecting" in notes
 
 
-@pytest.mark.slow
 def test_a_package_s_source_is_tested_on_the_staging_model_with_the_tests_that_the_project_has(tmp_path):
     project = fixture_project("growing_shop", tmp_path)
     files = {

@@ -14,6 +14,8 @@ class Mutant(Change):
     operator: str
     line: int
     story: str
+    rule: str = ""
+    """What the model does, and the mutant does not."""
     likelihood: float
     before: str
     after: str

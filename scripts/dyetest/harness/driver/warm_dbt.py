@@ -1,7 +1,7 @@
 """One warm dbt, pointed at one sandbox."""
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -32,7 +32,7 @@ from dyetest.harness.driver.guard import Guard
 from dyetest.harness.driver.jinja_clock import batches_between, jinja_time_held_at
 from dyetest.harness.driver.listener import SqlListener, experiment_rules, listening
 from dyetest.harness.driver.selection import Selections
-from dyetest.harness.driver.unit_tests import WarmUnitTest, forget_compiled
+from dyetest.harness.driver.unit_tests import WarmUnitTest, draft_test, forget_compiled
 from dyetest.harness.model.change import Patch
 from dyetest.harness.model.clock import Clock
 from dyetest.harness.model.records import NodeRun, Status
@@ -239,6 +239,27 @@ class Dbt:
             raise
         except Exception as error:  # As in `render`.
             return NodeRun("error", message=gist(error if isinstance(error, DbtBaseException) else repr(error)))
+
+    def render_on_fixtures(
+        self, model: str, texts: Sequence[str], fixtures: Mapping[str, str], macros: Mapping[str, object]
+    ) -> list[str]:
+        """Texts of a model as a unit test compiles them, with these macros overridden. Nothing if one can't be."""
+        adapter, draft = self.adapter(), draft_test(self._manifest.nodes[model], fixtures, macros)
+        patches.DUCKDB_INSTANCE.set(self.overlay)
+        listener = SqlListener(self._guard, self.clock, node=draft.unique_id, phase="render")
+        self._manifest.unit_tests[draft.unique_id] = draft
+        try:
+            with listening(listener), jinja_time_held_at(self.clock.now), adapter.connection_named(draft.unique_id):
+                warm = WarmUnitTest(self._config, adapter, self._manifest, draft.unique_id)
+                return [warm.compiled(text) for text in texts]
+        except DbtBaseException:
+            return []
+        finally:
+            del self._manifest.unit_tests[draft.unique_id]
+
+    def macros_of(self, model: str) -> list[str]:
+        """Those that its own file calls, each as `package.name`."""
+        return [name.removeprefix("macro.") for name in self._manifest.nodes[model].depends_on.macros]
 
     def render_for_source(self, source_id: str, template: str) -> NodeRun:
         """Renders a `loaded_at_query` as `dbt source freshness` does."""

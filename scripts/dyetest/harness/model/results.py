@@ -82,6 +82,8 @@ class Routing(BaseModel):
     authority: bool
     access: bool | None
     """None where the group does not say what it can read."""
+    owner: str | None = None
+    """Of the place of the repair."""
 
 
 class Verdict(BaseModel):
@@ -241,6 +243,8 @@ class Finding(BaseModel):
     """The YAML file in which a test for it would go."""
     waiver: str = ""
     """As items of `waivers` in dyetest.yml."""
+    why_open: str | None = None
+    """From `suggest`: why no suggestion notices some of its faults."""
 
 
 class WaiverUse(BaseModel):
@@ -287,14 +291,29 @@ class InputSummary(BaseModel):
     """None in the files of release 0.1.0."""
 
 
+class Paste(BaseModel):
+    """Lines to put into a file by hand."""
+
+    file: str
+    is_new: bool
+    after_line: int
+    replaced: int
+    """How many lines after that one they take the place of."""
+    text: str
+
+
 class Suggestion(BaseModel):
-    """A test that passed on clean data, on each later period, and on every benign change."""
+    """A test that passed on clean data, on each later period, and on every benign change. Or a unit test."""
 
     name: str
     input: str
     column: str | None
     says: str
     yaml: str
+    """Empty for a test that is a file of SQL."""
+    pastes: list[Paste] = []
+    """What adds this test alone to the project as it is."""
+    only_warns: bool = False
     catches: list[str]
     """The missed faults that it notices, and that no suggestion before it does."""
     earlier: list[str] = []
@@ -350,6 +369,8 @@ class Coverage(BaseModel):
     ungraded: list[Ungraded] = []
     without_faults: list[str] = []
     """The other inputs on which no fault has a verdict."""
+    other_models: list[str] = []
+    """Those that were not graded, though nothing is wrong with them."""
 
 
 class NewRisk(BaseModel):
@@ -506,6 +527,8 @@ class Results(BaseModel):
     """With --against: which new risks the old results can't show, and why."""
     suggestions: list[Suggestion] | None = None
     """None unless `dyetest suggest` made these results."""
+    nearly_met: list[str] = []
+    """The rules that a few of today's rows break."""
     uncaught: list[str] = []
     """The missed faults that do damage, and that no suggestion notices."""
 

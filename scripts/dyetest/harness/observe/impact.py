@@ -59,13 +59,15 @@ def comparable_sides(db: Database, name: str, clean: Columns, faulty: Columns) -
         return db.of_any_width(old, *types), db.of_any_width(new, *types)
     if types[0] == types[1] and family(types[0]) != "other" and not types[0].startswith("ENUM"):
         return old, new
+    if {*map(family, types)} == {"date", "timestamp"}:
+        return db.as_text(f"cast({old} as timestamp)"), db.as_text(f"cast({new} as timestamp)")
     convert = db.as_double if all(family(own) in NUMBERS for own in types) else db.as_text
     return convert(old), convert(new)
 
 
 def _retyped(clean: Columns, faulty: Columns) -> set[str]:
     def sort(own: str) -> str:
-        return "number" if family(own) in NUMBERS else family(own)
+        return "number" if family(own) in NUMBERS else family(own).replace("timestamp", "date")
 
     return {name for name in clean.keys() & faulty.keys() if sort(clean[name]) != sort(faulty[name])}
 

@@ -104,7 +104,7 @@ class Observer:
         if experiment.samples:
             take_samples(db, baseline, baseline.roots_of(change), trial)
         elif change.footprint.is_harmful and baseline.values != "none":
-            sample_a_miss(db, baseline, trial)
+            sample_a_miss(db, baseline, baseline.ids_of(change.inputs[:1]), trial)
 
     def _is_touched(self, node: Node) -> bool:
         return node.id in self._change.models or not node.parents.isdisjoint(self._altered)

@@ -10,6 +10,7 @@ from dyetest.dbt.graph import Node
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.records import Trial
 from dyetest.harness.model.results import Difference, Rows
+from dyetest.harness.model.weights import headline_first
 from dyetest.harness.observe.impact import comparable_sides
 from dyetest.harness.observe.shapes import shape_of
 
@@ -20,7 +21,7 @@ _LONGEST_VALUE = 200
 
 def take_samples(db: Database, baseline: Baseline, roots: set[str], trial: Trial) -> None:
     """Of the input, of every changed model, and of every test that fired."""
-    inputs = {min(found.ids) for found in baseline.scope.inputs.values() if found.ids <= roots}
+    inputs = {node.id for node in _inputs_among(baseline, roots)}
     for node in baseline.project.in_order((inputs | trial.changed) & baseline.copies.keys()):
         sample_difference(db, baseline, node, trial)
     take_failing_rows(db, trial)
@@ -43,14 +44,19 @@ def take_failing_rows(db: Database, trial: Trial, most_fetched: int | None = Non
                 )
 
 
-def sample_a_miss(db: Database, baseline: Baseline, trial: Trial) -> None:
-    """Of the one model that shows it best, if some suite noticed nothing."""
-    if all(tests & trial.runs.keys() for tests in baseline.scope.suites.values()):
+def sample_a_miss(db: Database, baseline: Baseline, roots: set[str], trial: Trial) -> None:
+    """If some suite noticed nothing: of the headline's model, and of the input unless that takes a server's time."""
+    if trial.failed_unit_tests or all(tests & trial.runs.keys() for tests in baseline.scope.suites.values()):
         return
-    worst = max(trial.effects, key=lambda effect: (effect.role in ("measure", "rows"), effect.error), default=None)
-    shown = {worst.model} if worst else trial.changed
-    for node in baseline.project.in_order(shown & baseline.copies.keys())[-1:]:
+    shown = {effect.model for effect in headline_first(baseline, trial.effects)[:1]}
+    inputs = _inputs_among(baseline, roots)[:1] if shown and db.dialect == "duckdb" else []
+    for node in [*inputs, *baseline.project.in_order((shown or trial.changed) & baseline.copies.keys())[-1:]]:
         sample_difference(db, baseline, node, trial, _ROWS_OF_A_MISS)
+
+
+def _inputs_among(baseline: Baseline, roots: set[str]) -> list[Node]:
+    inputs = {min(found.ids) for found in baseline.scope.inputs.values() if found.ids <= roots}
+    return baseline.project.in_order(inputs & baseline.copies.keys())
 
 
 def sample_difference(db: Database, baseline: Baseline, node: Node, trial: Trial, most: int = _SAMPLE_ROWS) -> None:
@@ -77,13 +83,14 @@ def _difference(db: Database, baseline: Baseline, node: Node, new: Columns, most
         for side in (0, 1)
     )
     totals = ", ".join(f"sum(case when sum(weight) {sign} 0 then abs(sum(weight)) else 0 end) over ()" for sign in "<>")
-    first = db.fetch(
-        f"select row_key, hashed, sum(weight), {totals} from ({both}) as dyetest_rows "
-        f"group by row_key, hashed having sum(weight) <> 0 order by row_key, hashed limit {2 * most + 1}"
-    )
+    differing = f"select row_key, hashed, sum(weight), {totals} from ({both}) as dyetest_rows group by row_key, hashed"
+    first = db.fetch(f"{differing} having sum(weight) <> 0 order by row_key, hashed limit {2 * most + 1}")
     # The limit may have cut the last key's pair in two.
     is_cut = len(first) > 2 * most and first[0][0] != first[-1][0]
     wanted = [row for row in first if not (is_cut and row[0] == first[-1][0])]
+    for sign, total in zip("<>", first[0][3:] if first else (), strict=False):
+        if total and not any((row[2] > 0) == (sign == ">") for row in wanted):
+            wanted += db.fetch(f"{differing} having sum(weight) {sign} 0 order by row_key, hashed limit {most}")
     found: list[dict[object, list[list[str | None]]]] = [{}, {}]
     for side, (own, table) in enumerate([(old, "clean"), (new, "faulty")]):
         if chosen := [row for row in wanted if (row[2] > 0) == side]:

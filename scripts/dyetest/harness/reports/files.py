@@ -21,7 +21,16 @@ from dyetest.harness.reports.junit import junit_xml
 from dyetest.harness.reports.pull_request import pull_request_summary
 from dyetest.harness.reports.text import coverage_text, damage_text, names_in, suite_text
 
-_FILES = ("plan.yml", "lag_table.csv", "lag_table.md", "summary.md", "junit.xml", "report.html", "suggestions.json")
+_FILES = (
+    "plan.yml",
+    "lag_table.csv",
+    "lag_table.md",
+    "summary.md",
+    "junit.xml",
+    "report.html",
+    "suggestions.json",
+    "suggestions.diff",
+)
 _START_OF_OURS = re.compile(rb'\{\s*"format":\s*\d+,\s*"(score|now)":')
 
 

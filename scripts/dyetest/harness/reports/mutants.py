@@ -1,6 +1,7 @@
 """`dyetest mutate` in words, and on the terminal."""
 
 import shlex
+from collections import Counter
 from pathlib import Path
 
 from dyetest.common.errors import listed
@@ -50,9 +51,9 @@ def remarks(results: Results) -> list[str]:
     """What the score does not show."""
     lines = []
     if inert := [mutant for mutant in results.mutants or [] if mutant.outcome == "inert"]:
-        places = listed(dict.fromkeys(f"{Path(one.file).name}:{one.line}" for one in inert), 3)
+        models = listed((model for model, _ in Counter(one.model for one in inert).most_common()), 3)
         verb = "changes" if len(inert) == 1 else "change"
-        lines.append(f"{counted(len(inert), 'mutant')} {verb} no row, as nothing exercises that logic: {places}.")
+        lines.append(f"{counted(len(inert), 'mutant')} {verb} no row, as today's data has no case for it, in {models}.")
     if idle := [test.name for test in results.unit_tests if not test.caught]:
         lines.append(f"These unit tests failed on no mutant of their model: {listed(idle, 3)}.")
     hidden = sorted(
@@ -89,17 +90,18 @@ def show_mutants(results: Results, folder: Path, only_one: bool, details: bool) 
 def _show_findings(screen: Screen, results: Results, details: bool) -> None:
     serious, most = serious_slips(results), 10 if details else 5
     rest = len(find_slips(results.mutants or [])) - len(serious[:most])
-    screen.heading("Slips that would pass every test" if serious else "No slip that passes every test does much damage")
+    calm = "No slip that passes every test does much damage" if rest else "No slip that changes rows passes every test"
+    screen.heading("Slips that would pass every test" if serious else calm)
     for number, (worst, *_) in enumerate(serious[:most], 1):
         screen.line(f"{number:>2}. {slip_text(worst)}")
         screen.line(f"see:   --only {shlex.quote(worst.name)}", 4, "dim")
         if details:
             screen.line(f"waive: {waiver_to_paste_for(worst.name, 'mutant')}", 4, "dim")
     if rest:
-        screen.line(f"The report has the misses on {counted(rest, 'more line')}.")
+        screen.line(f"Slips on {counted(rest, 'other line')} passed too. The report marks them in each model's source.")
     if serious:
         screen.line(
-            "Next, add a finding's --only to see its patch and rows, and give its model a unit test of that rule."
+            "Next, `dyetest suggest --unit-tests` writes tests for these. Add a finding's --only to see its rows."
         )
 
 

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from dyetest.common.errors import listed
 from dyetest.common.screen import Screen
-from dyetest.common.text import counted, printable
+from dyetest.common.text import counted
 from dyetest.harness.model.results import Results, Suggested
-from dyetest.harness.reports.terminal import show_caveats, show_ending
+from dyetest.harness.reports.terminal import near, show_caveats, show_ending
 from dyetest.harness.reports.text import (
+    TODAYS_ROWS,
     doubt_lines,
     extent_lines,
     finding_title,
@@ -16,45 +17,63 @@ from dyetest.harness.reports.text import (
     share_text,
     suite_text,
 )
+from dyetest.harness.scoring.mutants import is_serious
 
 _MOST_LINES = 15
 
 
 def show_suggested(suggested: Suggested, is_written: bool, folder: Path) -> None:
-    """The diff goes to standard output and the rest to standard error, so that it can be piped to `git apply`."""
-    if not is_written:
-        shown = "".join(printable(line.rstrip("\r")) + "\n" for line in suggested.diff.split("\n")[:-1])
-        sys.stdout.buffer.write((shown if sys.stdout.isatty() else suggested.diff).encode())
+    """Through a pipe, the diff goes to standard output and the rest to standard error, for `git apply`."""
+    is_piped = not (is_written or sys.stdout.isatty())
+    if is_piped:
+        sys.stdout.buffer.write(suggested.diff.encode())
         sys.stdout.flush()
-    screen = Screen(stderr=not is_written)
-    _show_suggestions(screen, suggested.results)
-    show_caveats(screen, suggested.results)
-    screen.line("")
-    if suggested.files:
-        screen.line(
-            f"Changed: {listed(suggested.files, 20)}"
-            if is_written
-            else "Nothing was changed. Add --write to apply the diff."
-        )
-    if any(file.endswith(".sql") for file in suggested.files):
-        screen.line(
-            "To need no copied macros, add dyetest's repository to packages.yml, run `dbt deps`, and suggest again."
-        )
-    show_ending(screen, suggested.results, folder)
-
-
-def _show_suggestions(screen: Screen, results: Results) -> None:
-    suggestions, name = results.suggestions or [], next(iter(results.suites))
+    screen, results = Screen(stderr=is_piped), suggested.results
+    if results.nearly_met:
+        screen.heading("Rules that a few of today's rows break")
+        for line in results.nearly_met[:_MOST_LINES]:
+            screen.line(line, 2)
+    name = next(iter(results.suites))
     screen.heading(f"Today, the suite '{name}' scores {suite_text(results, name)}")
     for line in [*extent_lines(results), *doubt_lines(results, name)[:_MOST_LINES]]:
         screen.line(line, 2)
+    (_show_data_tests if results.mutants is None else _show_unit_tests)(screen, results)
+    show_caveats(screen, suggested.results)
+    screen.line("")
+    if suggested.files:
+        unwritten = f"Nothing was changed. The diff is in {near(folder) / 'suggestions.diff'}, and --write applies it."
+        screen.line(f"Changed: {listed(suggested.files, 20)}" if is_written else unwritten)
+    show_ending(screen, suggested.results, folder)
+
+
+def _show_unit_tests(screen: Screen, results: Results) -> None:
+    suggestions, mutants = results.suggestions or [], {one.name: one for one in results.mutants or []}
+    title = f"{counted(len(suggestions), 'unit test')} to add, with the share of damage noticed up to each"
+    screen.heading(title if suggestions else "No unit test was found that notices a slip which yours miss.")
+    for number, found in enumerate(suggestions, 1):
+        screen.line(f"{number:>2}. {share_text(found.damage_stopped)}  {found.name}, in {found.file}", 0, "bold")
+        screen.line(found.says, 4)
+        first, more = mutants[found.catches[0]], len(found.catches) - 1
+        others = f", and on {counted(more, 'other slip')}" * bool(more)
+        screen.line(f"It fails on {found.input} {first.story}{others}.", 4, "dim")
+    if suggestions:
+        screen.line(TODAYS_ROWS)
+    if left := [mutants[name] for name in results.uncaught if is_serious(mutants[name])]:
+        places = listed(dict.fromkeys(f"{one.file}:{one.line}" for one in left))
+        screen.line(
+            f"No suggested test notices {counted(len(left), 'missed slip')}: {places}. "
+            "They are beyond --max-tests, change a unique_key, or need more rows, a tie or real values to show."
+        )
+
+
+def _show_data_tests(screen: Screen, results: Results) -> None:
+    suggestions = results.suggestions or []
     title = f"{counted(len(suggestions), 'test')} to add, with the share of damage noticed and blocked up to each"
     screen.heading(title if suggestions else "No test that was tried stops more damage than yours.")
     for number, found in enumerate(suggestions, 1):
         stopped = f"{share_text(found.damage_stopped)} {share_text(found.damage_blocked)}"
         screen.line(
-            f"{number:>2}. {stopped}  {found.name}, in {found.file}"
-            + " (only warns)" * ("severity: warn" in found.yaml),
+            f"{number:>2}. {stopped}  {found.name}, in {found.file}" + " (only warns)" * found.only_warns,
             0,
             "bold",
         )
@@ -88,12 +107,11 @@ def _show_findings(screen: Screen, results: Results) -> None:
         numbers = f"test{'s' * (len(tests) > 1)} {', '.join(map(str, tests))}"
         share = f"{len(finding.faults) - len(left)} of {counted(len(finding.faults), 'fault')}"
         verdict = f"{numbers} would notice {share}" if tests else "No suggestion helps"
-        screen.line(f"{finding_title(finding)}. {verdict[0].upper()}{verdict[1:]}.", 2)
+        screen.line(f"{finding_title(finding)}. {verdict[0].upper()}{verdict[1:]}. {finding.why_open or ''}".strip(), 2)
     if len(serious) > _MOST_LINES:
         screen.line(f"The report has {len(serious) - _MOST_LINES} more.", 2)
     faults = {fault.name: fault for fault in results.faults}
     if any(faults[name].kind == "stale" for name in results.uncaught):
         screen.line(
-            "Only a freshness test notices a load that never came. If the data is an old copy, none can pass today:"
+            "If the data is an old copy, give the day on which it was fresh, as in --vars '{as_of: 2026-01-31}'."
         )
-        screen.line("give the day on which it was fresh, as in --vars '{as_of: 2026-01-31}'.")

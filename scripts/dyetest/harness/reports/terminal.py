@@ -93,8 +93,11 @@ def show_ending(screen: Screen, results: Results, folder: Path) -> None:
             screen.line(line, 2, "red")
     if results.stop_cause:
         return  # The error that follows says so, and the files may not have been written.
-    near = Path(os.path.relpath(folder)) if folder.resolve().is_relative_to(Path.cwd()) else folder
-    screen.line(f"The report is {near / 'report.html'}, with results.json and the other files beside it.")
+    screen.line(f"The report is {near(folder) / 'report.html'}, with results.json and the other files beside it.")
+
+
+def near(folder: Path) -> Path:
+    return Path(os.path.relpath(folder)) if folder.resolve().is_relative_to(Path.cwd()) else folder
 
 
 def _show_comparison(screen: Screen, results: Results) -> None:

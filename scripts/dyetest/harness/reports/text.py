@@ -6,6 +6,11 @@ from dyetest.common.errors import listed
 from dyetest.common.text import counted
 from dyetest.harness.model.results import ChangeResult, FaultResult, Finding, Results, Score, Suggestion, Verdict
 
+TODAYS_ROWS = (
+    "The expected rows are what each model does today, which may be wrong. Read them before you merge. "
+    "dbt passed each test on today's SQL, and failed it on its slips."
+)
+
 
 def score_text(score: Score) -> str:
     if score.share is None:

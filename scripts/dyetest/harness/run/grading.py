@@ -225,8 +225,9 @@ def grade(job: Job, runner: Runner) -> Grading:
     if job.allowance.most and (plan.queries or 0) > job.allowance.most:
         runner.notify(f"That is more than --max-queries {job.allowance.most}, so the run may stop early.")
     journal.start(Header(now=request.now, today=job.today, call=call, build=fingerprint.of_build(baseline, plan)))
-    # It has the rows of an earlier run, which may have shown real values.
-    (job.folder / "suggestions.json").unlink(missing_ok=True)
+    # They have the rows of an earlier run, which may have shown real values.
+    for name in ("suggestions.json", "suggestions.diff"):
+        (job.folder / name).unlink(missing_ok=True)
     if not request.mutation:
         write_plan(job.folder, plan.as_config(request.config))
     tally, seconds_each = Tally(baseline, plan, schedule(baseline, plan, request)), job.seconds_each(baseline)

@@ -18,7 +18,9 @@ def find_coverage(baseline: Baseline, faults: list[FaultResult]) -> Coverage:
     models = project.of_kind("model")
     tests = {node.id for node in project.in_order(project.of_kind("test")) if node.parents or not node.checker}
     dropped = {entry.name for entry in scope.left_out if entry.what == "test"} - set(project.names(tests))
+    told = {name for entry in scope.left_out if not entry.is_wanted for name in [entry.name, *entry.below]}
     return Coverage(
+        other_models=[name for name in project.names(models - reached) if name not in told],
         inputs=Graded(graded=len(graded), total=len(inputs)),
         models=Graded(graded=len(models & reached), total=len(models)),
         tests=Graded(graded=len(tests & reached), total=len(tests) + len(dropped)),

@@ -7,57 +7,20 @@ from dyetest.common.errors import ConfigError, unknown
 from dyetest.common.text import counted
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Fault
-from dyetest.harness.model.effects import Effect, Role
+from dyetest.harness.model.effects import Effect
 from dyetest.harness.model.kinds import KINDS
 from dyetest.harness.model.records import Trial
 from dyetest.harness.model.results import Impact
+from dyetest.harness.model.weights import damage_by, headline_first
 
 COSMETIC = 0.1
 """A fault with less damage than this is not worth a ticket."""
-_HALF_AT = 0.02
-"""The error in a month's figure that does half the damage that its column can."""
-_WEIGHTS: dict[Role, float] = {
-    "measure": 1,
-    "rows": 0.95,
-    "number": 0.8,
-    "packed": 0.8,
-    "date": 0.6,
-    "category": 0.5,
-    "reference": 0.4,
-    "time": 0.3,
-    "key": 0.1,
-    "label": 0.05,
-    "surrogate": 0,
-}
-_LEAST_WEIGHT_OF_NULLS = 0.2
 MOST_IMPACTS = 40
-_WORTH_A_HEADLINE = 0.7
-_KNOWN_FIGURES = {"sum": 1, "rows": 0.25, "mean": 0.1}
-"""How well a reader knows each. The average of a running total, for one, is in no report."""
-_ABOUT_AS_MUCH, _MOST_CHANGE = 2, 20
 _MOST_COLUMNS = 3
 
 
 def impact_of(baseline: Baseline, trial: Trial) -> list[Impact]:
-    """Worst first, but for the headline: of the figures that a reader knows, the one that moved most for its weight."""
-    impact = sorted(((_impact(baseline, effect), effect) for effect in trial.effects), key=lambda pair: -pair[0].damage)
-    known = [
-        (one, effect)
-        for one, effect in impact
-        if effect.measure in _KNOWN_FIGURES and one.damage >= _WORTH_A_HEADLINE * impact[0][0].damage > 0
-    ]
-
-    def appeal(pair: tuple[Impact, Effect]) -> float:
-        effect = pair[1]
-        moved = 1 if effect.change is None else abs(effect.change)
-        return _weight(baseline, effect) * _KNOWN_FIGURES[effect.measure] * min(moved, _MOST_CHANGE)
-
-    # Of figures that moved about as much, the largest total is the best known.
-    alike = [pair for pair in known if appeal(pair) >= max(map(appeal, known)) / _ABOUT_AS_MUCH]
-    headline = max(
-        alike, key=lambda pair: (pair[1].measure == "sum", pair[1].role == "measure", pair[1].rank), default=None
-    )
-    return [one for one, _ in sorted(impact, key=lambda pair: pair != headline)][:MOST_IMPACTS]
+    return [_impact(baseline, effect) for effect in headline_first(baseline, trial.effects)[:MOST_IMPACTS]]
 
 
 def damage_of(impact: list[Impact], trial: Trial, served: Set[str], is_unseen: bool) -> float | None:
@@ -118,26 +81,17 @@ def check_importance(baseline: Baseline) -> None:
             raise ConfigError("`importance`: " + unknown("served model or column", name, known))
 
 
-def _weight(baseline: Baseline, effect: Effect) -> float:
-    model, weight = baseline.project.nodes[effect.model].name.lower(), _WEIGHTS[effect.role]
-    if effect.measure == "nulls" and effect.role != "surrogate":
-        weight = max(weight, _LEAST_WEIGHT_OF_NULLS)
-    return baseline.importance.get(f"{model}.{effect.column}".lower(), weight) * baseline.importance.get(model, 1)
-
-
 def _impact(baseline: Baseline, effect: Effect) -> Impact:
-    model, weight = baseline.project.nodes[effect.model].name, _weight(baseline, effect)
     before, after = _plain(effect.before), _plain(effect.after)
-    damage = min(weight * effect.error / (effect.error + _HALF_AT), 1)
     change = None if effect.change is None else float(f"{effect.change:.4g}")
     return Impact(
-        model=model,
+        model=baseline.project.nodes[effect.model].name,
         column=effect.column,
         measure=effect.measure,
         before=before,
         after=after,
         change=change,
-        damage=round(damage, 4),
+        damage=damage_by(baseline, effect),
     )
 
 

@@ -13,6 +13,7 @@ from dyetest.harness.model.results import (
     FaultResult,
     Finding,
     Outcome,
+    Results,
     Score,
     Suite,
     TestAudit,
@@ -70,6 +71,13 @@ def damage_stopped(detected: Sequence[ChangeResult], missed: Sequence[ChangeResu
     stopped = sum(fault.damage or 0 for fault in detected)
     whole = stopped + sum(1 if fault.damage is None else fault.damage for fault in missed)
     return round(stopped / whole, 6) if whole else None
+
+
+def share_with(results: Results, suite: str, counting: Collection[str], added: set[str]) -> float | None:
+    """Of the damage, that of the changes with these outcomes, and of the missed ones that are `added`."""
+    scored = [one for one in results.tried if not one.waived and one.suites[suite].outcome in (*DETECTED, "missed")]
+    counted = {one.name for one in scored if one.suites[suite].outcome in counting} | added
+    return damage_stopped([f for f in scored if f.name in counted], [f for f in scored if f.name not in counted])
 
 
 def summarise_suite(name: str, tests: list[str], faults: Sequence[ChangeResult], benign: list[BenignResult]) -> Suite:

@@ -23,6 +23,7 @@ def route(project: Project, detector: Node | None, lags: dict[str, int], repair_
         distance=min(distances, default=None),
         authority=repair_at.owner == owner,
         access=None if owner.can_read is None else repair_at.name in owner.can_read,
+        owner=repair_at.owner.name if repair_at.owner else None,
     )
 
 

@@ -7,6 +7,7 @@ from dyetest.harness.scoring.damage import COSMETIC
 from dyetest.harness.suggest.proposals import BUILT_IN, Proposal
 
 _LEAST_GAIN = 3 * COSMETIC
+_LEAST_SHARE = 0.005
 _LITTLE_HISTORY = 4
 
 
@@ -27,7 +28,7 @@ def choose(
     left, rivals = dict(worth), list(proven)
     while rivals and len(chosen) < most:
         best = max(rivals, key=lambda one: _appeal(one.proposal) * sum(left.get(fault, 0) for fault in one.lags))
-        if sum(left.get(fault, 0) for fault in best.lags) < _LEAST_GAIN:
+        if sum(left.get(fault, 0) for fault in best.lags) < max(_LEAST_GAIN, _LEAST_SHARE * sum(worth.values())):
             break
         rivals.remove(best)
         if fits([one.proposal for one in [*chosen, best]]):
@@ -47,6 +48,6 @@ def noticed_when_held_out(
 
 
 def _appeal(proposal: Proposal) -> float:
-    """Of tests that stop about the same, a team would rather have dbt's own, and one that needs no history."""
+    """Of tests that stop about the same, a team would rather have dbt's own, then a package's, and no history."""
     is_unproven = proposal.is_learned and proposal.periods_tried < _LITTLE_HISTORY
-    return (1 if proposal.test in BUILT_IN else 0.9) * (0.7 if is_unproven else 1)
+    return (1 if proposal.test in BUILT_IN else 0.85 if proposal.is_ours else 0.9) * (0.7 if is_unproven else 1)

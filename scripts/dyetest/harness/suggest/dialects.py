@@ -11,7 +11,7 @@ from sqlglot.errors import SqlglotError
 from dyetest.harness.suggest.proposals import Proposal
 
 _OF_ITS_TABLE = (
-    *("condition", "conditions", "expression", "period", "by"),
+    *("condition", "conditions", "expression", "period", "day", "by"),
     *("columns", "combination_of_columns", "column_list"),
 )
 
@@ -26,7 +26,7 @@ def in_dialect(proposals: list[Proposal], dialect: str) -> list[Proposal]:
 
 def rewritten(proposal: Proposal, dialect: str, names: dict[str, str] | None = None) -> Proposal:
     """`names` has a new name for each column of its table, by the old in lower case. A gap raises KeyError."""
-    of_parent = ("field", "period") if proposal.test == "keeps_up_with" else ("field",)
+    of_parent = ("field", "period", "day") if proposal.test == "keeps_up_with" else ("field",)
     arguments = {
         key: _translated(value, dialect, None if key in of_parent else names)
         if key in (*_OF_ITS_TABLE, "field")

@@ -2,12 +2,14 @@
 
 import os
 import shutil
+from itertools import takewhile
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from dyetest.common.errors import ConfigError
 from dyetest.common.text import unified_diff
+from dyetest.harness.model.results import Paste
 
 
 class Edits(BaseModel):
@@ -23,6 +25,19 @@ class Edits(BaseModel):
     def diff(self) -> str:
         files = sorted(self.files, key=lambda file: file.endswith(".sql"))
         return "".join(unified_diff(file, self.before[file], self.after[file]) for file in files)
+
+    def pastes(self) -> list[Paste]:
+        """The same changes, to make by hand."""
+        found = []
+        for file in self.files:
+            old, new = (text[file].splitlines() for text in (self.before, self.after))
+            start = _alike(old, new)
+            same = _alike(old[start:][::-1], new[start:][::-1])
+            text = "".join(f"{line}\n" for line in new[start : len(new) - same])
+            found.append(
+                Paste(file=file, is_new=not old, after_line=start, replaced=len(old) - start - same, text=text)
+            )
+        return found
 
     def write(self, root: Path) -> None:
         """Every file is staged before any is replaced, so that a full disk leaves the project as it was."""
@@ -55,3 +70,8 @@ class Edits(BaseModel):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).unlink(missing_ok=True)
             (folder / name).write_bytes(self.after[name].encode())
+
+
+def _alike(one: list[str], other: list[str]) -> int:
+    """How many lines they start with in common."""
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))

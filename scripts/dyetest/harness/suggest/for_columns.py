@@ -7,12 +7,15 @@ from itertools import permutations
 from math import ceil, floor, log10
 from typing import Any
 
+from sqlglot import exp
+
 from dyetest.common.column_names import LABEL, RATE
 from dyetest.common.sql import as_text
 from dyetest.harness.planning.columns import Column
 from dyetest.harness.suggest.evidence import Evidence
 from dyetest.harness.suggest.proposals import Proposal, sql_name
 
+HANDFUL = 10
 _MOST_LISTED_VALUES = 12
 _ROWS_TO_TRUST_A_PATTERN = 20
 _MOST_TERMS = 6
@@ -20,17 +23,20 @@ _OPEN_ENDED = re.compile(r"city|town|text|country|state|province|region", re.I)
 _AHEAD = re.compile(r"due|expir|estimat|expect|plan|schedul|until|(^|_)(end|to)(_|$)|end_?date", re.I)
 
 
-def for_column(evidence: Evidence, column: Column, is_cast_to_a_number: bool) -> Iterator[Proposal]:
+def for_column(evidence: Evidence, column: Column, is_cast_to_a_number: bool, dialect: str) -> Iterator[Proposal]:
     roles, name = evidence.roles, column.name
-    if column.filled == roles.rows:
+    # What holds in a handful of rows may hold by chance. A key and a rate have their rules all the same.
+    is_few = roles.rows < HANDFUL
+    is_needed_anyway = name in roles.key or RATE.search(name) or (name in roles.money and not is_few)
+    if column.filled == roles.rows and (roles.rows >= _ROWS_TO_TRUST_A_PATTERN or is_needed_anyway):
         # A name that is missing breaks nothing, and should not stop a build.
         is_needed = not LABEL.search(name)
         yield Proposal(
             roles.name, "not_null", f"{name}_not_null", f"Every row has a value for {name}.", name, {}, is_needed
         )
-    if not column.filled:
+    if not column.filled or (is_few and not (RATE.search(name) and evidence.holds(f"{sql_name(name)} <= 1"))):
         return
-    yield from _listed_values(evidence, column)
+    yield from _listed_values(evidence, column, dialect)
     if column.name in roles.measures and column.is_number:
         yield from _range(evidence, name, sql_name(name))
         yield from _sums(evidence, name)
@@ -48,7 +54,7 @@ def rule(evidence: Evidence, column: str, label: str, says: str, condition: str,
     return replace(proposal, **more)
 
 
-def _listed_values(evidence: Evidence, column: Column) -> Iterator[Proposal]:
+def _listed_values(evidence: Evidence, column: Column, dialect: str) -> Iterator[Proposal]:
     roles, name, value = evidence.roles, column.name, sql_name(column.name)
     is_short_list = name in roles.categories and column.distinct <= min(_MOST_LISTED_VALUES, column.filled / 3)
     if not is_short_list or LABEL.search(name) or _OPEN_ENDED.search(name) or column.is_named_like_a_key:
@@ -60,12 +66,17 @@ def _listed_values(evidence: Evidence, column: Column) -> Iterator[Proposal]:
         or []
     )
     # dbt puts the values into SQL, and through Jinja, as they are.
-    if len(values) == column.distinct > 1 and not any(re.search(r"['{}\\]", str(one)) for one in values):
+    if len(values) == column.distinct > 1 and not any(re.search(r"\{[{%#]|\n", str(one)) for one in values):
+        values = [_escaped(one, dialect) if isinstance(one, str) else one for one in values]
         arguments: dict[str, object] = {"values": values, **({} if column.family == "text" else {"quote": False})}
         says = f"{name} is one of the values that the models downstream know."
         yield Proposal(
             roles.name, "accepted_values", f"{name}_is_known", says, name, arguments, shows_values=True, is_learned=True
         )
+
+
+def _escaped(value: str, dialect: str) -> str:
+    return exp.Literal.string(value).sql(dialect)[1:-1]
 
 
 def _range(evidence: Evidence, name: str, value: str) -> Iterator[Proposal]:
@@ -79,7 +90,7 @@ def _range(evidence: Evidence, name: str, value: str) -> Iterator[Proposal]:
     if evidence.roles.is_series:
         most = None  # A counter outgrows any bound.
     elif evidence.holds(f"{value} > 0") and (low >= 1 or most == 1):
-        least = 10.0 ** floor(log10(low / 3))
+        least = 10.0 ** floor(log10(low / 3)) * (evidence.roles.rows >= HANDFUL)
         # A price list has a floor. Of events it is only known that they are not free.
         least = int(least) if least >= 1 and not (evidence.roles.is_events or evidence.roles.owner) else 0
     is_strict = (
@@ -140,7 +151,8 @@ def _times(evidence: Evidence, column: Column) -> Iterator[Proposal]:
             f"{condition} and {is_past}",
             f"{name} is a real date: no placeholder such as 1900-01-01, and not in the future.",
         )
-    if evidence.holds(condition) and not re.search("birth|dob", name, re.I):
+    has_placeholders = not evidence.holds(f"{value} < date '2200-01-01'")
+    if evidence.holds(condition) and not (has_placeholders or re.search("birth|dob", name, re.I)):
         yield rule(evidence, name, f"{name}_is_plausible", says, condition)
     start = evidence.roles.period and evidence.roles.period.column
     if start and start is not column and not start.time_format and column.filled >= _ROWS_TO_TRUST_A_PATTERN:

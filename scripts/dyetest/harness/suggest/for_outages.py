@@ -24,6 +24,7 @@ _TOO_FEW_TO_MISS = 9
 """A period that usually has no more rows than this may be empty by chance, so the test would never fire."""
 _MOST_GROUPS = 60
 _MOST_MEASURES = 4
+_MOST_DATES_KEPT = 14
 
 
 class _Timeline:
@@ -36,6 +37,7 @@ class _Timeline:
         is_iso = (column.time_format or "%Y-").startswith("%Y-")
         self.grain, self.period = period.grain, sql_name(column.name) if is_iso else column.as_time
         self.arguments: dict[str, Any] = {"period": self.period, "grain": self.grain}
+        self.arguments["day"] = f"cast({column.as_time if column.time_format else sql_name(column.name)} as date)"
         self.season = {"season": 1} if self.grain == "day" and len(period.labels) < _DAYS_TO_KNOW_THE_WEEK else {}
         self.on_that_weekday = " on that weekday" * (self.grain == "day" and not self.season)
         self.tried, macros = evidence.later_periods, package()
@@ -71,6 +73,7 @@ def for_outages(evidence: Evidence) -> Iterator[Proposal]:
     yield from filter(None, [next(filter(None, volumes), None)])
     yield from _averages(evidence, timeline, groups)
     yield from _freshness(evidence, timeline)
+    yield from _history(evidence, timeline)
     if roles.is_series and roles.entity:
         yield from _of_entities(roles, roles.entity, timeline)
 
@@ -94,7 +97,7 @@ def _volume(evidence: Evidence, timeline: _Timeline, group: str | None, has_clos
     says = (
         f"Each of the newest {timeline.grain}s has at least {at_least:.0%} of the usual rows{timeline.on_that_weekday}"
     )
-    says += f", in all and for each {group}." if group else "."
+    says += f", for each {group}." if group else "."
     if has_closed_days:
         arguments["allow_empty_periods"] = True
         says += f" A {timeline.grain} with no rows at all counts as closed."
@@ -120,7 +123,7 @@ def _averages(evidence: Evidence, timeline: _Timeline, groups: list[str | None])
             says = (
                 f"In each of the newest {timeline.grain}s, the average {name} is within a factor of {within:g} of the "
             )
-            says += f"usual{timeline.on_that_weekday}" + (f", in all and for each {group}." if group else ".")
+            says += f"usual{timeline.on_that_weekday}" + (f", for each {group}." if group else ".")
             arguments = timeline.arguments | by | {"within": within} | timeline.season
             yield timeline.proposal(roles.name, "usual_average", f"{name}_average", says, name, arguments)
 
@@ -160,6 +163,15 @@ def _freshness(evidence: Evidence, timeline: _Timeline) -> Iterator[Proposal]:
         yield replace(fresh, is_certain=False)
 
 
+def _history(evidence: Evidence, timeline: _Timeline) -> Iterator[Proposal]:
+    """Its limit leaves room for a retention period."""
+    day = timeline.arguments["day"]
+    if (least := min((evidence.figure(f"count(distinct {day})") or 0) // 2, _MOST_DATES_KEPT)) > 1:
+        says = f"The table has rows of at least {least} dates, so that a load has not replaced its history."
+        arguments = {"conditions": [f"count(distinct {day}) >= {least}"]}
+        yield timeline.proposal(evidence.roles.name, "satisfies_overall", "keeps_its_history", says, None, arguments)
+
+
 def _of_entities(roles: Roles, entity: str, timeline: _Timeline) -> Iterator[Proposal]:
     """For a table with a row for each entity and period. With no `latest`, the clean build replays every period."""
     arguments, grain = timeline.arguments | {"by": sql_name(entity)}, timeline.grain
@@ -173,14 +185,12 @@ def _of_entities(roles: Roles, entity: str, timeline: _Timeline) -> Iterator[Pro
         )
     ]
     found += [
-        (
-            "change_anomalies",
-            f"{name}_rises_steadily",
-            f"No {entity}'s {name} falls, jumps or stands still.",
-            name,
-            {"never": ["fall", "leap", "stall"]},
-        )
+        ("change_anomalies", f"{name}_{label}", f"No {entity}'s {name} {says}.", name, {"never": never})
         for name in roles.measures
+        for label, says, never in [
+            ("rises_steadily", "falls, jumps or stands still", ["fall", "leap", "stall"]),
+            ("never_falls", "falls or jumps", ["fall", "leap"]),
+        ]
     ]
     for test, label, says, column, more in found:
         yield replace(timeline.proposal(roles.name, test, label, says, column, arguments | more), is_certain=False)

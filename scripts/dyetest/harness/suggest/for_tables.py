@@ -11,7 +11,7 @@ from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.planning.lineage import Lineage
 from dyetest.harness.planning.roles import Roles
 from dyetest.harness.suggest.evidence import Evidence
-from dyetest.harness.suggest.for_columns import for_column
+from dyetest.harness.suggest.for_columns import HANDFUL, for_column
 from dyetest.harness.suggest.for_outages import for_outages, has_history, keeping_up
 from dyetest.harness.suggest.proposals import Proposal, sql_name, table_name
 from dyetest.harness.suggest.staging import Staging
@@ -21,7 +21,12 @@ _JINJA = re.compile(r"\{[{%#]|[}%#]\}")
 
 
 def propose(
-    db: Connection, baseline: Baseline, inputs: dict[str, Roles], gaps: dict[str, set[str]], today: date
+    db: Connection,
+    baseline: Baseline,
+    inputs: dict[str, Roles],
+    gaps: dict[str, set[str]],
+    today: date,
+    place: str | None,
 ) -> list[Proposal]:
     """`gaps` has the inputs with faults that were missed, each with their columns."""
     lineage = Lineage(baseline, tables={name: roles.table for name, roles in inputs.items()})
@@ -40,18 +45,18 @@ def propose(
             # A calendar is generated, and no producer gets it wrong.
             for column in (c for c in roles.columns.values() if c.name in gaps[name] and not roles.is_a_calendar):
                 is_cast = column.family == "text" and family(stagings[name].type_of(column.name)) in NUMBERS
-                proposals += for_column(own, column, is_cast)
+                proposals += for_column(own, column, is_cast, baseline.dialect)
     packages = baseline.project.packages
     unique = {(one.input, one.label): one for one in proposals if not _JINJA.search(f"{one.column} {one.says}")}
     fields = [name for roles in inputs.values() for name in fields_of(roles.table)]
     unique = {key: _needing_a_model(one, fields) for key, one in unique.items()}
-    placed = (
-        stagings[one.input].placed(
-            replace(one, periods_tried=one.periods_tried or evidence[one.input].later_periods).in_terms_of(packages)
-        )
-        for one in unique.values()
-        if one.input in stagings and not _is_there(baseline, one)
-    )
+    placed = []
+    for one in (one for one in unique.values() if one.input in stagings and not _is_there(baseline, one)):
+        ours = replace(one, periods_tried=one.periods_tried or evidence[one.input].later_periods)
+        theirs = stagings[one.input].placed(ours.in_terms_of(packages), place)
+        # Without YAML to write it in, a test is a file of SQL.
+        has_yaml = theirs and baseline.project.nodes[theirs.node].declaration
+        placed.append(theirs if has_yaml else stagings[one.input].placed(ours, place))
     return list(filter(None, placed))
 
 
@@ -75,6 +80,8 @@ def _key(roles: Roles) -> Iterator[Proposal]:
     says = "Each {} occurs once, so that no row is counted twice."
     key = roles.key
     # In a handful of rows, any column is unique by chance.
+    if roles.rows < HANDFUL and not roles.is_referred_to:
+        return
     if len(key) == 1 and (
         roles.columns[key[0]].is_named_like_a_key
         or key[0] == next(iter(roles.columns))
@@ -126,5 +133,5 @@ def _links(baseline: Baseline, inputs: dict[str, Roles], roles: Roles, gaps: set
 
 
 def _reference(baseline: Baseline, name: str) -> str:
-    node = next(node for node in baseline.project.in_order(set(baseline.scope.inputs[name].ids)) if node.name == name)
-    return "source('{}', '{}')".format(*name.split(".", 1)) if node.kind == "source" else f"ref('{name}')"
+    nodes = baseline.project.in_order(baseline.scope.inputs[name].ids)
+    return min(nodes, key=lambda node: (node.kind != "source", node.name != name)).reference

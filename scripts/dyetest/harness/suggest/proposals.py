@@ -2,12 +2,19 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 from dyetest.common.sql import plain, quote
 
 BUILT_IN = ("not_null", "unique", "relationships", "accepted_values")
 _ON_A_COLUMN = (*BUILT_IN, "usual_average", "keeps_up_with", "change_anomalies")
+
+
+@dataclass(frozen=True)
+class Wishes:
+    most: int
+    place: Literal["source", "staging"] | None = None
+    copies_macros: bool = False
 
 
 @dataclass(frozen=True)
@@ -30,8 +37,8 @@ class Proposal:
     """Whether it has limits that come from the data."""
     equivalents: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Other packages' tests that say the same, each with its arguments."""
-    staging: str | None = None
-    """The id of the model that it stands on, where its input can't hold it."""
+    node: str = ""
+    """The id of the source, seed or staging model that it stands on."""
     needs_cast: bool = False
     topic: str | None = None
     """Of the tests that share one, a team wants only one."""
@@ -59,7 +66,9 @@ class Proposal:
 
     def entry(self, prefix: str, in_column: bool) -> dict[str, Any]:
         """As an item of `data_tests`. `prefix` is what the project calls the package's tests by."""
-        arguments = dict(self.arguments)
+        arguments = {
+            key: value for key, value in self.arguments.items() if key != "day"
+        }  # Only a singular test needs it.
         if self.takes_a_column and not in_column:
             arguments = {"column_name": self.column_sql, **arguments}
         config = {"severity": None if self.is_certain else "warn", "tags": list(self.tags)}
@@ -83,8 +92,12 @@ def table_name(name: str) -> str:
 
 def named(proposal: Proposal, taken: set[str]) -> Proposal:
     stem = re.sub(r"\W+", "_", f"{table_name(proposal.input)}_{proposal.label}").strip("_").lower()
-    name = next(
-        name for number in range(1, len(taken) + 2) if (name := stem + f"_{number}" * (number > 1)) not in taken
-    )
+    return replace(proposal, name=unused(stem, taken))
+
+
+def unused(stem: str, taken: set[str]) -> str:
+    """It is taken from then on."""
+    names = (stem + f"_{number}" * (number > 1) for number in range(1, len(taken) + 2))
+    name = next(name for name in names if name not in taken)
     taken.add(name)
-    return replace(proposal, name=name)
+    return name

@@ -11,6 +11,7 @@ from dyetest.harness.reports.files import write_whole
 from dyetest.harness.run import fingerprint
 from dyetest.harness.run.grading import Job
 from dyetest.harness.suggest.edits import Edits
+from dyetest.harness.suggest.proposals import Wishes
 
 _DATA_FILES = (".csv", ".tsv", ".gz", ".json", ".jsonl", ".parquet", ".duckdb", ".db", ".wal")
 
@@ -22,13 +23,18 @@ class Saved(BaseModel):
     results: Results
 
 
-def state_of(job: Job, most: int) -> fingerprint.Fingerprint:
+def state_of(job: Job, wishes: Wishes) -> fingerprint.Fingerprint:
     """Data outside the project's folder can't be seen without a run, so a proof also ends with its day."""
     limits = ("max_lag", "fail_under", "min_damage_stopped", "min_damage_blocked", "max_false_alarms")
     gates = {name: job.options.get(name) for name in limits}
     state = fingerprint.of_call(job.dbt, job.request, job.options.get("fault_time_limit"))
-    state |= {"the day": job.today, "an option": repr([most, job.request.only_inputs, gates])}
+    state |= {"the day": job.today, "an option": repr([wishes, job.request.only_inputs, gates])}
     return state | dict(_data_files(job.dbt.project_dir))
+
+
+def as_written(job: Job, wishes: Wishes, saved: Saved) -> Saved:
+    """For the project with the tests in it."""
+    return Saved(state=state_of(job, wishes), edits=Edits(before={}, after={}), results=saved.results)
 
 
 def save(job: Job, saved: Saved) -> None:

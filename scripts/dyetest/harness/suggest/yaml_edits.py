@@ -27,9 +27,15 @@ class _Dumper(yaml.SafeDumper):
         )
 
     def represent_dict(self, data: Any) -> Any:
-        return self.represent_mapping("tag:yaml.org,2002:map", data, flow_style=data == {"severity": "warn"} or None)
+        return self.represent_mapping(
+            "tag:yaml.org,2002:map",
+            data,
+            flow_style=isinstance(data, InOneLine) or data == {"severity": "warn"} or None,
+        )
 
     def represent_str(self, data: str) -> Any:
+        if isinstance(data, Lines):
+            return self.represent_scalar("tag:yaml.org,2002:str", str(data), style="|")
         # SQL is full of single quotes, which YAML would double.
         analysis = self.analyze_scalar(data)
         if "'" in data and not (analysis.allow_flow_plain if self.default_flow_style else analysis.allow_block_plain):
@@ -44,6 +50,16 @@ class Tests(list[Any]):
     """A list that is always written one item a line."""
 
 
+class InOneLine(dict[str, Any]):
+    """A row of a fixture."""
+
+
+class Lines(str):
+    """Text that is written as a block."""
+
+
+_Dumper.add_multi_representer(dict, _Dumper.represent_dict)
+_Dumper.add_multi_representer(str, _Dumper.represent_str)
 _Dumper.add_multi_representer(list, _Dumper.represent_list)
 _Dumper.add_representer(list, _Dumper.represent_list)
 _Dumper.add_representer(dict, _Dumper.represent_dict)
@@ -55,7 +71,7 @@ def _as_yaml(data: Any, flow: bool = False) -> str:
 
 
 def add_test(text: str, path: list[Step], test: Any, usual_key: str = "data_tests") -> str:
-    """Appends a test to the entry at `path`, and makes the part of the path that is not there yet."""
+    """Appends a test to the entry at `path`, and makes what is not there yet. With no path, it is a unit test."""
     edited = _with_test(text, path, test, usual_key)
     yaml.compose(edited, Loader=_FastLoader)  # Raises for a layout that the edit broke.
     return edited
@@ -63,7 +79,9 @@ def add_test(text: str, path: list[Step], test: Any, usual_key: str = "data_test
 
 def _with_test(text: str, path: list[Step], test: Any, usual_key: str) -> str:
     node, shared = _compose(text)
+    names = ["data_tests", "tests"] if path else ["unit_tests"]
     key = "data_tests" if "data_tests:" in text else "tests" if " tests:" in text else usual_key
+    key = key if path else names[0]
     if node is None:
         return _append_block(text, len(text), 0, _as_yaml(_nested(path, key, test)))
     for depth, step in enumerate([*path, None]):
@@ -76,7 +94,7 @@ def _with_test(text: str, path: list[Step], test: Any, usual_key: str) -> str:
             if child is None:
                 return _append(text, node, _nested(path[depth:], key, test))
         else:
-            keys = [step] if step else ["data_tests", "tests"]
+            keys = [step] if step else names
             found, child = next((pair for pair in node.value if pair[0].value in keys), (None, None))
             rest = _nested(path[depth + 1 :], key, test) if step else Tests([test])
             if found is None or child is None:

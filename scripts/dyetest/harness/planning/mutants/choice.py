@@ -126,6 +126,7 @@ class _Choice:
                     operator=slip.operator,
                     line=file.line_of(slip),
                     story=slip.story,
+                    rule=slip.rule,
                     likelihood=slip.likelihood,
                     before=file.source,
                     after=slip.made_in(file.source),

@@ -75,7 +75,7 @@ class ModelFile:
         self.slips = slips_in(template, readings, relations, read, baseline.dialect)
         mine = len("".join(re.sub(r"--.*|_{5,}", "", readings[-1].sql).split()))
         self.summary.not_mutated = round(readings[-1].from_macros / max(mine + readings[-1].from_macros, 1), 2)
-        self.summary.why = "it comes from macros" if self.summary.not_mutated else None
+        self.summary.why = "it comes from macros or Jinja variables" if self.summary.not_mutated else None
 
     @cached_property
     def _parents(self) -> list[str]:

@@ -9,6 +9,7 @@ from dyetest.harness.planning.mutants.terms import COMPARISONS, Term, Terms, par
 _CONDITIONS = ("on", "where", "having", "qualify", "when")
 _OPPOSITES = {"=": "!=", "==": "!=", "!=": "=", "<>": "=", "in": "not in", "like": "not like", "ilike": "not ilike"}
 _OPPOSITES |= {"is": "is not"}
+_NO_COLUMNS = ("true", "false", "null", "not", "and", "as", "distinct", "from", "interval")
 _ALWAYS_TRUE = (["true"], ["1", "=", "1"])
 
 
@@ -25,7 +26,9 @@ def conditions(editor: Editor) -> Iterator[Slip]:
         slips = editor.replacing("drop_condition", clause.body, "true", story=story)
         can_go = clause.after != "filter" and editor.template.is_whole(whole[0].start, whole[-1].end)
         for slip in slips:
-            yield from _loosening(replace(slip, start=whole[0].start, text="") if can_go else slip, clause.body, [])
+            yield from _loosening(
+                editor, replace(slip, start=whole[0].start, text="") if can_go else slip, clause.body, []
+            )
     yield from _among(editor, clause.body)
 
 
@@ -38,12 +41,14 @@ def _among(editor: Editor, terms: Terms) -> Iterator[Slip]:
             neutral = "true" if word == "and" else "false"
             slips = [*editor.dropping("drop_condition", part, terms, story)]
             for slip in slips or editor.replacing("drop_condition", part, neutral, story=story):
-                yield from _loosening(slip, part, parts) if word == "and" and editor.clause.word != "when" else [slip]
+                yield from (
+                    _loosening(editor, slip, part, parts) if word == "and" and editor.clause.word != "when" else [slip]
+                )
         if word == "or":
             yield from _among(editor, part)
         elif part[-1].kind == "group" and len(part) == 1 + (part[0].word == "not") and _holds_conditions(part[-1]):
             yield from _among(editor, part[-1].inside)
-        elif not _matched(part):
+        elif not _matched(editor, part):
             yield from _negated(editor, part)
 
 
@@ -55,28 +60,28 @@ def _is_trivial(terms: Terms) -> bool:
     return [term.word for term in terms] in _ALWAYS_TRUE
 
 
-def _matched(terms: Terms) -> list[list[str]]:
-    """The columns on each side, if it compares those of two tables."""
+def _matched(editor: Editor, terms: Terms) -> list[str]:
+    """The columns that it compares, if they may be those of two tables."""
 
     def columns(side: Terms) -> list[Term]:
-        return [found for term in side for found in ([term] if "." in term.word else columns(term.inside))]
+        own = [term for term in side if term.kind in ("word", "jinja") and term.word not in _NO_COLUMNS]
+        return [*own, *(found for term in side for found in columns(term.inside))]
 
-    sides = [columns(side) for side in parts_of(terms, [*COMPARISONS, "between", "is", "like"])]
-    tables = {term.word.rpartition(".")[0] for side in sides for term in side if term.kind == "word"}
-    is_of_columns = len(terms) == 3 and all(term.kind == "word" for term in terms[::2])
-    is_match = len(tables) > 1 or (is_of_columns and not {"true", "false", "null"} & {one.word for one in terms})
-    return [[term.column for term in side] for side in sides] if is_match and len(sides) > 1 else []
+    sides = [found for side in parts_of(terms, [*COMPARISONS, "between", "is", "like"]) if (found := columns(side))]
+    tables = {
+        term.word.rpartition(".")[0] for side in sides for term in side if term.kind == "word" and "." in term.word
+    }
+    is_match = len(tables) > 1 or ("on" in editor.clause.within and not all("." in side[0].word for side in sides))
+    return [term.column for side in sides for term in side] if is_match and len(sides) > 1 else []
 
 
-def _loosening(slip: Slip, dropped: Terms, parts: list[Terms]) -> Iterator[Slip]:
+def _loosening(editor: Editor, slip: Slip, dropped: Terms, parts: list[Terms]) -> Iterator[Slip]:
     """With the keys that still match the rows of two tables. Without any, it would be a cross join."""
-    equal = [part for part in parts if part != dropped and _is_an_equality(part)]
-    keys = [name for part in equal for side in _matched(part) for name in side]
-    if not _matched(dropped) or len({term.word.rpartition(".")[0] for term in dropped if "." in term.word}) == 1:
+    keys = [name for part in parts if part != dropped and _is_an_equality(part) for name in _matched(editor, part)]
+    if not _matched(editor, dropped):
         yield slip
     elif keys or not _is_an_equality(dropped):
-        is_of_one_table = not any("." in term.word or term.inside for term in dropped) and not keys
-        yield slip if is_of_one_table else replace(slip, join_keys=keys)
+        yield replace(slip, join_keys=keys)
 
 
 def _is_an_equality(terms: Terms) -> bool:

@@ -7,10 +7,13 @@ from hashlib import sha256
 
 from dyetest.common.sql import Columns, family
 from dyetest.harness.model.operators import OPERATORS
+from dyetest.harness.planning.mutants.rules import rule_of
 from dyetest.harness.planning.mutants.template import Template
 from dyetest.harness.planning.mutants.terms import Clause, Terms
 
 _LONGEST_QUOTE, _LONGEST_NAME = 70, 32
+_AROUND = 15
+"""How much is quoted of what comes before the edit, in a long expression."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Slip:
     at: int
     """Where a reader would look for it."""
     story: str
+    rule: str
     likelihood: float
     join_keys: Sequence[str] | None = None
     """Where it loosens how rows are matched, the columns that still have to be equal."""
@@ -68,12 +72,17 @@ class Editor:
         start, end, about = terms[0].start, terms[-1].end, about or terms
         if self.template.is_whole(start, end):
             source = self.template.source
-            new = source[about[0].start : start] + text + source[end : about[-1].end]
-            story = story or f"with {self.quoted(new)} instead of {self.quoted(about)}"
+            before, after = source[about[0].start : start], source[end : about[-1].end]
+            new = before + text + after
+            if len(" ".join(new.split())) > _LONGEST_QUOTE:
+                before = re.sub(rf"^.+(?=\s.{{{_AROUND},}}$)", "…", " ".join(f"{before}.".split()), count=1)[:-1]
+            new_one, old = (self.quoted(before + own + after) for own in (text, source[start:end]))
+            story = story or f"with {new_one} instead of {old}"
             # Which column stands in depends on the columns that there are today.
             variant = self.text(terms) if operator == "similar_column" else new
             name = self._name(operator, self.text(about), variant)
-            yield Slip(operator, name, start, end, text, start, story, round(OPERATORS[operator] * weight, 3))
+            rule = rule_of(operator, self.clause, terms, about, self.text)
+            yield Slip(operator, name, start, end, text, start, story, rule, round(OPERATORS[operator] * weight, 3))
 
     def dropping(self, operator: str, part: Terms, among: Terms, story: str, weight: float = 1) -> Iterator[Slip]:
         """With the comma or word before it, or else after it."""

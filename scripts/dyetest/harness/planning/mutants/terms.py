@@ -49,7 +49,9 @@ class Clause:
     within: Sequence[str]
     """Those of the clauses that it is in, and its own."""
     place: str
-    """The column that it works out, or the table that it joins."""
+    """The column that it works out, or the alias of the table that it joins."""
+    joined: Terms
+    """The last table that was joined before it."""
 
 
 def terms_of(reading: Reading, source: str, dialect: str) -> Terms:
@@ -83,17 +85,17 @@ def clauses_of(
     terms: Terms, holder: Term | None = None, after: str = "", within: Sequence[str] = (), place: str = ""
 ) -> Iterator[Clause]:
     """At any depth."""
-    found, joined = list(_cut(terms)), ""
+    found, joined = list(_cut(terms)), list[Term]()
     for at, (head, body) in enumerate(found):
         word = head[-1].word if head else ""
-        joined = body[-1].word if word == "join" and body else joined
+        joined = [*body] if word == "join" else joined
         words = [later[-1].word for later, _ in found[at:] if later]
         # A table's brackets start anew, as a CTE's do.
         own = [word] if word == "select" else [*within, word]
         for part in parts_of(body, [","]) if word == "select" else [body]:
             is_named = word == "select" and len(part) > 2 and part[-2].word == "as"
-            here = part[-1].word if is_named else joined if word == "on" else place
-            yield Clause(word, head, part, holder, after, words, own, here)
+            here = part[-1].word if is_named else joined[-1].word if word == "on" and joined else place
+            yield Clause(word, head, part, holder, after, words, own, here, joined)
             for position, term in enumerate(part):
                 if term.inside:
                     before = part[position - 1].word if position else ""

@@ -1,5 +1,5 @@
 // The address holds what is shown (`view`), so that it can be sent. The history holds where the reader was (`place`).
-const NO_FILTERS = { finding: "", input: "", column: "", kind: "", outcome: "", search: "" };
+const NO_FILTERS = { finding: "", suggestion: "", input: "", column: "", kind: "", outcome: "", search: "" };
 let view, place, suite;
 
 const verdictOf = (fault) => fault.suites[suite.name];

@@ -38,12 +38,11 @@ function drawSuggestions() {
       "li",
       { id: `suggestion-${at + 1}`, tabIndex: -1 },
       el("h3", {}, `${found.input}: ${found.says}`),
-      found.catches.length > 0 && quiet(`It notices ${counted(found.catches.length, "missed fault")}, such as `, faultLink(`suggestion-${at + 1}`, found.catches[0]), "."),
+      found.catches.length > 0 && el("p", {}, link(`catches:${at + 1}`, onlyFaults({ suggestion: at + 1 }), `It notices ${counted(found.catches.length, "missed fault")}`), "."),
       found.earlier.length > 0 && quiet(`It notices ${counted(found.earlier.length, "fault")} sooner than your tests do.`),
       quiet(`Damage noticed, with it and those above: ${wording.suggestions[at].stopped}, and blocked: ${wording.suggestions[at].blocked}. ${wording.suggestions[at].proof}`),
       closed.length > 0 && el("p", {}, "It closes ", separated(closed.map(closes), "; "), "."),
-      found.file && el("p", {}, "It goes in ", el("code", {}, found.file), ":"),
-      copyable(found.yaml),
+      pastesView(found),
     );
   };
   if (!results.suggestions) {
@@ -51,7 +50,7 @@ function drawSuggestions() {
   } else if (!results.suggestions.length) {
     fill("suggestion-list", el("p", {}, "No test that was tried improves on the ones you have."));
   } else {
-    const intro = el("p", {}, "Each passed on clean data and on every benign change. ", el("code", {}, "dyetest suggest --write"), " adds them all, with the macros that they need.");
+    const intro = el("p", {}, `Each passed on clean data and on every benign change. ${TO_ADD_ALL}`);
     fill("suggestion-list", intro, el("ol", {}, results.suggestions.map(item)));
   }
 }
@@ -60,6 +59,7 @@ function drawCaveats() {
   const leftOut = [
     ...(results.coverage?.ungraded ?? []).map(({ name, reason }) => `input ${name} was not graded: ${reason}`),
     ...results.left_out.map(({ what, name, reason, below }) => `${what} ${name}: ${reason}${below.length ? ` (and downstream of it, ${listed(below)})` : ""}`),
+    ...(results.coverage?.other_models.length ? [`These models were not graded, as dyetest.yml or --select sets them aside, or no fault reaches them: ${listed(results.coverage.other_models, 20)}`] : []),
     ...Object.entries(results.unstable).map(([model, columns]) => `model ${model} differs between two clean builds in ${listed(columns) || "its rows"}`),
     ...results.benign.filter((change) => Object.keys(change.errors).length).map(({ name, input, errors }) => `The benign change ${name} of ${input} broke ${listed(Object.keys(errors))}`),
   ];
@@ -70,5 +70,5 @@ function drawCaveats() {
     titledList("Waivers", wording.waivers),
     titledList("Waived faults", waived),
   ]);
-  fill("caveat-list", parts.length ? parts : el("p", {}, "Nothing, apart from what dyetest.yml may ignore."));
+  fill("caveat-list", parts.length ? parts : el("p", {}, "Nothing."));
 }

@@ -43,6 +43,8 @@ function listed(names, most = 5) {
 function table(header, rows, className = "") {
   const head = el("tr", {}, header.map((name) => el("th", { scope: "col" }, name)));
   const body = rows.map((cells) => el("tr", {}, cells.map((cell) => (cell?.tagName === "TD" ? cell : el("td", {}, cell)))));
+  // On a phone each cell stands under its column's name.
+  for (const row of body) header.forEach((name, at) => row.cells[at]?.setAttribute("data-name", name));
   return el("div", { className: "scrolls" }, el("table", { className }, el("thead", {}, head), el("tbody", {}, body)));
 }
 
@@ -81,3 +83,16 @@ function copyable(text) {
   };
   return el("div", { className: "copyable" }, code, button);
 }
+
+// Where a suggestion goes, and exactly what to put there.
+function pastesView({ pastes, file, yaml }) {
+  const where = ({ file, is_new, after_line, replaced }) =>
+    is_new
+      ? ["Save this as ", el("code", {}, file), ":"]
+      : ["In ", el("code", {}, file), replaced ? `, put this in the place of lines ${after_line + 1} to ${after_line + replaced}` : `, put this below line ${after_line}`, ", with its indents:"];
+  // The results of release 0.1.0 have only the YAML.
+  if (!pastes.length) return [el("p", {}, "Merge this into ", el("code", {}, file ?? "the input's YAML"), ":"), copyable(yaml)];
+  return pastes.map((paste) => el("div", { className: "paste" }, el("p", {}, where(paste)), copyable(paste.text)));
+}
+
+const TO_ADD_ALL = "To add one, copy it as it says. To add several, run the same command with --write, as each copy is for your files as they are now.";

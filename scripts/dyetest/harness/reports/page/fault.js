@@ -17,6 +17,7 @@ function drawFault(fault) {
     chosenFirst().map(verdict),
     chosenFirst().filter((name) => fault.suites[name].routing).map((name) => el("p", {}, `${name}: ${routingText(fault, name)}`)),
     present([doubt, fault.note, fault.waived && `It is waived: ${fault.waived}`]).map((line) => el("p", {}, line)),
+    outcomeOf(fault) === "missed" && el("div", { className: "next-steps" }, remedy([fault.name]), waiverView(`own-waiver:${fault.name}`, fault.waiver)),
     left_out.length > 0 && el("p", {}, `These were left out, and might have shown it: ${listed(left_out)}.`),
     Object.entries(fault.errors).slice(0, 5).map(([node, message]) => [el("h3", {}, `${node} raised an error`), el("pre", {}, message)]),
   );
@@ -39,10 +40,10 @@ function sampledNodes(fault) {
 }
 
 function routingText(fault, name) {
-  const { recipient, distance, authority, access } = fault.suites[name].routing;
+  const { recipient, distance, authority, access, owner } = fault.suites[name].routing;
   const repair = fault.definition.repair_at;
   if (recipient === null) return `Nobody hears of it. The repair is at ${repair}.`;
   const way = distance === null ? "not connected to" : `${counted(distance, "hop")} from`;
   const answer = (value) => (value === null ? "unknown" : value ? "yes" : "no");
-  return `Goes to ${recipient}, ${way} the repair at ${repair}. Owns it: ${answer(authority)}. Can read it: ${answer(access)}.`;
+  return `Goes to ${recipient}, ${way} the repair at ${repair}. Owns it: ${answer(authority)}${owner && !authority ? `, ${owner} does` : ""}. Can read it: ${answer(access)}.`;
 }

@@ -17,13 +17,12 @@ function drawFindings() {
 
 function findingItem(finding, rank) {
   const worst = faultsByName.get(finding.faults[0]);
-  const waiver = ["To accept this gap, put this under ", el("code", {}, "waivers:"), " in dyetest.yml, with your reason."];
   const steps = [
     faultLink("worst", worst.name, "See the figures and rows"),
     finding.faults.length > 1 && findingLink("all", finding, `All ${counted(finding.faults.length, "missed fault")}`),
     finding.file && el("span", { className: "quiet" }, "A test would go in ", el("code", {}, finding.file)),
-    remedy(worst),
-    folded(`waiver:${worst.name}`, "Waive", el("p", {}, waiver), copyable(finding.waiver)),
+    remedy(finding.faults, finding.why_open),
+    waiverView(`waiver:${worst.name}`, finding.waiver),
   ];
   return el(
     "li",
@@ -42,11 +41,19 @@ function findingItem(finding, rank) {
   );
 }
 
-function remedy(worst) {
+function remedy(names, whyOpen) {
   if (!results.suggestions) return null;
-  const at = results.suggestions.findIndex((suggestion) => suggestion.catches.includes(worst.name));
-  if (at >= 0) return link(`remedy:${worst.name}`, { at: `suggestion-${at + 1}` }, `Suggestion ${at + 1} catches it: ${results.suggestions[at].says}`);
-  return el("span", {}, results.uncaught.includes(worst.name) ? "No suggested test catches it" : "No new test was tried on it");
+  const caughtBy = ({ catches }) => names.filter((name) => catches.includes(name)).length;
+  const helping = results.suggestions.map((found, at) => ({ found, at, caught: caughtBy(found) })).filter(({ caught }) => caught);
+  const share = (caught) => (names.length === 1 ? "it" : `${caught} of its ${names.length} faults`);
+  const told = ({ found, at, caught }) => link(`remedy:${names[0]}:${at}`, { fault: "", at: `suggestion-${at + 1}` }, `Suggestion ${at + 1} catches ${share(caught)}: ${found.says}`);
+  if (helping.length) return helping.map(told);
+  return el("span", {}, names.some((name) => results.uncaught.includes(name)) ? `No suggested test catches it. ${whyOpen ?? ""}`.trim() : "No new test was tried on it");
+}
+
+function waiverView(id, waiver) {
+  const how = ["To accept this gap, put this under ", el("code", {}, "waivers:"), " in dyetest.yml, with your reason."];
+  return folded(id, "Waive", el("p", {}, how), copyable(waiver));
 }
 
 // What is left to improve on when there is no finding.

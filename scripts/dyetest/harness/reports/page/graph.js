@@ -38,9 +38,11 @@ function layOut(nodes) {
 
 function edgePath(from, to) {
   const [x1, y1, x2, y2] = [from.x + from.width, from.y + NODE.height / 2, to.x, to.y + NODE.height / 2];
-  // An edge that skips a layer dips, so that it does not seem to pass through the boxes between.
-  const dip = to.layer - from.layer > 1 ? NODE.height * 0.85 : 0;
-  return `M${x1},${y1} C${x1 + 24},${y1 + dip} ${x2 - 24},${y2 + dip} ${x2},${y2}`;
+  const bend = (xa, ya, xb, yb) => `C${(xa + xb) / 2},${ya} ${(xa + xb) / 2},${yb} ${xb},${yb}`;
+  if (to.layer - from.layer === 1) return `M${x1},${y1} ${bend(x1, y1, x2, y2)}`;
+  // An edge that skips a layer runs between the rows, so that it passes behind no box.
+  const lane = from.y + (NODE.height + NODE.row) / 2;
+  return `M${x1},${y1} ${bend(x1, y1, x1 + NODE.gap, lane)} H${x2 - NODE.gap} ${bend(x2 - NODE.gap, lane, x2, y2)}`;
 }
 
 function nodeState(fault, name, entry) {

@@ -60,6 +60,11 @@ function findingView([name, ...others], at) {
   );
 }
 
+function suggestionView(found, at) {
+  const slips = found.catches.map((name) => linkTo(name, withCode(mutantsByName.get(name).story)));
+  return el("li", { id: `suggestion-${at + 1}` }, el("h3", {}, `${found.input}: ${found.says}`), quiet("It fails ", separated(slips, "; "), "."), pastesView(found));
+}
+
 function followLink() {
   const anchor = decodeURIComponent(location.hash.slice(1));
   if (!anchor) return;
@@ -88,6 +93,7 @@ fill(
     [...wording.extent, ...wording.remarks, ...suite.doubts].map((line) => quiet(line)),
   ),
   wording.slips.length > 0 && el("section", {}, el("h2", {}, "Slips that would pass every test"), el("ol", { className: "findings" }, wording.slips.slice(0, 10).map(findingView))),
+  results.suggestions?.length > 0 && el("section", { id: "suggestions" }, el("h2", {}, "Suggested unit tests"), el("p", {}, `${wording.todays_rows} ${TO_ADD_ALL}`), el("ol", {}, results.suggestions.map(suggestionView))),
   el("section", {}, el("h2", {}, "Models, with the lowest score first"), models.toSorted(byScore).map(modelView)),
   results.unit_tests.length > 0 && el("section", {}, el("h2", {}, "Unit tests"), table(["unit test", "mutants of its model", "it failed on", "only it noticed"], results.unit_tests.map(({ name, reached, caught, alone }) => [name, reached, caught || "none", alone]))),
   listView("Waivers", wording.waivers),

@@ -5,6 +5,7 @@ function drawAlerts() {
   fill(
     "alerts",
     alert("gates", "This run failed its gates", results.failed_gates),
+    alert("nearly-met", "Rules that a few of today's rows break", results.nearly_met),
     alert("new-risks", "What got worse since the earlier run", results.new_risks.map(riskLine)),
     alert("new-exemptions", "What dyetest.yml newly keeps from the gates", results.new_exemptions.map(({ says }) => says)),
     alert("stopped", "This run stopped early", results.stopped ? present([waiting, results.stop_cause]) : []),

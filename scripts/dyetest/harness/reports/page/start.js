@@ -8,6 +8,7 @@ function drawChoice(id, values, chosen) {
 
 function drawPage() {
   const fault = faultsByName.get(view.fault);
+  byId("not-here").hidden = Boolean(fault || !view.fault);
   if (!fault) delete view.fault;
   document.title = present([`dyetest: ${results.project}`, view.fault]).join(", ");
   fill("sections", Object.entries(SECTIONS).map(([at, label]) => link(`to:${at}`, { at, fault: "" }, label)));

@@ -9,6 +9,7 @@ from dyetest.harness.model.results import FaultResult, Finding, Results, Score, 
 from dyetest.harness.reports.incremental import finding_text, headline, place_text, rows_text, sample_text
 from dyetest.harness.reports.mutants import remarks, serious_slips, unmutated_text, verdict_text
 from dyetest.harness.reports.text import (
+    TODAYS_ROWS,
     alarms_text,
     cosmetic_line,
     damage_text,
@@ -23,7 +24,7 @@ from dyetest.harness.reports.text import (
     what_happened,
 )
 from dyetest.harness.scoring.findings import audit_tests, find_gaps, gap_of, score
-from dyetest.harness.scoring.waivers import waiver_to_paste_for
+from dyetest.harness.scoring.waivers import waiver_to_paste, waiver_to_paste_for
 
 
 def wording(results: Results) -> dict[str, Any]:
@@ -50,6 +51,7 @@ def wording(results: Results) -> dict[str, Any]:
             for one in results.mutated_models
         ],
         "slips": [[one.name for one in group] for group in serious_slips(results)],
+        "todays_rows": TODAYS_ROWS,
         "remarks": remarks(results),
         "waivers": waiver_lines(results),
         "suggestions": [{"proof": proof_text(found), **_shares(found)} for found in results.suggestions or []],
@@ -89,7 +91,13 @@ def _shares(found: Score | Suggestion) -> dict[str, str]:
 def _finding(results: Results, finding: Finding) -> dict[str, Any]:
     known = (one.file for one in results.findings if one.input == finding.input)
     of_input = (one.file for one in results.inputs if finding.input in (one.name, *one.aliases))
-    return {**dict(finding), "title": finding_title(finding), "file": next(known, None) or next(of_input, None)}
+    why_open = next((one.why_open for one in results.findings if one.faults == finding.faults), None)
+    return {
+        **dict(finding),
+        "why_open": why_open,
+        "title": finding_title(finding),
+        "file": next(known, None) or next(of_input, None),
+    }
 
 
 def _fault(fault: FaultResult, served: set[str]) -> dict[str, Any]:
@@ -101,6 +109,7 @@ def _fault(fault: FaultResult, served: set[str]) -> dict[str, Any]:
         "change": _change(fault),
         "unbuilt": unbuilt,
         "verdicts": {name: _verdict(fault, verdict) for name, verdict in fault.suites.items()},
+        "waiver": waiver_to_paste(fault.input, fault.column, {fault.kind}),
         "command": f"dyetest run --config PATH/TO/plan.yml --only {shlex.quote(fault.name)}",
     }
 

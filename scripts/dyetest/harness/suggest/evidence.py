@@ -1,6 +1,6 @@
 """What an input's history can vouch for. Limits come from its earlier periods, and the later must bear them out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from datetime import date
 from typing import Any
 
@@ -13,8 +13,9 @@ _LEAST_PERIODS = 4
 
 
 class Evidence:
-    def __init__(self, db: Connection, roles: Roles, today: date) -> None:
-        self.db, self.roles, self.today = db, roles, today
+    def __init__(self, db: Connection, roles: Roles, today: date, asked: Set[str | None]) -> None:
+        """`asked` has the columns that the user's own faults name, and None for a fault of whole rows."""
+        self.db, self.roles, self.today, self.asked = db, roles, today, asked
         self.all_rows = self.earlier_rows = roles.table.source
         self.later_periods = 0
         timed = roles.timed

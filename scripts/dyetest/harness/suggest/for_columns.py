@@ -27,7 +27,9 @@ def for_column(evidence: Evidence, column: Column, is_cast_to_a_number: bool, di
     roles, name = evidence.roles, column.name
     # What holds in a handful of rows may hold by chance. A key and a rate have their rules all the same.
     is_few = roles.rows < HANDFUL
-    is_needed_anyway = name in roles.key or RATE.search(name) or (name in roles.money and not is_few)
+    is_needed_anyway = (
+        name in (*roles.key, *evidence.asked) or RATE.search(name) or (name in roles.money and not is_few)
+    )
     if column.filled == roles.rows and (roles.rows >= _ROWS_TO_TRUST_A_PATTERN or is_needed_anyway):
         # A name that is missing breaks nothing, and should not stop a build.
         is_needed = not LABEL.search(name)

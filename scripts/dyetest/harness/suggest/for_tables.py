@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 
-from dyetest.common.sql import NUMBERS, Connection, family
+from dyetest.common.sql import NUMBERS, Connection, family, find_column
 from dyetest.harness.changes.fields import fields_of
 from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.model.config import Fault
 from dyetest.harness.planning.lineage import Lineage
 from dyetest.harness.planning.roles import Roles
 from dyetest.harness.suggest.evidence import Evidence
@@ -24,13 +25,21 @@ def propose(
     db: Connection,
     baseline: Baseline,
     inputs: dict[str, Roles],
-    gaps: dict[str, set[str]],
+    missed: list[Fault],
     today: date,
     place: str | None,
 ) -> list[Proposal]:
-    """`gaps` has the inputs with faults that were missed, each with their columns."""
+    gaps: dict[str, set[str]] = {}
+    asked: dict[str, set[str | None]] = {}
+    for fault in missed:
+        name = baseline.scope.aliases[fault.input]
+        columns = {find_column(inputs[name].table.columns, one) or one for one in fault.columns}
+        gaps.setdefault(name, set()).update(columns)
+        asked.setdefault(name, set()).update([] if fault.is_swept else columns or [None])
     lineage = Lineage(baseline, tables={name: roles.table for name, roles in inputs.items()})
-    evidence = {name: Evidence(db, roles, today) for name, roles in inputs.items() if roles.rows}
+    evidence = {
+        name: Evidence(db, roles, today, asked.get(name, set())) for name, roles in inputs.items() if roles.rows
+    }
     stagings = {name: Staging(baseline, lineage, name) for name in evidence}
     proposals: list[Proposal] = []
     for name, own in evidence.items():
@@ -41,7 +50,7 @@ def propose(
                 roles, evidence[roles.owner.roles.name], _reference(baseline, roles.owner.roles.name)
             )
         if name in gaps:
-            proposals += [*_key(roles), _has_rows(roles), *(for_outages(own) if has_history(roles) else [])]
+            proposals += [*_key(own), _has_rows(roles), *(for_outages(own) if has_history(roles) else [])]
             # A calendar is generated, and no producer gets it wrong.
             for column in (c for c in roles.columns.values() if c.name in gaps[name] and not roles.is_a_calendar):
                 is_cast = column.family == "text" and family(stagings[name].type_of(column.name)) in NUMBERS
@@ -76,11 +85,12 @@ def _is_there(baseline: Baseline, proposal: Proposal) -> bool:
     )
 
 
-def _key(roles: Roles) -> Iterator[Proposal]:
+def _key(evidence: Evidence) -> Iterator[Proposal]:
+    roles = evidence.roles
     says = "Each {} occurs once, so that no row is counted twice."
     key = roles.key
     # In a handful of rows, any column is unique by chance.
-    if roles.rows < HANDFUL and not roles.is_referred_to:
+    if roles.rows < HANDFUL and not (roles.is_referred_to or None in evidence.asked):
         return
     if len(key) == 1 and (
         roles.columns[key[0]].is_named_like_a_key

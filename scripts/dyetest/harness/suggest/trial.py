@@ -6,7 +6,7 @@ from functools import partial
 
 from dyetest.common.errors import ConfigError
 from dyetest.common.scratch import scratch_space
-from dyetest.common.sql import Connection, find_column
+from dyetest.common.sql import Connection
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import ALL_TESTS, Fault
 from dyetest.harness.model.kinds import KINDS, LATE, OUTAGE
@@ -81,16 +81,13 @@ def propose_for(
     db: Connection, baseline: Baseline, request: Request, faults: list[FaultResult], today: date, wishes: Wishes
 ) -> Proposed:
     """Tests that might notice these faults. It runs in a worker."""
-    gaps: dict[str, set[str]] = {}
-    for fault in faults:
-        name, columns = baseline.scope.aliases[fault.input], Fault.model_validate(fault.definition).columns
-        gaps.setdefault(name, set()).update(find_column(baseline.tables[name].columns, one) or one for one in columns)
+    missed = [Fault.model_validate(fault.definition) for fault in faults]
     inputs = infer_roles(db, baseline, request.config)
     find_owners(db, inputs)
     seen_in_part = inputs_seen_in_part(baseline)
     proposals = [
         proposal
-        for proposal in (propose(db, baseline, inputs, gaps, today, wishes.place) if gaps else [])
+        for proposal in propose(db, baseline, inputs, missed, today, wishes.place)
         if may_be_shown(baseline, proposal)
         and not (request.only_inputs and proposal.input in baseline.scope.bystanders)
         # If the whole data has a value that is not listed, the test fails in the trial's clean build.

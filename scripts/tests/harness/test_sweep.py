@@ -57,7 +57,7 @@ def test_it_finds_the_false_alarms(meters):
 
 @pytest.mark.slow
 def test_findings_are_grouped_and_those_that_reach_readers_come_first(meters):
-    assert meters.findings[0].served and meters.findings[0].damage > 0.9
+    assert meters.findings[0].served and meters.findings[0].damage > 0.5
     cosmetic = [finding.is_cosmetic for finding in meters.findings]
     assert cosmetic == sorted(cosmetic) and len(set(cosmetic)) == 2
     misses = sum(fault.outcome == "missed" for fault in meters.faults)

@@ -6,6 +6,7 @@ from builds import Warehouse
 from ledger_story import tell_the_story
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_whole_story(tmp_path):
+    """Before each merge, it runs on PostgreSQL."""
     tell_the_story(Warehouse.new(tmp_path))

@@ -81,6 +81,7 @@ def test_what_is_not_published_yet_is_not_deleted(warehouse):
         retain(warehouse.dbt, 1, delete=True)
 
 
+@pytest.mark.long
 def test_the_months_that_stay_keep_their_totals_whenever_meters_are_read(tmp_path):
     warehouse, utility = Warehouse.new(tmp_path), utility_of(seed=3, meters=100)
     warehouse.vars = {"as_of": "2026-12-15"}

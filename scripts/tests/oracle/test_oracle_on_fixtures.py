@@ -89,6 +89,8 @@ CASES = {
         varies={"latest": Varies(rows="id = 7"), "revenue": Varies(rows="true"), "drawn": Varies(rows="true")},
     ),
 }
+WEEKLY = ("as_dbt_has_it", "related_inputs", "clinic", "daily_orders", "growing_shop", "many_orders", "paid_orders")
+"""The first two need real builds each time, and the others are plain projects."""
 WITHOUT_SLIPS = {"compiling_reads_the_warehouse", "daily_orders", "in_microbatches", "inputs_in_hiding"}
 WITHOUT_SLIPS |= {"read_by_their_loaders", "test_configs"}
 FOR_MUTANTS = {"edited_by_hand": Case(newest={"raw.loads": "weighed_at >= '2025-03-16'"})}
@@ -115,7 +117,7 @@ def test_every_fixture_is_run_or_has_a_reason():
     assert {folder.name for folder in PROJECTS.iterdir() if folder.is_dir()} == {*CASES, *FOR_MUTANTS, *NOT_RUN}
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", [*(name for name in CASES if name not in WEEKLY), *long(*WEEKLY)])
 def test_real_dbt_agrees(name, dbt, tmp_path):
     case, root = CASES[name], tmp_path / "root"
     project = set_up(name, case, root / "project")

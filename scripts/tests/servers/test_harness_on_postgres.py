@@ -117,6 +117,7 @@ def test_the_next_batch_lands_on_clean_earlier_ones(shop):
     assert (shop.outside_scratch(), shop.scratch()) == (shop.before, set())
 
 
+@pytest.mark.long
 def test_the_plan_says_how_many_queries_a_run_sends(shop):
     shop.ask(f"alter role {shop.reader['PGUSER']} set log_statement = 'all'")
     log = "select pg_read_file('../log')"

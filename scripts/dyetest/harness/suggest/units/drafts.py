@@ -25,9 +25,6 @@ def drafts_for(stage: Stage, mutants: Sequence[Mutant]) -> Iterator[Draft]:
     """The first of the mutants matter most."""
     drafts: list[Draft] = []
     for mutant in sorted(mutants, key=lambda one: one.operator == "negate"):
-        # Almost any row shows a negation, so a test that fails on one does not state its rule for all that.
-        if mutant.operator == "negate" and any(stage.differs(stage.selects(one.given), [mutant]) for one in drafts):
-            continue
         roomy = [one for one in drafts if len({own.line for own in [*one.mutants, mutant]}) <= _READABLE_RULES]
         grown = next(_grown(stage, roomy, mutant, None), None)
         if not grown and (witness := witness_of(stage, mutant)):

@@ -30,8 +30,12 @@ class Written:
 
 
 def written(stage: Stage, draft: Draft) -> Written:
-    rules = list({mutant.line: mutant.rule for mutant in reversed(draft.mutants)}.values())[::-1]
-    rules.sort(key=lambda rule: rule != draft.mutants[0].rule)
+    # Almost any row shows a negation, so a test that fails on one does not state its rule for all that.
+    telling = [mutant for mutant in draft.mutants if mutant.operator != "negate"] or draft.mutants
+    by_line: dict[int, str] = {}
+    for mutant in telling:
+        by_line.setdefault(mutant.line, mutant.rule)
+    rules = list(by_line.values())
     sentences = [f"{one[0].upper() + one[1:] if re.match('(a|the|rows|repeated) ', one) else one}." for one in rules]
     body = {
         "model": stage.node.name,

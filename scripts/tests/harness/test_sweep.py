@@ -56,10 +56,11 @@ def test_it_finds_the_false_alarms(meters):
 
 
 @pytest.mark.slow
-def test_findings_are_grouped_and_those_that_reach_readers_come_first(meters):
-    assert meters.findings[0].served and meters.findings[0].damage > 0.5
-    cosmetic = [finding.is_cosmetic for finding in meters.findings]
-    assert cosmetic == sorted(cosmetic) and len(set(cosmetic)) == 2
+def test_findings_are_grouped_by_their_fix_and_the_worst_comes_first(meters):
+    first, *_, last = meters.findings
+    fixes = {fault.name: fault.fix for fault in meters.faults}
+    assert first.served and first.damage > last.damage
+    assert len({fixes[finding.faults[0]] for finding in meters.findings}) == len(meters.findings)
     misses = sum(fault.outcome == "missed" for fault in meters.faults)
     assert len(meters.findings) * 10 < misses == sum(len(finding.faults) for finding in meters.findings)
 

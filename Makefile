@@ -34,7 +34,7 @@ test-long: environments oracle
 
 # Builds every fault of the oracle's tests with real dbt, and rewrites scripts/tests/oracle/answers.
 oracle: .venv/installed
-	DYETEST_ASK_DBT=1 $(BIN)/pytest -n auto scripts/tests/oracle
+	DYETEST_ASK_DBT=1 $(BIN)/pytest -n auto scripts/tests/oracle scripts/tests/harness/test_loaders.py
 
 lint: .venv/installed
 	$(MAKE) --no-print-directory --jobs 2 lint-python lint-sql

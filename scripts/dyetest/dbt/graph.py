@@ -100,6 +100,7 @@ class Node:
     sql_header: str = ""
     column_types: dict[str, str] = field(default_factory=dict)
     """Those that a seed declares."""
+    is_always_refreshed: bool = False
     event_time: str | None = None
     loaded_at: str | None = None
     """A source's `loaded_at_field`."""

@@ -119,6 +119,7 @@ def _node(node: Any, catalogs: set[str] | None) -> Node:
         python=getattr(node, "language", "sql") == "python",
         contract=kind == "model" and config.contract.enforced,
         column_types=dict(config.column_types) if kind == "seed" else {},
+        is_always_refreshed=config.get("full_refresh") is True,
         event_time=config.get("event_time"),
         is_microbatch=config.get("incremental_strategy") == "microbatch",
     )

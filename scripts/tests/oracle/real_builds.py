@@ -13,6 +13,7 @@ from input_edits import drop, inject
 from table_edits import quoted, text
 
 MODELS = ("model", "snapshot")
+_OTHER_COLUMNS = ("drop_column", "rename_column")
 _SNAPSHOT_STAMPS = Varies(noise=("dbt_scd_id", "dbt_updated_at", "dbt_valid_from"))
 
 
@@ -89,17 +90,20 @@ class Oracle:
         reached = self._usable & (self.nodes.keys() if self._build_all else lags.keys())
         models = self._of_type(reached, *MODELS)
         with self.connect() as db:
-            self._drop(db, models | self._of_type(roots, "seed"))
+            # A plain build fills a seed's table as it is. A file with other columns takes a full refresh.
+            self._drop(db, models | (self._of_type({edited}, "seed") if fault["kind"] in _OTHER_COLUMNS else set()))
             for model in (model for model in models if self.nodes[model]["config"]["materialized"] in keeping):
                 db.execute(f"create table {self.nodes[model]['relation_name']} as from earlier.{self._name(model)}")
         selected = models | self._of_type(reached, "test") | self._of_type(roots, "seed")
+        statuses = {}
         if self._of_type(roots, "seed") and self._of_type(roots, "source"):
             # Nothing tells dbt to load a seed before the readers of a source that is the same table.
-            self._build(self._of_type(roots, "seed"))
-            selected -= roots
-        statuses = self._build(selected) | self._freshness(reached)
+            statuses = self._build(self._of_type(roots, "seed"))
+            selected = set() if "error" in statuses.values() else selected - roots
+        statuses |= self._build(selected) | self._freshness(reached)
         with self.connect() as db:
-            is_injected = not is_identical(self._read(db, edited), self._contents[edited])
+            is_refused = "error" in (statuses.get(seed) for seed in self._of_type(roots, "seed"))
+            is_injected = is_refused or not is_identical(self._read(db, edited), self._contents[edited])
             changes = {
                 self._name(model): has_changed(
                     self._read(db, model), self._contents[model], self._contents_again[model]

@@ -1,7 +1,7 @@
 """A fault as a change: its input's rows, as the user's loader would have read them."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import duckdb
@@ -54,8 +54,7 @@ class Injection(Change):
             )
             return None
         try:
-            is_reloaded = any(node.id in baseline.earlier for node in baseline.reach(self))
-            select = _as_loaded(db, _with_its_types(table) if is_reloaded else table, fault, corruption.select)
+            select = _as_loaded(db, table, fault, corruption.select)
         except (duckdb.OutOfMemoryException, duckdb.FatalException, duckdb.IOException):
             raise
         except duckdb.Error as error:
@@ -88,13 +87,6 @@ def _footprint(fault: Fault) -> Footprint:
         retypes=fault.kind == "retype",
         is_one_row=fault.is_swept and str(fault.about).startswith("one row"),
     )
-
-
-def _with_its_types(table: Table) -> Table:
-    """Without `--full-refresh`, `dbt seed` fills the table that is there, and guesses no types."""
-    if not isinstance(table.loader, SeedLoader):
-        return table
-    return replace(table, loader=replace(table.loader, column_types={**table.columns, **table.loader.column_types}))
 
 
 def _as_loaded(db: Connection, table: Table, fault: Fault, select: str) -> str | None:

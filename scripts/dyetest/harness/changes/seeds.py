@@ -1,4 +1,7 @@
-"""A seed has no types: dbt guesses them anew from what the fault left in the file, and takes some words for NULL."""
+"""A seed's file has no types. dbt guesses them from what the fault left in it, and takes some words for NULL.
+
+A plain `dbt build` puts the values into the table that is there, so the guess only shapes one that is made anew.
+"""
 
 import re
 from collections.abc import Collection
@@ -28,6 +31,7 @@ from dyetest.harness.model.scope import Input
 
 _EDITED = "temp.dyetest_edited"
 _TYPES = {"integer": "INTEGER", "float": "DOUBLE", "text": "VARCHAR"}
+_ALWAYS_MAKE_IT_ANEW = ("bigquery", "databricks", "spark", "trino")
 _IS_NULL_WORD = r"regexp_full_match({}, '\s*(?i:null)?\s*')"
 # One value stands for each plain spelling, since dbt's reader is slow.
 _WITNESS = r"""case
@@ -46,7 +50,8 @@ def with_seed_loader(db: Connection, baseline: Baseline, found: Input, table: Ta
         types = node.column_types
         if baseline.dialect == "snowflake":  # It turns the file's names into capitals.
             types = {find_column(table.columns, name) or name: own for name, own in types.items()}
-        seed = replace(table, loader=SeedLoader(types, baseline.dialect, run.copy_options))
+        keeps_types = not (node.is_always_refreshed or baseline.dialect in _ALWAYS_MAKE_IT_ANEW)
+        seed = replace(table, loader=SeedLoader(types, baseline.dialect, run.copy_options, keeps_types))
         if not (run.hooks or run.own_macro):
             return seed
         try:
@@ -71,9 +76,12 @@ def as_seeded(db: Connection, table: Table, select: str, edited: Collection[str]
         return None
     texts = ", ".join(f"{_as_written(name, columns[name])} as {quote(name)}" for name in doubtful)
     db.execute(f"create or replace temp table dyetest_edited as select * replace ({texts}) from {source}")
+    # A file with other columns takes a full refresh.
+    is_refilled = loader.keeps_types and list(columns) == list(table.columns)
     values = {}
     for name in doubtful:
-        columns[name], values[name] = _read(db, table, loader, name)
+        guessed, values[name] = _read(db, table, loader, name)
+        columns[name] = table.columns[name] if is_refilled else guessed
     if loader.copy_options:
         delimiter = re.search(r"DELIMITER\s+('[^']*')", loader.copy_options, re.I)
         file = literal(edited_file())

@@ -9,6 +9,8 @@ class SeedLoader:
     dialect: str
     copy_options: str
     """Of the COPY with which dbt-duckdb loads the file. Empty where dbt inserts the values that it has read."""
+    keeps_types: bool = False
+    """Whether a plain `dbt build` fills the table that is there, and does not make it anew."""
 
 
 @dataclass(frozen=True)

@@ -1,2 +1,3 @@
 {{ config(materialized='table') }}
-select *, typeof(kilos) as kilos_type from {{ ref('copied') }}
+select *, typeof(kilos) as kilos_type, upper(name) as shouted, year(packed_at) as packed_in
+from {{ ref('copied') }}

@@ -1,2 +1,2 @@
 {{ config(materialized='table') }}
-select * from {{ ref('inserted') }}
+select *, upper(name) as shouted from {{ ref('inserted') }}

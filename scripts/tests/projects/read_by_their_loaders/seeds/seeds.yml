@@ -3,3 +3,5 @@ seeds:
     config: {delimiter: ";", column_types: {code: varchar, id: smallint}}
   - name: inserted
     config: {fast: false}
+  - name: refreshed
+    config: {full_refresh: true}

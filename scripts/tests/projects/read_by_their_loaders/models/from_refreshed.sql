@@ -1,0 +1,2 @@
+{{ config(materialized='table') }}
+select *, upper(name) as shouted from {{ ref('refreshed') }}

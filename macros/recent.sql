@@ -20,10 +20,19 @@ with arrived as (
     group by 1, 2
 ),
 
-newest as (
-    select max(step) as last_step
+spaced as (
+    select
+        step,
+        step - lag(step) over (order by step) as distance
     from arrived
     where step <= {{ last_step }}
+),
+
+newest as (
+    select
+        max(step) as last_step,
+        max(step) - min(case when distance between 1 and {{ season * size }} then step end) as regular_span
+    from spaced
 ),
 
 -- Each period counts once for itself (turn 0), and once for each of the four later ones that it is compared with.
@@ -31,6 +40,7 @@ periods as (
     select
         case when totals.is_total then '(all)' else arrived.group_value end as group_value,
         newest.last_step,
+        newest.regular_span,
         turns.turn,
         cast(floor((newest.last_step - arrived.step) / {{ size }}e0) as integer) - turns.turn * {{ season }} as ago,
         sum(arrived.row_count) as row_count,
@@ -39,7 +49,7 @@ periods as (
     inner join newest on arrived.step <= newest.last_step
     cross join (select 0 as turn {%- for turn in range(1, 5) %} union all select {{ turn }}{% endfor %}) as turns
     cross join (select true as is_total{{ ' union all select false' if by }}) as totals
-    group by 1, 2, 3, 4
+    group by 1, 2, 3, 4, 5
 ),
 
 compared as (
@@ -47,6 +57,7 @@ compared as (
         group_value,
         ago,
         last_step - (ago + 1) * {{ size }} + 1 as step,
+        max(regular_span) / {{ season * size }}e0 as seasons_of_history,
         sum(case when turn = 0 then row_count else 0 end) as row_count,
         max(case when turn = 0 then average end) as average,
         count(case when turn > 0 then 1 end) as earlier_periods,
@@ -97,6 +108,7 @@ select
     row_count,
     average,
     sum(row_count) over (partition by ago) as table_rows,
+    seasons_of_history,
     middle_rows,
     usual_rows,
     case when earlier_averages > 2 then middle_averages / (earlier_averages - 2) end as usual_average
@@ -169,8 +181,8 @@ where average < {{ dyetest.share('at_least', at_least) }}
 
 
 {#
-The last select of these tests. With nothing to evaluate, a test must not pass. A load that resumes after a pause has no
-history, which only counts against a test that `needs_history`.
+The last select of these tests. With nothing to evaluate, a test must not pass. For one that `needs_history`, that
+includes a table that is too young, or never had rows at this grain. It does not include one that resumes after a pause.
 #}
 {% macro recent_findings(found, recent, closed=none, needs_history=false) %}
 select
@@ -192,6 +204,12 @@ select
     'no recent rows to compare' as period,
     0 as observed,
     0 as usual
-from (select max(middle_rows) as most_rows, count(average) as averages from {{ recent }}) as counted
-where {{ 'coalesce(most_rows, 0) = 0' if needs_history else 'averages = 0' }}
+from (
+    select
+        coalesce(max(middle_rows), 0) as most_rows,
+        coalesce(max(seasons_of_history), 0) as seasons,
+        count(average) as averages
+    from {{ recent }}
+) as counted
+where {{ 'most_rows = 0 and seasons < 4' if needs_history else 'averages = 0' }}
 {% endmacro %}

@@ -52,3 +52,22 @@ def shortfalls(lost, last_day=LAST, grain="day", **options):
 )
 def test_what_is_a_shortfall(lost, options, expected):
     assert shortfalls(lost, **options) == expected
+
+
+def findings(kept, last_day=LAST, grain="day"):
+    macros = package()
+    recent = macros.recent_periods(f"(from ({ORDERS}) where {kept})", "day", grain, macros.to_step(last_day, "day"), 3)
+    found = macros.recent_findings(f"({macros.volume_shortfalls('recent', 0.65)})", "recent", needs_history=True)
+    with duckdb.connect() as db:
+        return [row[1] for row in db.execute(f"with recent as ({recent}) {found}").fetchall()]
+
+
+@pytest.mark.parametrize("grain", ["day", "week"])
+def test_no_day_after_a_long_pause_fails(grain):
+    resumed = "day not between date '2026-01-15' and date '2026-02-25'"
+    assert not any(findings(resumed, f"{LAST} - {ago}", grain) for ago in range(18))
+
+
+@pytest.mark.parametrize("kept", [f"day > {LAST} - 9", "day(day) = 15", f"day > {LAST} - 9 or day = '2026-01-05'"])
+def test_a_table_that_never_had_comparable_periods_fails(kept):
+    assert findings(kept) == ["no recent rows to compare"]

@@ -263,12 +263,14 @@ def test_findings_and_suggestions_point_to_each_other(show):
     results = shop()
     suggested = {"name": "t", "input": "payments", "column": None, "yaml": "- t"}
     results.suggestions = [
-        Suggestion(**suggested, says="amount is positive", catches=["flipped_0"]),
+        Suggestion(**suggested | {"input": "people"}, says="is positive", catches=["flipped_0"], only_warns=True),
         Suggestion(**suggested, says="amount is under 100", catches=["in_cents"], file="a.yml", periods_tried=9),
     ]
     results.uncaught = [f"lost_{n}" for n in range(5)]
     page = show(results)
     assert "No suggested test catches it" in texts(page, ".findings > li")[1]
+    helped = texts(page, ".findings > li")[0]
+    assert "Suggestion 1, on people, warns of 1 of its 12 faults" in helped and "A test would go in" not in helped
     page.click("text=Suggestion 2 catches 1 of its 12 faults: amount is under 100")
     assert focus(page) == "suggestion-2"
     assert "It closes payments.amount: wrong values (1 of its 12 faults," in page.inner_text("#suggestion-2")

@@ -76,6 +76,10 @@ def test_tests_come_in_order_with_their_total_their_file_and_their_proof(suggest
     assert (volume.file, volume.periods_tried, volume.lag) == ("tests/orders_volume_by_store_id.sql", 35, 0)
     assert {fault.outcome for fault in results.faults if fault.name in volume.catches} == {"missed"}
     assert "silent on 35 later periods" in done.stderr
+    closed = {name for found in results.suggestions for name in found.catches}
+    shares = [(len(closed & {*one.faults}), len(one.faults)) for one in results.findings if not one.is_cosmetic]
+    told = re.findall(r"would notice (\d+) of (\d+)", done.stderr)
+    assert [(int(some), int(whole)) for some, whole in told] == [share for share in shares if share[0]]
     assert re.search(r"raw.orders: late data. Tests? [\d, ]+ would notice \d+ of", done.stderr)
 
 
@@ -106,19 +110,29 @@ def test_next_month_s_outages_turn_a_test_red(suggested, tmp_path):
     assert results.suites["all"].false_alarms == 0
 
 
-def test_a_load_that_resumes_after_a_pause_fails_no_average(suggested, tmp_path):
+def test_a_load_that_resumes_after_a_pause_fails_no_test_of_periods_singular_or_generic(suggested, tmp_path):
     project = shutil.copytree(suggested[0], tmp_path / "project")
     as_of(project, "2025-05-24")
-    query(project / "fixture.duckdb", "delete from raw.orders where ordered_at between '2025-04-01' and '2025-05-22'")
-    (project / "macros").mkdir()
-    (project / "macros/ours.sql").write_text(with_macros("", ["usual_average"], "duckdb"))
-    (project / "models/amounts.sql").write_text("select * from {{ source('raw', 'orders') }}")
-    average = {
-        "dyetest_usual_average": {"arguments": {"column_name": "amount", "period": "ordered_at", "grain": "day"}}
+    query(
+        project / "fixture.duckdb",
+        """delete from raw.orders where ordered_at between '2025-04-01' and '2025-05-22';
+        delete from raw.items where order_id not in (select id from raw.orders)""",
+    )
+    generic = {
+        "usual_volume": {"by": "store_id"},
+        "usual_average": {"column_name": "amount"},
+        "keeps_up_with": {"column_name": "id", "to": "source('raw', 'orders')", "field": "id"},
+        "is_fresh": {"max_age": 1},
     }
-    (project / "models/amounts.yml").write_text(yaml.safe_dump({"models": [{"name": "amounts", "tests": [average]}]}))
+    daily = {"period": "ordered_at", "grain": "day"}
+    tests = [{f"dyetest_{test}": {"name": test, "arguments": daily | own}} for test, own in generic.items()]
+    (project / "macros").mkdir()
+    (project / "macros/ours.sql").write_text(with_macros("", list(generic), "duckdb"))
+    (project / "models/amounts.sql").write_text("select * from {{ source('raw', 'orders') }}")
+    (project / "models/amounts.yml").write_text(yaml.safe_dump({"models": [{"name": "amounts", "tests": tests}]}))
     build = command("dbt", "build", "--vars", "{as_of: 2025-05-24}", cwd=project)
-    assert build.returncode == 0 and len(re.findall(r"PASS \w*average", build.stdout)) == 2, build.stdout
+    passed = set(re.findall(r"PASS (\w+) ", build.stdout))
+    assert passed >= {*generic, *(found.name for found in suggested[3].suggestions)}, build.stdout
 
 
 def test_each_suggestion_can_be_copied_from_the_page_to_where_it_says(suggested, tmp_path):

@@ -103,9 +103,8 @@ def _show_findings(screen: Screen, results: Results) -> None:
         screen.heading("The findings, worst first")
     for finding in serious[:_MOST_LINES]:
         tests = sorted({closers[name] for name in finding.faults if name in closers})
-        left = [name for name in finding.faults if name in results.uncaught]
         numbers = f"test{'s' * (len(tests) > 1)} {', '.join(map(str, tests))}"
-        share = f"{len(finding.faults) - len(left)} of {counted(len(finding.faults), 'fault')}"
+        share = f"{len(closers.keys() & finding.faults)} of {counted(len(finding.faults), 'fault')}"
         verdict = f"{numbers} would notice {share}" if tests else "No suggestion helps"
         screen.line(f"{finding_title(finding)}. {verdict[0].upper()}{verdict[1:]}. {finding.why_open or ''}".strip(), 2)
     if len(serious) > _MOST_LINES:

@@ -61,9 +61,11 @@ compared as (
 def _volume(table: str, day: str, grain: str, at_least: float, by: str | None = None, **more: Any) -> str:
     is_open = "\n    and ago in (select ago from periods)" * bool(more.get("allow_empty_periods"))
     return f"""{_beside_the_usual(table, day, grain, by, more.get("season"), None)}
+-- Small counts vary by chance, so a shortfall must also be three times the square root of the usual count.
 select * from compared
 where found_rows < {at_least} * usual_rows and usual_rows - found_rows > 3 * sqrt(usual_rows){is_open}
 union all
+-- An empty table has no {grain}s to compare, and fails too.
 select {f"max({by}), " * bool(by)}0, count(*), 1 from aged having count(*) = 0"""
 
 
@@ -109,7 +111,7 @@ where {column} {"<=" if "stall" in never else "<"} previous or (previous > 0 and
 
 
 def _overall(table: str, conditions: list[str], **_: Any) -> str:
-    return f"select count(*) as row_count from {table} having not ({' and '.join(conditions)})"
+    return f"select count(*) as row_count from {table}\nhaving not ({' and '.join(conditions)})"
 
 
 def _unique(table: str, columns: list[str], **_: Any) -> str:

@@ -17,10 +17,11 @@ function drawFindings() {
 
 function findingItem(finding, rank) {
   const worst = faultsByName.get(finding.faults[0]);
+  const isHelped = results.suggestions?.some(({ catches }) => finding.faults.some((name) => catches.includes(name)));
   const steps = [
     faultLink("worst", worst.name, "See the figures and rows"),
     finding.faults.length > 1 && findingLink("all", finding, `All ${counted(finding.faults.length, "missed fault")}`),
-    finding.file && el("span", { className: "quiet" }, "A test would go in ", el("code", {}, finding.file)),
+    finding.file && !isHelped && el("span", { className: "quiet" }, "A test would go in ", el("code", {}, finding.file)),
     remedy(finding.faults, finding.why_open),
     waiverView(`waiver:${worst.name}`, finding.waiver),
   ];
@@ -46,7 +47,9 @@ function remedy(names, whyOpen) {
   const caughtBy = ({ catches }) => names.filter((name) => catches.includes(name)).length;
   const helping = results.suggestions.map((found, at) => ({ found, at, caught: caughtBy(found) })).filter(({ caught }) => caught);
   const share = (caught) => (names.length === 1 ? "it" : `${caught} of its ${names.length} faults`);
-  const told = ({ found, at, caught }) => link(`remedy:${names[0]}:${at}`, { fault: "", at: `suggestion-${at + 1}` }, `Suggestion ${at + 1} catches ${share(caught)}: ${found.says}`);
+  const elsewhere = (found) => (found.input === faultsByName.get(names[0]).input ? "" : `, on ${found.input},`);
+  const told = ({ found, at, caught }) =>
+    link(`remedy:${names[0]}:${at}`, { fault: "", at: `suggestion-${at + 1}` }, `Suggestion ${at + 1}${elsewhere(found)} ${found.only_warns ? "warns of" : "catches"} ${share(caught)}: ${found.says}`);
   if (helping.length) return helping.map(told);
   return el("span", {}, names.some((name) => results.uncaught.includes(name)) ? `No suggested test catches it. ${whyOpen ?? ""}`.trim() : "No new test was tried on it");
 }

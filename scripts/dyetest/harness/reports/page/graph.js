@@ -75,6 +75,8 @@ function drawGraph(fault) {
   const edges = [...nodes.values()].flatMap((node) =>
     node.parents.map((name) => svg("path", { d: edgePath(nodes.get(name), node), class: stained.has(name) && stained.has(node.name) ? "stained" : "" })),
   );
+  // The fault's path is drawn last, so that no other edge crosses it out.
+  edges.sort((a, b) => a.classList.length - b.classList.length);
   // A graph that is a little too wide is shrunk. One that is far too wide scrolls.
   const scale = Math.max(0.85, Math.min(1, byId("graph").clientWidth / size.width));
   const frame = { viewBox: `0 0 ${size.width} ${size.height}`, width: Math.floor(size.width * scale), role: "img" };

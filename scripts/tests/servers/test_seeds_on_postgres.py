@@ -31,3 +31,28 @@ def test_a_fault_in_a_seed_is_loaded_as_dbt_would(shop):
         "code": ("crashed", "crates", 0),
         "id": ("crashed", "crates", 0),
     }
+
+
+def test_a_seed_keeps_its_types_and_the_server_reads_a_date_month_first(shop):
+    heading, days = "id,label,sent_on\n", "1,a,2026-01-02\n2,b,2026-03-14\n"
+    shop.add(
+        {
+            "seeds/crates.csv": heading + days,
+            "models/shipped.sql": "select upper(label) as label, sent_on + 1 as due from {{ ref('crates') }}",
+        }
+    )
+    dates = {"input": "crates", "kind": "reformat_time", "column": "sent_on"}
+    config = faults(
+        {"name": "emptied", "input": "crates", "kind": "drop_rows", "where": "true"},
+        dates | {"name": "month_first", "to": "month_first"},
+        dates | {"name": "misread", "to": "day_first", "where": "id = 1"},
+        dates | {"name": "no_such_month", "to": "day_first"},
+    )
+    found = {one.name: one.outcome for one in grade(shop.project, config=config, select=["shipped"]).faults}
+    assert found == {
+        "emptied": "missed",
+        "month_first": "not_injected",
+        "misread": "missed",
+        "no_such_month": "crashed",
+    }
+    assert shop.ask("select date '3/14/26' = '2026-03-14' and date '02/01/2026' = '2026-02-01'") == [(True,)]

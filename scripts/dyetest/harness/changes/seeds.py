@@ -32,6 +32,7 @@ from dyetest.harness.model.scope import Input
 _EDITED = "temp.dyetest_edited"
 _TYPES = {"integer": "INTEGER", "float": "DOUBLE", "text": "VARCHAR"}
 _ALWAYS_MAKE_IT_ANEW = ("bigquery", "databricks", "spark", "trino")
+_MONTH_FIRST = [f"%m/%d/{year}{time}" for year in ("%y", "%Y") for time in ("", " %H:%M", " %H:%M:%S")]
 _IS_NULL_WORD = r"regexp_full_match({}, '\s*(?i:null)?\s*')"
 # One value stands for each plain spelling, since dbt's reader is slow.
 _WITNESS = r"""case
@@ -90,7 +91,7 @@ def as_seeded(db: Connection, table: Table, select: str, edited: Collection[str]
         db.execute(f"create or replace temp table dyetest_reread ({typed})")
         db.execute(f"copy {REREAD} from {file} ({loader.copy_options})")
     else:
-        cast = ", ".join(f"cast({values[name]} as {columns[name]}) as {quote(name)}" for name in doubtful)
+        cast = ", ".join(f"{_inserted(loader, values[name], columns[name])} as {quote(name)}" for name in doubtful)
         db.execute(f"create or replace temp table dyetest_reread as select * replace ({cast}) from {_EDITED}")
     return REREAD
 
@@ -142,6 +143,13 @@ def _read(db: Connection, table: Table, loader: SeedLoader, name: str) -> tuple[
         value = f"coalesce(map {{{pairs}}}[{value}], {value})"
     usual = "BIGINT" if kind == "integer" and loader.dialect not in ("duckdb", "postgres") else _TYPES.get(kind)
     return clean if family(clean) == kind else usual or kind.upper(), value
+
+
+def _inserted(loader: SeedLoader, value: str, own: str) -> str:
+    """A server also takes a date with the month first, which DuckDB refuses."""
+    if loader.dialect != "duckdb" and family(own) in ("date", "timestamp"):
+        value = f"coalesce({as_text(f'try_strptime({value}, {_MONTH_FIRST})')}, {value})"
+    return f"cast({value} as {own})"
 
 
 def _most_characters(loader: SeedLoader, name: str) -> int | None:

@@ -91,3 +91,22 @@ def test_a_second_write_changes_nothing(written):
     (written[0] / "target/dyetest/suggestions.json").unlink()
     assert dyetest.suggest(written[0], unit_tests=True, write=True, jobs=1, select="payments").files == []
     assert files_under(written[0] / "models") == before
+
+
+def test_a_models_first_test_fails_on_slips_that_were_not_tried(tmp_path):
+    project = fixture_project("edited_by_hand", tmp_path)
+    sql = """
+        select grower_id, sum(kilos) as kilos, count(*) as loads, min(weighed_at) as first_weighed
+        from {{ source('raw', 'loads') }} group by grower_id"""
+    (model := project / "models/growers_totals.sql").write_text(sql)
+    suggested = dyetest.suggest(project, unit_tests=True, write=True, jobs=1, select="growers_totals", max_mutants=1)
+    assert [one.name for one in suggested.results.suggestions] == ["growers_totals_calculates_its_columns"]
+    with forked_dbt() as dbt:
+        for right, wrong in [
+            ("sum(", "max("),
+            ("sum(", "sum(distinct "),
+            ("min(", "max("),
+            ("(*)", "(distinct kilos)"),
+        ]:
+            model.write_text(sql.replace(right, wrong))
+            assert "FAIL 1" in dbt(project, "test", "--select", "growers_totals"), wrong

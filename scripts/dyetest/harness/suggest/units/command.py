@@ -21,6 +21,8 @@ from dyetest.harness.suggest.proposals import unused
 
 _WORTH_OF_UNEXERCISED = 0.1
 """Beside a miss that does all the damage that it can."""
+_WORTH_OF_BREADTH = 3
+"""A test of all that a model works out also fails on slips that were not tried."""
 _TRIED_FOR_EACH_TEST = 6
 
 
@@ -50,7 +52,7 @@ def suggest_unit_tests(job: Job, grading: Grading, drafts: list[Any], most: int,
     taken = {*project.names(project.nodes), *(one.name for one in project.unit_tests.values())}
     results.suggestions = []
     while proven and len(results.suggestions) < most:
-        test, noticed = max(proven, key=lambda pair: sum(left.get(name, 0) for name in pair[1]))
+        test, noticed = max(proven, key=lambda pair: _appeal(pair[0], pair[1], left))
         proven.remove((test, noticed))
         if not (new := [name for name in left if name in noticed]):
             break
@@ -74,6 +76,10 @@ def suggest_unit_tests(job: Job, grading: Grading, drafts: list[Any], most: int,
         results.suggestions.append(suggestion)
     results.uncaught = [name for name in left if mutants[name].outcome == "missed"]
     return changes.edits()
+
+
+def _appeal(test: Any, noticed: set[str], worth: dict[str, float]) -> float:
+    return sum(worth.get(name, 0) for name in noticed) * (_WORTH_OF_BREADTH if test.is_broad else 1)
 
 
 def _worth(mutant: MutantResult) -> float:

@@ -8,6 +8,7 @@ from itertools import chain
 from dyetest.common.column_names import IDENTIFIER
 from dyetest.harness.changes.mutants import Mutant
 from dyetest.harness.suggest.units.made_up import made_up
+from dyetest.harness.suggest.units.ordinary import ordinary_rows, variety, worked_out
 from dyetest.harness.suggest.units.shrinking import fullest, nudged, witness_of
 from dyetest.harness.suggest.units.stage import Example, Row, Stage
 
@@ -19,11 +20,16 @@ class Draft:
     mutants: Sequence[Mutant]
     given: Example
     expected: Sequence[Row] = ()
+    worked_out: Sequence[str] = ()
+    """For a test on ordinary rows, the columns that it checks whatever the mutants change."""
 
 
 def drafts_for(stage: Stage, mutants: Sequence[Mutant]) -> Iterator[Draft]:
     """The first of the mutants matter most."""
     drafts: list[Draft] = []
+    if ordinary := _on_ordinary_rows(stage, mutants):
+        yield ordinary
+        mutants = [mutant for mutant in mutants if mutant not in ordinary.mutants]
     for mutant in sorted(mutants, key=lambda one: one.operator == "negate"):
         roomy = [one for one in drafts if len({own.line for own in [*one.mutants, mutant]}) <= _READABLE_RULES]
         grown = next(_grown(stage, roomy, mutant, None), None)
@@ -33,6 +39,23 @@ def drafts_for(stage: Stage, mutants: Sequence[Mutant]) -> Iterator[Draft]:
             drafts = [*(one for one in drafts if one is not grown[0]), grown[1]]
     for draft in drafts:
         yield from _finished(stage, _with_a_kept_row(stage, draft))
+
+
+def _on_ordinary_rows(stage: Stage, mutants: Sequence[Mutant]) -> Draft | None:
+    columns = worked_out(stage)
+    rows = ordinary_rows(stage, columns) if columns else []
+    columns = [name for name in columns if rows and stage.is_steady(rows, [name])]
+    if not columns:
+        return None
+    checked = [name for name in stage.columns if name in {*columns, *_telling_columns(stage, Draft([], rows))}]
+    steady = (
+        one
+        for one in made_up(stage, _without_spare_columns(stage, Draft([], rows), checked))
+        if stage.is_steady(one, checked)
+    )
+    example = max(steady, key=lambda one: variety(stage, stage.selects(one), columns), default=None)
+    noticed = [one for one in mutants if example and stage.differs(stage.selects(example), [one], checked)]
+    return Draft(noticed, example, stage.output(example, checked), columns) if example and noticed else None
 
 
 def _with_a_kept_row(stage: Stage, draft: Draft) -> Draft:

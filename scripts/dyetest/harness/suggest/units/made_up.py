@@ -48,6 +48,7 @@ def made_up(stage: Stage, example: Example) -> Iterator[Example]:
     ways[2] += [{}] * (stage.baseline.values != "none")
     # A key may also be a code that the SQL names.
     ways[0].insert(1, {old: new for old, new in ways[0][0].items() if old in sorts["text"] or str(old) not in named})
+    ways[0].insert(0, {old: new.strip() if isinstance(new, str) else new for old, new in ways[0][0].items()})
     for chosen in product(*ways):
         new = {old: value for way in chosen for old, value in way.items()}
         yield [[{name: _mapped(new, value) for name, value in row.items()} for row in rows] for rows in example]
@@ -83,7 +84,10 @@ def _texts(places: _Places) -> _Way:
     way: _Way = {}
     cores: dict[str, str] = {}
     for value in sorted(places, key=str):
-        text, stem = str(value), re.sub(r"_?(id|key|name)$|\W", "", places[value][0].lower()) or "id"
+        text, stem = (
+            str(value),
+            re.sub(r"_?(id|key|name)$|\W", "", places[value][0].lower()) or places[value][0].lower(),
+        )
         number = 1 + sum(one.rpartition("_")[0] == stem for one in cores.values())
         is_a_uuid = _UUID.fullmatch(text) and "uuid" in " ".join(places[value])
         new = f"00000000-0000-0000-0000-{len(cores) + 1:012}" if is_a_uuid else f"{stem}_{number}"

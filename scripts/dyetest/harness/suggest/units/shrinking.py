@@ -18,7 +18,7 @@ def witness_of(stage: Stage, mutant: Mutant) -> Example | None:
     def differs(selects: Sequence[str]) -> bool:
         return stage.differs(selects, [mutant])
 
-    if found := _shrunk(stage, differs):
+    if found := shrunk(stage, differs):
         return found
     tried = islice(nudged(stage, fullest(stage), mutant), _MOST_NUDGES) if fullest(stage) else ()
     for example in (example for example in tried if differs(stage.selects(example))):
@@ -29,12 +29,12 @@ def witness_of(stage: Stage, mutant: Mutant) -> Example | None:
 def without_spare_rows(example: Example, holds: Callable[[Example], bool]) -> Example:
     for at in range(len(example)):
         for position in reversed(range(len(example[at]))):
-            fewer = _with(example, at, [row for number, row in enumerate(example[at]) if number != position])
+            fewer = with_rows(example, at, [row for number, row in enumerate(example[at]) if number != position])
             example = fewer if holds(fewer) else example
     return example
 
 
-def _shrunk(stage: Stage, holds: Callable[[Sequence[str]], bool]) -> Example:
+def shrunk(stage: Stage, holds: Callable[[Sequence[str]], bool]) -> Example:
     """Halves each input in turn, and keeps only the pieces that are needed. Nothing if too many are."""
     kept: list[_Pieces] = [[(1, given.rows)] * bool(given.rows) for given in stage.givens]
 
@@ -65,11 +65,15 @@ def _select(given: Given, pieces: _Pieces) -> str:
     return f"select * exclude ({POSITION}) from {given.pool} where {chosen}"
 
 
+def whole(stage: Stage) -> list[str]:
+    return [_select(given, [(1, given.rows)]) for given in stage.givens]
+
+
 @cache
 def fullest(stage: Stage) -> Example:
     """Rows that pass the model's filters and find their matches."""
-    best = stage.most_filled([_select(given, [(1, given.rows)]) for given in stage.givens])
-    return _shrunk(stage, lambda selects: stage.most_filled(selects) >= best) if best else []
+    best = stage.most_filled(whole(stage))
+    return shrunk(stage, lambda selects: stage.most_filled(selects) >= best) if best else []
 
 
 def nudged(stage: Stage, example: Example, mutant: Mutant) -> Iterator[Example]:
@@ -79,9 +83,9 @@ def nudged(stage: Stage, example: Example, mutant: Mutant) -> Iterator[Example]:
     places = [(at, given, example[at][0]) for at, given in enumerate(stage.givens) if example[at]]
     named = [row[name] for _, given, row in places for name in given.columns if name.lower() in words]
     for at, given, row in places:
-        yield _with(example, at, [])
-        twin = {**row, **{name: _other(row[name], given.columns[name]) for name in given.unique}}
-        yield _with(example, at, [*example[at], twin])
+        yield with_rows(example, at, [])
+        twin = {**row, **{name: other_value(row[name], given.columns[name]) for name in given.unique}}
+        yield with_rows(example, at, [*example[at], twin])
         for name in (name for name in given.columns if name.lower() in words):
             own, value = given.columns[name], row[name]
             is_a_number = family(own) in NUMBERS
@@ -89,14 +93,14 @@ def nudged(stage: Stage, example: Example, mutant: Mutant) -> Iterator[Example]:
             values += [
                 float(number) if is_a_number else text for text, number in literals if bool(number) == is_a_number
             ]
-            values += [_other(value, own), *(one for one in named if type(one) is type(value))]
+            values += [other_value(value, own), *(one for one in named if type(one) is type(value))]
             values += [value.swapcase()] if isinstance(value, str) else [0] * is_a_number
             for other in dict.fromkeys(one for one in values if one != value):
-                yield _with(example, at, [{**row, name: other}, *example[at][1:]])
-                yield _with(example, at, [*example[at], {**twin, name: other}])
+                yield with_rows(example, at, [{**row, name: other}, *example[at][1:]])
+                yield with_rows(example, at, [*example[at], {**twin, name: other}])
 
 
-def _other(value: Value, own: str) -> Value:
+def other_value(value: Value, own: str) -> Value:
     if isinstance(value, bool):
         return not value
     if isinstance(value, str):
@@ -106,5 +110,5 @@ def _other(value: Value, own: str) -> Value:
     return None if value is None else value + 1
 
 
-def _with(example: Example, at: int, rows: Sequence[Row]) -> Example:
+def with_rows(example: Example, at: int, rows: Sequence[Row]) -> Example:
     return [rows if number == at else own for number, own in enumerate(example)]

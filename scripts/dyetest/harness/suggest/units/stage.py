@@ -125,10 +125,12 @@ class Stage:
     def most_filled(self, selects: Sequence[str]) -> int:
         """How many columns have a value in the model's fullest row."""
         filled = " + ".join(f"cast({quote(name)} is not null as integer)" for name in self.columns)
+        return self.figure(selects, f"max({filled})")
+
+    def figure(self, selects: Sequence[str], aggregate: str) -> int:
+        """Of the model's rows. 0 if it raises an error."""
         try:
-            return (
-                self.db.execute(f"{self._with(selects)} select max({filled}) from ({self.sql})").fetchall()[0][0] or 0
-            )
+            return self.db.execute(f"{self._with(selects)} select {aggregate} from ({self.sql})").fetchall()[0][0] or 0
         except duckdb.Error:
             return 0
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import sqlglot
 
+from dyetest.common.errors import listed
 from dyetest.common.sql import family, literal, plain
 from dyetest.harness.suggest.units.drafts import Draft
 from dyetest.harness.suggest.units.stage import Given, Row, Stage, Value
 from dyetest.harness.suggest.yaml_edits import InOneLine, Lines
 
-_LONGEST_NAME = 60
+_LONGEST_NAME, _MOST_RULES, _FEW_COLUMNS = 60, 4, 2
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Written:
     rules: list[str]
     body: dict[str, Any]
     mutants: list[str]
+    is_broad: bool
+    """Whether it checks all that the model works out."""
 
     def entry(self, name: str) -> dict[str, Any]:
         description = Lines("".join(f"{rule}\n" for rule in self.rules)) if self.rules[1:] else self.rules[0]
@@ -37,6 +40,11 @@ def written(stage: Stage, draft: Draft) -> Written:
         by_line.setdefault(mutant.line, mutant.rule)
     rules = list(by_line.values())
     sentences = [f"{one[0].upper() + one[1:] if re.match('(a|the|rows|repeated) ', one) else one}." for one in rules]
+    name = _name(stage, rules[0])
+    if draft.worked_out[_FEW_COLUMNS:]:
+        name = f"{stage.node.name.lower()}_calculates_its_columns"
+        sentences[_MOST_RULES:] = []
+        sentences.insert(0, f"{stage.node.name} calculates {listed(draft.worked_out, 10)} from ordinary rows.")
     body = {
         "model": stage.node.name,
         **({"overrides": {"macros": stage.overrides}} if stage.overrides else {}),
@@ -47,10 +55,11 @@ def written(stage: Stage, draft: Draft) -> Written:
     }
     return Written(
         stage.node.id,
-        _name(stage, rules[0]),
+        name,
         list(dict.fromkeys(sentences)),
         body,
         [mutant.name for mutant in draft.mutants],
+        bool(draft.worked_out),
     )
 
 

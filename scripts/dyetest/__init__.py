@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dyetest.api import Interrupted, Unfinished, incremental, mutate, plan, run, suggest
+    from dyetest.api import Interrupted, Unfinished, incremental, mutate, plan, review, run, suggest
     from dyetest.common.errors import BuildError, ConfigError, DyetestError, ResourceError
     from dyetest.datasets.operations import anomalies, monitor, profile, trend, validate
     from dyetest.datasets.results import Anomaly, Drift, Point, Profile, Validation
@@ -40,6 +40,7 @@ __all__ = [
     "mutate",
     "plan",
     "profile",
+    "review",
     "run",
     "suggest",
     "trend",
@@ -48,7 +49,7 @@ __all__ = [
 
 # Imported on first use, so that `dyetest --help` is instant.
 _HOMES = {
-    "api": ["Interrupted", "Unfinished", "incremental", "mutate", "plan", "run", "suggest"],
+    "api": ["Interrupted", "Unfinished", "incremental", "mutate", "plan", "review", "run", "suggest"],
     "common.errors": ["BuildError", "ConfigError", "DyetestError", "ResourceError"],
     "datasets.operations": ["anomalies", "monitor", "profile", "trend", "validate"],
     "datasets.results": ["Anomaly", "Drift", "Point", "Profile", "Validation"],

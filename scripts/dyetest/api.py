@@ -13,8 +13,8 @@ from dyetest.harness.model.config import ALL_TESTS, Config
 from dyetest.harness.model.plans import Progress
 from dyetest.harness.model.results import Results, Suggested
 from dyetest.harness.reports.files import claimed_folder, write_results, write_whole
-from dyetest.harness.run.grading import Grading, Job, MutateOptions, PlanOptions, RunOptions, grade
-from dyetest.harness.run.runner import open_runner
+from dyetest.harness.review.command import Wanted, review_changes
+from dyetest.harness.run.grading import Job, MutateOptions, PlanOptions, ReviewOptions, RunOptions, grade
 from dyetest.harness.suggest.edits import Edits
 from dyetest.harness.suggest.proposals import Wishes
 
@@ -58,18 +58,17 @@ def mutate(project_dir: StrPath | None = None, *, max_mutants: int = 150, **opti
 
 
 def _graded(job: Job) -> Results:
-    limit, report = job.options.get("time_limit"), job.options.get("on_progress")
     with claimed_folder(job.folder):
-        with open_runner(job.dbt, job.jobs, limit, report, job.allowance) as runner:
+        with job.open() as runner:
             # Saved before the clean-up, which a second Ctrl-C may cut short.
-            results = _saved(job, grade(job, runner))
+            results = _saved(job, grade(job, runner).results)
         return _finished(job, results)
 
 
 def plan(project_dir: StrPath | None = None, **options: Unpack[PlanOptions]) -> Config:
     """The faults that `run` would inject with the same options, as a Config that `run` accepts."""
     job = Job(project_dir, cast(RunOptions, options))
-    with open_runner(job.dbt, 1, None, options.get("on_progress"), job.allowance) as runner:
+    with job.open(1) as runner:
         _, planned = runner.prepare(job.request, strict=False, plan_only=True)
     return planned.as_config(job.request.config)
 
@@ -85,11 +84,34 @@ def incremental(
         raise TypeError(unknown("argument", name, IncrementalOptions.__annotations__))
     job = Job(project_dir, cast(RunOptions, {**options, "next_batch": False}))
     job.request = replace(job.request, incremental_only=True)
-    limit, report = options.get("time_limit"), options.get("on_progress")
-    with claimed_folder(job.folder), open_runner(job.dbt, 1, limit, report, job.allowance) as runner:
+    with claimed_folder(job.folder), job.open(1) as runner:
         results = check_models(job, runner, fail_on_difference)
         write_results(job.folder, results)
-    return results
+        return _finished(job, results)
+
+
+def review(
+    project_dir: StrPath | None = None,
+    *,
+    base: str | None = None,
+    max_mutants: int = 10,
+    fail_on_change: bool = False,
+    fail_on_new_risk: bool = False,
+    **options: Unpack[ReviewOptions],
+) -> Results:
+    """Builds the working tree and its merge base with `base` on the same data, and reports what the edits did.
+
+    See `Results.figures`, `Results.new_risks` and `Results.review`. Gates and errors are as for `run`.
+    """
+    for name in options.keys() - ReviewOptions.__annotations__.keys():
+        raise TypeError(unknown("argument", name, ReviewOptions.__annotations__))
+    job = Job(project_dir, cast(RunOptions, options))
+    if not options.get("sweep"):
+        job.request = replace(job.request, sweep=False, max_faults=options.get("max_faults"))
+    with claimed_folder(job.folder):
+        return _finished(
+            job, _saved(job, review_changes(job, Wanted(base, max_mutants, fail_on_change, fail_on_new_risk)))
+        )
 
 
 def suggest(
@@ -130,7 +152,7 @@ def suggest(
 def _suggest(job: Job, write: bool, wishes: Wishes) -> Suggested:
     from dyetest.harness.suggest import saved
 
-    state, last = saved.state_of(job, wishes), saved.load(job) if write else None
+    state, last = saved.state_of(job, wishes), saved.load(job) if write and job.cache.is_read else None
     changed = [name for name in state | last.state if state.get(name) != last.state.get(name)] if last else []
     if last and (report := job.options.get("on_progress")):
         again = f"Since the last `suggest`, {listed(changed, 3)} changed, so the tests are proven again."
@@ -154,9 +176,9 @@ def _suggested(job: Job, wishes: Wishes) -> tuple[Results, Edits]:
     from dyetest.harness.suggest.units.command import draft_tests, suggest_unit_tests
 
     started, limit = time.monotonic(), job.options.get("time_limit")
-    with open_runner(job.dbt, job.jobs, limit and limit / 2, job.options.get("on_progress"), job.allowance) as runner:
+    with job.open(seconds=limit and limit / 2) as runner:
         grading = grade(job, runner)
-        _saved(job, grading)
+        _saved(job, grading.results)
         if job.request.mutation:
             drafts = draft_tests(runner, grading, wishes.most)
             prove = partial(suggest_unit_tests, job, grading, drafts, wishes.most)
@@ -168,8 +190,7 @@ def _suggested(job: Job, wishes: Wishes) -> tuple[Results, Edits]:
     return grading.results, prove(limit and max(limit - (time.monotonic() - started), 1))
 
 
-def _saved(job: Job, grading: Grading) -> Results:
-    results = grading.results
+def _saved(job: Job, results: Results) -> Results:
     try:
         write_results(job.folder, results)
     except ResourceError as error:
@@ -183,5 +204,5 @@ def _saved(job: Job, grading: Grading) -> Results:
 
 def _finished(job: Job, results: Results) -> Results:
     if not results.stopped:
-        job.journal.remove()
+        job.cache.finish()
     return results

@@ -1,4 +1,4 @@
-"""`run`, `mutate`, `incremental`, `suggest` and `plan` on the command line."""
+"""`run`, `mutate`, `incremental`, `review`, `suggest` and `plan` on the command line."""
 
 import re
 import sys
@@ -32,7 +32,7 @@ def _sample_size(context: click.Context, parameter: click.Parameter, text: str) 
 
 
 def _folder(arguments: dict[str, Any]) -> Path:
-    return output_folder(arguments["project_dir"], arguments["out"], arguments["only"])
+    return output_folder(arguments["project_dir"], arguments["out"], arguments.get("only"))
 
 
 _build_options = options(
@@ -56,6 +56,9 @@ _build_options = options(
     click.option("--trust-adapter", is_flag=True, help="Run on a warehouse where dyetest can't check its sandbox."),
 )
 _report_options = options(
+    click.option(
+        "--cache/--no-cache", default=True, help="Reuse earlier results that still hold (the default), or none."
+    ),
     click.option("--time-limit", metavar="TIME", callback=_seconds, help="Stop after this long, such as 5m."),
     click.option("--out", metavar="DIR", help="Write the reports here. Default: target/dyetest in the project."),
     click.option("--json", "as_json", is_flag=True, help="Print results.json instead of tables."),
@@ -76,6 +79,18 @@ def _choice_options(noun: str) -> Callable[[Command], Command]:
 
 
 def _grading_options(noun: str) -> Callable[[Command], Command]:
+    return options(
+        _trying_options(noun),
+        click.option(
+            "--against", metavar="FILE", help=f"Rerun the {noun}s of an old results.json. Exit 1 on a regression."
+        ),
+        click.option(
+            "--fail-on-new-risk", is_flag=True, help="With --against, exit 1 if more damage now goes unnoticed."
+        ),
+    )
+
+
+def _trying_options(noun: str) -> Callable[[Command], Command]:
     share = click.FloatRange(0, 1)
     return options(
         click.option("--strict", is_flag=True, help="Exit 3 if a model fails on clean data. Default: skip that model."),
@@ -104,12 +119,6 @@ def _grading_options(noun: str) -> Callable[[Command], Command]:
         ),
         click.option("--max-lag", metavar="N", type=click.IntRange(min=0), help=f"Exit 1 if a {noun}'s lag is over N."),
         click.option("--resume", is_flag=True, help="Carry on with the unfinished run in the output folder."),
-        click.option(
-            "--against", metavar="FILE", help=f"Rerun the {noun}s of an old results.json. Exit 1 on a regression."
-        ),
-        click.option(
-            "--fail-on-new-risk", is_flag=True, help="With --against, exit 1 if more damage now goes unnoticed."
-        ),
     )
 
 
@@ -173,14 +182,45 @@ def mutate(**arguments: Any) -> None:
     _grade(api.mutate, show_mutants, **arguments)
 
 
+@click.command()
+@click.option("--base", metavar="REF", help="Compare with where this branch left it. Default: main or master.")
+@click.option("--fail-on-change", is_flag=True, help="Exit 1 unless every served figure is proven to be the same.")
+@click.option("--fail-on-new-risk", is_flag=True, help="Exit 1 if more can now go wrong unnoticed.")
+@_build_options
+@click.option("--sweep", is_flag=True, help="Try faults in all inputs, and not only around the edits.")
+@click.option("--max-faults", metavar="N", type=click.IntRange(min=1), help="At most N faults. Default: by the edits.")
+@click.option(
+    "--max-mutants", metavar="N", type=click.IntRange(min=0), default=10, help="At most N mutants. Default: 10."
+)
+@_choice_options("fault")
+@_engine_option("`local` spares a server. `dbt` never reuses compiled SQL.", "local")
+@_trying_options("mutant")
+@_report_options
+@click.option("--details", is_flag=True, help="Print all that was found. Default: one screen.")
+def review(**arguments: Any) -> None:
+    """Tell what a pull request does to the served figures, and what could now go unnoticed.
+
+    It builds your working tree and its merge base on a copy of the same data. The scores are those of the mutants on
+    the changed lines."""
+    from dyetest import api
+    from dyetest.harness.reports.review import show_review
+
+    _grade(api.review, show_review, with_misses=False, **arguments)
+
+
 def _grade(
-    command: Callable[..., Any], show: Callable[..., None], as_json: bool, details: bool, **arguments: Any
+    command: Callable[..., Any],
+    show: Callable[..., None],
+    as_json: bool,
+    details: bool,
+    with_misses: bool = True,
+    **arguments: Any,
 ) -> None:
     from dyetest import api
     from dyetest.harness.reports.progress import showing_progress
 
     unfinished = None
-    with showing_progress() as on_progress:
+    with showing_progress(with_misses) as on_progress:
         try:
             results = command(**arguments, on_progress=on_progress)
         except api.Interrupted as interrupted:
@@ -190,7 +230,7 @@ def _grade(
     if as_json:
         print_json(results)
     else:
-        show(results, _folder(arguments), bool(arguments["only"]), details)
+        show(results, _folder(arguments), bool(arguments.get("only")), details)
     if unfinished:
         raise unfinished
     sys.exit(130 if results.stopped == "interrupted" else 1 if results.failed_gates else 0)
@@ -262,4 +302,4 @@ def plan(as_json: bool, **arguments: Any) -> None:
     print_json(content) if as_json else click.echo(dump_yaml(content), nl=False)
 
 
-COMMANDS = (run, mutate, incremental, suggest, plan)
+COMMANDS = (run, mutate, incremental, review, suggest, plan)

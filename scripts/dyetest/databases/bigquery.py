@@ -29,6 +29,9 @@ class BigQuery(Server):
     def time_zone(self) -> str:
         return "UTC"
 
+    def version(self) -> str:
+        return ""  # It has none.
+
     def quote(self, name: str) -> str:
         return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`"
 

@@ -1,6 +1,7 @@
 """The tables that a query names."""
 
 import re
+from functools import lru_cache
 
 import sqlglot
 from sqlglot import exp
@@ -33,11 +34,7 @@ def tables_read(sql: str, dialect: str) -> list[list[str]]:
 
 def everything_read(sql: str, dialect: str) -> list[list[str]] | None:
     """The tables, files and table functions that may bring rows. None if the SQL can't be parsed."""
-    try:
-        statements = [statement for statement in sqlglot.parse(sql, dialect=dialect) if statement]
-    except (SqlglotError, RecursionError):
-        return None
-    if any(isinstance(statement, exp.Command) for statement in statements):
+    if (statements := _parsed(sql, dialect)) is None:
         return None
     own = [[cte.alias.lower()] for statement in statements for cte in statement.find_all(exp.CTE)]
     tables = (table for statement in statements for table in statement.find_all(exp.Table))
@@ -47,3 +44,17 @@ def everything_read(sql: str, dialect: str) -> list[list[str]] | None:
         if not isinstance(table.this, exp.GenerateSeries | exp.Unnest)
     )
     return [name for name in names if name not in own]
+
+
+def uncommon_functions(sql: str, dialect: str) -> set[str]:
+    """Those that sqlglot does not know, in lower case."""
+    return {call.name.lower() for one in _parsed(sql, dialect) or [] for call in one.find_all(exp.Anonymous)}
+
+
+@lru_cache(maxsize=8)
+def _parsed(sql: str, dialect: str) -> list[exp.Expr] | None:
+    try:
+        statements = [statement for statement in sqlglot.parse(sql, dialect=dialect) if statement]
+    except (SqlglotError, RecursionError):
+        return None
+    return None if any(isinstance(statement, exp.Command) for statement in statements) else statements

@@ -78,6 +78,9 @@ class Server(Database):
         """Of this session. Raises QueryError where it can't be asked."""
         return str(self.fetch("select current_timezone()")[0][0])
 
+    def version(self) -> str:
+        return str(self.fetch("select version()")[0][0])
+
     def collations(self, relation: Relation) -> dict[str, str]:
         """The COLLATE clause of each column that does not have the database's."""
         return {}

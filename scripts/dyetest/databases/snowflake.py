@@ -21,6 +21,9 @@ class Snowflake(Server):
     def time_zone(self) -> str:
         return "".join(str(value) for _, value, *_ in self.fetch("show parameters like 'TIMEZONE'"))
 
+    def version(self) -> str:
+        return str(self.fetch("select current_version()")[0][0])
+
     def _create_schema(self, name: str) -> None:
         """Every table in it is then transient too, and is not kept or billed after it is dropped."""
         self.fetch(f"create transient schema if not exists {self._relation(name)} data_retention_time_in_days = 0")

@@ -44,6 +44,8 @@ class UnitTest:
     id: str
     name: str
     model: str
+    code: str = ""
+    """A digest of its fixtures and overrides."""
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,10 @@ class Node:
     """What makes dbt do more with this node than run its SELECT."""
     unsafe: str | None = None
     """Why building or corrupting it would reach outside the sandbox."""
+    code: str = ""
+    """A digest of its file, and of the macros that it names."""
+    settings: str = ""
+    """Its config and contract, as far as they bear on its rows."""
 
     @property
     def reference(self) -> str:
@@ -165,6 +171,10 @@ class Project:
     dropped: list[DroppedTest] = field(default_factory=list)
     unit_tests: dict[str, UnitTest] = field(default_factory=dict)
     children: dict[str, set[str]] = field(default_factory=dict)
+    shared_code: str = ""
+    """A digest of what any node may depend on: vars, the environment, hooks, and macros that replace dbt's."""
+    unused_macros: dict[str, str] = field(default_factory=dict)
+    """A digest of each macro that nothing names."""
 
     def __post_init__(self) -> None:
         self.link([])

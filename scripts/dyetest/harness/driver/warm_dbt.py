@@ -16,7 +16,7 @@ from dbt.context import providers
 from dbt.flags import get_flags
 from dbt.mp_context import get_mp_context
 from dbt_common.exceptions import DbtBaseException
-from dbt_common.invocation import reset_invocation_id
+from dbt_common.invocation import get_invocation_id, reset_invocation_id
 
 from dyetest.common.errors import BuildError, ConfigError, DyetestError, gist
 from dyetest.common.options import DbtOptions
@@ -24,6 +24,7 @@ from dyetest.common.sql import Connection, quote
 from dyetest.databases.base import Database
 from dyetest.databases.disturbances import TRIES
 from dyetest.dbt import patches
+from dyetest.dbt.code import note_code
 from dyetest.dbt.graph import Project, UnitTest
 from dyetest.dbt.invocation import check_parsed, invoke, load_manifest, save_manifest
 from dyetest.dbt.manifest import add_edges, read_project
@@ -88,6 +89,7 @@ class Dbt:
         strict = bool(flags.WARN_ERROR or flags.WARN_ERROR_OPTIONS.includes("LogTestResult"))
         read = partial(read_project, self._manifest, self._config, self._target, strict)
         project = self._guard.placed(self._manifest, self._config, read)
+        note_code(project, self._manifest, self._config)
         project.nests_arguments = bool(getattr(flags, "require_generic_test_arguments_property", False))
         self.saved_manifest = save_manifest(self._manifest)
         return project
@@ -192,6 +194,7 @@ class Dbt:
             run.message = gist(result.message) if status == "error" else ""
             run.sql = self.clock.held(getattr(node, "compiled_code", None) or "")
             run.script = run.script if self._adds_rows(node.unique_id) else []
+            run.invocation_id = get_invocation_id()
             run.has_header = bool(node.config.get("sql_header"))
         return {node_id: run for node_id, run in listener.runs.items() if node_id}
 

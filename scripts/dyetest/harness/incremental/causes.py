@@ -25,7 +25,7 @@ _PROMISES = {
 def cause_of(baseline: Baseline, trial: LoadTrial) -> tuple[str, int | None]:
     model, text = baseline.project.nodes[trial.model], ""
     with suppress(OSError):
-        text = (baseline.project_dir / model.file).read_text(encoding="utf-8", errors="replace")
+        text = (baseline.code_dir / model.file).read_text(encoding="utf-8", errors="replace")
     # Comments become blanks, so that every line keeps its number.
     code = re.sub(r"\{#.*?#\}|/\*.*?\*/|--[^\n]*", lambda found: re.sub(r".", " ", found[0]), text, flags=re.S)
     cause, *places = _diagnosis(baseline, model, trial, code)

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from pydantic import BaseModel
+
+from dyetest.common.digests import digest
 from dyetest.common.errors import ConfigError, unknown
 from dyetest.common.options import StrPath
 from dyetest.harness.incremental.verdicts import judge
@@ -12,6 +15,7 @@ from dyetest.harness.model.records import EngineChoice
 from dyetest.harness.model.results import IncrementalResult, Results, Score
 from dyetest.harness.reports.incremental import finding_text
 from dyetest.harness.run.grading import BuildOptions, Job
+from dyetest.harness.run.keys import Keys
 from dyetest.harness.run.runner import Runner
 from dyetest.harness.sampling.summary import summarise_sample
 from dyetest.harness.scoring.waivers import model_waiver_uses
@@ -28,6 +32,10 @@ class IncrementalOptions(BuildOptions, total=False):
     out: StrPath | None
 
 
+class _Loaded(BaseModel, ser_json_inf_nan="constants"):
+    trials: list[LoadTrial]
+
+
 def check_models(job: Job, runner: Runner, is_gated: bool) -> Results:
     request = job.request
     baseline = runner.build(request)
@@ -42,8 +50,14 @@ def check_models(job: Job, runner: Runner, is_gated: bool) -> Results:
         for name, node in every.items()
         if node.id in scope.selected and node.id not in scope.set_aside and request.only in (None, name)
     ]
-    trials = runner.in_workspace("Running the loads", _try_loads, request) if baseline.incremental_models() else ()
-    by_model = {trial.model: trial for trial in trials}
+    job.begin(runner)
+    key = digest([Keys(baseline).of_nodes(scope.nodes), request.config.as_written(), request.only, request.engine])
+    loaded = kept = job.cache.get(key, _Loaded)
+    if loaded is None:
+        trials = runner.in_workspace("Running the loads", _try_loads, request) if baseline.incremental_models() else ()
+        loaded = _Loaded(trials=list(trials))
+        job.cache.put(key, loaded)
+    by_model = {trial.model: trial for trial in loaded.trials}
     found = [
         judge(baseline, node, by_model.get(node.id), request.config.incremental.get(node.name, Promise()))
         for node in wanted
@@ -53,6 +67,7 @@ def check_models(job: Job, runner: Runner, is_gated: bool) -> Results:
         score=Score(),
         faults=[],
         incremental=found,
+        reused=len(found) * bool(kept),
         project=project.name,
         sample=summarise_sample(baseline),
         left_out=list(scope.left_out),

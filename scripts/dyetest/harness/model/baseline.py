@@ -95,13 +95,15 @@ class Baseline:
     dialect: str = "duckdb"
     """sqlglot's name for the SQL that dbt compiles to."""
     project_dir: Path = field(default_factory=Path)
+    code_dir: Path = field(default_factory=Path)
+    """The folder that dbt parsed, which may be a shadow of the project."""
     values: Values = "real"
     importance: Mapping[str, float] = field(default_factory=dict)
     """By the name of a model, or of its column, in lower case."""
     waivers: Sequence[Waiver] = ()
     clock: Clock = field(default_factory=Clock)
     target: str = ""
-    """A digest of its settings, without the secrets."""
+    """A digest of its settings without the secrets, and of the database's version and time zone."""
     seconds: float = 0
     schema_prefix: str = ""
     """On a server, of the schemas that its relations are in."""
@@ -122,6 +124,8 @@ class Baseline:
     """Where to read an incremental model or snapshot as it was before the newest load."""
     with_history: Set[str] = frozenset()
     """Those of them that start from the user's own table, as it has rows that the inputs no longer do."""
+    first_load: Mapping[str, str] = field(default_factory=dict)
+    """By the name of an input, a SELECT of the rows that they were built from."""
     first_runs: Mapping[str, NodeRun] = field(default_factory=dict)
     """Of the build from scratch, where `runs` are those of the newest load."""
     refreshed: "Baseline | None" = None
@@ -226,6 +230,7 @@ class Draft(Baseline):
     checkers: dict[str, Checker] = field(default_factory=dict)
     earlier: dict[str, str] = field(default_factory=dict)
     with_history: set[str] = field(default_factory=set)
+    first_load: dict[str, str] = field(default_factory=dict)
     first_runs: dict[str, NodeRun] = field(default_factory=dict)
     variations: dict[str, Variation] = field(default_factory=dict)
 

@@ -39,10 +39,14 @@ def may_name(baseline: Baseline, input_name: str, column: str, value: str) -> bo
 
 
 def _adds_no_rows(baseline: Baseline, node: Node) -> bool:
+    if node.kind == "source":
+        return any(baseline.project.nodes[parent].relation == node.relation for parent in node.parents)
+    return reads_only_its_parents(baseline, node)
+
+
+def reads_only_its_parents(baseline: Baseline, node: Node) -> bool:
     """SQL can also read a table or a file that dbt does not know of."""
     project, run = baseline.project, baseline.run_of(node.id)
-    if node.kind == "source":
-        return any(project.nodes[parent].relation == node.relation for parent in node.parents)
     if node.python or node.id in baseline.with_history:
         return False
     known = {one.relation.key[1:] for one in project.in_order(project.above([node.id]) | {node.id}) if one.relation}

@@ -22,6 +22,8 @@ class Mutation:
     old_lines: Mapping[str, Set[str]] | None = None
     """With --against, those of each model as it was, without their indents."""
     had_all_models: bool = True
+    models: Set[str] | None = None
+    """The ids of those to mutate, where that is not up to --select."""
 
     def is_new(self, model: str, line: str) -> bool:
         if self.old_lines is None:
@@ -49,6 +51,8 @@ class Request:
     incremental_only: bool = False
     """Whether to build only what the incremental models read, and what reads them."""
     mutation: Mutation | None = None
+    focus: Mapping[str, Set[str]] | None = None
+    """For a review, by the id of an edited node: the words that tell which columns it is about."""
     values: Values = "harmless"
     sample: SampleSize = "auto"
     old_sample_rows: int | None = None

@@ -35,6 +35,12 @@ class NodeRun:
     statements: int = 0
     own_macro: str | None = None
     """The first macro of the project's own that took part in materializing it."""
+    invocation_id: str = ""
+
+    @property
+    def steady_sql(self) -> str:
+        """The same in every invocation of dbt."""
+        return self.sql.replace(self.invocation_id, "") if self.invocation_id else self.sql
 
 
 class Declined(Exception):

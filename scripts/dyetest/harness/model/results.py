@@ -376,7 +376,19 @@ class Coverage(BaseModel):
 class NewRisk(BaseModel):
     """Damage that no test notices, and that the run of --against did not have."""
 
-    kind: Literal["damage_grew", "new_input", "new_column", "new_model", "new_sql"]
+    kind: Literal[
+        "damage_grew",
+        "new_input",
+        "new_column",
+        "new_model",
+        "new_sql",
+        "noticed_less",
+        "untested_model",
+        "removed_test",
+        "new_difference",
+        "broken",
+    ]
+    """Only a review finds the last five."""
     name: str
     """The input, `input.column` or served model."""
     says: str
@@ -462,6 +474,47 @@ class IncrementalResult(BaseModel):
     waiver: str = ""
 
 
+class ChangedRows(BaseModel):
+    """Of a served model, between the base and the pull request."""
+
+    model: str
+    caused_by: list[str]
+    rows_before: int | None
+    rows_after: int | None
+    """None if the model is gone."""
+    rows_added: int = 0
+    rows_lost: int = 0
+    rows_changed: int = 0
+    lost_columns: list[str] = []
+    moved_most: str | None = None
+    """A sentence about the month or group."""
+    difference: Difference | None = None
+
+
+class Review(BaseModel):
+    base: str
+    commit: str
+    compared: list[str] = []
+    """The served models that an edit may reach, and whose rows were compared."""
+    changed_rows: list[ChangedRows] = []
+    unproven: dict[str, str] = {}
+    """Why it can't be told whether each of these served models changed."""
+    renamed_models: dict[str, str] = {}
+    """With the name that each had."""
+    untested_models: list[str] = []
+    changed_inputs: list[str] = []
+    new_columns: list[str] = []
+    removed_columns: list[str] = []
+    new_tests: list[str] = []
+    changed_tests: list[str] = []
+    only_noticed_by: dict[str, str] = {}
+    """For each removed test, a sentence."""
+    places: dict[str, tuple[str, int]] = {}
+    """For each edited or new model, its file and its first changed line."""
+    folder: str = ""
+    """The project's, from the root of the repository."""
+
+
 class Results(BaseModel):
     format: int = FORMAT
     score: Score
@@ -476,9 +529,9 @@ class Results(BaseModel):
     """None where every row was used."""
     faults: list[FaultResult]
     incremental: list[IncrementalResult] | None = None
-    """None unless `dyetest incremental` made these results."""
+    """None unless `dyetest incremental` or `review` made these results."""
     mutants: list[MutantResult] | None = None
-    """None unless `dyetest mutate` made these results. The misses come first, as they are ranked."""
+    """None unless `dyetest mutate` or `review` made these results. The misses come first, as they are ranked."""
     mutated_models: list[MutatedModel] = []
     unit_tests: list[TestAudit] = []
     benign: list[BenignResult] = []
@@ -505,6 +558,8 @@ class Results(BaseModel):
     not_run: list[str] = []
     nothing_selected: bool = False
     """Whether --select rightly left no fault to run, so that the gates pass."""
+    reused: int = 0
+    """How many verdicts came from the cache."""
     verified: int = 0
     spot_checks: int = 0
     """With --engine local: how many of the local faults also ran on the server."""
@@ -525,6 +580,14 @@ class Results(BaseModel):
     new_exemptions: list[NewExemption] = []
     blind_spot: str | None = None
     """With --against: which new risks the old results can't show, and why."""
+    review: Review | None = None
+    """None unless `dyetest review` made these results. The score is then that of the mutants on changed lines."""
+    figures: list[Impact] = []
+    """Those that the pull request changed."""
+    changed_models: list[str] = []
+    new_models: list[str] = []
+    removed_models: list[str] = []
+    removed_tests: list[str] = []
     suggestions: list[Suggestion] | None = None
     """None unless `dyetest suggest` made these results."""
     nearly_met: list[str] = []

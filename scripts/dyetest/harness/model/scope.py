@@ -101,6 +101,22 @@ class DraftScope(Scope):
         for name in [name for name, found in self.inputs.items() if not found.ids <= self.nodes]:
             del self.inputs[name]
 
+    def keep_for_faults(self, project: Project, nodes: Set[str], read: Set[str], is_wide: bool) -> None:
+        """These, what is `read` for them and what they reach, with its tests. Wide, also all that a fault reaches."""
+        upstream = project.above({*nodes, *read}).union(nodes, read)
+        start = upstream if is_wide else nodes
+        wanted = project.below(start).union(start) & self.nodes
+        wanted |= project.above(wanted) | upstream
+        # As with --select, a test that also reads a seed or a source costs no model.
+        models, tests = project.of_kind("model"), project.of_kind("test") & self.nodes
+        tests = {
+            test for test in tests if project.nodes[test].parents & wanted and project.above([test]) & models <= wanted
+        }
+        self.nodes.intersection_update(wanted | tests | project.above(tests))
+        for name in [name for name, found in self.inputs.items() if not found.ids <= self.nodes]:
+            del self.inputs[name]
+        self.bystanders.update(name for name, found in self.inputs.items() if not found.ids & upstream)
+
     def drop_input(self, name: str, reason: str) -> None:
         is_wanted = bool(self.inputs.pop(name).ids & self.set_aside)
         self.left_out.append(LeftOut(name=name, what="input", reason=reason, is_wanted=is_wanted))

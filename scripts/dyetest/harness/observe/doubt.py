@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from math import isfinite, sqrt
-from typing import Literal
 
 import duckdb
 
 from dyetest.databases.base import Database, Surplus
 from dyetest.databases.content import Content
+from dyetest.harness.model.comparison import Likeness
 from dyetest.harness.model.variation import Variation
 
-Likeness = Literal["changed", "same", "unknown"]
 _FAR_BEYOND = 5
 """A figure has changed when it moves this many times as far as it does between clean builds."""
 _SHARE_BY_CHANCE = 0.2

@@ -82,7 +82,7 @@ def _clean_months(db: Database, baseline: Baseline, node: Node, shape: Shape) ->
             figures[name, "sum"], figures[name, "size"] = f"sum({number})", f"sum(abs({number}))"
             if family(columns[name]) == "float":
                 figures[name, "odd"] = f"count({value}) - count({number})"
-    return _by_month(db, figures, _month(db, "clean", shape.time, columns), f"{baseline.copies[node.id]} as clean")
+    return _by_month(db, figures, month_in(db, "clean", shape.time, columns), f"{baseline.copies[node.id]} as clean")
 
 
 def _finite(db: Database, value: str, own: str) -> str:
@@ -121,11 +121,11 @@ def _faulty_months(db: Database, baseline: Baseline, node: Node, shape: Shape, c
     rows = "select clean.*," if shape.is_unique else "select distinct"
     joined = f"{node.relation} as faulty left join ({rows} {old_key} as dyetest_key from {copy} as clean) as clean"
     return _by_month(
-        db, figures, _month(db, "faulty", shape.time, columns), f"{joined} on clean.dyetest_key = {new_key}"
+        db, figures, month_in(db, "faulty", shape.time, columns), f"{joined} on clean.dyetest_key = {new_key}"
     )
 
 
-def _month(db: Database, table: str, time: str | None, columns: Columns) -> str | None:
+def month_in(db: Database, table: str, time: str | None, columns: Columns) -> str | None:
     if time is None or time not in columns:
         return None
     value = f"{table}.{db.quote(time)}"

@@ -9,9 +9,10 @@ from dyetest.harness.checks.check import Bench
 from dyetest.harness.checks.kinds import check_of
 from dyetest.harness.model.baseline import Baseline, run_by_dbt
 from dyetest.harness.model.change import Change, Experiment
+from dyetest.harness.model.comparison import Likeness
 from dyetest.harness.model.reading import may_read_unnamed_columns
 from dyetest.harness.model.records import NodeRun, Trial
-from dyetest.harness.observe.doubt import Likeness, compare
+from dyetest.harness.observe.doubt import compare
 from dyetest.harness.observe.impact import measure_impact
 from dyetest.harness.observe.samples import sample_a_miss, take_samples
 

@@ -31,29 +31,29 @@ class Lineage:
         """An input and columns of it that some test holds to be unique."""
         for _, rule, subject in self._tests("unique", "unique_combination_of_columns", "unique_key"):
             names = rule.arguments.get("combination_of_columns") or rule.arguments.get("columns")
-            origins = [self._origin(subject, name) for name in (names if isinstance(names, list) else [_column(rule)])]
+            origins = [self.origin(subject, name) for name in (names if isinstance(names, list) else [_column(rule)])]
             found = [origin for origin in origins if origin]
             if len(found) == len(origins) and len({name for name, _ in found}) == 1:
                 yield found[0][0], [column for _, column in found]
 
     def listed(self) -> set[Origin]:
         """The columns that have an accepted_values test."""
-        origins = (self._origin(subject, _column(rule)) for _, rule, subject in self._tests("accepted_values"))
+        origins = (self.origin(subject, _column(rule)) for _, rule, subject in self._tests("accepted_values"))
         return {origin for origin in origins if origin}
 
     def references(self) -> Iterator[tuple[Origin, Origin]]:
         for test, rule, subject in self._tests("relationships"):
             parent = min(test.parents - {subject}, default=subject)
             child_end, parent_end = (
-                self._origin(subject, _column(rule)),
-                self._origin(parent, rule.arguments.get("field")),
+                self.origin(subject, _column(rule)),
+                self.origin(parent, rule.arguments.get("field")),
             )
             if child_end and parent_end and child_end != parent_end:
                 yield child_end, parent_end
 
     def copies_in(self, node: Node, name: str) -> dict[str, str]:
         """The columns of an input that a model passes on, each with its name there."""
-        origins = {column: self._origin(node.id, column) for column in self._baseline.contents[node.id].columns}
+        origins = {column: self.origin(node.id, column) for column in self._baseline.contents[node.id].columns}
         return {origin[1]: column for column, origin in reversed(origins.items()) if origin and origin[0] == name}
 
     def _tests(self, *generics: str) -> Iterator[tuple[Node, Rule, str]]:
@@ -67,7 +67,7 @@ class Lineage:
                 named = [p for p in sorted(test.parents) if f"'{project.nodes[p].name.split('.')[-1]}')" in model]
                 yield test, test.rule, test.rule.subject or (named or sorted(test.parents))[0]
 
-    def _origin(self, node_id: str, column: Any, inside: str = "") -> Origin | None:
+    def origin(self, node_id: str, column: Any, inside: str = "") -> Origin | None:
         column = str(column).strip('"')
         if node_id in self._inputs:
             name = self._inputs[node_id]
@@ -76,7 +76,7 @@ class Lineage:
         scope = self.scope(node_id)
         step = _copied_from(scope, column.lower()) if scope else None
         parent = self._by_relation.get((step[0].catalog, step[0].db, step[0].name)) if step else None
-        return self._origin(parent.id, step[1], step[2] + inside) if step and parent and parent.id != node_id else None
+        return self.origin(parent.id, step[1], step[2] + inside) if step and parent and parent.id != node_id else None
 
     def scope(self, node_id: str) -> Scope | None:
         if node_id not in self._scopes:

@@ -1,7 +1,7 @@
 """Making the plan: which faults and benign changes a run tries, in order."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
@@ -21,8 +21,9 @@ from dyetest.harness.model.results import LeftOut
 from dyetest.harness.planning.benign import BenignChanges
 from dyetest.harness.planning.budget import Sweep
 from dyetest.harness.planning.feeds import find_feeds, note_newest_rows
+from dyetest.harness.planning.lineage import Lineage
 from dyetest.harness.planning.ownership import find_owners, with_links
-from dyetest.harness.planning.probes import probes
+from dyetest.harness.planning.probes import focused, probes
 from dyetest.harness.planning.roles import FEW_ROWS, Roles, infer_roles
 from dyetest.harness.planning.row_choices import strikes_newest
 from dyetest.harness.planning.shards import shards_of
@@ -71,16 +72,25 @@ def make_plan(db: Connection, baseline: Baseline, request: Request) -> Plan:
         return plan
     # A comparison needs all of the old run's faults, whatever the budget.
     budget = None if request.max_faults is None else max(request.max_faults, sum(f.name in old for f in plan.faults))
-    swept = _sweep(db, baseline, inputs, request).faults() if request.sweep else []
+    swept: Iterable[Fault] = []
+    if request.sweep:
+        swept = _sweep(db, baseline, inputs, request).faults()
+    elif request.focus:
+        tables = {name: roles.table for name, roles in inputs.items()}
+        swept = focused(
+            baseline, _sweep(db, baseline, inputs, request), Lineage(baseline, tables=tables), request.focus
+        )
     fresh = (_linked(baseline, inputs, request, fault) for fault in swept if fault.name not in taken)
     plan.faults = list(islice(chain(plan.faults, fresh), budget))
-    if request.old_outline and request.old_faults:
+    if request.old_outline:
         novelty = find_novelty(request.old_outline, Outline.of_baseline(baseline))
         taken |= {fault.name for fault in plan.faults}
         extra = probes(baseline, _sweep(db, baseline, inputs, request), novelty, taken)
         plan.faults += [_linked(baseline, inputs, request, fault) for fault in extra]
     if request.sweep:
         _note_untried(baseline, inputs, plan)
+    if request.focus is not None:
+        return plan
     touched = list(dict.fromkeys(baseline.scope.aliases[fault.input] for fault in plan.faults))
     budget = max(_LEAST_BENIGN, len(plan.faults) // _FAULTS_PER_BENIGN)
     changes = BenignChanges(db, baseline, inputs, request.seed).changes(list(inputs) if request.tests_only else touched)

@@ -19,19 +19,22 @@ from dyetest.harness.model.results import Results
 from dyetest.harness.reports.html import report_page
 from dyetest.harness.reports.junit import junit_xml
 from dyetest.harness.reports.pull_request import pull_request_summary
+from dyetest.harness.reports.review import annotations
 from dyetest.harness.reports.text import coverage_text, damage_text, names_in, suite_text
 
+CACHE = "dyetest-cache.sqlite"
 _FILES = (
     "plan.yml",
     "lag_table.csv",
     "lag_table.md",
     "summary.md",
+    "annotations.txt",
     "junit.xml",
     "report.html",
     "suggestions.json",
     "suggestions.diff",
 )
-_START_OF_OURS = re.compile(rb'\{\s*"format":\s*\d+,\s*"(score|now)":')
+_START_OF_OURS = re.compile(rb'\{\s*"format":\s*\d+,\s*"score":')
 
 
 @contextmanager
@@ -62,9 +65,9 @@ def claimed_folder(folder: Path) -> Iterator[None]:
 
 
 def _check_is_ours(folder: Path) -> None:
-    """Every run leaves results.json or its journal, by which the files beside them are known."""
-    marks = [file for name in ("results.json", "journal.jsonl") if (file := folder / name).is_file()]
-    for file in marks[:1] or [folder / name for name in _FILES]:
+    """Every run leaves results.json or its cache, by which the files beside them are known."""
+    others = [] if (folder / CACHE).is_file() else [folder / name for name in _FILES]
+    for file in [folder / "results.json"] if (folder / "results.json").is_file() else others:
         try:
             check_replaceable(file, "", lambda start: bool(_START_OF_OURS.match(start)))
         except ConfigError:
@@ -82,6 +85,8 @@ def write_results(folder: Path, results: Results) -> None:
     if results.incremental is None and results.mutants is None:
         write_whole(folder / "lag_table.csv", _lag_csv(results))
         write_whole(folder / "lag_table.md", _lag_markdown(results))
+    if results.review:
+        write_whole(folder / "annotations.txt", annotations(results, results.review))
     write_whole(folder / "summary.md", pull_request_summary(results))
     write_whole(folder / "junit.xml", junit_xml(results))
     write_whole(folder / "report.html", report_page(results))

@@ -10,7 +10,7 @@ from dyetest.common.text import counted
 from dyetest.harness.model.results import IncrementalResult, Results
 from dyetest.harness.reports.close_up import show_evidence, show_impact
 from dyetest.harness.reports.terminal import show_caveats, show_ending
-from dyetest.harness.reports.text import waiver_lines
+from dyetest.harness.reports.text import reuse_lines, waiver_lines
 
 _MOST_NAMES = 12
 _OUTCOMES = {
@@ -97,6 +97,8 @@ def show_incremental(results: Results, folder: Path, with_rows: bool) -> None:
             if not found.waived:
                 screen.line(f"waive: {found.waiver}", 2, "dim")
     _show_the_rest(screen, models)
+    for line in reuse_lines(results):
+        screen.line(line)
     if waivers := waiver_lines(results):
         screen.heading("Waivers")
         for line in waivers:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from dyetest.common.text import code_span, counted, for_markdown
 from dyetest.harness.model.results import Results
+from dyetest.harness.reports import review
 from dyetest.harness.reports.incremental import finding_text, headline, sample_text
 from dyetest.harness.reports.mutants import remarks, serious_slips, slip_text
 from dyetest.harness.reports.owners import unmendable
@@ -37,6 +38,13 @@ def pull_request_summary(results: Results) -> str:
         return told([sentence])[0] + (f" Its test would go in {code_span(file)}." if file else "")
 
     lines = [f"## dyetest on {code_span(results.project)}: {_verdict(results)}"]
+    if results.review:
+        lines += ["", *told([review.headline(results, results.review)])]
+        for title, own in review.sections(results, results.review).items():
+            lines += _section(title, told(own))
+            if title.startswith("Slips"):
+                lines += ["", f"This writes their unit tests: {code_span(review.unit_test_command(results) or '')}"]
+        return "\n".join([*lines, "", *told([review.extent(results, results.review)])]) + "\n"
     if results.incremental is not None:
         lines += ["", " ".join(told([headline(results), sample_text(results)]))]
         for title, outcomes in _KINDS_OF_MODEL.items():

@@ -101,6 +101,7 @@ def extent_lines(results: Results) -> list[str]:
         lines.append(f"No fault was tried in {listed(results.coverage.without_faults, 3)}.")
     if waived := sum(bool(one.waived) for one in results.tried):
         lines.append(f"{counted(waived, f'waived {results.noun}')} {'is' if waived == 1 else 'are'} not scored.")
+    lines += reuse_lines(results)
     if results.nothing_selected:
         lines.append(f"No {results.noun} reaches the selected nodes, so there is nothing to grade and the gates pass.")
     if results.stopped:
@@ -114,6 +115,13 @@ def extent_lines(results: Results) -> list[str]:
             f"{listed(results.not_compared)}."
         )
     return lines
+
+
+def reuse_lines(results: Results) -> list[str]:
+    total = sum(len(own or []) for own in (results.faults, results.benign, results.mutants, results.incremental))
+    return [f"The cache had {results.reused:,} of {counted(total, 'result')}. --no-cache reuses nothing."] * bool(
+        results.reused
+    )
 
 
 def detector_text(fault: ChangeResult, verdict: Verdict) -> str | None:
@@ -243,6 +251,7 @@ def names_in(results: Results) -> set[str]:
         names |= {mutant.name, f"{mutant.file}:{mutant.line}", *filter(None, (one.column for one in mutant.impact))}
     for found in results.incremental or []:
         names |= {found.model, found.file, *found.columns, *found.alarms}
+    names |= {*results.removed_tests, *results.removed_models, *filter(None, (one.column for one in results.figures))}
     # A fault's value of 0 is no reason to show every 0 as code.
     return {name for name in names if not name.isdigit()}
 

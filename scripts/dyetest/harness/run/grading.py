@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
@@ -24,9 +24,8 @@ from dyetest.harness.model.records import EngineChoice, Trial
 from dyetest.harness.model.results import Results, Settings
 from dyetest.harness.model.sample import SampleSize
 from dyetest.harness.reports.files import write_plan, write_results
-from dyetest.harness.run import fingerprint
-from dyetest.harness.run.journal import Entry, Header, Journal, refuse_if_changed
-from dyetest.harness.run.runner import Runner, schedule
+from dyetest.harness.run.cache import Cache, Moment
+from dyetest.harness.run.runner import Keep, Runner, open_runner, schedule
 from dyetest.harness.run.second_opinions import SecondOpinions
 from dyetest.harness.scoring import gates, risks
 from dyetest.harness.scoring.exemptions import new_exemptions
@@ -50,6 +49,7 @@ class BuildOptions(TypedDict, total=False):
     samples: bool | None
     max_queries: int | None
     trust_adapter: bool
+    cache: bool
     on_progress: Callable[[Progress], None] | None
 
 
@@ -65,10 +65,9 @@ class PlanOptions(_ChoiceOptions, total=False):
     max_faults: int | None
 
 
-class _GradingOptions(TypedDict, total=False):
+class _TryingOptions(TypedDict, total=False):
     """Times are in seconds."""
 
-    only: str | None
     strict: bool
     engine: EngineChoice
     jobs: int | None
@@ -79,14 +78,22 @@ class _GradingOptions(TypedDict, total=False):
     min_damage_stopped: float | None
     min_damage_blocked: float | None
     max_lag: int | None
-    against: StrPath | None
-    fail_on_new_risk: bool
     resume: bool
     out: StrPath | None
 
 
+class _GradingOptions(_TryingOptions, total=False):
+    only: str | None
+    against: StrPath | None
+    fail_on_new_risk: bool
+
+
 class MutateOptions(_ChoiceOptions, _GradingOptions):
     """The flags of `dyetest mutate`."""
+
+
+class ReviewOptions(PlanOptions, _TryingOptions):
+    """The flags of `dyetest review`."""
 
 
 class RunOptions(PlanOptions, _GradingOptions, total=False):
@@ -97,6 +104,9 @@ class RunOptions(PlanOptions, _GradingOptions, total=False):
 
 class Job:
     """A call's arguments, checked and with their defaults."""
+
+    sides = 1
+    """How many versions of the project are built at once."""
 
     def __init__(
         self, project_dir: StrPath | None, options: RunOptions, swept_faults: int = 150, mutants: int | None = None
@@ -111,10 +121,9 @@ class Job:
         if options.get("fail_on_new_risk") and not options.get("against"):
             raise ConfigError("--fail-on-new-risk needs an earlier run to compare with. Add --against OLD/results.json")
         self.folder = output_folder(project_dir, options.get("out"), options.get("only"))
-        self.journal = Journal(self.folder)
-        if options.get("resume"):
-            self.journal.read()
-        resumed = self.journal.header
+        is_resumed = options.get("resume", False)
+        self.cache = Cache(self.folder, _VALUES[options.get("samples")], is_resumed or options.get("cache", True))
+        resumed = self.resumed = self.cache.unfinished() if is_resumed else None
         # Freshness must not move when a run crosses midnight. `as_of` itself stays the project's to set.
         self.today = resumed.today if resumed else date.today().isoformat()
         variables = {"dyetest_today": self.today, **(options.get("vars") or {}), "dyetest_sandbox": True}
@@ -144,6 +153,23 @@ class Job:
         with suppress(ValueError):
             return date.fromisoformat(str(self.dbt.vars.get("as_of"))[:10])
         return date.fromisoformat(self.today)
+
+    def open(
+        self, jobs: int = 0, seconds: float | None = None, shadow: Path | None = None, prefix: str = ""
+    ) -> AbstractContextManager[Runner]:
+        """`shadow` is the project with changes that are only being tried, and `prefix` marks the steps of its run."""
+        report = self.prefixed(prefix) if prefix else self.options.get("on_progress")
+        options = replace(self.dbt, shadow_dir=shadow or self.dbt.shadow_dir)
+        seconds = seconds or self.options.get("time_limit")
+        return open_runner(options, jobs or self.jobs, seconds, report, self.allowance, self.cache, self.sides)
+
+    def begin(self, runner: Runner) -> None:
+        if self.options.get("resume") and not self.resumed:
+            runner.notify(f"There is no unfinished run in {self.folder}, so this one starts from the beginning.")
+        self.cache.begin(Moment(now=self.request.now, today=self.today))
+        # They have the rows of an earlier run, which may have shown real values.
+        for name in ("suggestions.json", "suggestions.diff"):
+            (self.folder / name).unlink(missing_ok=True)
 
     def seconds_each(self, baseline: Baseline) -> float:
         usual = max(60, 10 * baseline.seconds) + sum(checker.time_limit for checker in baseline.checkers.values())
@@ -215,60 +241,72 @@ class Grading:
 
 def grade(job: Job, runner: Runner) -> Grading:
     """Ctrl-C or a lack of disk, memory or queries among the faults ends the run, with `stopped` in the results."""
-    options, request, journal = job.options, job.request, job.journal
-    call = fingerprint.of_call(job.dbt, request, options.get("fault_time_limit"))
-    if journal.header:
-        refuse_if_changed(journal.header.call, call)
-    elif options.get("resume"):
-        runner.notify(f"There is no unfinished run in {job.folder}, so this one starts from the beginning.")
+    options, request = job.options, job.request
     baseline, plan = runner.prepare(request, options.get("strict", False))
     if job.allowance.most and (plan.queries or 0) > job.allowance.most:
         runner.notify(f"That is more than --max-queries {job.allowance.most}, so the run may stop early.")
-    journal.start(Header(now=request.now, today=job.today, call=call, build=fingerprint.of_build(baseline, plan)))
-    # They have the rows of an earlier run, which may have shown real values.
-    for name in ("suggestions.json", "suggestions.diff"):
-        (job.folder / name).unlink(missing_ok=True)
+    job.begin(runner)
     if not request.mutation:
         write_plan(job.folder, plan.as_config(request.config))
-    tally, seconds_each = Tally(baseline, plan, schedule(baseline, plan, request)), job.seconds_each(baseline)
-    positions = {experiment.change.id: at for at, experiment in enumerate(tally.experiments)}
-    for entry in journal.entries:
-        tally.add(positions[entry.change], entry.trial)
-    verified, was_interrupted, cause = 0, False, None
-    disagreements: list[str] = []
-    spot_checks: tuple[int, list[str]] = 0, []
-    try:
-        keep = _Saver(job, tally).keep
-        runner.run(tally, seconds_each, keep)
-        opinions = SecondOpinions(runner, tally, seconds_each, keep)
-        if tally.is_complete:
-            spot_checks = opinions.from_the_server()
-        if tally.is_complete:
-            opinions.from_the_whole_data()
-            verified, disagreements = opinions.from_dbt(options.get("verify", 0), request.seed)
-    except KeyboardInterrupt:
-        was_interrupted = True
-    except ResourceError as error:
-        was_interrupted, cause = True, str(error)
+    tally = Tally(baseline, plan, schedule(baseline, plan, request))
+    ending = try_all(job, runner, tally, _Saver(job, runner, tally).keep)
     results = _gated(job, tally)
-    results.stopped = "interrupted" if was_interrupted else "time_limit" if results.not_run else None
-    results.stop_cause, results.verified = cause, verified
-    results.spot_checks, results.spot_disagreements = spot_checks
-    results.failed_gates[:0] = disagreements
+    ending.note_in(results)
     return Grading(baseline, plan, results)
 
 
-class _Saver:
-    """Tallies and journals every trial, and now and then writes the reports as a kill should leave them."""
+@dataclass
+class Ending:
+    was_interrupted: bool = False
+    cause: str | None = None
+    verified: int = 0
+    disagreements: Sequence[str] = ()
+    spot_checks: tuple[int, Sequence[str]] = (0, ())
 
-    def __init__(self, job: Job, tally: Tally) -> None:
-        self._job, self._tally = job, tally
+    @classmethod
+    def of_all(cls, endings: Sequence["Ending"]) -> "Ending":
+        return cls(
+            any(one.was_interrupted for one in endings),
+            next((one.cause for one in endings if one.cause), None),
+            sum(one.verified for one in endings),
+            [line for one in endings for line in one.disagreements],
+            (sum(one.spot_checks[0] for one in endings), [line for one in endings for line in one.spot_checks[1]]),
+        )
+
+    def note_in(self, results: Results) -> None:
+        results.stopped = "interrupted" if self.was_interrupted else "time_limit" if results.not_run else None
+        results.stop_cause, results.verified = self.cause, self.verified
+        results.spot_checks, results.spot_disagreements = self.spot_checks[0], list(self.spot_checks[1])
+        results.failed_gates[:0] = self.disagreements
+
+
+def try_all(job: Job, runner: Runner, tally: Tally, keep: Keep) -> Ending:
+    ending, seconds_each = Ending(), job.seconds_each(tally.baseline)
+    try:
+        runner.run(tally, seconds_each, keep)
+        opinions = SecondOpinions(runner, tally, seconds_each, keep)
+        if tally.is_complete:
+            ending.spot_checks = opinions.from_the_server()
+        if tally.is_complete:
+            opinions.from_the_whole_data()
+            ending.verified, ending.disagreements = opinions.from_dbt(job.options.get("verify", 0), job.request.seed)
+    except KeyboardInterrupt:
+        ending.was_interrupted = True
+    except ResourceError as error:
+        ending.was_interrupted, ending.cause = True, str(error)
+    return ending
+
+
+class _Saver:
+    """Keeps every trial, and now and then writes the reports as a kill should leave them."""
+
+    def __init__(self, job: Job, runner: Runner, tally: Tally) -> None:
+        self._job, self._runner, self._tally = job, runner, tally
         self._due = 0.0
         self._save_if_due()
 
     def keep(self, position: int, trial: Trial | None) -> None:
-        self._tally.add(position, trial)
-        self._job.journal.append(Entry(change=self._tally.experiments[position].change.id, trial=trial))
+        self._runner.keep(self._tally, position, trial)
         self._save_if_due()
 
     def _save_if_due(self) -> None:
@@ -282,14 +320,17 @@ class _Saver:
         self._due = started + max(_LEAST_SECONDS_BETWEEN_SAVES, (time.monotonic() - started) / _SHARE_OF_TIME_FOR_SAVES)
 
 
-def _gated(job: Job, tally: Tally) -> Results:
-    plan = tally.plan
-    results, options = tally.results(job.request), job.options
-    results.nothing_selected = bool(job.request.select) and gates.is_rightly_empty(results)
-    config, importance = job.request.config, dict(tally.baseline.importance)
+def results_of(tally: Tally, request: Request) -> Results:
+    results, config = tally.results(request), request.config
+    results.nothing_selected = bool(request.select) and gates.is_rightly_empty(results)
+    importance = dict(tally.baseline.importance)
     results.settings = Settings(
-        select=job.request.select, served=config.served, ignore=config.ignore, importance=importance
+        select=request.select, served=config.served, ignore=config.ignore, importance=importance
     )
+    return results
+
+
+def apply_limits(options: RunOptions, results: Results) -> None:
     # A waived fault fails no gate.
     binding = results.keeping(lambda one: not one.waived)
     limits: dict[str, tuple[Callable[[Results, Any], list[str]], float | None]] = {
@@ -300,7 +341,15 @@ def _gated(job: Job, tally: Tally) -> Results:
         "--max-false-alarms": (gates.false_alarm_gate, options.get("max_false_alarms")),
     }
     results.gates = [flag for flag, (_, limit) in limits.items() if limit is not None]
-    failed = [line for gate, limit in limits.values() if limit is not None for line in gate(binding, limit)]
+    results.failed_gates = [
+        line for gate, limit in limits.values() if limit is not None for line in gate(binding, limit)
+    ]
+
+
+def _gated(job: Job, tally: Tally) -> Results:
+    plan, results, options = tally.plan, results_of(tally, job.request), job.options
+    apply_limits(options, results)
+    binding, failed = results.keeping(lambda one: not one.waived), results.failed_gates
     if old := job.old:
         for fault in (fault for fault in old.faults if fault.definition.get("where") in plan.reworded):
             fault.definition["where"] = plan.reworded[fault.definition["where"]]  # These are still the same rows.

@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import Any
 
 from dyetest.common.errors import BuildError, Disturbed, OutOfMemory
-from dyetest.common.machine import memory_for
 from dyetest.common.options import DbtOptions
 from dyetest.databases.budget import QueryBudget
 from dyetest.databases.scratch_names import WorkerId, new_run
@@ -112,9 +111,9 @@ class Worker:
 
 
 class Pool:
-    def __init__(self, options: DbtOptions, scratch: Path, jobs: int, budget: QueryBudget) -> None:
+    def __init__(self, options: DbtOptions, scratch: Path, jobs: int, budget: QueryBudget, memory_bytes: int) -> None:
         self._options, self._scratch, self._budget = options, scratch, budget
-        self._memory_bytes = memory_for(jobs)
+        self._memory_bytes = memory_bytes
         self._run, self._numbers = new_run(), count(1)
         self._lock = threading.Lock()
         self._closed = self._is_running = False

@@ -11,8 +11,9 @@ from dyetest.common.values import ValueFilter, Values, split_error
 from dyetest.harness.changes.plan import Plan
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.change import Experiment, Footprint
+from dyetest.harness.model.comparison import Comparison
 from dyetest.harness.model.differences import LoadTrial
-from dyetest.harness.model.disclosure import is_all_seeds, project_text
+from dyetest.harness.model.disclosure import is_all_seeds, is_made_of_seeds, project_text
 from dyetest.harness.model.records import NodeRun, Trial
 from dyetest.harness.run.example_rows import keep_harmless
 
@@ -37,6 +38,9 @@ class Redactor:
                 self._in_trial(values, part, experiment.change.footprint, experiment.samples)
             elif isinstance(part, LoadTrial):
                 self._in_trial(values, part.seen, Footprint(columns=part.mismatch.columns if part.mismatch else ()))
+            elif isinstance(part, Comparison):
+                self._in_trial(values, part.seen, Footprint())
+                self._in_slice(values, part)
             elif isinstance(part, Baseline | Plan):
                 for entry in part.left_out if isinstance(part, Plan) else part.scope.left_out:
                     entry.reason = self._text(values, entry.reason)
@@ -60,6 +64,15 @@ class Redactor:
         differences = [side for pair in trial.differences.values() for side in (pair.before, pair.after)]
         for sample in [*trial.failing_rows.values(), *differences]:
             sample.rows = [[value and masked(value, self.secrets) for value in row] for row in sample.rows]
+
+    def _in_slice(self, values: ValueFilter, comparison: Comparison) -> None:
+        found = comparison.moved_most = None if self.values == "none" else comparison.moved_most
+        if found and found.column and found.value and self.baseline:
+            is_open = self.values == "real" or is_made_of_seeds(self.baseline, comparison.model)
+            is_open = (
+                is_open or found.value in ("true", "false") or project_text(self.project_dir).is_in_code(found.value)
+            )
+            found.value = masked(found.value, self.secrets) if is_open else values.stand_in(found.value)
 
     def _text(self, values: ValueFilter, text: str, is_ours: bool = True) -> str:
         text = masked(text, self.secrets)

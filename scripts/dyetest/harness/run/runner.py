@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 from dyetest.common.errors import BuildError, ConfigError, DyetestError, OutOfMemory, listed
+from dyetest.common.machine import memory_for
 from dyetest.common.options import DbtOptions
 from dyetest.common.scratch import scratch_space
 from dyetest.common.versions import check_dbt
@@ -15,11 +17,13 @@ from dyetest.databases.budget import Allowance, QueryBudget
 from dyetest.databases.scratch_names import IN_USE
 from dyetest.harness.changes.faults import Injection
 from dyetest.harness.changes.plan import Plan
-from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.model.baseline import Baseline, Draft
 from dyetest.harness.model.change import Change, Experiment
 from dyetest.harness.model.plans import Progress, Request
 from dyetest.harness.model.records import Trial
 from dyetest.harness.model.results import LeftOut
+from dyetest.harness.model.scope import DraftScope
+from dyetest.harness.run.cache import Cache, KeptTrials
 from dyetest.harness.run.pool import DIED, Pool, WorkerLost
 from dyetest.harness.sampling.summary import summarise_sample
 from dyetest.harness.scoring.summary import Tally
@@ -29,19 +33,27 @@ _SECONDS_TO_LEAVE = 600
 _TOO_LARGE = "It ran out of memory or disk space. Try it alone with --only, or waive it in dyetest.yml."
 T = TypeVar("T")
 Keep = Callable[[int, Trial | None], None]
-"""In the place of Tally.add."""
+"""In the place of Runner.keep."""
 
 
 class Runner:
-    def __init__(self, pool: Pool, deadline: float | None, report: Callable[[Progress], None]) -> None:
+    def __init__(
+        self, pool: Pool, deadline: float | None, report: Callable[[Progress], None], cache: Cache | None
+    ) -> None:
         self._pool, self._deadline, self._report = pool, deadline, report
+        self._kept = lru_cache(lambda baseline: cache and KeptTrials(cache, baseline))
         self.held = ExitStack()
         """What marks the run as alive on a server."""
 
-    def build(self, request: Request) -> Baseline:
+    def survey(self, request: Request) -> Draft:
+        self._report(Progress("Parsing the project"))
+        draft: Draft = self._call(0, "survey", request)
+        return draft
+
+    def build(self, request: Request, scope: DraftScope | None = None) -> Baseline:
         self._report(Progress("Building the clean project"))
         baseline: Baseline
-        baseline, self._pool.manifest = self._call(0, "build", request)
+        baseline, self._pool.manifest = self._call(0, "build", request, scope)
         if lease := self._call(0, "lease"):
             self.held.enter_context(lease.held())
             if lease.is_exclusive:
@@ -55,12 +67,12 @@ class Runner:
             self.notify(f"The faults are planned on a sample of {listed(one.name for one in sample.inputs)}.")
         self._report(Progress("Planning"))
         if plan_only:
-            return baseline, self._costed(baseline, self._call(0, "plan", request), request)
+            return baseline, self._costed(baseline, self.plan(request), request)
         helpers = ThreadPoolExecutor(1)
         try:
             planning = helpers.submit(self._plan_beside, baseline, request) if len(self._pool.workers) > 1 else None
-            plan = None if planning else self._call(0, "plan", request)
-            checked = self._pool.workers[0].baseline = self._call(0, "check_stability", request)
+            plan = None if planning else self.plan(request)
+            checked = self.check_stability(request)
             plan = planning.result() if planning else plan
         finally:
             helpers.shutdown(wait=False)
@@ -69,8 +81,21 @@ class Runner:
         _drop_what_lost_its_input(checked, plan)
         return checked, self._costed(checked, plan, request)
 
+    def check_stability(self, request: Request) -> Baseline:
+        checked: Baseline = self._call(0, "check_stability", request)
+        self._pool.workers[0].baseline = checked
+        return checked
+
+    def plan(self, request: Request) -> Plan:
+        plan: Plan = self._call(0, "plan", request)
+        return plan
+
     def run(self, tally: Tally, seconds_each: float, keep: Keep | None = None) -> None:
         """Runs what the tally still lacks. An experiment that kills its worker gets no verdict, and the rest go on."""
+        for at in tally.waiting if (kept := self._kept(tally.baseline)) else []:
+            if kept and (trial := kept.find(tally.experiments[at])):
+                tally.add(at, trial)
+                tally.reused += 1
         waiting, total = tally.waiting, len(tally.experiments)
         step = "Mutating" if tally.plan.mutants else "Injecting"
         self._report(Progress(step, total - len(waiting), total))
@@ -84,10 +109,15 @@ class Runner:
             elif trial.ended == "died":
                 lost[tally.name_at(waiting[at])] = trial.note
                 continue
-            (keep or tally.add)(waiting[at], trial)
+            (keep or partial(self.keep, tally))(waiting[at], trial)
             self._report(Progress(step, done, total, tally.faults.get(waiting[at])))
         if lost:
             raise OutOfMemory(f"There is no verdict on {listed(lost, 3)}. {next(iter(lost.values()))}")
+
+    def keep(self, tally: Tally, position: int, trial: Trial | None) -> None:
+        tally.add(position, trial)
+        if kept := self._kept(tally.baseline):
+            kept.keep(tally.experiments[position], trial)
 
     def notify(self, text: str) -> None:
         self._report(Progress(text, is_notice=True))
@@ -163,13 +193,16 @@ def open_runner(
     time_limit: float | None,
     report: Callable[[Progress], None] | None,
     allowance: Allowance,
+    cache: Cache | None = None,
+    sides: int = 1,
 ) -> Iterator[Runner]:
+    """`sides` is how many such runners share this machine."""
     check_dbt()
     deadline = time.monotonic() + time_limit if time_limit else None
     with scratch_space() as scratch:
         budget = QueryBudget(scratch, allowance)
-        with closing(Pool(options, scratch, jobs, budget)) as pool:
-            runner = Runner(pool, deadline, report or (lambda progress: None))
+        with closing(Pool(options, scratch, jobs, budget, memory_for(jobs * sides))) as pool:
+            runner = Runner(pool, deadline, report or (lambda progress: None), cache)
             with runner.held:
                 try:
                     yield runner

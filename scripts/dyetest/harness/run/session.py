@@ -14,10 +14,11 @@ from dyetest.databases.lease import Lease
 from dyetest.harness.changes.plan import Plan
 from dyetest.harness.execute.executors import Executors
 from dyetest.harness.execute.series import run_with_series
-from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.model.baseline import Baseline, Draft
 from dyetest.harness.model.change import Experiment
 from dyetest.harness.model.plans import Request
 from dyetest.harness.model.records import EngineChoice, Trial
+from dyetest.harness.model.scope import DraftScope
 from dyetest.harness.model.setup import Setup
 from dyetest.harness.planning.feeds import two_loads
 from dyetest.harness.planning.mutants.choice import plan_mutants
@@ -34,6 +35,7 @@ class Session:
     def __init__(self, setup: Setup) -> None:
         self._site, self.budget = open_site(setup), setup.budget
         self._baseline: Baseline | None = None
+        self._surveyed: Draft | None = None
         self._values: Values = "harmless"
         """Known before there is a baseline, whose errors may quote values."""
 
@@ -42,11 +44,17 @@ class Session:
         site, values = self._site, self._baseline.values if self._baseline else self._values
         return Redactor(site.target.secrets(), site.setup.options.project_dir, values, self._baseline)
 
-    def build(self, request: Request) -> tuple[Baseline, bytes]:
-        """Builds the clean project. Returns the manifest too, for the other workers."""
-        site, self._values = self._site, request.values
+    def survey(self, request: Request) -> Draft:
+        """Parses the project, and builds nothing."""
+        self._values = request.values
+        self._baseline = self._surveyed = self._site.survey(request)
+        return self._surveyed
+
+    def build(self, request: Request, scope: DraftScope | None = None) -> tuple[Baseline, bytes]:
+        """Builds the clean project, or after a survey a part of it. Returns the manifest too, for the other workers."""
+        site, draft = self._site, self._surveyed or self.survey(request)
+        draft = self._baseline = replace(draft, scope=scope or draft.scope)
         loads = partial(two_loads, config=request.config) if request.next_batch else None
-        draft = self._baseline = site.survey(request)
         started = time.monotonic()
         site.build_clean(draft, request, loads)
         draft = replace(draft, seconds=time.monotonic() - started)

@@ -52,12 +52,12 @@ def effect_in_words(impact: Impact) -> str:
     }
     if subject := subjects.get(impact.measure):
         if not is_hidden:
-            return f"{subject} went from {_figures(impact.before, impact.after)}"
+            return f"{subject} went from {from_and_to(impact.before, impact.after)}"
         return f"{subject} {'changed' if not impact.change else 'rose' if impact.change > 0 else 'fell'}" + (
             f" by {_percent(impact.change)}" if impact.change else ""
         )
     if impact.measure == "nulls" and not is_hidden:
-        return f"The number of NULLs for {place} went from {_figures(impact.before, impact.after)}"
+        return f"The number of NULLs for {place} went from {from_and_to(impact.before, impact.after)}"
     rows = f"{_percent(impact.change or 0)} of the rows" if is_hidden else counted(int(impact.after or 0), "row")
     if impact.measure == "nulls":
         return f"{place} {'became' if (impact.change or 0) > 0 else 'stopped being'} NULL in {rows}"
@@ -103,7 +103,7 @@ def _plain(figure: float | None) -> int | float | None:
     return int(rounded) if rounded.is_integer() and abs(rounded) < 1e15 else rounded
 
 
-def _figures(before: float | None, after: float | None) -> str:
+def from_and_to(before: float | None, after: float | None) -> str:
     """With as few decimals as still tell the two apart."""
     if before is None or after is None:
         return f"{before:,} to something that is no number"

@@ -177,7 +177,7 @@ def regressions(old: Results, new: Results) -> list[str]:
     lines = [f"The suite {suite} of the old run is gone." for suite in old.suites if suite not in new.suites]
     for fault in (fault for fault in new.tried if fault.name in before):
         for suite, was in before[fault.name].suites.items():
-            change = suite in fault.suites and _worsening(was, fault.suites[suite])
+            change = suite in fault.suites and worsening(was, fault.suites[suite])
             if change and not _may_be_chance(before[fault.name], fault, suite, new):
                 cause = f" {doubt}" if (doubt := fault.suites[suite].doubt) else ""
                 lines.append(f"{fault.name} {change} in the suite {suite}. It was {told(was)}.{cause}")
@@ -204,7 +204,7 @@ def not_compared(old: Results, new: Results) -> list[str]:
         for fault in new.tried
         if fault.name in before
         and any(
-            _worsening(was, fault.suites[suite]) and _may_be_chance(before[fault.name], fault, suite, new)
+            worsening(was, fault.suites[suite]) and _may_be_chance(before[fault.name], fault, suite, new)
             for suite, was in before[fault.name].suites.items()
             if suite in fault.suites
         )
@@ -233,7 +233,7 @@ def _may_be_chance(then: ChangeResult, now: ChangeResult, suite: str, new: Resul
     )
 
 
-def _worsening(was: Verdict, now: Verdict) -> str | None:
+def worsening(was: Verdict, now: Verdict) -> str | None:
     if now.outcome == "missed" and was.outcome in (*DETECTED, "crashed", "inert"):
         return "is now missed"
     if was.outcome in DETECTED and now.outcome in ("timeout", "unknown"):

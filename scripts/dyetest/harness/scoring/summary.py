@@ -45,6 +45,7 @@ class Tally:
     mutants: dict[int, MutantResult] = field(default_factory=dict)
     benign: dict[int, BenignResult] = field(default_factory=dict)
     reached_by: dict[int, list[str]] = field(default_factory=dict)
+    reused: int = 0
 
     @property
     def reached(self) -> Counter[str]:
@@ -93,6 +94,7 @@ class Tally:
         results.project, results.seed, results.sample = baseline.project.name, request.seed, summarise_sample(baseline)
         results.built_from_scratch = [one.name for one in baseline.incremental_models() if not baseline.earlier]
         results.models, results.left_out = self._models(), [*baseline.scope.left_out, *self.plan.left_out]
+        results.reused = self.reused
         results.not_run = [self.name_at(position) for position in self.waiting]
         results.unstable = {
             baseline.project.nodes[model].name: []

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from dyetest.harness.model.results import Results
 from dyetest.harness.reports.files import write_whole
-from dyetest.harness.run import fingerprint
 from dyetest.harness.run.grading import Job
+from dyetest.harness.suggest import fingerprint
 from dyetest.harness.suggest.edits import Edits
 from dyetest.harness.suggest.proposals import Wishes
 

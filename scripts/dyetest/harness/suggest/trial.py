@@ -15,7 +15,7 @@ from dyetest.harness.model.results import DETECTED, FaultResult, Finding, LeftOu
 from dyetest.harness.planning.ownership import find_owners
 from dyetest.harness.planning.roles import infer_roles
 from dyetest.harness.run.grading import Grading, Job
-from dyetest.harness.run.runner import open_runner, schedule
+from dyetest.harness.run.runner import schedule
 from dyetest.harness.sampling.summary import inputs_seen_in_part
 from dyetest.harness.scoring.damage import COSMETIC
 from dyetest.harness.scoring.findings import share_with
@@ -209,8 +209,7 @@ def _try(
     )
     with scratch_space() as scratch:
         changes.edits().shadow(job.dbt.project_dir, scratch / "project")
-        options = replace(job.dbt, shadow_dir=scratch / "project")
-        with open_runner(options, job.jobs, seconds, job.prefixed("Trying tests: "), job.allowance) as runner:
+        with job.open(seconds=seconds, shadow=scratch / "project", prefix="Trying tests: ") as runner:
             baseline, plan = runner.prepare(request, strict=False)
             experiments = [replace(one, samples=False) for one in schedule(baseline, plan, request)]
             # Benign changes go first: without all of them, nothing is proven.

@@ -62,6 +62,7 @@ def build_in_two_loads(
     second = workspace.load(db, newest, project.in_order(reached & baseline.scope.nodes), set())
     baseline.runs.update(second)
     baseline.earlier.update(earlier)
+    baseline.first_load.update(before.rows)
     baseline.with_history.update(own.keys() & earlier.keys())
     return second
 

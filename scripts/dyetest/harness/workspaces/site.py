@@ -1,13 +1,14 @@
 """A worker's dbt, guard and connection. It builds the clean project, and opens workspaces on it."""
 
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from hashlib import sha256
 from typing import Any, Protocol
 
 import duckdb
 
+from dyetest.common.digests import digest
 from dyetest.common.secrets import masked
 from dyetest.common.sql import Connection
 from dyetest.common.yaml_files import dump_yaml
@@ -80,13 +81,17 @@ class Site(ABC):
             catalogs=list(self.target.catalogs),
             dialect=dialect,
             project_dir=self.setup.options.project_dir,
+            code_dir=self.setup.options.shadow_dir or self.setup.options.project_dir,
             values=request.values,
             importance={name.lower(): weight for name, weight in request.config.importance.items()},
             waivers=request.config.waivers,
             clock=self.dbt.clock,
-            target=sha256(masked(repr(self.target.rendered), self.target.secrets()).encode()).hexdigest(),
+            target=digest([masked(repr(self.target.rendered), self.target.secrets()), self._describe_database()]),
             schema_prefix=self.setup.worker_id.clean_prefix,
         )
+
+    def _describe_database(self) -> str:
+        return repr((duckdb.__version__, time.tzname))
 
     def new_duckdb(self) -> Connection:
         return duckdb.connect(config=self.setup.limits.as_options())
@@ -117,6 +122,10 @@ class Site(ABC):
     @abstractmethod
     def clean_data(self, baseline: Baseline) -> Connection:
         """A DuckDB that can read the clean inputs."""
+
+    @abstractmethod
+    def beside(self, own: Baseline, other: Baseline) -> tuple[Database, Mapping[str, str]]:
+        """A database that can read the clean copies of another run too, and where it has those."""
 
     def mirror(self, baseline: Baseline) -> Mirror | None:
         """For --engine local, if the clean build is not local already."""

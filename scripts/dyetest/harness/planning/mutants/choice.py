@@ -56,7 +56,9 @@ class _Choice:
         project, scope = self._baseline.project, self._baseline.scope
         models = project.in_order(project.of_kind("model") & scope.selected - scope.set_aside)
         self.wanted = {node.name: node for node in models if request.select or not node.is_in_a_package}
-        if models and not self.wanted:
+        if request.mutation and request.mutation.models is not None:
+            self.wanted = {node.name: node for node in models if node.id in request.mutation.models}
+        elif models and not self.wanted:
             package = models[-1].id.split(".")[1]
             raise ConfigError(f"Every model here is a package's. To mutate those, add --select package:{package}")
         overlay = self._overlay = executors.workspace.overlay(anew=False)

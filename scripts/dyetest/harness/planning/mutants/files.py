@@ -28,7 +28,7 @@ _MOST_PAIRS_A_ROW = 50
 class ModelFile:
     def __init__(self, dbt: Dbt, overlay: Overlay, baseline: Baseline, node: Node) -> None:
         self._dbt, self._overlay, self._baseline, self.node = dbt, overlay, baseline, node
-        self.source = (baseline.project_dir / node.file).read_bytes().decode()
+        self.source = (baseline.code_dir / node.file).read_bytes().decode()
         self._builds = [False, True] if node.id in baseline.earlier else [False]
         """Whether each is an incremental run."""
         self.summary = MutatedModel(name=node.name, file=node.file, source=self.source, not_mutated=1)

@@ -75,26 +75,39 @@ function followLink() {
   (target ?? byId("not-here")).scrollIntoView({ block: "center" });
 }
 
+function reviewView({ headline, sections, extent }) {
+  const parts = Object.entries(sections).filter(([title]) => !title.startsWith("Slips"));
+  const differences = results.review.changed_rows.filter(({ difference }) => difference);
+  const rowsView = ({ model, difference }) =>
+    lazily({}, `The figures and rows of ${model}`, () => [impactTable(results.figures.filter((one) => one.model === model).slice(0, 10)), differenceView(model, difference, { before: "base", after: "now" })]);
+  return [
+    el("section", {}, el("h2", {}, headline), quiet(extent)),
+    parts.map(([title, lines]) => el("section", { className: title === "Failed" ? "alert" : "" }, el("h2", {}, title), bullets(lines.map(withCode)), title === "Served figures" && differences.map(rowsView))),
+    mutants.length > 0 && el("h2", {}, "Slips on the changed lines"),
+  ];
+}
+
 const tile = (value, name) => el("div", { className: "tile" }, el("strong", {}, value), el("p", {}, name));
 const byScore = (one, other) => (one.share ?? 2) - (other.share ?? 2);
 
 document.title = `dyetest: ${results.project}`;
 fill("project", results.project);
-fill("about", "dyetest made small slips in a copy of this project's SQL, and ran its data tests and unit tests on each. Each slip is a mutant. No real file or table was changed.");
+fill("about", wording.review ? "dyetest built both versions of this project on a copy of the same data. No real file or table was changed." : "dyetest made small slips in a copy of this project's SQL, and ran its data tests and unit tests on each. Each slip is a mutant. No real file or table was changed.");
 fill(
   "main",
   el("section", { id: "not-here", className: "alert", hidden: true }, el("p", {}, "The mutant that this link names is not in this report.")),
-  results.failed_gates.length > 0 && el("section", { className: "alert" }, el("h2", {}, "Failed"), bullets(results.failed_gates.map(withCode))),
-  el(
+  wording.review && reviewView(wording.review),
+  !wording.review && results.failed_gates.length > 0 && el("section", { className: "alert" }, el("h2", {}, "Failed"), bullets(results.failed_gates.map(withCode))),
+  (!wording.review || mutants.length > 0) && el(
     "section",
     {},
     el("div", { className: "tiles" }, tile(suite.score, "of the mutants that a test could see were noticed"), tile(suite.stopped, "of their damage was noticed"), tile(suite.blocked, "of it failed a test")),
     el("p", { className: "outcomes" }, Object.keys(OUTCOMES).filter((outcome) => suite.outcomes[outcome]).map((outcome) => el("span", {}, `${suite.outcomes[outcome]} `, outcomeView(outcome), `: ${OUTCOMES[outcome].means}`))),
-    [...wording.extent, ...wording.remarks, ...suite.doubts].map((line) => quiet(line)),
+    [...(wording.review ? [] : wording.extent), ...wording.remarks, ...suite.doubts].map((line) => quiet(line)),
   ),
   wording.slips.length > 0 && el("section", {}, el("h2", {}, "Slips that would pass every test"), el("ol", { className: "findings" }, wording.slips.slice(0, 10).map(findingView))),
   results.suggestions?.length > 0 && el("section", { id: "suggestions" }, el("h2", {}, "Suggested unit tests"), el("p", {}, `${wording.todays_rows} ${TO_ADD_ALL}`), el("ol", {}, results.suggestions.map(suggestionView))),
-  el("section", {}, el("h2", {}, "Models, with the lowest score first"), models.toSorted(byScore).map(modelView)),
+  models.length > 0 && el("section", {}, el("h2", {}, "Models, with the lowest score first"), models.toSorted(byScore).map(modelView)),
   results.unit_tests.length > 0 && el("section", {}, el("h2", {}, "Unit tests"), table(["unit test", "mutants of its model", "it failed on", "only it noticed"], results.unit_tests.map(({ name, reached, caught, alone }) => [name, reached, caught || "none", alone]))),
   listView("Waivers", wording.waivers),
   listView("Left out", results.left_out.map(({ what, name, reason }) => `${what} ${name}: ${reason}`)),

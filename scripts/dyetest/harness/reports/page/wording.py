@@ -6,6 +6,7 @@ from typing import Any
 
 from dyetest.common.errors import listed
 from dyetest.harness.model.results import FaultResult, Finding, Results, Score, Suggestion, Verdict
+from dyetest.harness.reports import review
 from dyetest.harness.reports.incremental import finding_text, headline, place_text, rows_text, sample_text
 from dyetest.harness.reports.mutants import remarks, serious_slips, unmutated_text, verdict_text
 from dyetest.harness.reports.text import (
@@ -51,6 +52,12 @@ def wording(results: Results) -> dict[str, Any]:
             for one in results.mutated_models
         ],
         "slips": [[one.name for one in group] for group in serious_slips(results)],
+        "review": results.review
+        and {
+            "headline": review.headline(results, results.review),
+            "sections": review.sections(results, results.review),
+            "extent": review.extent(results, results.review),
+        },
         "todays_rows": TODAYS_ROWS,
         "remarks": remarks(results),
         "waivers": waiver_lines(results),

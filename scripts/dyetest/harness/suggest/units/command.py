@@ -11,7 +11,7 @@ from dyetest.harness.model.config import ALL_TESTS
 from dyetest.harness.model.plans import Mutation
 from dyetest.harness.model.results import DETECTED, LeftOut, MutantResult, Suggestion
 from dyetest.harness.run.grading import Grading, Job
-from dyetest.harness.run.runner import Runner, open_runner, schedule
+from dyetest.harness.run.runner import Runner, schedule
 from dyetest.harness.scoring.damage import COSMETIC
 from dyetest.harness.scoring.findings import share_with
 from dyetest.harness.scoring.summary import Tally
@@ -108,8 +108,7 @@ def _proven(
     request = replace(job.request, mutation=Mutation(0, names), select=sorted(models), state=None)
     with scratch_space() as scratch:
         changes.edits().shadow(job.dbt.project_dir, scratch / "project")
-        options = replace(job.dbt, shadow_dir=scratch / "project")
-        with open_runner(options, job.jobs, seconds, job.prefixed("Proving the tests: "), job.allowance) as runner:
+        with job.open(seconds=seconds, shadow=scratch / "project", prefix="Proving the tests: ") as runner:
             baseline, plan = runner.prepare(request, strict=False)
             tally = Tally(
                 baseline, plan, [replace(one, verdict_only=True) for one in schedule(baseline, plan, request)]

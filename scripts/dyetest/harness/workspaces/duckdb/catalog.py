@@ -17,10 +17,10 @@ def clean_name(relation: Relation) -> str:
     return str(Relation(f"dyetest_clean_{relation.database}", relation.schema, relation.name))
 
 
-def attach_clean(db: Connection, clean: SandboxDir, catalogs: Iterable[str]) -> list[str]:
+def attach_clean(db: Connection, clean: SandboxDir, catalogs: Iterable[str], prefix: str = "") -> list[str]:
     aliases = {f"dyetest_clean_{catalog}": catalog for catalog in catalogs} | {KEPT: KEPT}
     for alias, catalog in aliases.items():
-        db.execute(f"attach {literal(clean.database(catalog))} as {quote(alias)} (read_only)")
+        db.execute(f"attach {literal(clean.database(catalog))} as {quote(prefix + alias)} (read_only)")
     return list(aliases)
 
 

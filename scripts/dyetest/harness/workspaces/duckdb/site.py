@@ -1,6 +1,7 @@
 """A worker on DuckDB, whose sandbox is a copy of the user's database files."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -98,6 +99,11 @@ class DuckDBSite(Site):
         self._planning = self.dbt.overlay  # dbt-duckdb closes the connection once nothing refers to this.
         attach_clean(db, baseline.sandbox, baseline.catalogs)
         return db
+
+    def beside(self, own: Baseline, other: Baseline) -> tuple[DuckDB, Mapping[str, str]]:
+        db = self.clean_data(own)
+        attach_clean(db, other.sandbox, other.catalogs, "other_")
+        return DuckDB(db), {node: copy.replace("dyetest_", "other_dyetest_", 1) for node, copy in other.copies.items()}
 
     def _set_aside(self, draft: Draft) -> dict[str, str]:
         """The user's own rows of each incremental model, which the clean build is about to drop."""

@@ -1,13 +1,14 @@
 """A worker on a server, whose sandbox is a set of scratch schemas."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from dyetest.common.errors import ServerError, gist
+from dyetest.common.errors import ConfigError, ServerError, gist
 from dyetest.common.sql import Connection, QueryError, count, literal
 from dyetest.databases.lease import Lease
 from dyetest.databases.registry import connect
@@ -63,6 +64,12 @@ class ServerSite(Site):
         db = super().new_duckdb()
         self._set_time_zone(db)
         return db
+
+    def _describe_database(self) -> str:
+        version = ""
+        with suppress(QueryError):
+            version = self._server.version()
+        return f"{version} {self._time_zone}"
 
     def _set_time_zone(self, db: Connection) -> bool:
         """To the server's, if DuckDB knows it. In a name such as UTC+3, the two read the sign differently."""
@@ -141,6 +148,13 @@ class ServerSite(Site):
 
     def clean_data(self, baseline: Baseline) -> Connection:
         return self._server.local
+
+    def beside(self, own: Baseline, other: Baseline) -> tuple[Server, Mapping[str, str]]:
+        if self._is_session:
+            raise ConfigError(
+                "A review compares two builds, and a Spark session can't read another's. Use `method: thrift`."
+            )
+        return self._server, other.copies
 
     def mirror(self, baseline: Baseline) -> Mirror:
         return build_mirror(self._server, baseline, self._set_time_zone(self._server.local))

@@ -1,6 +1,5 @@
-"""Digests of all that a run's verdicts depend on, each under the words that name it to a user."""
+"""Digests of a call's options and of the project's files, each under the words that name it to a user."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
@@ -8,9 +7,8 @@ from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 
+from dyetest.common.digests import digest
 from dyetest.common.options import DbtOptions
-from dyetest.harness.changes.plan import Plan
-from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.plans import Request
 
 Fingerprint = dict[str, str]
@@ -42,8 +40,8 @@ def of_call(dbt: DbtOptions, request: Request, fault_time_limit: float | None) -
     if request.sample != "auto":
         flags["--sample"] = request.sample
     found = {f"the version of {name}": version(name) for name in ("dyetest", "dbt-core")}
-    found["the configuration"] = _digest(request.config.as_written())
-    found |= {f"the option {flag}": _digest(value) for flag, value in flags.items()}
+    found["the configuration"] = digest(request.config.as_written())
+    found |= {f"the option {flag}": digest(value) for flag, value in flags.items()}
     checks = [name for one in request.config.checkers for name in [*(one.soda or []), *(one.gx or {}).values()]]
     for name in [
         "dbt_project.yml",
@@ -56,22 +54,7 @@ def of_call(dbt: DbtOptions, request: Request, fault_time_limit: float | None) -
             found[f"the file {name}"] = sha256(content).hexdigest()
             for variable in map(bytes.decode, _ENV_VAR.findall(content)):
                 # One digest for all, so that no single value can be guessed from it.
-                found["the environment"] = _digest([found.get("the environment"), os.environ.get(variable)])
-    return found
-
-
-def of_build(baseline: Baseline, plan: Plan) -> Fingerprint:
-    project, scope = baseline.project, baseline.scope
-    data = project.of_kind("seed", "source").union(*(found.ids for found in scope.inputs.values()))
-    found = {
-        f"the data of {project.nodes[node].name}": _digest([content.rows, content.digest, content.columns])
-        for node, content in baseline.whole.contents.items()
-        if node in data and node not in baseline.variations
-    }
-    found["the target in profiles.yml"] = baseline.target
-    found["the set of models and tests that can be graded"] = _digest(sorted(scope.nodes))
-    benign = [[change.id, change.rows] for change in plan.benign] + [[one.id] for one in plan.mutants]
-    found["the plan"] = _digest([[fault.definition() for fault in plan.faults], benign])
+                found["the environment"] = digest([found.get("the environment"), os.environ.get(variable)])
     return found
 
 
@@ -91,7 +74,3 @@ def _may_hold_source(folder: Path, seen: set[Path]) -> bool:
     if folder.name in _NOT_SOURCE or folder.name.startswith(".") or folder.resolve() in seen:
         return False
     return not any(os.path.exists(folder / mark) for mark in _MARKS_OF_OTHER_FOLDERS)
-
-
-def _digest(value: object) -> str:
-    return sha256(json.dumps(value, default=str).encode()).hexdigest()

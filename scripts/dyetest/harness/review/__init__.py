@@ -1,0 +1,1 @@
+"""`dyetest review`: what a pull request did, from two builds on the same data."""

@@ -1,0 +1,111 @@
+"""The trials of earlier runs, in one SQLite file of the output folder. It also lets a run that stopped carry on."""
+
+import sqlite3
+import time
+import zlib
+from contextlib import closing, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from dyetest.common.errors import ResourceError
+from dyetest.common.values import Values
+from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.model.change import Experiment
+from dyetest.harness.model.records import Trial
+from dyetest.harness.reports.files import CACHE
+from dyetest.harness.run.keys import Keys
+
+MOST_BYTES = 50_000_000
+_OPENNESS: dict[Values, int] = {"none": 0, "harmless": 1, "real": 2}
+_UNFINISHED = "unfinished"
+_TABLE = "create table if not exists entries (key text primary key, content blob, openness integer, used real)"
+_TOO_OLD = """
+    delete from entries where key in (
+        select key from (select key, sum(length(content)) over (order by used desc, key) as bytes from entries)
+        where bytes > ?
+    )
+"""
+M = TypeVar("M", bound=BaseModel)
+
+
+class Moment(BaseModel):
+    """When a run began."""
+
+    now: datetime
+    today: str
+
+
+class Cache:
+    def __init__(self, folder: Path, values: Values, is_read: bool = True) -> None:
+        self._file, self._openness, self.is_read = folder / CACHE, _OPENNESS[values], is_read
+
+    def unfinished(self) -> Moment | None:
+        return self.get(_UNFINISHED, Moment) if self._file.exists() else None
+
+    def begin(self, moment: Moment) -> None:
+        """What an earlier run was free to show, and this one is not, goes."""
+        self._execute("delete from entries where openness > ?", self._openness)
+        self._execute(_TOO_OLD, MOST_BYTES)
+        self.put(_UNFINISHED, moment)
+
+    def finish(self) -> None:
+        self.put(_UNFINISHED, None)
+        self._execute(_TOO_OLD, MOST_BYTES)
+
+    def get(self, key: str, kind: type[M]) -> M | None:
+        if self.is_read:
+            for (content,) in self._execute("select content from entries where key = ?", key):
+                with suppress(ValidationError, zlib.error):
+                    found = kind.model_validate_json(zlib.decompress(content))
+                    self._execute("update entries set used = ? where key = ?", time.time(), key)
+                    return found
+        return None
+
+    def put(self, key: str, entry: BaseModel | None) -> None:
+        if entry is None:
+            self._execute("delete from entries where key = ?", key)
+        else:
+            content = zlib.compress(entry.model_dump_json().encode())
+            self._execute("replace into entries values (?, ?, ?, ?)", key, content, self._openness, time.time())
+
+    def _execute(self, sql: str, *parameters: object) -> list[tuple[bytes]]:
+        try:
+            with closing(sqlite3.connect(self._file, timeout=60, isolation_level=None)) as db:
+                db.executescript(
+                    f"pragma auto_vacuum = full; pragma secure_delete = on; pragma synchronous = off; {_TABLE}"
+                )
+                return db.execute(sql, parameters).fetchall()
+        except sqlite3.OperationalError as error:
+            raise ResourceError(f"Can't write {self._file}: {error}. Free some space, or delete that file.") from None
+        except sqlite3.DatabaseError:
+            self._file.unlink(missing_ok=True)  # It is damaged, and only ever saves time.
+            return []
+
+
+class _Entry(BaseModel, ser_json_inf_nan="constants"):
+    trial: Trial
+    tests: str
+    only_at: str | None
+    """The run that it is valid in, if another might see something else."""
+
+
+class KeptTrials:
+    """Those of one clean build."""
+
+    def __init__(self, cache: Cache, baseline: Baseline) -> None:
+        self._cache, self._keys = cache, Keys(baseline)
+
+    def find(self, experiment: Experiment) -> Trial | None:
+        entry = self._cache.get(self._keys.of(experiment), _Entry) if self._cache.is_read else None
+        if entry is None or entry.only_at not in (None, self._keys.moment):
+            return None
+        return entry.trial if entry.tests == self._keys.of_tests(experiment, entry.trial) else None
+
+    def keep(self, experiment: Experiment, trial: Trial | None) -> None:
+        """None takes back an earlier one."""
+        only_at = self._keys.moment if trial and (trial.ended or trial.doubt or trial.open_because) else None
+        entry = _Entry(trial=trial, tests=self._keys.of_tests(experiment, trial), only_at=only_at) if trial else None
+        self._cache.put(self._keys.of(experiment), entry)

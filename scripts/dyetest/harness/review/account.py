@@ -108,7 +108,9 @@ def note_figures(results: Results, review: Review, edits: Edits, comparisons: Ma
                 difference=found.seen.differences.get(node.id),
             )
             ranked.append((impact, rows))
-    ranked.sort(key=lambda pair: -max((one.damage for one in pair[0]), default=1))
+    ranked.sort(
+        key=lambda pair: (pair[1].model not in pair[1].caused_by, -max((one.damage for one in pair[0]), default=1))
+    )
     results.figures = [one for impact, _ in ranked for one in impact]
     review.changed_rows = [rows for _, rows in ranked] + [
         ChangedRows(model=node.name, caused_by=[], rows_before=old.whole.contents[node.id].rows, rows_after=None)

@@ -45,7 +45,9 @@ def of_faults(edits: Edits, old: Results, new: Results, removed: Sequence[str]) 
             update={"name": models[0], "says": f"This comes with the edit of {listed(models, 3)}. {risk.says}"}
         )
 
-    yield from map(blamed, new_risks(old, new))
+    # One fault may do more damage to every model below the edit, and the worst tells it.
+    worst = {(risk.kind, risk.name): risk for risk in reversed(new_risks(old, new))}
+    yield from map(blamed, reversed(worst.values()))
     worse = [
         (was, now[was.name], change)
         for was in old.faults

@@ -20,6 +20,8 @@ _SIGNS = {
     ">": "is above",
     "<": "is below",
     "=": "is",
+    " / ": "divided by",
+    " * ": "times",
 }
 _MACRO = re.compile(r"\{\{-? ?(?:\w+\.)?(\w+)\( ?(?:\w+ ?= ?)?['\"](\w*)")
 _FILTERS = ("where", "having", "qualify")
@@ -45,8 +47,9 @@ def rule_of(operator: str, clause: Clause, edited: Terms, about: Terms, text: Ca
     if operator in ("drop_distinct", "add_distinct") and about[0].kind != "call":
         return f"repeated rows {'count once' if operator == 'drop_distinct' else 'are all kept'}"
     if operator == "unwrap" and first.word in ("coalesce", "ifnull", "nvl") and len(arguments) > 1:
-        value = said(arguments[0]) if len(arguments[0]) == 1 else place
-        return f"a missing {value} counts as {said(arguments[1])}"
+        if len(arguments[0]) > 1:
+            return f"{place} is {said(arguments[1])} where a value is missing"
+        return f"a missing {said(arguments[0])} counts as {said(arguments[1])}"
     if operator == "unwrap" and first.word in ("lower", "upper"):
         return f"the letter case of {said(arguments[0])} does not matter"
     if operator == "unwrap" and first.kind == "jinja" and (call := _MACRO.match(first.word)):
@@ -65,8 +68,12 @@ def rule_of(operator: str, clause: Clause, edited: Terms, about: Terms, text: Ca
     if any(word in _FILTERS for word in clause.within) and "select" not in clause.within[:1]:
         return f"a row is kept only if {said(about)}"
     if total := _aggregate_in(about):
+        if not any(parts_of(one, ["as"])[0] == [total] for one in parts_of(clause.body, [","])):
+            return f"{place} uses {_AGGREGATES[total.word]} {said(total.inside)}"
         if counted := re.fullmatch(r"case when (.*) then 1( else 0)? end", said(total.inside), re.I):
             return f"{place} counts the rows where {counted[1]}"
+        if place == said(total.inside):
+            return f"{place} is {_AGGREGATES[total.word].removesuffix(' of')} of each group's values"
         return f"{place} is {_AGGREGATES[total.word]} {said(total.inside)}"
     if any(term.word in (*_SIGNS, "in", "is") for term in about) or clause.word == "when":
         return f"{place} depends on whether {said(about)}"
@@ -83,5 +90,9 @@ def _plain(sql: str) -> str:
     sql = re.sub(r"\{\{-?\s*(?:ref|source)\(.*?(\w+)['\"]\s*\)\s*-?\}\}", r"\1", sql)
     sql = re.sub(r"\{\{-?\s*(\w+)\s*-?\}\}", lambda found: "its table" if found[1] == "this" else f"[{found[1]}]", sql)
     sql = re.sub(r"\s--.*|\{%.*?%\}|\{#.*?#\}|[{}`]|\b[a-zA-Z_]\w*\.(?=[a-zA-Z_\"])", " ", sql)
-    sql = re.sub("|".join(rf"(?<![<>!=-]){sign}(?![<>=])" for sign in _SIGNS), lambda sign: f" {_SIGNS[sign[0]]} ", sql)
+    sql = re.sub(
+        "|".join(rf"(?<![<>!=-]){re.escape(sign)}(?![<>=])" for sign in _SIGNS),
+        lambda sign: f" {_SIGNS[sign[0]]} ",
+        sql,
+    )
     return " ".join(sql.split()).replace("( ", "(").replace(" )", ")")

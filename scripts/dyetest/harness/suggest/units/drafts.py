@@ -12,7 +12,7 @@ from dyetest.harness.suggest.units.ordinary import ordinary_rows, variety, worke
 from dyetest.harness.suggest.units.shrinking import fullest, nudged, witness_of
 from dyetest.harness.suggest.units.stage import Example, Row, Stage
 
-_READABLE_ROWS, _READABLE_RULES = 4, 3
+_READABLE_ROWS, _READABLE_RULES, _MOST_EXPECTED = 4, 3, 12
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,8 @@ def drafts_for(stage: Stage, mutants: Sequence[Mutant]) -> Iterator[Draft]:
     if ordinary := _on_ordinary_rows(stage, mutants):
         yield ordinary
         mutants = [mutant for mutant in mutants if mutant not in ordinary.mutants]
-    for mutant in sorted(mutants, key=lambda one: one.operator == "negate"):
+    # A slip in a literal's case is best shown by the rows that another slip of its line has found.
+    for mutant in sorted(mutants, key=lambda one: one.operator in ("negate", "literal_case")):
         roomy = [one for one in drafts if len({own.line for own in [*one.mutants, mutant]}) <= _READABLE_RULES]
         grown = next(_grown(stage, roomy, mutant, None), None)
         if not grown and (witness := witness_of(stage, mutant)):
@@ -55,7 +56,8 @@ def _on_ordinary_rows(stage: Stage, mutants: Sequence[Mutant]) -> Draft | None:
     )
     example = max(steady, key=lambda one: variety(stage, stage.selects(one), columns), default=None)
     noticed = [one for one in mutants if example and stage.differs(stage.selects(example), [one], checked)]
-    return Draft(noticed, example, stage.output(example, checked), columns) if example and noticed else None
+    expected = stage.output(example, checked) if example and noticed else []
+    return Draft(noticed, example, expected, columns) if example and 0 < len(expected) <= _MOST_EXPECTED else None
 
 
 def _with_a_kept_row(stage: Stage, draft: Draft) -> Draft:
@@ -63,10 +65,18 @@ def _with_a_kept_row(stage: Stage, draft: Draft) -> Draft:
     if stage.most_filled(stage.selects(draft.given)):
         return draft
     with_a_usual_row = [_together(stage, draft.given, fullest(stage))] if fullest(stage) else []
+    texts = {value for rows in draft.given for row in rows for value in row.values() if isinstance(value, str)}
     for rows in chain(with_a_usual_row, nudged(stage, draft.given, draft.mutants[0])):
-        if rows and stage.most_filled(stage.selects(rows)) and stage.differs(stage.selects(rows), draft.mutants):
+        if rows and _is_a_kept_row(stage, rows, texts) and stage.differs(stage.selects(rows), draft.mutants):
             return Draft(draft.mutants, rows)
     return draft
+
+
+def _is_a_kept_row(stage: Stage, example: Example, texts: set[str]) -> bool:
+    """Not one that only gets past a filter by being misspelt, which nobody means to keep."""
+    new = {value for rows in example for row in rows for value in row.values() if isinstance(value, str)} - texts
+    is_misspelt = {text.casefold() for text in new} & {text.casefold() for text in texts}
+    return not is_misspelt and bool(stage.most_filled(stage.selects(example)))
 
 
 def _together(stage: Stage, one: Example, other: Example) -> Example | None:
@@ -92,7 +102,8 @@ def _finished(stage: Stage, draft: Draft) -> Iterator[Draft]:
     columns = _telling_columns(stage, draft)
     for example in made_up(stage, _without_spare_columns(stage, draft, columns)) if columns else []:
         if stage.differs(stage.selects(example), draft.mutants, columns) and stage.is_steady(example, columns):
-            yield Draft(draft.mutants, example, stage.output(example, columns))
+            if len(expected := stage.output(example, columns)) <= _MOST_EXPECTED:
+                yield Draft(draft.mutants, example, expected)
             return
     if half := len(draft.mutants) // 2:
         for mutants in (draft.mutants[:half], draft.mutants[half:]):
@@ -142,6 +153,9 @@ def _without_spare_columns(stage: Stage, draft: Draft, checked: list[str]) -> Ex
 
     example = draft.given
     places = [(at, name) for at, given in enumerate(stage.givens) if example[at] for name in given.columns]
+    # A row without the value that a filter names would be dropped for its NULL, and not by the rule.
+    ruled = {word for one in draft.mutants if "'" in one.rule for word in re.findall(r"\w+", one.rule.lower())}
+    places = [place for place in places if place[1].lower() not in ruled]
     pending = [[place for place in places if (place[1].lower() in words) == wanted] for wanted in (True, False)]
     while pending:
         some = pending.pop()

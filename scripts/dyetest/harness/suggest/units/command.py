@@ -11,7 +11,7 @@ from dyetest.harness.model.config import ALL_TESTS
 from dyetest.harness.model.plans import Mutation
 from dyetest.harness.model.results import DETECTED, LeftOut, MutantResult, Suggestion
 from dyetest.harness.run.grading import Grading, Job
-from dyetest.harness.run.runner import Runner, open_runner, schedule
+from dyetest.harness.run.runner import Runner, schedule
 from dyetest.harness.scoring.damage import COSMETIC
 from dyetest.harness.scoring.findings import share_with
 from dyetest.harness.scoring.summary import Tally
@@ -21,6 +21,8 @@ from dyetest.harness.suggest.proposals import unused
 
 _WORTH_OF_UNEXERCISED = 0.1
 """Beside a miss that does all the damage that it can."""
+_WORTH_OF_BREADTH = 3
+"""A test of all that a model works out also fails on slips that were not tried."""
 _TRIED_FOR_EACH_TEST = 6
 
 
@@ -50,7 +52,7 @@ def suggest_unit_tests(job: Job, grading: Grading, drafts: list[Any], most: int,
     taken = {*project.names(project.nodes), *(one.name for one in project.unit_tests.values())}
     results.suggestions = []
     while proven and len(results.suggestions) < most:
-        test, noticed = max(proven, key=lambda pair: sum(left.get(name, 0) for name in pair[1]))
+        test, noticed = max(proven, key=lambda pair: _appeal(pair[0], pair[1], left))
         proven.remove((test, noticed))
         if not (new := [name for name in left if name in noticed]):
             break
@@ -74,6 +76,10 @@ def suggest_unit_tests(job: Job, grading: Grading, drafts: list[Any], most: int,
         results.suggestions.append(suggestion)
     results.uncaught = [name for name in left if mutants[name].outcome == "missed"]
     return changes.edits()
+
+
+def _appeal(test: Any, noticed: set[str], worth: dict[str, float]) -> float:
+    return sum(worth.get(name, 0) for name in noticed) * (_WORTH_OF_BREADTH if test.is_broad else 1)
 
 
 def _worth(mutant: MutantResult) -> float:
@@ -102,8 +108,7 @@ def _proven(
     request = replace(job.request, mutation=Mutation(0, names), select=sorted(models), state=None)
     with scratch_space() as scratch:
         changes.edits().shadow(job.dbt.project_dir, scratch / "project")
-        options = replace(job.dbt, shadow_dir=scratch / "project")
-        with open_runner(options, job.jobs, seconds, job.prefixed("Proving the tests: "), job.allowance) as runner:
+        with job.open(seconds=seconds, shadow=scratch / "project", prefix="Proving the tests: ") as runner:
             baseline, plan = runner.prepare(request, strict=False)
             tally = Tally(
                 baseline, plan, [replace(one, verdict_only=True) for one in schedule(baseline, plan, request)]

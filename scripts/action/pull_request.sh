@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The steps of action.yml: prepare, base and compare. Inputs come as environment variables, and are never evaluated.
+# The steps of action.yml: prepare and grade. Inputs come as environment variables, and are never evaluated.
 set -euo pipefail
 
 project=${INPUT_PROJECT_DIR:-.}
@@ -10,26 +10,10 @@ fail() {
   exit "${2:-2}"
 }
 
-# What earlier steps of the job made, such as a DuckDB file or profiles.yml. Both runs need it.
-untracked_files() {
-  git ls-files -z --others -x target/ -x logs/ -x dbt_packages/ -x .venv/ -x venv/ -x node_modules/ \
-    -x __pycache__/ -x .user.yml
-}
-
 install_packages() {
   if [[ ! -d $project/dbt_packages && (-f $project/packages.yml || -f $project/dependencies.yml) ]]; then
     dbt deps --project-dir "$project" || fail "dbt deps failed. The job's log says why."
   fi
-}
-
-# Takes the output folder, and further flags as lines of text.
-grade() {
-  local flag flags=("--project-dir=$project" "--out=$1")
-  [[ ${INPUT_SAMPLES:-false} == true ]] && flags+=(--samples) || flags+=(--no-samples)
-  while read -r flag; do
-    [[ -z $flag ]] || flags+=("$flag")
-  done <<<"${INPUT_ARGUMENTS:-}"$'\n'"${2:-}"
-  dyetest run "${flags[@]}"
 }
 
 base_commit() {
@@ -40,19 +24,22 @@ base_commit() {
     base=${PULL_REQUEST_BASE:-}
     [[ ${parents[1]:-none} != "${PULL_REQUEST_HEAD:-}" ]] || base=${parents[0]}
   fi
-  [[ -n $base ]] || fail "This is no pull request. Name a commit to compare with in the input 'base'."
+  [[ -n $base ]] || return 0
   git rev-parse --quiet --verify --end-of-options "$base^{commit}" && return
   git fetch --quiet --no-tags --depth=1 --end-of-options origin "$base" ||
     fail "The base commit could not be fetched. Check the input 'base', or check out with 'fetch-depth: 0'."
   git rev-parse 'FETCH_HEAD^{commit}'
 }
 
+is_a_parent() {
+  git cat-file commit HEAD | sed '/^$/,$d' | grep -Fx "parent $1" >/dev/null
+}
+
 # Under pull_request_target, GitHub checks out the base branch, which would be compared with itself.
 check_has_the_change() {
   local head=${PULL_REQUEST_HEAD:-}
   if [[ -n $head ]]; then
-    git cat-file commit HEAD | sed '/^$/,$d' | grep -Fx "parent $head" >/dev/null ||
-      git merge-base --is-ancestor "$head" HEAD 2>/dev/null ||
+    is_a_parent "$head" || git merge-base --is-ancestor "$head" HEAD 2>/dev/null ||
       fail "The checkout does not hold the pull request's change. Run this job on 'pull_request', not 'pull_request_target'."
   fi
   [[ $1 != "$(git rev-parse HEAD)" ]] || ! git diff --quiet HEAD ||
@@ -65,41 +52,58 @@ prepare() {
   [[ $project != /* && /$project/ != */../* && -f $project/dbt_project.yml ]] ||
     fail "The input 'project-dir' must name a folder with a dbt_project.yml, from the root of the repository."
   base=$(base_commit)
-  check_has_the_change "$base"
-  # A warehouse's data can't be seen from here, so a baseline lasts for a day at most.
-  key=$({
-    printf '%s\0' "$project" "${INPUT_ARGUMENTS:-}" "${INPUT_SAMPLES:-}" "${INPUT_DATA_VERSION:-}" "$(date -u +%F)"
-    python -I -c 'from importlib.metadata import distributions as d; print(sorted((p.name, p.version) for p in d()))'
-    untracked_files | while IFS= read -rd '' file; do [[ ! -f $file ]] || git hash-object -- "$file"; done
-  } | git hash-object --stdin)
+  if [[ -n $base ]]; then
+    check_has_the_change "$base"
+    is_a_parent "$base" || git merge-base "$base" HEAD >/dev/null || git fetch --quiet --no-tags --unshallow origin ||
+      fail "The history since the base could not be fetched. Check out with 'fetch-depth: 0'."
+  fi
+  # The cache itself knows what still holds, so any earlier one will do. GitHub never replaces the one of a key.
+  key=dyetest-$(printf '%s\0' "$project" "${INPUT_SAMPLES:-}" "${INPUT_DATA_VERSION:-}" | git hash-object --stdin)-
   rm -rf "$work"
-  printf '%s\n' "base=$base" "key=dyetest-$base-$key" "baseline=$work/baseline" "results=$work/results" >>"$GITHUB_OUTPUT"
+  mkdir -p "$work"
+  printf '%s\n' "base=$base" "any-key=$key" "key=$key$(git rev-parse HEAD)-$RANDOM$RANDOM" \
+    "cache=$work/dyetest-cache.sqlite" "results=$work" >>"$GITHUB_OUTPUT"
 }
 
-base() {
-  mkdir -p "$work/checkout" "$work/baseline"
-  untracked_files | tar --null -T - -cf - | tar -xf - -C "$work/checkout"
-  GIT_INDEX_FILE=$work/index git read-tree "$INPUT_BASE"
-  GIT_INDEX_FILE=$work/index git checkout-index --all --force --prefix="$work/checkout/"
-  cd "$work/checkout"
-  [[ -f $project/dbt_project.yml ]] ||
-    fail "The base commit has no dbt project in that folder. The action can compare once this pull request is merged."
-  install_packages
-  grade "$work/baseline" || fail "The base commit could not be graded. The job's log says why." $?
+status=0
+
+graded() {
+  local own=0
+  rm -f "$work/summary.md"
+  dyetest "$@" || own=$?
+  [[ -f $work/summary.md ]] || fail "The project could not be graded. The job's log says why." "$own"
+  cat "$work/summary.md" >>"$GITHUB_STEP_SUMMARY"
+  ((own <= status)) || status=$own
 }
 
-compare() {
-  local status=0
+grade() {
+  local flag shared=("--project-dir=$project" "--out=$work") limits=() own=()
   install_packages
-  grade "$work/results" "--against=$work/baseline/results.json"$'\n'"${INPUT_GATES:-}" || status=$?
-  [[ -f $work/results/summary.md ]] || fail "The pull request could not be graded. The job's log says why." "$status"
-  cat "$work/results/summary.md" >>"$GITHUB_STEP_SUMMARY"
+  [[ ${INPUT_SAMPLES:-false} == true ]] && shared+=(--samples) || shared+=(--no-samples)
+  while read -r flag; do
+    case $flag in
+      '') ;;
+      --fail-under* | --min-damage-* | --max-lag* | --max-false-alarms*) limits+=("$flag") ;;
+      --fail-on-* | --max-mutants*) own+=("$flag") ;;
+      *) shared+=("$flag") ;;
+    esac
+  done <<<"${INPUT_ARGUMENTS:-}"$'\n'"${INPUT_GATES:-}"
+  while read -r flag; do
+    [[ -z $flag ]] || own+=("$flag")
+  done <<<"${INPUT_MUTANT_GATES:-}"
+  # A pull request's cache serves only that pull request, so a push to the main branch fills the one that all share.
+  if [[ -z ${INPUT_BASE:-} ]] || ((${#limits[@]})); then
+    graded run "${shared[@]}" "${limits[@]}"
+  fi
+  if [[ -n ${INPUT_BASE:-} ]]; then
+    graded review "--base=$INPUT_BASE" "${shared[@]}" "${own[@]}"
+    cat "$work/annotations.txt"
+  fi
   exit "$status"
 }
 
 case ${1:-} in
   prepare) prepare ;;
-  base) base ;;
-  compare) compare ;;
-  *) fail "Name a step: prepare, base or compare." ;;
+  grade) grade ;;
+  *) fail "Name a step: prepare or grade." ;;
 esac

@@ -198,7 +198,7 @@ def mutate(**arguments: Any) -> None:
 @_report_options
 @click.option("--details", is_flag=True, help="Print all that was found. Default: one screen.")
 def review(**arguments: Any) -> None:
-    """Tell what a pull request does to the served figures, and what could now go unnoticed.
+    """Tell what a pull request does to your figures and your tests.
 
     It builds your working tree and its merge base on a copy of the same data. The scores are those of the mutants on
     the changed lines."""

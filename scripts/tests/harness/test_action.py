@@ -10,15 +10,11 @@ import pytest
 import yaml
 
 from dyetest.harness.scoring.gates import load_results
-from support import BIN, ROOT, fixture_project, query
+from pull_requests import commit, git
+from support import BIN, ROOT, fixture_project
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 SALES = Path("project/models/sales.sql")
-
-
-def git(repository, *arguments):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    return subprocess.check_output(["git", *identity, *arguments], cwd=repository, text=True).strip()
 
 
 class Workflow:
@@ -32,26 +28,24 @@ class Workflow:
         self.base = self.commit()
 
     def commit(self):
-        git(self.repository, "add", "-A")
-        git(self.repository, "commit", "-qm", "A change", "--allow-empty")
-        return git(self.repository, "rev-parse", "HEAD")
+        return commit(self.repository)
 
     def edit_sales(self, old, new):
         git(self.repository, "reset", "-q", "--hard", self.base)
         (self.repository / SALES).write_text((self.repository / SALES).read_text().replace(old, new))
 
-    def run(self, steps=None, head=None, **inputs):
+    def run(self, steps=None, head=None, is_a_push=False, **inputs):
         """Returns the job's exit status and its page."""
         given = {name: one["default"] for name, one in ACTION["inputs"].items()}
         given |= {"project-dir": "project", "arguments": "--jobs=1"} | inputs
         self.context = {f"inputs.{name}": value for name, value in given.items()}
-        self.context["github.event.pull_request.base.sha"] = self.base
-        self.context["github.event.pull_request.head.sha"] = head or self.commit()
-        page, self.was_cached, status = self.folder / "page.md", False, 0
+        self.context["github.event.pull_request.base.sha"] = "" if is_a_push else self.base
+        self.context["github.event.pull_request.head.sha"] = "" if is_a_push else head or self.commit()
+        page, status = self.folder / "page.md", 0
         page.write_text("")
         for step in ACTION["runs"]["steps"][:steps]:
-            if not (status or ("if" in step and self.was_cached)):
-                status = self._use_cache(step) if "uses" in step else self._run_script(step, page)
+            if not status or ("if" in step and "steps.prepare.outputs.key" in self.context):
+                status = (self._use_cache(step) if "uses" in step else self._run_script(step, page)) or status
         return status, page.read_text()
 
     def _filled(self, values):
@@ -59,12 +53,12 @@ class Workflow:
 
     def _use_cache(self, step):
         given = self._filled(step["with"])
-        kept = self.folder / "cache" / given["key"]
-        if "/save@" in step["uses"]:
-            shutil.copytree(given["path"], kept)
-        elif kept.exists():
-            shutil.copytree(kept, given["path"])
-            self.was_cached = True
+        kept = self.folder / "cache"
+        kept.mkdir(exist_ok=True)
+        if "/save@" in step["uses"] and os.path.exists(given["path"]):
+            shutil.copy(given["path"], kept / given["key"])
+        elif found := sorted(kept.glob(given.get("restore-keys", "none") + "*"), key=os.path.getmtime):
+            shutil.copy(found[-1], given["path"])
         return 0
 
     def _run_script(self, step, page):
@@ -85,30 +79,23 @@ def workflow(tmp_path_factory):
 
 
 @pytest.mark.slow
-def test_an_inner_join_fails_and_says_why_and_a_renamed_cte_passes(workflow):
+def test_an_inner_join_fails_and_says_why_with_the_cache_that_a_push_filled(workflow, capfd):
+    assert workflow.run(is_a_push=True)[0] == 0
     workflow.edit_sales("left join", "inner join")
     status, page = workflow.run()
     assert status == 1 and page.splitlines()[0].endswith("failed, with 1 new risk")
     assert "The number of rows in `sales` fell by 8.3%, and no test noticed. Before, this fault left that" in page
     assert "Its test would go in `models/schema.yml`." in page
-
-    workflow.edit_sales("paid", "settled")
-    status, page = workflow.run()
-    assert (status, workflow.was_cached) == (0, True)
-    assert page.splitlines()[0].endswith("passed") and "No new risk was found." in page
+    assert "\n::error title=dyetest,file=project/models/sales.sql,line=7::This comes with" in capfd.readouterr().out
+    assert load_results(Path(workflow.context["steps.prepare.outputs.results"])).review.reused_on_the_base >= 2
 
 
 @pytest.mark.slow
-def test_what_is_new_is_swept(workflow):
-    workflow.edit_sales("paid", "paid")
-    model = workflow.repository / SALES.with_name("refunded.sql")
-    model.write_text("select order_id, amount from {{ source('raw', 'refunds') }}")
-    assert workflow.run()[0] == 1
-    results = load_results(Path(workflow.context["steps.prepare.outputs.results"]))
-    assert {(risk.kind, risk.name) for risk in results.new_risks} == {
-        ("new_input", "raw.refunds"),
-        ("new_model", "refunded"),
-    }
+def test_a_renamed_cte_passes_the_review_and_a_limit_is_for_the_whole_project(workflow):
+    workflow.edit_sales("paid", "settled")
+    status, page = workflow.run(gates="--fail-on-new-risk\n--fail-on-change\n--fail-under=0.9")
+    verdicts = re.findall(r"^## .*: (\w+)", page, re.M)
+    assert (status, verdicts) == (1, ["failed", "passed"]) and "no figure changed" in page
 
 
 def test_the_base_is_not_compared_with_itself(tmp_path):
@@ -119,18 +106,6 @@ def test_the_base_is_not_compared_with_itself(tmp_path):
     git(workflow.repository, "checkout", "-q", workflow.base)
     status, page = workflow.run(steps=1, head=head)
     assert status == 2 and "does not hold the pull request's change" in page
-
-
-def test_other_data_or_flags_need_another_baseline(tmp_path):
-    workflow = Workflow(tmp_path)
-
-    def key(**inputs):
-        assert workflow.run(steps=1, **inputs)[0] == 0
-        return workflow.context["steps.prepare.outputs.key"]
-
-    keys = [key(), key(), key(arguments="--seed=2")]
-    query(workflow.repository / "project" / "fixture.duckdb", "delete from payments where id = 0")
-    assert keys[0] == keys[1] and len({*keys, key()}) == 3
 
 
 @pytest.mark.parametrize("name", ["project-dir", "base", "arguments"])

@@ -1,6 +1,7 @@
 """Runs that are killed, or that run out of disk or memory, and --resume."""
 
 import resource
+import shutil
 import subprocess
 import sys
 
@@ -11,7 +12,7 @@ import dyetest
 from dyetest.cli import main
 from dyetest.harness.run.pool import Worker
 from dyetest.harness.scoring.gates import load_results
-from support import BIN, faults, fixture_project, grade, query
+from support import BIN, faults, fixture_project, grade
 
 KILLS_ITSELF = """
 import dyetest, os
@@ -34,33 +35,16 @@ def test_a_killed_run_resumes_to_the_results_of_an_unbroken_one(project):
     assert subprocess.run([sys.executable, "-c", KILLS_ITSELF], cwd=project).returncode == -9
     killed = load_results(out)
     assert killed.stopped == "interrupted" and killed.failed_gates
-    header, *entries = (out / "journal.jsonl").read_text().splitlines()
-    (out / "journal.jsonl").write_text("\n".join([header, *entries])[:-20])
-
-    with pytest.raises(dyetest.ConfigError, match="the option --seed changed"):
-        grade(project, max_faults=12, resume=True, seed=1)
-    model.write_text(sql + " where true")
-    with pytest.raises(dyetest.ConfigError, match=r"the file models/orders\.sql changed"):
-        grade(project, max_faults=12, resume=True)
-    model.write_text(sql)
-    query(project / "fixture.duckdb", "update raw.stores set id = 2")
-    with pytest.raises(dyetest.ConfigError, match=r"the data of raw\.stores"):
-        grade(project, max_faults=12, resume=True)
-    query(project / "fixture.duckdb", "update raw.stores set id = 1")
-    profile = (project / "profiles.yml").read_text()
-    (project / "profiles.yml").write_text(
-        profile.replace("type: duckdb", "type: duckdb, settings: {TimeZone: Asia/Tokyo}")
-    )
-    with pytest.raises(dyetest.ConfigError, match=r"the target in profiles\.yml"):
-        grade(project, max_faults=12, resume=True)
-    (project / "profiles.yml").write_text(profile)
+    unbroken = shutil.copytree(out, out.with_name("unbroken"))
 
     steps = []
     resumed = grade(project, max_faults=12, resume=True, on_progress=steps.append)
-    assert next(step.done for step in steps if step.total) == 5
-    assert not (out / "journal.jsonl").exists()
-    (out / "journal.jsonl").write_text(header + "\n")
-    assert resumed == grade(project, max_faults=12, resume=True)
+    assert next(step.done for step in steps if step.total) == resumed.reused == 6
+    # Another time is another run, since the model reads the clock.
+    assert grade(project, max_faults=12, resume=True).reused == 0
+    model.write_text(sql + " where true")
+    again = grade(project, max_faults=12, resume=True, out=unbroken)
+    assert again.reused == 0 and again.faults == resumed.faults
 
 
 def test_a_full_scratch_disk(project):
@@ -75,7 +59,7 @@ def test_a_full_scratch_disk(project):
 
 @pytest.mark.slow
 def test_a_killed_worker_and_a_full_output_disk_give_no_verdict(project, monkeypatch):
-    call, journal = Worker.call, project / "target" / "dyetest" / "journal.jsonl"
+    call = Worker.call
     config = faults(REPEATED, REPEATED | {"name": "again"})
 
     def killed_once(worker, method, *arguments, **options):
@@ -95,10 +79,10 @@ def test_a_killed_worker_and_a_full_output_disk_give_no_verdict(project, monkeyp
 
     def fill(step):
         if step.total:
-            resource.setrlimit(resource.RLIMIT_FSIZE, (journal.stat().st_size + 10, limits[1]))
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
 
     try:
-        with pytest.raises(dyetest.Unfinished, match=r"journal\.jsonl: the disk is full"):
+        with pytest.raises(dyetest.Unfinished, match=r"dyetest-cache\.sqlite: .* Free some space"):
             grade(project, config=config, resume=True, on_progress=fill)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)

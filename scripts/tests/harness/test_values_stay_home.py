@@ -3,6 +3,9 @@
 import json
 import re
 import shutil
+import sqlite3
+import zlib
+from contextlib import closing
 
 import pytest
 
@@ -36,8 +39,15 @@ NAMED = faults(
 )
 
 
+def text_of(file):
+    if file.suffix != ".sqlite":
+        return file.read_text()
+    with closing(sqlite3.connect(file)) as db:
+        return "".join(zlib.decompress(content).decode() for (content,) in db.execute("select content from entries"))
+
+
 def marks_in(folder):
-    return {file.name: found[0] for file in folder.iterdir() if (found := MARK.search(file.read_text()))}
+    return {file.name: found[0] for file in folder.iterdir() if (found := MARK.search(text_of(file)))}
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +67,9 @@ def named(clinic):
 
 
 def test_with_samples_the_marks_show(clinic, real):
-    assert {"plan.yml", "report.html", "results.json"} <= marks_in(clinic.parent / "real").keys()
+    assert {"plan.yml", "report.html", "results.json", "dyetest-cache.sqlite"} <= marks_in(
+        clinic.parent / "real"
+    ).keys()
 
 
 @pytest.mark.slow
@@ -70,16 +82,11 @@ def test_a_rise_in_percent_gives_no_long_number_away(clinic, tmp_path, samples):
 
 
 def test_a_sweep_shows_no_mark_and_has_the_same_verdicts(clinic, real, tmp_path):
-    seen = []
-
-    def look(progress):
-        if progress.fault and progress.done == progress.total:
-            seen.append((tmp_path / "journal.jsonl").read_text())
-
+    shutil.copy(clinic.parent / "real/dyetest-cache.sqlite", tmp_path)
     shutil.copy(clinic.parent / "real/results.json", tmp_path)
     shutil.copy(clinic.parent / "real/results.json", tmp_path / "suggestions.json")
-    results = grade(clinic, max_faults=80, out=tmp_path, on_progress=look)
-    assert marks_in(tmp_path) == {} and len(seen[0]) > 100_000 and not MARK.search(seen[0])
+    results = grade(clinic, max_faults=80, out=tmp_path)
+    assert marks_in(tmp_path) == {} and len(text_of(tmp_path / "dyetest-cache.sqlite")) > 100_000
     assert verdicts(results) == verdicts(real)
     assert [(one.rows, one.damage) for one in results.faults] == [(one.rows, one.damage) for one in real.faults]
 

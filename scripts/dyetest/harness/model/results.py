@@ -511,6 +511,7 @@ class Review(BaseModel):
     """For each removed test, a sentence."""
     places: dict[str, tuple[str, int]] = {}
     """For each edited or new model, its file and its first changed line."""
+    reused_on_the_base: int = 0
     folder: str = ""
     """The project's, from the root of the repository."""
 

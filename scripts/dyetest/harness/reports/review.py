@@ -145,6 +145,8 @@ def extent(results: Results, review: Review) -> str:
         sentences.append(f"Loads were tried on {listed((one.model for one in results.incremental), 3)}.")
     if results.stopped:
         sentences.append(f"The review stopped early, with {len(results.not_run)} not run. Run it again to carry on.")
+    if review.reused_on_the_base > results.reused:
+        sentences.append(f"The cache had {counted(review.reused_on_the_base, 'result')} for the base.")
     return " ".join([*sentences, *reuse_lines(results)])
 
 

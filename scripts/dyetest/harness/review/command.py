@@ -174,7 +174,7 @@ class _Review:
             risk for risk in risks.of_faults(edits, before, after, results.removed_tests) if risk.name not in told
         ]
         results.new_exemptions = new_exemptions(before, after)
-        results.reused += after.reused
+        results.reused, review.reused_on_the_base = results.reused + after.reused, before.reused
         results.not_run += list(
             dict.fromkeys(name for one in (before, after, slips_before, slips_after) for name in one.not_run)
         )

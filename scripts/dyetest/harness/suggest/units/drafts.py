@@ -30,8 +30,7 @@ def drafts_for(stage: Stage, mutants: Sequence[Mutant]) -> Iterator[Draft]:
     if ordinary := _on_ordinary_rows(stage, mutants):
         yield ordinary
         mutants = [mutant for mutant in mutants if mutant not in ordinary.mutants]
-    # A slip in a literal's case is best shown by the rows that another slip of its line has found.
-    for mutant in sorted(mutants, key=lambda one: one.operator in ("negate", "literal_case")):
+    for mutant in sorted(mutants, key=lambda one: one.operator == "negate"):
         roomy = [one for one in drafts if len({own.line for own in [*one.mutants, mutant]}) <= _READABLE_RULES]
         grown = next(_grown(stage, roomy, mutant, None), None)
         if not grown and (witness := witness_of(stage, mutant)):
@@ -65,18 +64,10 @@ def _with_a_kept_row(stage: Stage, draft: Draft) -> Draft:
     if stage.most_filled(stage.selects(draft.given)):
         return draft
     with_a_usual_row = [_together(stage, draft.given, fullest(stage))] if fullest(stage) else []
-    texts = {value for rows in draft.given for row in rows for value in row.values() if isinstance(value, str)}
     for rows in chain(with_a_usual_row, nudged(stage, draft.given, draft.mutants[0])):
-        if rows and _is_a_kept_row(stage, rows, texts) and stage.differs(stage.selects(rows), draft.mutants):
+        if rows and stage.most_filled(stage.selects(rows)) and stage.differs(stage.selects(rows), draft.mutants):
             return Draft(draft.mutants, rows)
     return draft
-
-
-def _is_a_kept_row(stage: Stage, example: Example, texts: set[str]) -> bool:
-    """Not one that only gets past a filter by being misspelt, which nobody means to keep."""
-    new = {value for rows in example for row in rows for value in row.values() if isinstance(value, str)} - texts
-    is_misspelt = {text.casefold() for text in new} & {text.casefold() for text in texts}
-    return not is_misspelt and bool(stage.most_filled(stage.selects(example)))
 
 
 def _together(stage: Stage, one: Example, other: Example) -> Example | None:

@@ -78,7 +78,7 @@ def fullest(stage: Stage) -> Example:
 
 def nudged(stage: Stage, example: Example, mutant: Mutant) -> Iterator[Example]:
     """With a key that has no match, a NULL, a value on the boundary or a duplicate, where its input's tests allow."""
-    line = mutant.before.split("\n")[mutant.line - 1] + mutant.story
+    line = mutant.before.split("\n")[mutant.line - 1] + mutant.story * (mutant.operator != "change_case")
     words, literals = set(re.findall(r"\w+", line.lower())), re.findall(r"'([^']*)'|\b(\d+(?:\.\d+)?)\b", line)
     places = [(at, given, example[at][0]) for at, given in enumerate(stage.givens) if example[at]]
     named = [row[name] for _, given, row in places for name in given.columns if name.lower() in words]
@@ -94,7 +94,9 @@ def nudged(stage: Stage, example: Example, mutant: Mutant) -> Iterator[Example]:
                 float(number) if is_a_number else text for text, number in literals if bool(number) == is_a_number
             ]
             values += [other_value(value, own), *(one for one in named if type(one) is type(value))]
-            values += [value.swapcase()] if isinstance(value, str) else [0] * is_a_number
+            values += (
+                [value.swapcase()] * (mutant.operator == "unwrap") if isinstance(value, str) else [0] * is_a_number
+            )
             for other in dict.fromkeys(one for one in values if one != value):
                 yield with_rows(example, at, [{**row, name: other}, *example[at][1:]])
                 yield with_rows(example, at, [*example[at], {**twin, name: other}])

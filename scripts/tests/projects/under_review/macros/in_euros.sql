@@ -1,0 +1,3 @@
+{% macro in_euros(cents) %}
+    cast({{ cents }} as double precision) / 100
+{% endmacro %}

@@ -5,9 +5,11 @@ import hashlib
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
-from contextlib import chdir, contextmanager
+import zlib
+from contextlib import chdir, closing, contextmanager
 from pathlib import Path
 
 import duckdb
@@ -87,6 +89,14 @@ def files_under(folder):
     """A digest of every file, dyetest's own output aside."""
     files = (file for file in folder.rglob("*") if file.is_file() and "target/dyetest" not in file.as_posix())
     return {file: hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
+
+
+def text_of(file):
+    """Of a file in the output folder. The cache counts too."""
+    if file.suffix != ".sqlite":
+        return file.read_text()
+    with closing(sqlite3.connect(file)) as db:
+        return "".join(zlib.decompress(content).decode() for (content,) in db.execute("select content from entries"))
 
 
 def reference(name):

@@ -34,6 +34,7 @@ BEFORE = {
     "dyetest load inbox": YEAR + "echo 'notify: {log: events.jsonl}' >> dyetest.yml",
     "python -c": "cd ..",
     "release east.csv": delivery("east.csv", f"from {SAMPLE} where {JULY}") + "dyetest load inbox/east.csv",
+    "review --base main": "git init -qb main; git add -A; git -c user.name=A -c user.email=a@example.com commit -qm A",
     "dyetest trace": "dbt build",
     "dyetest retain": YEAR + "dyetest load inbox/*; dbt build",
     "dyetest recheck": YEAR + "dyetest load inbox/*; dbt build",

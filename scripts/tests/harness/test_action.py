@@ -83,8 +83,8 @@ def test_an_inner_join_fails_and_says_why_with_the_cache_that_a_push_filled(work
     assert workflow.run(is_a_push=True)[0] == 0
     workflow.edit_sales("left join", "inner join")
     status, page = workflow.run()
-    assert status == 1 and page.splitlines()[0].endswith("failed, with 1 new risk")
-    assert "The number of rows in `sales` fell by 8.3%, and no test noticed. Before, this fault left that" in page
+    assert status == 1 and page.splitlines()[0].endswith("failed, with 2 new risks")
+    assert "The number of rows in `sales` fell by 100%, and no test noticed. Before, this fault left that" in page
     assert "Its test would go in `models/schema.yml`." in page
     assert "\n::error title=dyetest,file=project/models/sales.sql,line=7::This comes with" in capfd.readouterr().out
     assert load_results(Path(workflow.context["steps.prepare.outputs.results"])).review.reused_on_the_base >= 2

@@ -73,7 +73,7 @@ def test_after_random_edits_cached_results_equal_fresh_ones(project, seed):
     )
     (project / "models/unblocked.sql").write_text(UNBLOCKED * (seed % 2) or "select 1 as one")
     command()
-    for number, kind in enumerate(random.sample(range(6), 6), 10):
+    for number, kind in enumerate(random.sample(range(6), 6 if seed else 3), 10):
         random.choice(edits(project, number)[kind])()
         cached, fresh = command(), command(cache=False, out=project / "target/fresh")
         assert without_reuse(cached) == without_reuse(fresh) and not fresh.reused

@@ -9,7 +9,7 @@ import pytest
 
 import dyetest
 from bit_by_bit import CAUSES, SOUND
-from support import command, files_under, fixture_project, query
+from support import command, files_under, fixture_project, query, text_of
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +71,7 @@ def test_the_files_tell_the_same_and_show_no_value(project, results):
     cases = ElementTree.parse(folder / "junit.xml").findall(".//testcase[@classname='incremental']")
     assert {case.get("name") for case in cases if case.find("system-out") is not None} == set(SOUND)
     assert "failed" in (folder / "summary.md").read_text().splitlines()[0]
-    assert not [file.name for file in folder.iterdir() if re.search(r"(receipt|city) \d", file.read_text())]
+    assert not [file.name for file in folder.iterdir() if re.search(r"(receipt|city) \d", text_of(file))]
 
 
 @pytest.mark.slow

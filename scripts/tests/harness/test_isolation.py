@@ -11,7 +11,7 @@ import pytest
 
 from dyetest.common.scratch import scratch_space
 from dyetest.harness.workspaces.duckdb.file_guard import FileGuard
-from support import BIN, by_name, command, files_under, fixture_project, grade, heed_ctrl_c, verdicts
+from support import BIN, by_name, command, files_under, fixture_project, grade, heed_ctrl_c, text_of, verdicts
 
 pytestmark = pytest.mark.slow
 
@@ -33,7 +33,7 @@ def test_a_project_that_reaches_outside(tmp_path, monkeypatch):
     assert "EXPORT" in reasons["on-run-end"]
     assert "outside its sandbox" in reasons["writes_a_file"]
     assert "*****" in reasons["leaks_a_secret"]
-    assert not any("hunter2" in file.read_text() for file in (project / "target" / "dyetest").iterdir())
+    assert not any("hunter2" in text_of(file) for file in (project / "target" / "dyetest").iterdir())
 
 
 @pytest.fixture(scope="module")

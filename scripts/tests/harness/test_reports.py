@@ -12,7 +12,7 @@ from dyetest.harness.reports.files import write_results
 from dyetest.harness.reports.terminal import show_results
 from dyetest.harness.scoring.findings import find_gaps
 from dyetest.harness.scoring.gates import load_results, suites_before
-from support import TESTS, command, fixture_project, query
+from support import TESTS, command, fixture_project, query, text_of
 
 NAME = "=HYPERLINK(1)|[bold]<b>\x1b[2J"
 
@@ -101,7 +101,7 @@ def test_no_samples_keeps_every_value_out(tmp_path):
     (project / "models" / "schema.yml").unlink()
     (project / "dyetest.yml").unlink()
     done = command("dyetest", "run", "--no-samples", "--max-faults", "120", "-j", "1", cwd=project)
-    outputs = [done.stdout, done.stderr, *(file.read_text() for file in (project / "target" / "dyetest").iterdir())]
+    outputs = [done.stdout, done.stderr, *(text_of(file) for file in (project / "target" / "dyetest").iterdir())]
     results = load_results(project / "target" / "dyetest")
     assert any(fault.errors for fault in results.faults) and all(fault.rows for fault in results.faults)
     assert [found for output in outputs for found in re.findall(r"(?i)zebra|2000-05|765000\d", output)] == []

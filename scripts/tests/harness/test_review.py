@@ -148,7 +148,9 @@ def test_a_sample_hides_no_changed_row_and_a_broken_model_passes_no_gate(project
     assert results.sample and [(one.model, one.rows_lost) for one in results.review.changed_rows] == [
         ("fct_revenue", 1)
     ]
-    assert list(results.review.unproven) == ["charges"] and "The model charges is broken now" in results.failed_gates[0]
+    assert (
+        list(results.review.unproven) == ["charges"] and "The model charges is broken now" in results.failed_gates[-1]
+    )
 
 
 @pytest.mark.slow
@@ -178,7 +180,7 @@ def test_a_test_beside_the_edit_still_counts_and_a_new_incremental_difference_is
 
 
 def test_a_base_that_can_not_be_had_is_refused_with_the_way_out(project):
-    with pytest.raises(dyetest.ConfigError, match="no commit called --output=x. Fetch it"):
+    with pytest.raises(dyetest.ConfigError, match=r"no commit called --output=x\. Fetch it"):
         review(project, base="--output=x")
     git(project, "checkout", "-q", "--orphan", "other")
     git(project, "commit", "-qm", "Another start")

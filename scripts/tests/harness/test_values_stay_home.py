@@ -3,16 +3,13 @@
 import json
 import re
 import shutil
-import sqlite3
-import zlib
-from contextlib import closing
 
 import pytest
 
 import dyetest
 from dyetest.common.project_text import ProjectText
 from dyetest.common.values import ValueFilter
-from support import by_name, command, faults, fixture_project, grade, verdicts
+from support import by_name, command, faults, fixture_project, grade, text_of, verdicts
 
 MARK = re.compile(r"zqx|7391[0-9,]{7}|739,1\d\d,|8246\d{5}|8246\d\d\.\d{3}|824,6\d\d,|193[12]-\d\d-", re.I)
 ONE = "visited_on = '2025-01-02' and sessions = 1"
@@ -37,13 +34,6 @@ NAMED = faults(
     on_visits("crash", "copy_column", column="referral", other="doctor"),
     on_visits("card_scaled", "scale", column="card", factor=0.001),
 )
-
-
-def text_of(file):
-    if file.suffix != ".sqlite":
-        return file.read_text()
-    with closing(sqlite3.connect(file)) as db:
-        return "".join(zlib.decompress(content).decode() for (content,) in db.execute("select content from entries"))
 
 
 def marks_in(folder):

@@ -11,7 +11,7 @@ def as_frozen(record: object) -> dict[str, Any]:
 
 
 def as_draft(record: object) -> dict[str, Any]:
-    return _converted(record, dict.fromkeys([MappingProxyType, dict], dict) | {frozenset: set, tuple: list})
+    return _converted(record, {MappingProxyType: dict, dict: dict, frozenset: set, set: set, tuple: list, list: list})
 
 
 def _converted(record: object, kinds: Mapping[Any, Any]) -> dict[str, Any]:

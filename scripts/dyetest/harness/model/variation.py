@@ -28,6 +28,10 @@ class Variation:
     """Not so where the first build's rows were not kept, or the builds have different columns."""
 
     @property
+    def is_only_stamps(self) -> bool:
+        return self.steady_digest is not None and not self.columns
+
+    @property
     def noisy_columns(self) -> frozenset[str]:
         """Those that differ in most rows, and would hide a fault's own changes in a sample."""
         noisy = {name for name, column in self.columns.items() if column.rows is None}

@@ -39,7 +39,8 @@ def headline(results: Results, review: Review) -> str:
         )
     risks = len(results.new_risks)
     parts += [f"there {'is' if risks == 1 else 'are'} {counted(risks, 'new risk')}"] * bool(risks)
-    return f"Compared with {review.base} ({review.commit[:7]}), {', and '.join(parts)}."
+    base = review.commit[:7] if review.commit.startswith(review.base) else f"{review.base} ({review.commit[:7]})"
+    return f"Compared with {base}, {', '.join(parts[:-1]) + ', and ' * bool(parts[1:])}{parts[-1]}."
 
 
 def sections(results: Results, review: Review) -> dict[str, list[str]]:
@@ -136,7 +137,8 @@ def extent(results: Results, review: Review) -> str:
     if not (review.compared or results.faults or results.mutants or results.not_run):
         return "No edit reaches a served model."
     tried = f"{counted(len(results.faults), 'fault')} and {counted(len(results.mutants or []), 'slip')}"
-    sentences = [f"All rows of {counted(len(review.compared), 'served model')} were compared, and {tried} tried."]
+    sentences = [f"All rows of {counted(len(review.compared), 'served model')} were compared."] * bool(review.compared)
+    sentences.append(f"{tried} were tried.")
     if doubtful := [
         one.name for one in [*results.faults, *(results.mutants or [])] if one.outcome in ("unknown", "timeout")
     ]:

@@ -67,7 +67,11 @@ class _Pair:
                 for node, before in self._before.items()
             },
             copies={node: copies[was] for node, was in former.items() if was in copies and node in new.whole.copies},
-            variations={node: old.whole.variations[was] for node, was in former.items() if was in old.whole.variations},
+            variations={
+                node: old.whole.variations[was]
+                for node, was in former.items()
+                if was in old.variations and not old.variations[was].is_only_stamps
+            },
         )
 
     def compared(self, node: Node, is_served: bool) -> Comparison:
@@ -88,7 +92,7 @@ class _Pair:
         one, other = self._digests(node, shared.columns.keys())
         if one.reads_like(other):
             return "same"
-        if variation and (variation.columns or variation.steady_digest is None):
+        if variation:
             if not before.columns.keys() <= after.columns.keys():
                 return "unknown"
             variation = replace(variation, stamps=variation.stamps | (after.columns.keys() - before.columns.keys()))

@@ -103,6 +103,8 @@ class _Comparison:
         if figure.model not in self._former or figure.damage < COSMETIC or then.damage is None:
             return False
         model = self._former[figure.model]
+        if _varies(self._old, model, figure.column) or _varies(self._new, figure.model, figure.column):
+            return False
         was = damage_to(then, model, figure.column)
         if (then.definition.get("where"), then.rows) != (now.definition.get("where"), now.rows):
             # On other rows a figure can be more wrong by chance, so only one that such faults never moved is news.
@@ -166,6 +168,11 @@ def _harm_to(model: str | None) -> Callable[[FaultResult], float]:
         return max((one.damage for one in fault.impact if model in (None, one.model)), default=0)
 
     return harm
+
+
+def _varies(results: Results, model: str, column: str | None) -> bool:
+    """Which row wins a tie may differ between two runs, and with it the damage."""
+    return model in results.unstable and (not results.unstable[model] or column in results.unstable[model])
 
 
 def _lower(column: str | None) -> str | None:

@@ -157,6 +157,7 @@ def test_a_sample_hides_no_changed_row_and_a_broken_model_passes_no_gate(project
 def test_a_test_beside_the_edit_still_counts_and_a_new_incremental_difference_is_found(project):
     (project / "models/daily.sql").write_text(DAILY)
     (project / "models/order_cents.sql").write_text("select id, cents from {{ source('raw', 'orders') }}")
+    (project / "models/paid.yml").write_text("models: [{name: paid, columns: [{name: id, data_tests: [not_null]}]}]")
     edit(
         project / "models/schema.yml",
         "models:\n",
@@ -164,10 +165,12 @@ def test_a_test_beside_the_edit_still_counts_and_a_new_incremental_difference_is
     )
     commit(project)
     edit(project / "models/schema.yml", "      - name: revenue\n        data_tests: [not_null]\n", "")
-    results = review(project, fail_on_new_risk=True)
-    assert (
-        not results.failed_gates and "still noticed" in results.review.only_noticed_by["not_null_fct_revenue_revenue"]
-    )
+    results = review(project)
+    assert "still noticed" in results.review.only_noticed_by["not_null_fct_revenue_revenue"] and not results.new_risks
+    commit(project)
+    (project / "models/paid.yml").unlink()
+    # No served model has that test, but those below it are damaged.
+    assert [(risk.kind, risk.name) for risk in review(project).new_risks] == [("removed_test", "not_null_paid_id")]
     commit(project)
     edit(
         project / "models/daily.sql",

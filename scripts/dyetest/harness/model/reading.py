@@ -96,6 +96,16 @@ def reads_the_time(baseline: Baseline, model: str, column: str) -> bool:
     return any(baseline.clock.stamp in one.sql() for one in _definitions(baseline, model, column))
 
 
+def made_from(baseline: Baseline, model: str, column: str) -> set[str]:
+    """The names of all columns upstream that may go into it, in lower case."""
+    found, waiting = set[str](), {column.lower()}
+    while waiting:
+        found.add(name := waiting.pop())
+        read = (one.name.lower() for value in _definitions(baseline, model, name) for one in value.find_all(exp.Column))
+        waiting |= {*read} - found
+    return found
+
+
 def _definitions(baseline: Baseline, model: str, column: str, *hints: str) -> Iterator[exp.Expr]:
     """Each expression of that name, in the model or upstream. Parsing is slow, so SQL with no hint is passed over."""
     for sql in (baseline.run_of(one).sql for one in _nearest_first(baseline, model)):

@@ -143,12 +143,13 @@ class _Review:
         changed = suspects(*(draft.project for draft in drafts))
         # Both sides need the same inputs, or an old one would look new.
         read = {parent for draft in drafts for parent in draft.project.above(changed & draft.project.nodes.keys())}
+        # What a lost test noticed may do its damage anywhere.
+        is_wide = self._is_wide or bool(changed & drafts[0].project.of_kind("test"))
         for draft in [] if new.request.sweep else drafts:
             project, wide = draft.project, draft.scope.draft()
-            wide.keep_for_faults(project, changed & project.nodes.keys(), read & project.nodes.keys(), is_wide=True)
-            draft.scope.keep_for_faults(
-                project, changed & project.nodes.keys(), read & project.nodes.keys(), self._is_wide
-            )
+            own = changed & project.nodes.keys(), read & project.nodes.keys()
+            wide.keep_for_faults(project, *own, is_wide=True)
+            draft.scope.keep_for_faults(project, *own, is_wide)
             self.is_narrow |= wide.nodes != draft.scope.nodes
         self._both(partial(old.build, drafts[0]), partial(new.build, drafts[1]))
         new.job.begin(new.runner)

@@ -66,7 +66,7 @@ def of_faults(edits: Edits, old: Results, new: Results, removed: Sequence[str]) 
     worse.sort(key=lambda found: -_harm(found[1]))
     for name in dict.fromkeys(fault.input for _, fault, _ in worse):
         (was, fault, change), *_ = own = [found for found in worse if found[1].input == name]
-        says = f"A fault in {name} {change}. It was {gates.told(was)}. {_told(fault)}"
+        says = f"A fault in {name} {change.rstrip(',')}. It was {gates.told(was)}. {_told(fault)}"
         yield blamed(NewRisk(kind="noticed_less", name=name, says=says, faults=[one.name for _, one, _ in own]))
 
 

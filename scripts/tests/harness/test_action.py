@@ -85,7 +85,7 @@ def test_an_inner_join_fails_and_says_why_with_the_cache_that_a_push_filled(work
     status, page = workflow.run()
     assert status == 1 and page.splitlines()[0].endswith("failed, with 2 new risks")
     assert "The number of rows in `sales` fell by 100%, and no test noticed. Before, this fault left that" in page
-    assert "Its test would go in `models/schema.yml`." in page
+    assert "to go in `models/schema.yml`." in page
     assert "\n::error title=dyetest,file=project/models/sales.sql,line=7::This comes with" in capfd.readouterr().out
     assert load_results(Path(workflow.context["steps.prepare.outputs.results"])).review.reused_on_the_base >= 2
 

@@ -92,6 +92,9 @@ def test_an_untested_model_a_lost_test_and_a_riskier_join_fail_the_gate(bad):
 
 @pytest.mark.slow
 def test_a_refactoring_is_proven_in_spite_of_stamps_ties_and_float_noise(project):
+    (project / "tests").mkdir()
+    (project / "tests/no_refunds.sql").write_text("select * from {{ ref('charges') }} where fee < 0")
+    commit(project)
     edit(project / "models/fct_revenue.sql", "orders", "paid_orders")
     edit(project / "macros/in_euros.sql", "/ 100", "* 0.1 * 0.1")
     edit(project / "models/paid.sql", "cents\nfrom", "cents, tip\nFROM")
@@ -103,10 +106,12 @@ def test_a_refactoring_is_proven_in_spite_of_stamps_ties_and_float_noise(project
         "      - {name: tip, data_tests: [not_null]}\n      - description: In euros.\n        name: revenue",
     )
     git(project, "mv", "models/charges.sql", "models/order_charges.sql")
+    edit(project / "tests/no_refunds.sql", "charges", "order_charges")
     results = review(project, fail_on_change=True, fail_on_new_risk=True)
     assert (results.figures, results.failed_gates, results.new_models, results.removed_models) == ([], [], [], [])
     assert set(results.review.compared) == {"fct_revenue", "dim_customers", "first_orders", "order_charges"}
     assert results.review.new_columns == ["paid.tip", "fct_revenue.tip"] and results.faults
+    assert results.review.changed_tests == [] and results.review.edited_elsewhere == []
     assert "no figure changed" in (project / "target/dyetest/summary.md").read_text()
 
 
@@ -136,6 +141,9 @@ def test_a_var_a_seed_and_a_local_package_count_for_the_models_that_they_change(
     commit(project.parent)
     edit(project / "dbt_project.yml", "400", "450")
     results = review(project, max_faults=1, max_mutants=0)
+    assert "The cause is a macro, var or config of charges." in (
+        project / "target/dyetest/summary.md"
+    ).read_text().replace("`", "")
     assert results.changed_models == ["charges"] and not results.failed_gates
     assert [(one.column, one.measure, one.after) for one in results.figures] == [("is_large", "changed_values", 50)]
 
@@ -148,14 +156,12 @@ def test_a_sample_hides_no_changed_row_and_a_broken_model_passes_no_gate(project
     assert results.sample and [(one.model, one.rows_lost) for one in results.review.changed_rows] == [
         ("fct_revenue", 1)
     ]
-    assert (
-        list(results.review.unproven) == ["charges"] and "The model charges is broken now" in results.failed_gates[-1]
-    )
+    assert list(results.review.unproven) == ["charges"] and not results.faults
+    assert "The model charges is broken now" in results.failed_gates[-1]
 
 
 @pytest.mark.slow
-def test_a_test_beside_the_edit_still_counts_and_a_new_incremental_difference_is_found(project):
-    (project / "models/daily.sql").write_text(DAILY)
+def test_a_lost_test_is_weighed_against_all_that_its_faults_reach(project):
     (project / "models/order_cents.sql").write_text("select id, cents from {{ source('raw', 'orders') }}")
     (project / "models/paid.yml").write_text("models: [{name: paid, columns: [{name: id, data_tests: [not_null]}]}]")
     edit(
@@ -171,6 +177,13 @@ def test_a_test_beside_the_edit_still_counts_and_a_new_incremental_difference_is
     (project / "models/paid.yml").unlink()
     # No served model has that test, but those below it are damaged.
     assert [(risk.kind, risk.name) for risk in review(project).new_risks] == [("removed_test", "not_null_paid_id")]
+    again = review(project)
+    assert again.reused == again.review.reused_on_the_base == len(again.faults)
+
+
+@pytest.mark.slow
+def test_a_new_incremental_difference_is_a_risk(project):
+    (project / "models/daily.sql").write_text(DAILY)
     commit(project)
     edit(
         project / "models/daily.sql",

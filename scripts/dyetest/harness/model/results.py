@@ -502,6 +502,8 @@ class Review(BaseModel):
     renamed_models: dict[str, str] = {}
     """With the name that each had."""
     untested_models: list[str] = []
+    edited_elsewhere: list[str] = []
+    """The changed models whose own file is the same."""
     changed_inputs: list[str] = []
     new_columns: list[str] = []
     removed_columns: list[str] = []

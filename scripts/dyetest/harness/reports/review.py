@@ -20,38 +20,39 @@ _MOST_ANNOTATIONS = 10
 
 
 def headline(results: Results, review: Review) -> str:
-    changed, parts = [rows.model for rows in review.changed_rows], []
-    if changed:
-        parts.append(f"figures changed in {listed(changed, 3)}")
-    elif review.unproven:
-        parts.append(f"it can't be told whether figures changed in {listed(review.unproven, 3)}")
-    else:
-        parts.append("no figure changed" + " in what is selected" * bool(results.settings and results.settings.select))
-    if broken := [risk.name for risk in results.new_risks if risk.kind == "broken"]:
-        parts.append(f"{listed(broken, 2)} {'are' if broken[1:] else 'is'} broken")
-    if names := review.untested_models:
-        parts.append(
-            f"the new {'models' if names[1:] else 'model'} {listed(names, 2)} {'have' if names[1:] else 'has'} no test"
-        )
-    if names := results.removed_tests:
-        parts.append(
-            f"the {'tests' if names[1:] else 'test'} {listed(names, 2)} {'were' if names[1:] else 'was'} removed"
-        )
-    risks = len(results.new_risks)
-    parts += [f"there {'is' if risks == 1 else 'are'} {counted(risks, 'new risk')}"] * bool(risks)
     base = review.commit[:7] if review.commit.startswith(review.base) else f"{review.base} ({review.commit[:7]})"
-    return f"Compared with {base}, {', '.join(parts[:-1]) + ', and ' * bool(parts[1:])}{parts[-1]}."
+    if changed := [rows.model for rows in review.changed_rows]:
+        figures = f"figures changed in {listed(changed, 3)}"
+    elif review.unproven:
+        figures = f"it can't be told whether figures changed in {listed(review.unproven, 3)}"
+    else:
+        figures = "no figure changed" + " in what is selected" * bool(results.settings and results.settings.select)
+    broken = [risk.name for risk in results.new_risks if risk.kind == "broken"]
+    risks = len(results.new_risks)
+    sentences = [
+        _about(broken, "{} is broken.", "{} are broken."),
+        f"Compared with {base}, {figures}.",
+        _about(review.untested_models, "The new model {} has no test.", "The new models {} have no test."),
+        _about(results.removed_tests, "The test {} was removed.", "The tests {} were removed."),
+        f"There {'is' if risks == 1 else 'are'} {counted(risks, 'new risk')}." * bool(risks),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _about(names: list[str], one: str, many: str) -> str:
+    return (many if names[1:] else one).format(listed(names, 2)) if names else ""
 
 
 def sections(results: Results, review: Review) -> dict[str, list[str]]:
     """Each risk is told once, in the section of its cause."""
     risks = {kind: [one for one in results.new_risks if one.kind == kind] for kind in ("broken", "new_difference")}
     others = [risk for risk in results.new_risks if risk.kind not in (*risks, "untested_model", "removed_test")]
+    broken = {risk.name for risk in risks["broken"]}
     found = {
         "Served figures": [
             *(risk.says for risk in risks["broken"]),
             *(rows_text(results, rows) for rows in review.changed_rows),
-            *(f"{model} may have changed. {why}" for model, why in review.unproven.items()),
+            *(f"{model} may have changed. {why}" for model, why in review.unproven.items() if model not in broken),
         ],
         "What changed": list(_edits(results, review)),
         "Slips on the changed lines that would pass every test": [
@@ -59,7 +60,8 @@ def sections(results: Results, review: Review) -> dict[str, list[str]]:
         ],
         "Incremental models that now differ from a full refresh": [risk.says for risk in risks["new_difference"]],
         "New risks from bad data": [
-            risk.says + f" Its test would go in {risk.file}." * bool(risk.file) for risk in others
+            risk.says + f" `dyetest suggest` looks for a test, to go in {risk.file}." * bool(risk.file)
+            for risk in others
         ],
         "Exemptions to review": [one.says for one in results.new_exemptions],
         "Failed": _failures(results, review),
@@ -81,7 +83,9 @@ def rows_text(results: Results, rows: ChangedRows) -> str:
     counts = {"added": rows.rows_added, "lost": rows.rows_lost, "changed": rows.rows_changed}
     told = [f"{number:,} {how}" for how, number in counts.items() if number]
     sentences = [f"{effect_in_words(one)}." for one in figures[:1]] + [rows.moved_most]
-    if told:
+    if told and not (
+        figures and figures[0].measure == "changed_values" and told == [f"{figures[0].after:,.0f} changed"]
+    ):
         is_told = bool(figures and figures[0].measure == "rows" and figures[0].before)
         size = f" went from {rows.rows_before:,} to {rows.rows_after:,}" * (rows.rows_before != rows.rows_after)
         subject = "Its rows" if figures else f"The rows of {rows.model}"
@@ -89,9 +93,11 @@ def rows_text(results: Results, rows: ChangedRows) -> str:
     if rows.lost_columns:
         sentences.append(f"{rows.model} no longer has {listed(rows.lost_columns, 3)}.")
     sentences = sentences if any(sentences) else [f"{rows.model} has other rows or types."]
-    return " ".join(
-        filter(None, [*sentences, f"The cause is the edit of {listed(rows.caused_by, 3)}." * bool(rows.caused_by)])
-    )
+    shared = [name for name in rows.caused_by if results.review and name in results.review.edited_elsewhere]
+    own = [name for name in rows.caused_by if name not in shared]
+    causes = [f"the edit of {listed(own, 3)}"] * bool(own)
+    causes += [f"a macro, var or config of {listed(shared, 3)}"] * bool(shared)
+    return " ".join(filter(None, [*sentences, f"The cause is {', and '.join(causes)}." * bool(causes)]))
 
 
 def _edits(results: Results, review: Review) -> Iterator[str]:
@@ -102,7 +108,10 @@ def _edits(results: Results, review: Review) -> Iterator[str]:
     renamed = [f"{was} to {name}" for name, was in review.renamed_models.items()]
     lists = {
         "Models": {
-            "edited": results.changed_models,
+            "edited": [
+                name for name in results.changed_models if name in {*review.places} - {*review.edited_elsewhere}
+            ],
+            "with an edited macro, var or config": review.edited_elsewhere,
             "added": results.new_models,
             "removed": results.removed_models,
             "renamed": renamed,
@@ -120,7 +129,7 @@ def _failures(results: Results, review: Review) -> list[str]:
     told = risks | {*change_failures(review)}
     lines = [line for line in results.failed_gates if line not in told]
     if "--fail-on-change" in results.gates and changes:
-        lines.append(f"--fail-on-change is not met by {counted(len(changes), 'served model')}.")
+        lines.append(f"--fail-on-change is not met: {counted(len(changes), 'served model')}, told above.")
     if failing := risks & {*results.failed_gates}:
         flag = "--fail-on-new-risk" if "--fail-on-new-risk" in results.gates else results.gates[0]
         lines.append(f"{flag} is not met: {counted(len(failing), 'new risk')}, told above.")
@@ -136,7 +145,9 @@ def extent(results: Results, review: Review) -> str:
     """What the answer rests on."""
     if not (review.compared or results.faults or results.mutants or results.not_run):
         return "No edit reaches a served model."
-    tried = f"{counted(len(results.faults), 'fault')} and {counted(len(results.mutants or []), 'slip')}"
+    tried = (
+        f"{counted(len(results.faults), 'fault')} and {counted(len(results.mutants or []), 'slip')} on changed lines"
+    )
     sentences = [f"All rows of {counted(len(review.compared), 'served model')} were compared."] * bool(review.compared)
     sentences.append(f"{tried} were tried.")
     if doubtful := [
@@ -148,7 +159,7 @@ def extent(results: Results, review: Review) -> str:
     if results.stopped:
         sentences.append(f"The review stopped early, with {len(results.not_run)} not run. Run it again to carry on.")
     if review.reused_on_the_base > results.reused:
-        sentences.append(f"The cache had {counted(review.reused_on_the_base, 'result')} for the base.")
+        sentences.append(f"On the base, {counted(review.reused_on_the_base, 'result')} came from the cache.")
     return " ".join([*sentences, *reuse_lines(results)])
 
 

@@ -119,9 +119,7 @@ def extent_lines(results: Results) -> list[str]:
 
 def reuse_lines(results: Results) -> list[str]:
     total = sum(len(own or []) for own in (results.faults, results.benign, results.mutants, results.incremental))
-    return [f"The cache had {results.reused:,} of {counted(total, 'result')}. --no-cache reuses nothing."] * bool(
-        results.reused
-    )
+    return [f"{results.reused:,} of {counted(total, 'result')} came from the cache."] * bool(results.reused)
 
 
 def detector_text(fault: ChangeResult, verdict: Verdict) -> str | None:

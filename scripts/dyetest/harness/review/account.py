@@ -24,6 +24,7 @@ def note_edits(results: Results, review: Review, edits: Edits) -> None:
     review.renamed_models = {
         new.nodes[node].name: old.nodes[was].name for node, was in edits.former.items() if node != was
     }
+    review.edited_elsewhere = new.names(model for model, (then, now) in edits.lines.items() if then == now)
     review.untested_models = [node.name for node in edits.untested()]
     inputs = [*(node for node in edits.edited if node.kind in ("seed", "source")), *edits.added("seed", "source")]
     review.changed_inputs = [node.name for node in inputs]
@@ -82,7 +83,7 @@ def note_figures(results: Results, review: Review, edits: Edits, comparisons: Ma
         causes = _causes(edits, node, edited, alike) or _causes(edits, node, suspects, alike)
         if found is None:
             if node.name in reasons:
-                review.unproven[node.name] = f"It was not built on both sides: {reasons[node.name].rstrip('.')}."
+                review.unproven[node.name] = f"One side could not build it: {reasons[node.name][:200].rstrip('.')}."
             continue
         review.compared.append(node.name)
         if found.likeness != "same" and (loaded := moved & project.above([node.id])):

@@ -202,7 +202,9 @@ class _Review:
             edits.former[node.id]: edits.words_changed(node) for node in edits.rewritten if node.kind == "model"
         }
         focus |= {test.id: edits.words_of(test) for test in tests}
-        if not (focus or request.sweep or edits.added("model")) or not edits.new.scope.inputs:
+        # Below a broken model no test runs, so every fault would look missed.
+        is_broken = any(risk.kind == "broken" for risk in risks.of_the_code(edits))
+        if is_broken or not (focus or request.sweep or edits.added("model")) or not edits.new.scope.inputs:
             return None
         most = request.max_faults or min(
             _FAULTS + _FAULTS_FOR_A_TEST * len(tests) + len(request.config.faults), _MOST_FAULTS

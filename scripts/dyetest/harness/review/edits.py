@@ -88,13 +88,16 @@ class Edits:
     @property
     def changed_tests(self) -> list[Node]:
         """Not those whose SQL only follows a model to its new name."""
-        tests = (node for node in self.rewritten if node.kind == "test")
-        return [
-            test
-            for test in tests
-            if test.parents == self.old.project.nodes[test.id].parents
-            or test.code != self.old.project.nodes[test.id].code
-        ]
+        then, now = self.old.project.nodes, self.new.project.nodes
+        names = {then[was].name.lower(): now[node].name.lower() for node, was in self.former.items() if node != was}
+
+        def only_follows(test: Node) -> bool:
+            before, after = (re.findall(r"\w+|\S", self._text(*side).lower()) for side in self._sides(test))
+            is_set_alike = len({_SCRATCH.sub("", one.settings) for one in (test, then[test.id])}) == 1
+            is_moved = test.parents != then[test.id].parents and is_set_alike
+            return is_moved and [names.get(word, word) for word in before] == after
+
+        return [node for node in self.rewritten if node.kind == "test" and not only_follows(node)]
 
     def added(self, *kinds: str) -> list[Node]:
         return self.new.project.in_order(self.new.project.of_kind(*kinds) - self.former.keys())

@@ -10,6 +10,7 @@ from dyetest.harness.model.results import (
     ChangeResult,
     FaultResult,
     IncrementalResult,
+    MutantResult,
     NewRisk,
     Results,
     Review,
@@ -66,7 +67,7 @@ def of_faults(edits: Edits, old: Results, new: Results, removed: Sequence[str]) 
     worse.sort(key=lambda found: -_harm(found[1]))
     for name in dict.fromkeys(fault.input for _, fault, _ in worse):
         (was, fault, change), *_ = own = [found for found in worse if found[1].input == name]
-        says = f"A fault in {name} {change.rstrip(',')}. It was {gates.told(was)}. {_told(fault)}"
+        says = f"A fault in {name} {change.rstrip(',')}. It was {gates.told(was)}. It is {_told(fault)}"
         yield blamed(NewRisk(kind="noticed_less", name=name, says=says, faults=[one.name for _, one, _ in own]))
 
 
@@ -90,7 +91,7 @@ def of_removed_test(
         )
         return
     more = f" It alone noticed {len(alone) - 1} more." * bool(alone[1:])
-    review.only_noticed_by[test] = f"Only it noticed this: {_told(alone[0])}{more}"
+    review.only_noticed_by[test] = f"Only it noticed {_told(alone[0])}{more}"
     if _harm(alone[0]):
         says = f"The test {test} was removed. {review.only_noticed_by[test]}"
         yield NewRisk(kind="removed_test", name=test, says=says, faults=[one.name for one in alone])
@@ -119,7 +120,7 @@ def _harm(change: ChangeResult) -> float:
 
 
 def _told(change: ChangeResult) -> str:
-    what = (
-        f"{change.input}: {what_happened(change)}" if isinstance(change, FaultResult) else f"the model {change.story}."
-    )
-    return f"{what} {damage_text(change)}."
+    if isinstance(change, MutantResult):
+        return f"a slip at {change.file}:{change.line}, {change.story}. {damage_text(change)}."
+    assert isinstance(change, FaultResult)
+    return f"a fault in {change.input}: {what_happened(change)} {damage_text(change)}."

@@ -3,8 +3,10 @@
 import sqlite3
 import time
 import zlib
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -55,14 +57,19 @@ class Cache:
         self.put(_UNFINISHED, None)
         self._execute(_TOO_OLD, MOST_BYTES)
 
-    def get(self, key: str, kind: type[M]) -> M | None:
-        if self.is_read:
-            for (content,) in self._execute("select content from entries where key = ?", key):
-                with suppress(ValidationError, zlib.error):
-                    found = kind.model_validate_json(zlib.decompress(content))
-                    self._execute("update entries set used = ? where key = ?", time.time(), key)
-                    return found
+    def get(self, key: str, kind: type[M], fits: Callable[[M], bool] = lambda _: True) -> M | None:
+        if self.is_read and (found := next((one for one in self.under(key, kind) if fits(one[1])), None)):
+            self._execute("update entries set used = ? where key = ?", time.time(), found[0])
+            return found[1]
         return None
+
+    def under(self, key: str, kind: type[M]) -> Iterator[tuple[str, M]]:
+        """The entry of that key, and those that add a space and a variant to it."""
+        for name, content in self._execute(
+            "select key, content from entries where key between ? and ?", key, f"{key}!"
+        ):
+            with suppress(ValidationError, zlib.error):
+                yield name, kind.model_validate_json(zlib.decompress(content))
 
     def put(self, key: str, entry: BaseModel | None) -> None:
         if entry is None:
@@ -71,7 +78,7 @@ class Cache:
             content = zlib.compress(entry.model_dump_json().encode())
             self._execute("replace into entries values (?, ?, ?, ?)", key, content, self._openness, time.time())
 
-    def _execute(self, sql: str, *parameters: object) -> list[tuple[bytes]]:
+    def _execute(self, sql: str, *parameters: object) -> list[tuple[str, bytes]]:
         try:
             with closing(sqlite3.connect(self._file, timeout=60, isolation_level=None)) as db:
                 db.executescript(
@@ -99,13 +106,19 @@ class KeptTrials:
         self._cache, self._keys = cache, Keys(baseline)
 
     def find(self, experiment: Experiment) -> Trial | None:
-        entry = self._cache.get(self._keys.of(experiment), _Entry) if self._cache.is_read else None
-        if entry is None or entry.only_at not in (None, self._keys.moment):
-            return None
-        return entry.trial if entry.tests == self._keys.of_tests(experiment, entry.trial) else None
+        entry = self._cache.get(self._keys.of(experiment), _Entry, partial(self._holds, experiment))
+        return entry.trial if entry else None
 
     def keep(self, experiment: Experiment, trial: Trial | None) -> None:
-        """None takes back an earlier one."""
-        only_at = self._keys.moment if trial and (trial.ended or trial.doubt or trial.open_because) else None
-        entry = _Entry(trial=trial, tests=self._keys.of_tests(experiment, trial), only_at=only_at) if trial else None
-        self._cache.put(self._keys.of(experiment), entry)
+        """None takes back an earlier one. Those with other tests stay, as a review has two sets of them."""
+        key = self._keys.of(experiment)
+        for name in [name for name, entry in self._cache.under(key, _Entry) if self._holds(experiment, entry)]:
+            self._cache.put(name, None)
+        if trial:
+            tests = self._keys.of_tests(experiment, trial)
+            only_at = self._keys.moment if trial.ended or trial.doubt or trial.open_because else None
+            self._cache.put(f"{key} {tests}", _Entry(trial=trial, tests=tests, only_at=only_at))
+
+    def _holds(self, experiment: Experiment, entry: _Entry) -> bool:
+        is_in_time = entry.only_at in (None, self._keys.moment)
+        return is_in_time and entry.tests == self._keys.of_tests(experiment, entry.trial)

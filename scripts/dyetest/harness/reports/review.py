@@ -144,7 +144,7 @@ def change_failures(review: Review) -> list[str]:
 def extent(results: Results, review: Review) -> str:
     """What the answer rests on."""
     if not (review.compared or results.faults or results.mutants or results.not_run):
-        return "No edit reaches a served model."
+        return "Nothing could be compared." if review.unproven else "No edit reaches a served model."
     tried = (
         f"{counted(len(results.faults), 'fault')} and {counted(len(results.mutants or []), 'slip')} on changed lines"
     )

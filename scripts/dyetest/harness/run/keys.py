@@ -103,7 +103,9 @@ class Keys:
         if node.kind == "source":
             return node.id in baseline.contents or not self._project.children[node.id] & baseline.scope.nodes
         texts = [run.sql, *run.script, *run.hooks, node.freshness.query if node.freshness else ""]
-        if node.checker or node.has_jinja_clock or any(map(READS_THE_TIME.search, texts)):
+        # What Jinja makes of the time stands in the SQL, unless a trial renders that anew.
+        is_rendered = node.has_jinja_clock and (run.compile_queries or baseline.earlier)
+        if node.checker or is_rendered or any(map(READS_THE_TIME.search, texts)):
             return False
         if node.rule and node.rule.generic in _PLAIN_TESTS and not node.rule.where:
             return True

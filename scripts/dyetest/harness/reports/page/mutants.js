@@ -77,6 +77,7 @@ function followLink() {
 
 function reviewView({ headline, sections, extent }) {
   const parts = Object.entries(sections).filter(([title]) => !title.startsWith("Slips"));
+  parts.sort(([one], [other]) => (other === "Failed") - (one === "Failed"));
   const differences = results.review.changed_rows.filter(({ difference }) => difference);
   const rowsView = ({ model, difference }) =>
     lazily({}, `The figures and rows of ${model}`, () => [impactTable(results.figures.filter((one) => one.model === model).slice(0, 10)), differenceView(model, difference, { before: "base", after: "now" })]);
@@ -107,7 +108,7 @@ fill(
   ),
   wording.slips.length > 0 && el("section", {}, el("h2", {}, "Slips that would pass every test"), el("ol", { className: "findings" }, wording.slips.slice(0, 10).map(findingView))),
   results.suggestions?.length > 0 && el("section", { id: "suggestions" }, el("h2", {}, "Suggested unit tests"), el("p", {}, `${wording.todays_rows} ${TO_ADD_ALL}`), el("ol", {}, results.suggestions.map(suggestionView))),
-  models.length > 0 && el("section", {}, el("h2", {}, "Models, with the lowest score first"), models.toSorted(byScore).map(modelView)),
+  (wording.review ? mutants : models).length > 0 && el("section", {}, el("h2", {}, "Models, with the lowest score first"), models.toSorted(byScore).map(modelView)),
   results.unit_tests.length > 0 && el("section", {}, el("h2", {}, "Unit tests"), table(["unit test", "mutants of its model", "it failed on", "only it noticed"], results.unit_tests.map(({ name, reached, caught, alone }) => [name, reached, caught || "none", alone]))),
   listView("Waivers", wording.waivers),
   listView("Left out", results.left_out.map(({ what, name, reason }) => `${what} ${name}: ${reason}`)),

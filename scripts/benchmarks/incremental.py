@@ -19,11 +19,12 @@ def main(project: Path, sweep: bool) -> None:
         # This also leaves dbt its parse cache, so the baseline is the faster kind of build.
         seconds(copy, "dbt", "seed")
         build = median(seconds(copy, "dbt", "build") for _ in range(2))
-        check = seconds(copy, "dyetest", "incremental")
+        check = seconds(copy, "dyetest", "incremental", "--no-cache")
         click.echo(f"dbt build {build:.1f} s; dyetest incremental {check:.1f} s, or {check / build:.1f} builds")
         if sweep:
             loaded, anew = (
-                seconds(copy, "dyetest", "run", "--sweep", flag) for flag in ("--next-batch", "--no-next-batch")
+                seconds(copy, "dyetest", "run", "--sweep", "--no-cache", flag)
+                for flag in ("--next-batch", "--no-next-batch")
             )
             click.echo(f"A sweep takes {loaded:.1f} s, or {loaded / anew:.2f} times as long as from scratch.")
 

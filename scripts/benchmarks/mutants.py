@@ -29,7 +29,7 @@ def main(project: Path | None, select: str | None, mutants: int, builds: int, be
         # This also leaves dbt its parse cache, so the baseline is the faster kind of build.
         seconds(copy, "dbt", "seed")
         baseline = median(seconds(copy, "dbt", "build") for _ in range(builds))
-        command = ["mutate", *(["--select", select] if select else []), "--max-mutants"]
+        command = ["mutate", "--no-cache", *(["--select", select] if select else []), "--max-mutants"]
         start, whole = (seconds(copy, "dyetest", *command, number) for number in (2, mutants))
         outcomes = json.loads((copy / "target/dyetest/results.json").read_text())["suites"]["all"]["outcomes"]
         count = sum(outcomes.values())

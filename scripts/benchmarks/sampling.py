@@ -45,7 +45,7 @@ def measure(project: Path, name: str, *arguments: object) -> Measured:
     """Memory is the highest sum of resident memory over the command and its workers."""
     started, peak, folder = time.monotonic(), 0, project / "target" / name
     used: dict[int, float] = {}
-    command = [str(BIN / "dyetest"), "run", "--out", str(folder), *map(str, arguments)]
+    command = [str(BIN / "dyetest"), "run", "--no-cache", "--out", str(folder), *map(str, arguments)]
     with tempfile.TemporaryFile("w+") as output:
         process = psutil.Popen(command, cwd=project, env=ENVIRONMENT, stdout=output, stderr=subprocess.STDOUT)
         while process.poll() is None:

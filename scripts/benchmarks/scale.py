@@ -16,7 +16,7 @@ from speed import BIN, ENVIRONMENT, standard_warehouse
 def measure(folder: Path) -> tuple[float, int]:
     """Seconds, and the highest sum of resident memory over the command and its workers."""
     started, peak = time.monotonic(), 0
-    command = [str(BIN / "dyetest"), "run", "--vars", "{meter_source: landing}"]
+    command = [str(BIN / "dyetest"), "run", "--no-cache", "--vars", "{meter_source: landing}"]
     with (folder / "output.txt").open("w") as output:
         process = psutil.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=output, stderr=subprocess.STDOUT)
         while process.poll() is None:

@@ -67,7 +67,7 @@ def main(project: Path | None, inside: str, faults: int, builds: int, postgres: 
             build += ["--vars", "{dyetest_sandbox: true}", "--indirect-selection", "empty"]
             build += ["-s", "+rpt_region_mean", "resource_type:seed", "tag:standard"]
         folder = copy / inside
-        sweep = seconds(folder, "dyetest", "run", "--sweep", "--max-faults", faults)
+        sweep = seconds(folder, "dyetest", "run", "--sweep", "--no-cache", "--max-faults", faults)
         results = json.loads((folder / "target" / "dyetest" / "results.json").read_text())
         # This also leaves dbt its parse cache, so the baseline is the faster kind of build.
         seconds(folder, "dbt", *(["seed"] if project else build))

@@ -51,7 +51,7 @@ def seconds_to_first_fault(folder: Path) -> float:
             raise KeyboardInterrupt
 
     with suppress(dyetest.Interrupted):
-        dyetest.run(folder, on_progress=stop_at_the_first_fault)
+        dyetest.run(folder, cache=False, on_progress=stop_at_the_first_fault)
     return waits[0]
 
 

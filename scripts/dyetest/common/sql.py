@@ -51,6 +51,13 @@ def _reserved_words() -> frozenset[str]:
         return frozenset(word for (word,) in db.execute(query).fetchall())
 
 
+@cache
+def has_setting(name: str) -> bool:
+    """Whether this version of DuckDB knows it."""
+    with duckdb.connect() as db:
+        return bool(db.execute("select 1 from duckdb_settings() where name = ?", [name]).fetchall())
+
+
 def plain(name: str) -> str:
     """A name as a person would type it: quoted only where it must be."""
     return name if re.fullmatch(r"[a-z_][a-z0-9_]*", name) and name not in _reserved_words() else quote(name)

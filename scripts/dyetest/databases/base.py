@@ -133,6 +133,13 @@ class Database(ABC):
         )
         return {hashed: int(surplus) for hashed, surplus in found} if len(found) <= most else None
 
+    def weighted(self, before: str, after: str) -> str:
+        """Of two SELECTs of `row_key` and `hashed`, the rows with a `weight` of -1 or 1. Equal pairs may be missing."""
+        sides = ((before, -1), (after, 1))
+        return " union all ".join(
+            f"select row_key, hashed, {sign} as weight from ({one}) as sided" for one, sign in sides
+        )
+
     def totals(self, source: str, columns: Columns) -> dict[str, tuple[int, float | None]]:
         """For each column, how many rows have a value, and for a number the sum."""
         figures = [

@@ -52,6 +52,18 @@ class DuckDB(Database):
         result = self.local.execute(parsed(query))
         return repr((result.description, result.fetchall()))
 
+    def weighted(self, before: str, after: str) -> str:
+        # Most rows stay in their place, and passing over those is far cheaper than grouping them.
+        return f"""
+            with dyetest_moved (old_key, old_hash, new_key, new_hash) as materialized (
+                select * from ({before}) as clean positional join ({after}) as faulty
+                where clean.hashed is distinct from faulty.hashed or clean.row_key is distinct from faulty.row_key
+            )
+            select old_key as row_key, old_hash as hashed, -1 as weight from dyetest_moved where old_hash is not null
+            union all
+            select new_key, new_hash, 1 from dyetest_moved where new_hash is not null
+        """
+
     def month_of(self, time: str) -> str:
         return f"date_trunc('month', cast({time} as date))"
 

@@ -135,6 +135,16 @@ PARSE_MACRO = Patch(
     "self, source",
     "dbt parses every macro to list it, and again to find its calls. Both only read the tree.",
 )
+FLAG_SOURCE = Patch(
+    "dbt_common.behavior_flags:BehaviorFlagRendered._default_source",
+    "",
+    "dbt reads the source of every frame on the stack, to name a module in a warning that nobody sees here.",
+)
+FIRE_EVENT = Patch(
+    "dbt_common.events.event_manager:EventManager.fire_event",
+    "self, e, level",
+    "dbt makes a message of each debug event, also when nothing is logged.",
+)
 
 
 def senders(adapter: str) -> list[Patch]:

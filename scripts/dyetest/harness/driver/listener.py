@@ -130,7 +130,7 @@ def experiment_rules(listener: SqlListener, chosen: set[str], after_start_hooks:
 
 
 @contextmanager
-def parsing_faster() -> Iterator[None]:
+def skipping_idle_work() -> Iterator[None]:
     trees: dict[str, Any] = {}
 
     def parse_once(parse: Any, environment: Any, source: str, *rest: Any, **named: Any) -> Any:
@@ -139,8 +139,17 @@ def parsing_faster() -> Iterator[None]:
         trees[source] = parse(environment, source, *rest, **named)
         return trees[source]
 
+    def unless_debug(fire: Any, manager: Any, e: Any, level: Any = None, *rest: Any, **named: Any) -> None:
+        # Any other event may be a warning that `warn_error` makes an error of.
+        if (level or e.level_tag()) != "debug" or any(rest) or any(named.values()):
+            fire(manager, e, level, *rest, **named)
+
     with ExitStack() as patched:
-        with suppress(AttributeError):  # It only saves time, and users' versions of mashumaro differ.
+        # These only save time, and users' versions of dbt's libraries differ.
+        with suppress(AttributeError):
             patched.enter_context(patches.SCHEMA_DEFAULTS.around(lambda *_, **__: None))
+        with suppress(AttributeError):
+            patched.enter_context(patches.FLAG_SOURCE.around(lambda *_: "dbt"))
+        patched.enter_context(patches.FIRE_EVENT.around(unless_debug))
         patched.enter_context(patches.PARSE_MACRO.around(parse_once))
         yield

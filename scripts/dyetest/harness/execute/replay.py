@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence, Set
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import duckdb
 
@@ -13,6 +13,7 @@ from dyetest.dbt.graph import Node
 from dyetest.harness.checks.check import Bench
 from dyetest.harness.checks.kinds import check_of
 from dyetest.harness.driver.warm_dbt import Dbt
+from dyetest.harness.execute.nested_views import NestedViews
 from dyetest.harness.execute.rendering import Renderer
 from dyetest.harness.model.baseline import Baseline, run_by_dbt
 from dyetest.harness.model.change import Experiment, Patch
@@ -36,6 +37,8 @@ class Replay(Bench):
         self._dbt, self.overlay = dbt, overlay
         overlay.restore_all_but([])
         self._renderer = Renderer(dbt, overlay, baseline)
+        self._views: NestedViews | None = None
+        """While a patch is in place."""
         self._scripts: dict[str, list[str]] = {}
         self._clean_columns: dict[str, Columns] = {}
         nodes = [node for node in baseline.project.in_order(baseline.scope.nodes) if run_by_dbt(node)]
@@ -144,8 +147,12 @@ class Replay(Bench):
         if patch.unique_keys:
             raise Declined("dbt merges rows with other SQL for another unique_key")
         self.overlay.inject(patch.rows, as_views)
-        with self._dbt.edited(patch):
-            yield
+        self._views = NestedViews(self.baseline)
+        try:
+            with self._dbt.edited(patch):
+                yield
+        finally:
+            self._views = None
 
     def _obstacle(self, node: Node) -> str | None:
         if reason := node_obstacle(self.baseline, node):
@@ -207,12 +214,21 @@ class Replay(Bench):
         elif node.materialized == "snapshot":
             self.overlay.create(node, "table", self._around(node, self.baseline.run_of(node.id).created_as, sql))
         elif node.materialized == "view" or as_view:
-            self.overlay.create(node, "view", sql)
+            self._create_view(node, sql, may_store=not as_view)
         elif node.contract:
             self.overlay.fill(node, sql)
         else:
             self.overlay.create(node, "table", sql)
         return NodeRun()
+
+    def _create_view(self, node: Node, sql: str, may_store: bool) -> None:
+        if self._views:
+            self._views.note(node, sql)
+            if may_store and self._views.is_worth_storing(node):
+                # A value that can't be computed is an error only for those who read it.
+                with suppress(duckdb.DataError, duckdb.ProgrammingError):
+                    return self.overlay.create(node, "table", sql)
+        self.overlay.create(node, "view", sql)
 
     def _add_rows(self, node: Node, sql: str) -> None:
         """Sends what the materialization did in the clean build."""

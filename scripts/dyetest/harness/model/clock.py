@@ -62,7 +62,7 @@ class Clock:
 
     def moved(self, sql: str, other: "Clock") -> str:
         """SQL that this clock has held, as the other would have."""
-        return sql.replace(self.stamp, other.stamp)
+        return sql if other is self else sql.replace(self.stamp, other.stamp)
 
     @property
     def stamp(self) -> str:

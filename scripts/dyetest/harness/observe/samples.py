@@ -61,7 +61,9 @@ def _inputs_among(baseline: Baseline, roots: set[str]) -> list[Node]:
 
 def sample_difference(db: Database, baseline: Baseline, node: Node, trial: Trial, most: int = _SAMPLE_ROWS) -> None:
     with suppress(duckdb.Error):
-        columns = trial.columns.get(node.id) or db.measure(str(node.relation)).columns
+        columns = trial.columns.get(node.id) or {
+            name: db.seen_as(own) for name, own in db.columns(str(node.relation)).items()
+        }
         trial.shapes[node.id] = shape_of(db, baseline, node)
         trial.differences[node.id] = _difference(db, baseline, node, columns, most)
 
@@ -78,10 +80,7 @@ def _difference(db: Database, baseline: Baseline, node: Node, new: Columns, most
         [db.hash_of([sides[name][side] for name in chosen] or ["0"]) for side in (0, 1)]
         for chosen in (shape.key, compared)
     )
-    both = " union all ".join(
-        f"select {keys[side]} as row_key, {hashes[side]} as hashed, {2 * side - 1} as weight from {tables[side]}"
-        for side in (0, 1)
-    )
+    both = db.weighted(*(f"select {keys[at]} as row_key, {hashes[at]} as hashed from {tables[at]}" for at in (0, 1)))
     totals = ", ".join(f"sum(case when sum(weight) {sign} 0 then abs(sum(weight)) else 0 end) over ()" for sign in "<>")
     differing = f"select row_key, hashed, sum(weight), {totals} from ({both}) as dyetest_rows group by row_key, hashed"
     first = db.fetch(f"{differing} having sum(weight) <> 0 order by row_key, hashed limit {2 * most + 1}")

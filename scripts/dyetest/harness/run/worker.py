@@ -26,14 +26,14 @@ def serve(scratch: Path) -> None:
 
     # Importing dbt makes a million objects that live forever, and collecting among them is a tenth of the start.
     gc.disable()
-    from dyetest.harness.driver.listener import parsing_faster
+    from dyetest.harness.driver.listener import skipping_idle_work
     from dyetest.harness.run.session import Session
 
     gc.freeze()
     gc.set_threshold(50_000)
     gc.enable()
     for_life = ExitStack()
-    for_life.enter_context(parsing_faster())
+    for_life.enter_context(skipping_idle_work())
     session: Session | None = None
     while True:
         method, arguments = pickle.loads(calls.get())

@@ -1,6 +1,7 @@
 """What a column's name suggests that it holds."""
 
 import re
+from functools import lru_cache
 
 
 def last_part(name: str) -> str:
@@ -10,10 +11,10 @@ def last_part(name: str) -> str:
 
 class NamePattern:
     def __init__(self, pattern: str, flags: int = 0) -> None:
-        self._pattern = re.compile(pattern, flags)
+        self._search = lru_cache(maxsize=4096)(re.compile(pattern, flags).search)
 
     def search(self, name: str) -> re.Match[str] | None:
-        return self._pattern.search(last_part(name))
+        return self._search(last_part(name))
 
 
 MONEY = NamePattern(

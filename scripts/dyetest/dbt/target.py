@@ -12,7 +12,6 @@ from dyetest.common.secrets import secrets_of
 from dyetest.common.sql import has_setting
 
 WRITES_A_FILE = ("temp_directory", "log_query_path", "profile_output", "profiling_output", "http_logging_output")
-_FLUSH_THRESHOLDS = ("allocator_flush_threshold", "allocator_bulk_deallocation_flush_threshold")
 _REMOTE = re.compile(r"[a-z][a-z0-9+_]+:", re.I)
 
 
@@ -24,8 +23,6 @@ class Limits:
     def as_options(self) -> dict[str, Any]:
         """For DuckDB. One thread gives the same rows in the same order every time. The workers use the other cores."""
         sizes = {"threads": 1, "memory_limit": f"{self.memory_bytes}B"}
-        # Memory that one query gave back to the system would be the next one's page faults.
-        sizes |= dict.fromkeys(_FLUSH_THRESHOLDS, sizes["memory_limit"])
         # A sandbox need not outlive a power cut.
         unsynced = {"fsync_mode": "none"} if has_setting("fsync_mode") else {}
         return sizes | unsynced | {"autoinstall_known_extensions": False, "temp_directory": str(self.spill)}

@@ -1,8 +1,11 @@
 """What counts as a change in a model."""
 
+import json
+
 import duckdb
 import pytest
 
+from dyetest.databases.base import Database
 from dyetest.databases.duckdb import DuckDB
 
 
@@ -35,3 +38,20 @@ def test_a_view_that_cannot_be_read_has_changed():
         before = DuckDB(db).measure("(select cast(text as integer) as n from (values ('1')) as t (text))")
         after = DuckDB(db).measure("(select cast(text as integer) as n from (values ('x')) as t (text))", before)
     assert (after.rows, after.reads_like(before)) == (None, False)
+
+
+@pytest.mark.parametrize("after", ["[1, 2, 2, 3]", "[1, 2, 9, 3]", "[3, 2, 1, 2]", "[2, 3]", "[1, 2, 2, 3, 3]", "[]"])
+def test_passing_over_rows_in_their_place_leaves_the_same_difference(after):
+    sides = [
+        f"select n % 2 as row_key, n as hashed from unnest({side}::int[]) as t (n)" for side in ("[1, 2, 2, 3]", after)
+    ]
+    with duckdb.connect() as db:
+        plain, quick = (
+            db.execute(
+                f"select row_key, hashed, sum(weight) as surplus from ({kind.weighted(DuckDB(db), *sides)}) "
+                "group by all having surplus <> 0 order by all"
+            ).fetchall()
+            for kind in (Database, DuckDB)
+        )
+    assert quick == plain
+    assert bool(quick) == (sorted(json.loads(after)) != [1, 2, 2, 3])

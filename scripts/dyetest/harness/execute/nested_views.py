@@ -52,14 +52,14 @@ class NestedViews:
             if key not in self._selects:
                 definition = self._baseline.definitions.get(key)
                 return depth if definition and not definition.is_view else None
-            if (source := _read_row_by_row(self._selects[key])) is None:
+            if (source := read_row_by_row(self._selects[key])) is None:
                 break
             key = source
         return None
 
 
 @lru_cache(maxsize=4096)
-def _read_row_by_row(select: str) -> Key | None:
+def read_row_by_row(select: str) -> Key | None:
     """The one relation that the SQL reads, if it makes one row of each of its rows, and always the same."""
     query = None if _CHOOSES_ROWS.search(select) or USES_CHANCE.search(select) else parsed(select, "duckdb")
     if not isinstance(query, exp.Select) or query.find(*_MORE_THAN_A_ROW, *_OPAQUE):

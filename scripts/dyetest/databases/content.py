@@ -22,6 +22,9 @@ class Content:
     def shape(self) -> dict[str, str]:
         return {name.lower(): "number" if family(own) in NUMBERS else family(own) for name, own in self.columns.items()}
 
+    def has_columns(self, own_types: Columns) -> bool:
+        return list(self.own_types.items()) == list(own_types.items())
+
     def reads_like(self, other: "Content") -> bool:
         return (self.rows, self.digest, self.shape) == (other.rows, other.digest, other.shape)
 

@@ -39,6 +39,8 @@ class Replay(Bench):
         self._renderer = Renderer(dbt, overlay, baseline)
         self._views: NestedViews | None = None
         """While a patch is in place."""
+        self._has_clean_columns = False
+        """Whether all that the patch has reached so far is known to have them."""
         self._scripts: dict[str, list[str]] = {}
         self._clean_columns: dict[str, Columns] = {}
         nodes = [node for node in baseline.project.in_order(baseline.scope.nodes) if run_by_dbt(node)]
@@ -59,7 +61,9 @@ class Replay(Bench):
             trial.selects = dict(patch.rows)
             self._renderer.forget_answers()
             observer = Observer(self.db, baseline, change, trial)
+            has_clean_columns = self._keeps_columns(patch)
             for node in reach:
+                self._has_clean_columns = has_clean_columns and not observer.saw_other_columns
                 if node.kind != "test" or node.relation:
                     self._renderer.forget_answers()
                 if not run_by_dbt(node) or observer.is_blocked(node):
@@ -152,7 +156,15 @@ class Replay(Bench):
             with self._dbt.edited(patch):
                 yield
         finally:
-            self._views = None
+            self._views, self._has_clean_columns = None, False
+
+    def _keeps_columns(self, patch: Patch) -> bool:
+        """Only on DuckDB, where a view outlives the tables that it reads."""
+        baseline = self.baseline
+        return baseline.dialect == "duckdb" and all(
+            node.id in baseline.contents and baseline.contents[node.id].has_columns(self.db.columns(str(node.relation)))
+            for node in baseline.project.in_order(baseline.ids_of(patch.rows))
+        )
 
     def _obstacle(self, node: Node) -> str | None:
         if reason := node_obstacle(self.baseline, node):
@@ -228,7 +240,11 @@ class Replay(Bench):
                 # A value that can't be computed is an error only for those who read it.
                 with suppress(duckdb.DataError, duckdb.ProgrammingError):
                     return self.overlay.create(node, "table", sql)
-        self.overlay.create(node, "view", sql)
+        definition = self.baseline.definition(node) if self._has_clean_columns else None
+        if definition and definition.is_view and sql == self.baseline.run_of(node.id).sql:
+            self.overlay.restore(node)  # The clean view reads its parents by name, so it shows the fault as it is.
+        else:
+            self.overlay.create(node, "view", sql)
 
     def _add_rows(self, node: Node, sql: str) -> None:
         """Sends what the materialization did in the clean build."""

@@ -31,6 +31,8 @@ class Observer:
         self._altered = trial.altered = set(roots)
         """Differs, or may differ, in a way that a reader would notice."""
         self._unbuilt: set[str] = set()
+        self.saw_other_columns = False
+        """Whether a model so far has other names or types than in the clean build."""
         for node in baseline.project.in_order(roots):
             if node.is_stored_model:
                 content = db.measure(str(node.relation))
@@ -82,6 +84,7 @@ class Observer:
         clean = self._baseline.contents[node.id]
         content = self._db.measure(str(node.relation), clean)
         self._trial.row_counts[node.id] = content.rows
+        self.saw_other_columns |= bool(content.error) or not clean.has_columns(content.own_types)
         if content.error and not clean.error:
             self._trial.note = self._trial.note or f"dbt builds {node.name}, but reading it fails: {content.error}"
         if run.hooks or not content.is_exactly(clean):

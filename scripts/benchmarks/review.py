@@ -33,7 +33,7 @@ def main(repository: Path | None, project_dir: str, edit: tuple[str, str, str], 
             shutil.copytree(repository, copy, symlinks=True)
         else:
             copy.mkdir()
-            write_chains(copy, 300)
+            write_chains(copy, 300, joins_seeds=True)
             commit_all(copy)
         project, (name, old, new) = copy / project_dir, edit
         shutil.rmtree(project / "target/dyetest", ignore_errors=True)

@@ -16,8 +16,10 @@ SEEDS = 10
 ROWS = 200
 
 
-def write_chains(folder: Path, models: int) -> None:
-    """Each seed starts a chain of models. Every fifth is a table that joins the next chain, and each has a test."""
+def write_chains(folder: Path, models: int, joins_seeds: bool = False) -> None:
+    """Each seed starts a chain of models. Every fifth is a table that joins the next chain, and each has a test.
+
+    Two chains that join each other square a duplicated row each time. `joins_seeds` joins only the other's seed."""
     files = {
         "dbt_project.yml": dump_yaml({"name": "chains", "profile": "chains"}),
         "profiles.yml": dump_yaml(
@@ -30,7 +32,7 @@ def write_chains(folder: Path, models: int) -> None:
     for step in range(SEEDS, SEEDS + models):
         sql = f"select id, own.day, own.amount + 1 as amount from {{{{ ref('step_{step - SEEDS}') }}}} as own"
         if step // SEEDS % 5 == 0:
-            other = f"step_{step - SEEDS + (1 if step % 2 == 0 else -1)}"
+            other = f"step_{(step % SEEDS if joins_seeds else step - SEEDS) ^ 1}"
             sql += f" inner join {{{{ ref('{other}') }}}} as other using (id)\n{{{{ config(materialized='table') }}}}"
         files[f"models/step_{step}.sql"] = sql
         column = {"name": "id", "data_tests": ["unique" if step // SEEDS % 2 else "not_null"]}

@@ -104,6 +104,21 @@ def test_only_what_an_edit_or_a_new_test_reaches_runs_again(project):
     assert ran() == ran() == {"no_cents", "orphans"}
 
 
+@pytest.mark.slow
+def test_sql_that_reads_the_clock_is_reused_within_its_hour(project):
+    edit(project / "models/charges.sql", "fees.fee,", "fees.fee, current_timestamp as charged_at,")
+
+    def reused_at(time):
+        (project / "target/dyetest").mkdir(parents=True, exist_ok=True)
+        moment = Moment(now=f"2025-06-01T{time}Z", today="2025-06-01")
+        Cache(project / "target/dyetest", "harmless").begin(moment)
+        steps = []
+        grade(project, config=CONFIG, resume=True, on_progress=steps.append)
+        return not any(step.fault and step.fault.name == "fees" for step in steps)
+
+    assert [reused_at(time) for time in ("10:01:00", "10:20:00", "11:00:00")] == [False, True, False]
+
+
 def test_it_is_bounded_and_forgets_what_this_run_may_not_show(tmp_path, monkeypatch):
     entries = {name: Moment(now=0, today=Random(name).randbytes(1000).hex()) for name in "abc"}
     Cache(tmp_path, "real").put("shown", entries["a"])

@@ -28,6 +28,8 @@ class Keys:
         self._baseline, self._project = baseline, baseline.project
         self._seals: dict[str, str] = {}
         self.moment = baseline.clock.stamp
+        # A run holds its clock still, so a long one also judges as of an earlier time.
+        self._hour = f"{baseline.clock.now:%F %H} {baseline.clock.now.astimezone():%F}"
         hooks = [baseline.run_of(hook).hooks for hook in PROJECT_HOOKS]
         self._defined = set(
             re.findall(r"\w+", " ".join([*hooks[0], *self._project.names(self._project.of_kind("function"))]).lower())
@@ -84,7 +86,8 @@ class Keys:
         return self._digest(
             replace(node, declaration=None, file="", owner=None),
             sorted(self._seals[parent] for parent in node.parents),
-            [(run.status, run.steady_sql) for run in runs],
+            [(run.status, run.steady_sql.replace(self.moment, "")) for run in runs],
+            any(self.moment in text or READS_THE_TIME.search(text) for text in self._texts(node)) and self._hour,
             rows,
             order,
             variation and (sorted(variation.columns), variation.stamps, variation.is_comparable),
@@ -98,14 +101,17 @@ class Keys:
         loaded = self._baseline.first_load
         return {name: loaded[name] for name in loaded.keys() & inputs.keys() if inputs[name].ids & above}
 
+    def _texts(self, node: Node) -> list[str]:
+        run = self._baseline.run_of(node.id)
+        return [run.sql, *run.script, *run.hooks, *run.compile_queries, node.freshness.query if node.freshness else ""]
+
     def _is_known(self, node: Node) -> bool:
         baseline, run = self._baseline, self._baseline.run_of(node.id)
         if node.kind == "source":
             return node.id in baseline.contents or not self._project.children[node.id] & baseline.scope.nodes
-        texts = [run.sql, *run.script, *run.hooks, node.freshness.query if node.freshness else ""]
         # What Jinja makes of the time stands in the SQL, unless a trial renders that anew.
         is_rendered = node.has_jinja_clock and (run.compile_queries or baseline.earlier)
-        if node.checker or is_rendered or any(map(READS_THE_TIME.search, texts)):
+        if node.checker or is_rendered:
             return False
         if node.rule and node.rule.generic in _PLAIN_TESTS and not node.rule.where:
             return True

@@ -108,3 +108,11 @@ def test_no_edit_tears_a_block_of_jinja():
         "true {%- if x %} and id < 9 {% endif -%}",
         "id > 1 {%- if x %} {% endif -%}",
     ]
+
+
+def test_a_rule_says_that_a_column_is_a_sum_only_where_it_is():
+    source = "select kind, sum(amount) as total, sum(amount) / nullif(sum(id), 0) as rate from events group by 1"
+    template = Template(source)
+    found = slips_in(template, [template.reading(None)], [COLUMNS], set(re.findall(r"\w+", source)), "duckdb")
+    rules = {alike[0].rule for name, alike in found.items() if name.startswith("other_aggregate.")}
+    assert rules == {"total is the sum of amount", "rate uses the sum of amount", "rate uses the sum of id"}

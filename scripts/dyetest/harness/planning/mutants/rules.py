@@ -68,7 +68,8 @@ def rule_of(operator: str, clause: Clause, edited: Terms, about: Terms, text: Ca
     if any(word in _FILTERS for word in clause.within) and "select" not in clause.within[:1]:
         return f"a row is kept only if {said(about)}"
     if total := _aggregate_in(about):
-        if not any(parts_of(one, ["as"])[0] == [total] for one in parts_of(clause.body, [","])):
+        columns = parts_of(clause.body, [","]) if clause.word == "select" else []
+        if not any(parts_of(one, ["as"])[0] == [total] for one in columns):
             return f"{place} uses {_AGGREGATES[total.word]} {said(total.inside)}"
         if counted := re.fullmatch(r"case when (.*) then 1( else 0)? end", said(total.inside), re.I):
             return f"{place} counts the rows where {counted[1]}"

@@ -6,9 +6,31 @@ models:
       group: pipeline
       meta: {ledger: false}
 
-  - name: int_reads_misread
-    description: One row per read that the reads around it show to be wrong.
+  - name: int_reads_implausible
+    description: One row per zero that stands for "not read", and per estimate that the last actual read rules out.
     config: *while_reads_are_held
+
+  - name: int_fallen_counters
+    description: One row per other actual read of a counter whose index falls somewhere.
+    config: *while_reads_are_held
+    columns:
+      - name: place
+        description: Its number among these reads of its counter.
+      - name: pace
+        description: The use per day since the read before. It is negative at a fall.
+      - name: usual_pace
+        description: The median pace at which the counter rises.
+
+  - name: int_fall_bridges
+    description: One row per fall that the counter comes back from, with the places of the good reads on either side.
+    config: *while_reads_are_held
+
+  - name: int_reads_misread
+    description: One row per read that is implausible, or that the reads around it show to be wrong.
+    config: *while_reads_are_held
+    columns:
+      - name: out_of_line
+        description: "`higher` or `lower`. NULL for an estimate that is not zero."
 
   - name: int_reads_doubted
     description: One row per other actual read of an unsteady counter.

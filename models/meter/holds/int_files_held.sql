@@ -1,3 +1,8 @@
+{#- A region's month is held if over one in so many of its actual reads, and at least so many, are out of line. #}
+{%- set doubtful_one_in, fewest_doubtful = 2, 3 %}
+{#- Likewise for the reads that repeat the one before. #}
+{%- set unchanged_one_in, fewest_unchanged = 3, 5 %}
+
 -- A file is judged against the history of its own meters, a region and a month at a time.
 with parts as (
     select
@@ -15,11 +20,11 @@ signs as (
         reads.delivery,
         reads.period,
         reads.region,
-        coalesce(doubted.out_of_line, case when misread.reason like '%too high' then 'higher' else 'lower' end) as sign
+        coalesce(doubted.out_of_line, misread.out_of_line) as sign
     from {{ ref('int_reads_unsteady') }} as reads
     left join {{ ref('int_reads_misread') }} as misread using (counter_id, read_number)
     left join {{ ref('int_reads_doubted') }} as doubted using (counter_id, read_number)
-    where not reads.is_estimated and (misread.reason is not null or doubted.out_of_line is not null)
+    where not reads.is_estimated and coalesce(doubted.out_of_line, misread.out_of_line) is not null
 ),
 
 counted as (
@@ -53,6 +58,7 @@ select
     source_file,
     reads,
     doubtful_reads,
+    -- The sign that at least half of the doubtful reads show.
     case
         when 2 * higher >= doubtful_reads then 'most of its meters show far more use than they ever did'
         when 2 * unchanged >= doubtful_reads then 'many of its meters show the same index as at their last read'
@@ -60,9 +66,15 @@ select
     end as reason
 from with_file
 where
-    (2 * doubtful_reads > reads or (3 * unchanged > reads and unchanged >= 5))
+    (
+        {{ doubtful_one_in }} * doubtful_reads > reads
+        or ({{ unchanged_one_in }} * unchanged > reads and unchanged >= {{ fewest_unchanged }})
+    )
     -- One or two meters prove nothing about a file, unless its other regions agree.
-    and (doubtful_reads >= 3 or (file_doubtful_reads >= 3 and 2 * file_doubtful_reads > file_reads))
+    and (
+        doubtful_reads >= {{ fewest_doubtful }}
+        or (file_doubtful_reads >= {{ fewest_doubtful }} and {{ doubtful_one_in }} * file_doubtful_reads > file_reads)
+    )
     and delivery not in (
         select releases.delivery from {{ released_reads() }} as releases
         where releases.source_line is null

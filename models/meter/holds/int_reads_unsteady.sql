@@ -1,3 +1,6 @@
+{#- int_reads_doubted finds nothing wrong with an index or a pace that grows by less than this factor. #}
+{%- set steep = 2 %}
+
 -- Most counters only ever rise at an even pace. The other models of this folder need not look at those.
 with reads as {{ inlined() }} (
     select * from {{ ref('int_readings_deduped') }}
@@ -22,8 +25,8 @@ unsteady as (
     from steps
     group by counter_id
     having
-        bool_or(is_usage or is_estimated or base_index <= previous_index or base_index > 2 * previous_index)
-        or max(case when is_newest then pace end) > 2 * max(case when not is_newest then pace end)
+        bool_or(is_usage or is_estimated or base_index <= previous_index or base_index > {{ steep }} * previous_index)
+        or max(case when is_newest then pace end) > {{ steep }} * max(case when not is_newest then pace end)
     union
     select links.linked_counter_id as counter_id from {{ counter_links() }} as links
 )

@@ -17,6 +17,15 @@ models:
       - name: subscribers
         description: How many a total rested on. NULL for a mean, and in the records of releases before 0.2.0.
 
+  - name: served_on_record
+    description: A step of served_history. Its rows so far, or those of served_before_history while it has none.
+
+  - name: served_changes
+    description: A step of served_history. One row per figure that is new, changed or gone since its last record.
+
+  - name: served_causes
+    description: A step of served_history. One row per delivery that was loaded, withdrawn or released since the last record.
+
   - name: served_before_history
     description: One row per figure that was served before served_history was first built, which starts with them.
 

@@ -63,12 +63,9 @@ lacks. So it needs no watermark, and catches up after any number of halted or ki
 {%- endmacro %}
 
 
-{# The source's months, each with its fingerprint. To the harness, the screen must read nothing but its input. #}
+{# The source's months, each with its fingerprint. #}
 {% macro source_periods() %}
-    {%- set is_counted = dyetest.reads_landing() and not var('dyetest_sandbox', false) %}
-    select period, max(fingerprint) as fingerprint
-    from {{ '(%s)' % dyetest.delivered_parts() if is_counted else ref('meter_readings') }} as parts
-    group by period
+    select period, max(fingerprint) as fingerprint from {{ ref('meter_readings') }} group by period
 {% endmacro %}
 
 

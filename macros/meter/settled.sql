@@ -29,7 +29,7 @@ subscribers with a step that reaches further back are rebuilt whole.
         ) as parts
         group by month_number
     {%- endset -%}
-    {%- if execute and dyetest.builds_incrementally() and not var('dyetest_sandbox', false) -%}
+    {%- if execute and dyetest.builds_incrementally() -%}
         {%- for month, checksum in run_query(months).rows -%}
             {%- do checksums.update({month | int: checksum | int}) -%}
         {%- endfor -%}

@@ -20,12 +20,6 @@ lacks. So it needs no watermark, and catches up after any number of halted or ki
 {% endmacro %}
 
 
-{# `parent_periods` names one of the two macros below. #}
-{% macro built_by_month(parent_periods) %}
-    {{ dyetest.incremental('{{ dyetest.forget_outdated_periods(dyetest.%s()) }}' % parent_periods) }}
-{% endmacro %}
-
-
 {% macro default__can_delete() %}
     {{ return(true) }}
 {% endmacro %}
@@ -76,7 +70,7 @@ lacks. So it needs no watermark, and catches up after any number of halted or ki
 {% endmacro %}
 
 
-{% macro forget_outdated_periods(parent_periods) %}
+{% macro delete_outdated_periods(parent_periods) %}
     {%- if is_incremental() %}
     delete from {{ this }}
     where period in (

@@ -1,4 +1,9 @@
-{{ built_by_month('screened_periods') }}
+{{ config(
+    materialized='incremental' if builds_incrementally() else 'table',
+    incremental_strategy='append',
+    on_schema_change='append_new_columns',
+    pre_hook="{{ delete_outdated_periods(screened_periods()) }}"
+) }}
 
 with screened as {{ inlined() }} (
     select * from {{ ref('stg_readings_screened') }}

@@ -1,4 +1,9 @@
-{{ built_by_month('source_periods') }}
+{{ config(
+    materialized='incremental' if builds_incrementally() else 'table',
+    incremental_strategy='append',
+    on_schema_change='append_new_columns',
+    pre_hook="{{ delete_outdated_periods(source_periods()) }}"
+) }}
 
 with readings as (
     select

@@ -124,10 +124,11 @@ that retention kept of a deleted month.
 
 {#
 dbt skips a model after a failed test only if all that the test reads lies above that model. This puts it there.
-The harness skips nothing, and would take a seed that a model depends on for an input.
+Only parsing needs the ref, so a unit test gives no rows for it. The harness skips no model and leaves bookkeeping
+unbuilt, so there nothing waits.
 #}
 {% macro waits_for(names) -%}
-    {%- for name in names if not var('dyetest_sandbox', false) -%}
+    {%- for name in names if not execute and not var('dyetest_sandbox', false) -%}
         {%- do ref(name) -%}
     {%- endfor -%}
 {% endmacro %}

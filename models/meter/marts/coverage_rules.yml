@@ -40,6 +40,9 @@ unit_tests:
 
   - name: the_newest_month_counts_towards_the_mean_once_it_is_half_covered
     model: rpt_region_mean
+    # It is off on the demo data, where the walkthrough shows what `dyetest mutate` finds in a model without one.
+    config:
+      enabled: "{{ (target.profile_name == 'dyetest' and var('meter_source', 'sample') == 'landing') | as_bool }}"
     given:
       - input: ref('fct_region_summary')
         format: csv

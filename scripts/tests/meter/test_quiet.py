@@ -84,25 +84,22 @@ def test_the_rest_of_a_healthy_year_sends_at_most_three_events(until_october):
     assert (warehouse.ledger("corruption_window"), warehouse.ledger("suspect_mark")) == ([], [])
 
 
+# The unit tests of the holds have each sign of a wrong file.
 @pytest.mark.parametrize(
-    ("wrong", "is_corrected"),
+    "wrong",
     [
-        pytest.param(lambda files: scaled(files[NOVEMBER, "east"], 3), True, id="times three"),
-        pytest.param(lambda files: scaled(files[NOVEMBER, "east"], 1000), False, id="litres"),
-        pytest.param(lambda files: dated(files["2025-10", "east"], NOVEMBER), False, id="last month's"),
-        pytest.param(lambda files: scaled(files[NOVEMBER, "east"], 1000), True, marks=pytest.mark.long),
-        pytest.param(lambda files: dated(files["2025-10", "east"], NOVEMBER), True, marks=pytest.mark.long),
+        pytest.param(lambda files: scaled(files[NOVEMBER, "east"], 3), id="times three"),
+        pytest.param(lambda files: scaled(files[NOVEMBER, "east"], 1000), id="litres", marks=pytest.mark.long),
+        pytest.param(lambda files: dated(files["2025-10", "east"], NOVEMBER), id="stale", marks=pytest.mark.long),
     ],
 )
-def test_a_wrong_file_is_held_and_is_one_event_until_it_is_corrected(until_october, wrong, is_corrected):
+def test_a_wrong_file_is_held_and_is_one_event_until_it_is_corrected(until_october, wrong):
     files = until_october[1]
     warehouse, begun = november_with(until_october, wrong(files)), ("failure", "held_files", NOVEMBER, "east")
     assert (events(warehouse), served(warehouse, NOVEMBER)) == ([begun], REGIONS.keys() - {"east"})
     assert warehouse.table("rpt_region_month", where=f"region = 'east' and period = '{NOVEMBER}'") == []
     assert warehouse.ledger("suspect_mark") == []
     assert f"a file is held. east_{NOVEMBER}.csv (delivery" in " ".join(warehouse.run("status").stdout.splitlines()[:2])
-    if not is_corrected:
-        return
 
     deliver(warehouse, files, "2025-12")
     build(warehouse, "2025-12")

@@ -27,7 +27,6 @@ stages would change the sample's lags.
         'counter_id': 'text', 'subscriber': 'text', 'period': 'text', 'read_day': 'date', 'read_time': 'text',
         'base_index': 'number', 'index': 'number', 'delivery': 'integer', 'source_file': 'text', 'source_line': 'integer',
         'held_by': 'text', 'held_because': 'text', 'restarted_because': 'text', 'restarts': 'integer',
-        'is_too_low': 'boolean',
     })) }}
 {% endmacro %}
 

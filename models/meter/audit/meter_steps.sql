@@ -7,7 +7,6 @@ with reads as (
         deduped.*,
         held.held_because,
         held.restarted_because,
-        held.is_too_low,
         coalesce(held.restarts, 0) as restarts
     from {{ ref('int_readings_deduped') }} as deduped
     left join {{ held_reads() }} as held on {{ is_same_read('deduped', 'held') }}
@@ -103,8 +102,6 @@ select
     end as first_month,
     {{ month_of('read_day') }} as last_month,
     outcome,
-    coalesce(is_too_low or (outcome = 'lost' and restarted_because is not null and difference + rolled_over < 0), false)
-        as has_fallen,
     rolled_over,
     difference + rolled_over as turned,
     cast(cast(difference + rolled_over as decimal(24, 4)) * factor as decimal(28, 4)) as volume,

@@ -107,26 +107,26 @@ unit_tests:
           released restart,1,2026-11
       - input: ref('int_reads_misread')
         rows:
-          - {counter_id: misread, read_number: 1, reason: too low, out_of_line: lower}
+          - {counter_id: misread, read_number: 1, reason: too high}
       - input: ref('int_reads_doubted')
         format: csv
         rows: |
-          counter_id,read_number,held_because,restarted_because,is_released,out_of_line
-          doubted,1,it leapt,,false,higher
-          restarts,2,,it fell,false,
-          restarts,3,,,false,lower
-          released restart,1,,it fell,true,
+          counter_id,read_number,held_because,restarted_because,is_released
+          doubted,1,it leapt,,false
+          restarts,2,,it fell,false
+          restarts,3,,,false
+          released restart,1,,it fell,true
       - {input: ref('int_files_held'), rows: []}
       - {input: ref('int_readings_deduped'), rows: []}
     expect:
       format: csv
       rows: |
-        counter_id,period,held_by,held_because,restarted_because,restarts,is_too_low
-        misread,2026-10,counter_falls,too low,,0,true
-        doubted,2026-11,counter_falls,it leapt,,0,false
-        restarts,2026-10,counter_falls,,it fell,1,false
-        restarts,2026-11,,,,1,false
-        released restart,2026-11,,,it fell,1,false
+        counter_id,period,held_by,held_because,restarted_because,restarts
+        misread,2026-10,counter_falls,too high,,0
+        doubted,2026-11,counter_falls,it leapt,,0
+        restarts,2026-10,counter_falls,,it fell,1
+        restarts,2026-11,,,,1
+        released restart,2026-11,,,it fell,1
 
   - name: a_held_file_holds_each_read_of_its_region_and_month_that_is_not_released
     model: int_reads_held

@@ -53,7 +53,5 @@ models:
     columns:
       - name: held_by
         description: The test that reports it.
-      - name: is_too_low
-        description: It is held by itself, for a fall or a zero.
       - name: restarts
         description: How often the counter has restarted up to this read.

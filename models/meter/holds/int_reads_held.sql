@@ -15,7 +15,6 @@ unsteady as (
     select
         reads.*,
         coalesce(misread.reason, doubted.held_because) as own_reason,
-        coalesce(misread.out_of_line, doubted.out_of_line) as out_of_line,
         doubted.is_released,
         doubted.restarted_because,
         count(doubted.restarted_because) over (partition by counter_id order by read_number) as restarts
@@ -28,7 +27,6 @@ candidates as (
     select
         {{ read }},
         own_reason,
-        out_of_line,
         is_released,
         restarted_because,
         restarts
@@ -37,7 +35,6 @@ candidates as (
     select
         {{ read }},
         null as own_reason,
-        null as out_of_line,
         false as is_released,
         null as restarted_because,
         0 as restarts
@@ -62,7 +59,6 @@ select
     end as held_by,
     coalesce(file_reason, own_reason) as held_because,
     restarted_because,
-    restarts,
-    coalesce(file_reason is null and own_reason is not null and out_of_line = 'lower', false) as is_too_low
+    restarts
 from judged
 where file_reason is not null or own_reason is not null or restarts > 0

@@ -20,7 +20,7 @@ vars:
 
   # What a delivery must hold. The checks and `dyetest load` both read this. Raise the version when you change it.
   meter_contract:
-    version: 2
+    version: 3
     owner: metering
     columns:
       subscriber: {type: text, required: true}
@@ -36,6 +36,8 @@ vars:
       multiplier: {type: number}
       read_time: {type: time}
       index_kind: {type: text}
+      register: {type: text}
+      read_offset: {type: text}
 
   # A delivery with more than this share of rejected rows is quarantined whole.
   quarantine_share: 0.5

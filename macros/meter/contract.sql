@@ -36,3 +36,19 @@
     {%- set types = {'number': 'decimal(18, 4)', 'integer': 'bigint', 'date': 'date', 'boolean': 'boolean'} -%}
     {{ types.get(type, dbt.type_string()) }}
 {%- endmacro %}
+
+
+{# The first column outside the contract in which two landed rows differ: its name as `column`, or both `values`. #}
+{% macro first_difference(one, other, part) -%}
+    {%- set known = var('meter_contract').columns | list + dyetest.landing_types() | list + [
+        'delivery', 'run_id', 'loaded_at', 'is_accepted', 'is_current', 'is_contradicted', 'fingerprint', 'check_name', 'reason',
+    ] -%}
+    case
+        when false then {{ dyetest.to_text('null') }}
+        {%- for name in dyetest.landed_columns() if name | lower not in known %}
+        {%- set values = [one ~ '.' ~ adapter.quote(name), other ~ '.' ~ adapter.quote(name)] %}
+        when {{ dyetest.to_text(values[0]) }} is distinct from {{ dyetest.to_text(values[1]) }}
+            then {{ dyetest.quoted(name) if part == 'column' else dyetest.group_label(values) }}
+        {%- endfor %}
+    end
+{%- endmacro %}

@@ -43,6 +43,15 @@ stages would change the sample's lags.
 {% endmacro %}
 
 
+{# Whether a row was released, by its line or with its delivery. #}
+{% macro is_released(row) -%}
+    exists (
+        select 1 from {{ released_reads() }} as releases
+        where releases.delivery = {{ row }}.delivery and coalesce(releases.source_line = {{ row }}.source_line, true)
+    )
+{%- endmacro %}
+
+
 {% macro no_rows(types) -%}
     (
         select

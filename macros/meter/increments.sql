@@ -9,17 +9,6 @@ lacks. So it needs no watermark, and catches up after any number of halted or ki
 {% endmacro %}
 
 
-{# The config of a stage that deletes its outdated rows with the hook `forget`, and appends what it then lacks. #}
-{% macro incremental(forget) %}
-    {{ config(
-        materialized='incremental' if dyetest.builds_incrementally() else 'table',
-        incremental_strategy='append',
-        on_schema_change='append_new_columns',
-        pre_hook=forget
-    ) }}
-{% endmacro %}
-
-
 {% macro default__can_delete() %}
     {{ return(true) }}
 {% endmacro %}
@@ -29,7 +18,7 @@ lacks. So it needs no watermark, and catches up after any number of halted or ki
 {% endmacro %}
 
 
-{# meter_deliveries, with the replacements in its fingerprints: a selection can build one and not the other. #}
+{# meter_deliveries, with replaced and contradicted rows in its fingerprints: a selection can build one and not the other. #}
 {% macro delivered_parts() %}
     select
         parts.delivery,
@@ -39,7 +28,13 @@ lacks. So it needs no watermark, and catches up after any number of halted or ki
         parts.fingerprint + coalesce(replaced.checksum, 0) as fingerprint
     from {{ ref('meter_deliveries') }} as parts
     left join (
-        select period, cast(sum(row_hash) as bigint) as checksum from {{ ref('meter_replacements') }} group by period
+        select period, cast(sum(row_hash) as bigint) as checksum
+        from (
+            select period, row_hash from {{ ref('meter_replacements') }}
+            union all
+            select period, row_hash from {{ ref('meter_contradictions') }}
+        ) as set_aside
+        group by period
     ) as replaced on parts.period = replaced.period
 {% endmacro %}
 

@@ -11,7 +11,7 @@
 {% macro read_key() -%}
     concat_ws(
         '/', subscriber, period, meter_id, {{ dyetest.to_text('read_date') }}, read_time
-        {{- dyetest.on_landing(', base_unit', '') }}
+        {{- dyetest.on_landing(', base_unit, register', '') }}
     )
 {%- endmacro %}
 

@@ -65,16 +65,27 @@
 {%- endmacro %}
 
 
-{# Names a counter: one kind of unit on one of a subscriber's meters. #}
-{% macro counter_id(subscriber='subscriber', meter_id='meter_id') -%}
-    {{ subscriber }} || '|' || coalesce({{ meter_id }}, '') || '|' || base_unit
-    || case when is_usage then '|usage' else '' end
+{# Whether `index_kind` is one of these. A blank is a counter that only rises. #}
+{% macro is_of_kind(kinds, index_kind='index_kind') -%}
+    coalesce({{ dyetest.is_called('trim(%s)' % dyetest.to_text(index_kind), kinds) }}, false)
 {%- endmacro %}
 
 
-{# The order of a counter's reads. One without a time stands at the end of its day. #}
+{% macro register_name(register='register') -%}
+    nullif(lower(trim({{ dyetest.to_text(register) }})), '')
+{%- endmacro %}
+
+
+{# Names a counter: one kind of unit on one register of one of a subscriber's meters. #}
+{% macro counter_id(subscriber='subscriber', meter_id='meter_id') -%}
+    {{ subscriber }} || '|' || coalesce({{ meter_id }}, '') || '|' || base_unit
+    || case when is_usage then '|usage' else '' end || coalesce('|register ' || register_name, '')
+{%- endmacro %}
+
+
+{# The order of a counter's reads. One without a time stands at the end of its day, just before 24:00:00. #}
 {% macro in_read_order() -%}
-    read_day, read_time nulls last, base_index, period, subscriber
+    read_day, coalesce(read_time, '24:00'), base_index, period, subscriber
 {%- endmacro %}
 
 
@@ -86,12 +97,12 @@
 {%- endmacro %}
 
 
-{# What a register of this `size` turned unseen between two reads: once past zero, or back past it after an estimate. #}
-{% macro rollover(before, after, size, was_estimated=none) -%}
+{# What a register of this `size` turned unseen between two reads: once past zero, or back past it if it `may_fall`. #}
+{% macro rollover(before, after, size, may_fall=none) -%}
     case
         when {{ dyetest.rolls_over(before, after, size) }} then {{ size }}
-        {%- if was_estimated %}
-        when {{ was_estimated }} and {{ dyetest.rolls_over(after, before, size) }} then -{{ size }}
+        {%- if may_fall %}
+        when ({{ may_fall }}) and {{ dyetest.rolls_over(after, before, size) }} then -{{ size }}
         {%- endif %}
         else 0
     end

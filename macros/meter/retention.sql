@@ -9,10 +9,11 @@
     {%- set cut = dyetest.quoted(first_kept) -%}
     {%- set needed = dyetest.needed_readings(cut) -%}
     {%- set landing = source('landing', 'meter_readings') -%}
+    {%- set period = dyetest.landed_period(dyetest.landed_columns() | map('lower') | list) -%}
     {%- set is_going -%}
-        {{ dyetest.is_month('period') }} and period < {{ cut }} and not exists (
-            select 1 from ({{ needed }}) as needed
-            where needed.subscriber = {{ dyetest.to_text('landed.subscriber') }} and needed.period = landed.period
+        {{ dyetest.is_month('period') }} and {{ period }} < {{ cut }} and not exists (
+            select 1 from (select subscriber, period as needed_period from ({{ needed }}) as reads) as needed
+            where needed.subscriber = {{ dyetest.to_text('landed.subscriber') }} and needed.needed_period = {{ period }}
         )
     {%- endset -%}
     {%- set leaving = 'from %s as landed where %s' % (landing, is_going if going else 'false') -%}
@@ -61,7 +62,7 @@
                 select distinct period from {{ ref('meter_deliveries') }}
                 where {{ dyetest.is_month('period') }} and period < {{ cut }}
             ) as periods
-            left join (select period, count(*) as row_count {{ leaving }} group by period) as leaving
+            left join (select {{ period }} as period, count(*) as row_count {{ leaving }} group by 1) as leaving
                 on periods.period = leaving.period
         {%- endset -%}
         {%- do dyetest.write_to('archived_lineage', 'append', links) -%}

@@ -17,12 +17,17 @@
         ('readable', 'period is not a month (YYYY-MM)', 'not ' ~ dyetest.is_month('period')),
     ]) -%}
     {%- set this_month = dyetest.current_step('month') ~ ' + 1' -%}
+    {%- set is_unsigned = ' and not ' ~ dyetest.is_of_kind(['usage', 'net']) if 'index_kind' in types else '' -%}
     {%- for name, check, reason, is_broken in [
-        ('index', 'readable', 'index is negative', dyetest.to_number('index') ~ ' < 0' ~ was_read),
+        ('index', 'readable', 'index is negative', dyetest.to_number('index') ~ ' < 0' ~ is_unsigned ~ was_read),
         ('read_type', 'readable', 'read_type is not known', dyetest.read_kind() ~ ' is null'),
         (
-            'index_kind', 'readable', 'index_kind is not counter or usage',
-            "lower(trim(%s)) not in ('', 'counter', 'usage')" % dyetest.to_text('index_kind')
+            'index_kind', 'readable', 'index_kind is not counter, net or usage',
+            "lower(trim(%s)) not in ('', 'counter', 'net', 'usage')" % dyetest.to_text('index_kind')
+        ),
+        (
+            'read_offset', 'readable', 'read_offset is not like +01:00, or has no read_time',
+            'not %s and %s is null' % (dyetest.is_absent('read_offset'), dyetest.offset_minutes())
         ),
         (
             'multiplier', 'readable', 'multiplier is not a number above zero',
@@ -87,7 +92,7 @@
 
 {# The tests of the source that report what the models hold back by themselves. #}
 {% macro built_in_holds() %}
-    {{ return(['schema', 'readable', 'future_reads', 'counters_together']) }}
+    {{ return(['schema', 'readable', 'future_reads', 'uniqueness', 'counters_together']) }}
 {% endmacro %}
 
 

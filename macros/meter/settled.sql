@@ -4,11 +4,6 @@ most meters is one or two. So a build keeps the rows up to the settled month, an
 subscribers with a step that reaches further back are rebuilt whole.
 #}
 
-{% macro built_since_settled_month() %}
-    {{ dyetest.incremental('{{ dyetest.forget_unsettled_rows() }}') }}
-{% endmacro %}
-
-
 {# For each month, a checksum of all reads and holds up to its end. It grows from month to month. #}
 {% macro read_checksums() %}
     {%- set checksums = {} -%}
@@ -67,7 +62,7 @@ subscribers with a step that reaches further back are rebuilt whole.
 {% endmacro %}
 
 
-{% macro forget_unsettled_rows() %}
+{% macro delete_unsettled_rows() %}
     {%- set month = dyetest.settled_month() -%}
     {%- if month %}
     delete from {{ this }} as built

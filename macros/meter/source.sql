@@ -15,7 +15,7 @@
         {{ return('select *, 1 as delivery from ' ~ ref('sample_readings')) }}
     {%- endif -%}
     {%- set landing = source('landing', 'meter_readings') -%}
-    {%- set found = adapter.get_columns_in_relation(landing) | map(attribute='name') | list if execute else [] -%}
+    {%- set found = dyetest.landed_columns() -%}
     {%- set present = found | map('lower') | list -%}
     {%- for field in dyetest.required_fields(var('meter_contract')) if execute and field not in present -%}
         {{ exceptions.raise_compiler_error(
@@ -23,10 +23,10 @@
             else landing ~ ' does not exist yet. Load a file into it: dyetest load FILE'
         ) }}
     {%- endfor -%}
-    {%- set ours = ['delivery', 'is_accepted', 'is_current', 'fingerprint', 'check_name', 'reason'] -%}
+    {%- set ours = ['delivery', 'is_accepted', 'is_current', 'is_contradicted', 'fingerprint', 'check_name', 'reason'] -%}
     select
         {%- for name in found if name | lower not in ours %}
-        {{ adapter.quote(name) }},
+        {{ dyetest.landed_period(present) ~ ' as period' if name | lower == 'period' else adapter.quote(name) }},
         {%- endfor %}
         {%- for name, type in dict(dyetest.landing_types(), **dyetest.contract_types(var('meter_contract'))).items() %}
         {%- if name not in present %}
@@ -38,11 +38,18 @@
 {% endmacro %}
 
 
+{% macro landed_columns() %}
+    {%- set landing = source('landing', 'meter_readings') -%}
+    {{ return(adapter.get_columns_in_relation(landing) | map(attribute='name') | list if execute else []) }}
+{% endmacro %}
+
+
 {# The columns that the models read on the landing table, and that the sample lacks. #}
 {% macro landing_types() %}
     {{ return({
         'read_date': 'date', 'read_time': 'text', 'meter_id': 'text', 'digits': 'integer', 'read_type': 'text',
-        'multiplier': 'number', 'index_kind': 'text', 'source_file': 'text', 'source_line': 'integer', 'unreadable': 'text',
+        'multiplier': 'number', 'index_kind': 'text', 'register': 'text', 'read_offset': 'text',
+        'source_file': 'text', 'source_line': 'integer', 'unreadable': 'text',
     }) }}
 {% endmacro %}
 
@@ -136,6 +143,28 @@ The harness skips nothing, and would take a seed that a model depends on for an 
 {# What tells the readings of one delivery apart, as one text. #}
 {% macro reading_key() -%}
     {{ dyetest.group_label(
-        ['subscriber', 'period', 'meter_id', 'read_date', 'read_time', 'read_type', 'unit', 'index']
+        ['subscriber', 'period', 'meter_id', 'register', 'read_date', 'read_time', 'read_offset', 'read_type', 'unit', 'index']
     ) }}
+{%- endmacro %}
+
+
+{#
+Whether two rows, each with its `read_moment`, are about the same read. Reads of other times, meters or registers stand
+beside each other, and so does a new meter's undated zero.
+#}
+{% macro is_sent_again(earlier, later) -%}
+    {{ earlier }}.subscriber = {{ later }}.subscriber
+    and {{ earlier }}.period = {{ later }}.period
+    and {{ earlier }}.delivery < {{ later }}.delivery
+    and coalesce({{ earlier }}.meter_id = {{ later }}.meter_id, true)
+    and coalesce(
+        {{ earlier }}.read_moment = {{ later }}.read_moment,
+        coalesce({{ earlier }}.read_time = {{ later }}.read_time, true) and coalesce(
+            {{ earlier }}.read_date = {{ later }}.read_date,
+            {{ later }}.meter_id is null
+            or ({{ dyetest.to_number(earlier ~ '.index') }} = 0) = ({{ dyetest.to_number(later ~ '.index') }} = 0),
+            true
+        )
+    )
+    and coalesce({{ dyetest.register_name(earlier ~ '.register') }} = {{ dyetest.register_name(later ~ '.register') }}, true)
 {%- endmacro %}

@@ -68,6 +68,13 @@ class Warehouse(Landing):
         self.edit("models/meter/staging/meter_readings.yml", before, f"      - {text}\n{before}")
         self._dbt = None
 
+    def halt_on_duplicates(self):
+        """As a team may choose to. It gives a test a halt that a file can cause."""
+        file = "models/meter/staging/meter_readings.yml"
+        self.edit(file, "halt.\n            severity: \"{{ 'warn'", "halt.\n            severity: \"{{ 'error'")
+        self.edit(file, "{{ {'action': 'quarantine'", "{{ {'action': 'halt'")
+        self._dbt = None
+
     def table(self, name, columns="*", where="true"):
         return sorted(self.query(f"select {columns} from {self.schema}.{name} where {where}"), key=repr)
 

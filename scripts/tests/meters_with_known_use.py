@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-HEADER = "subscriber,region,read_date,index,unit,meter_id,digits,multiplier,read_type"
+HEADER = "subscriber,region,read_date,index,unit,meter_id,digits,multiplier,read_type,register,index_kind"
 FIRST_DAY, LAST_DAY = date(2025, 1, 1), date(2026, 11, 30)
 
 
@@ -39,7 +39,7 @@ def add_meter(utility, chance, number):
 
     def read(day, shown, kind=""):
         where = f"S{number}-{tenant},{region},{day}"
-        utility.lines.append(f"{where},{shown},m3,M{number}-{meter},{digits},{multiplier},{kind}")
+        utility.lines.append(f"{where},{shown},m3,M{number}-{meter},{digits},{multiplier},{kind},,")
 
     for place, day in enumerate(days):
         event = chance.choices(["", "replaced", "tenant", "moved", "typo", "no access"], [30, 1, 1, 1, 3, 1])[0]
@@ -75,8 +75,34 @@ def add_meter(utility, chance, number):
         utility.happened[event] += 1
 
 
+def add_electricity_meter(utility, chance, number):
+    """It has one to three registers, each of which may run both ways. It is read as a counter, or sends its usage."""
+    days, region, is_usage = list(read_days(chance)), f"R{number % 4}", chance.random() < 0.25
+    registers = chance.choice([[""], ["day", "night"], ["1", "2", "3"]])
+    moves_at = chance.randrange(2, 3 * len(days) + 3)
+    utility.happened["registers"] += len(registers) > 1
+    for register in registers:
+        exports, size = chance.random() < 0.5, 10**5
+        kind = "usage" if is_usage else "net" if exports else ""
+        index = chance.choice([chance.randrange(20_000, 80_000), size - chance.randrange(1, 300)])
+        for place, day in enumerate(days):
+            daily = chance.randint(5, 9) * (chance.choice([-1, 1]) if exports else 1)
+            # A first usage is that of its month so far.
+            since = (day - days[place - 1]).days if place else day.day * is_usage
+            for passed in range(since):
+                utility.truth[region, f"{day - timedelta(passed):%Y-%m}"] += daily
+            if since and daily < 0:
+                utility.happened["signed usage" if is_usage else "net"] += 1
+                utility.happened["back past zero"] += not is_usage and index + daily * since < 0
+            index = daily * since if is_usage else (index + daily * since) % size
+            tenant = int(place >= moves_at and not is_usage)
+            utility.lines.append(f"E{number}-{tenant},{region},{day},{index},m3,E{number},5,,,{register},{kind}")
+
+
 def utility_of(seed, meters):
     utility, chance = Utility(), random.Random(seed)
     for number in range(meters):
         add_meter(utility, chance, number)
+    for number in range(meters // 4):
+        add_electricity_meter(utility, chance, number)
     return utility

@@ -67,7 +67,7 @@ steps as (
         end as difference,
         case
             when is_usage or is_stepped_over then 0
-            else {{ rollover('previous_base_index', 'base_index', 'size', 'was_estimated') }}
+            else {{ rollover('previous_base_index', 'base_index', 'size', 'was_estimated or is_net') }}
         end as rolled_over
     from paired
 )

@@ -1,4 +1,4 @@
--- The reads that belong to another counter than their own ids say: after a handover, or for a blank meter_id.
+-- The reads that belong to another counter than their own ids say: after a handover, or where an id is blank.
 with reads as {{ inlined() }} (
     select * from {{ ref('stg_readings_screened') }}
     where is_current
@@ -8,9 +8,26 @@ handovers as (
     select * from {{ ref('int_handovers') }}
 ),
 
+with_registers as (
+    select distinct
+        subscriber,
+        base_unit,
+        true as has_registers
+    from reads
+    where register is not null
+),
+
+named as {{ inlined() }} (
+    select
+        reads.*,
+        reads.register is null and with_registers.has_registers is not null as lacks_register
+    from reads
+    left join with_registers using (subscriber, base_unit)
+),
+
 blank_reads as {{ inlined() }} (
-    select * from reads
-    where meter_id is null
+    select * from named
+    where meter_id is null or lacks_register
 ),
 
 meters as (
@@ -19,12 +36,14 @@ meters as (
         base_unit,
         is_usage,
         counter_id,
+        meter_id,
+        register,
         min(read_day) as first_day,
         max(read_day) as last_day,
         min(case when read_kind <> 'no_access' then base_index end) as lowest_index
-    from reads
-    where meter_id is not null
-    group by subscriber, base_unit, is_usage, counter_id
+    from named
+    where coalesce(meter_id, register) is not null and not lacks_register
+    group by subscriber, base_unit, is_usage, counter_id, meter_id, register
 ),
 
 dated_meters as (
@@ -37,7 +56,7 @@ dated_meters as (
     window its_subscriber as (partition by subscriber, base_unit, is_usage)
 ),
 
--- A blank id continues the only meter that the subscriber had on that day.
+-- A blank id continues the only meter or register that the subscriber had on that day.
 continued as (
     select
         blank_reads.counter_id,
@@ -53,8 +72,13 @@ continued as (
             and blank_reads.base_unit = meter.base_unit
             and blank_reads.is_usage = meter.is_usage
     where
+        blank_reads.counter_id <> meter.counter_id
+        and (blank_reads.meter_id is null or blank_reads.meter_id = meter.meter_id)
+        and (blank_reads.register is null or blank_reads.register = meter.register)
         -- It was there already, or it is the oldest and did not start at zero.
-        (blank_reads.read_day > meter.first_day or (meter.first_day = meter.oldest_start and meter.lowest_index > 0))
+        and (
+            blank_reads.read_day > meter.first_day or (meter.first_day = meter.oldest_start and meter.lowest_index > 0)
+        )
         -- No newer meter had taken its place.
         and not (
             meter.newest_start > meter.first_day

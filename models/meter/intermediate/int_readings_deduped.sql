@@ -106,6 +106,8 @@ select
     deduped.register_size,
     deduped.multiplier,
     deduped.is_usage,
-    deduped.read_kind = 'estimated' as is_estimated
+    deduped.read_kind = 'estimated' as is_estimated,
+    deduped.register,
+    deduped.is_net
 from deduped
 left join {{ linked_periods() }} as linked on deduped.period = linked.period

@@ -15,3 +15,8 @@ models:
     description: Upstream of meter_readings. One row per landed reading for which a later delivery has an accepted one.
     config:
       meta: {ledger: false}
+
+  - name: meter_contradictions
+    description: Upstream of meter_readings. One row per landed reading for which its own delivery has another value.
+    config:
+      meta: {ledger: false}

@@ -32,6 +32,7 @@ arrived as {{ inlined() }} (
 earlier as {{ inlined() }} (
     select
         arrived.*,
+        {{ read_moment() }} as read_moment,
         {{ rejected_for() }} is null as is_good
     from arrived
     inner join candidates
@@ -41,29 +42,19 @@ earlier as {{ inlined() }} (
 ),
 
 later as {{ inlined() }} (
-    select arrived.*
+    select
+        arrived.*,
+        {{ read_moment() }} as read_moment
     from arrived
     inner join later_parts on arrived.delivery = later_parts.part_delivery
     -- The CASE keeps the rule from being applied before the join, to every row.
     where case when later_parts.part_rejected_rows = 0 then true else {{ rejected_for() }} is null end
 ),
 
--- Reads of other times, meters or services stand beside each other, and so does a new meter's undated zero.
 sent_again as (
     select earlier.*
     from earlier
-    inner join later
-        on
-            earlier.subscriber = later.subscriber
-            and earlier.period = later.period
-            and earlier.delivery < later.delivery
-            and coalesce(earlier.meter_id = later.meter_id, true)
-            and coalesce(earlier.read_time = later.read_time, true)
-            and coalesce(
-                earlier.read_date = later.read_date,
-                later.meter_id is null or ({{ to_number('earlier.index') }} = 0) = ({{ to_number('later.index') }} = 0),
-                true
-            )
+    inner join later on {{ is_sent_again('earlier', 'later') }}
     -- An accepted read is not replaced by a weaker kind. Any row of its key replaces a rejected one.
     where
         not earlier.is_good

@@ -1,4 +1,10 @@
-{{ built_since_settled_month() }}
+-- The hook deletes the rows that new reads can change, and the query builds those again: see macros/meter/settled.sql.
+{{ config(
+    materialized='incremental' if builds_incrementally() else 'table',
+    incremental_strategy='append',
+    on_schema_change='append_new_columns',
+    pre_hook="{{ delete_unsettled_rows() }}"
+) }}
 
 with accepted_reads as (
     select
@@ -15,7 +21,7 @@ paired as (
         lag(base_index) over in_order as previous_index,
         lag(read_day) over in_order as previous_day,
         lag(restarts) over in_order as previous_restarts,
-        lag(is_estimated) over in_order as was_estimated,
+        is_net or lag(is_estimated) over in_order as may_fall,
         coalesce(register_size, lag(register_size) over in_order) as size,
         coalesce(multiplier, lag(multiplier) over in_order) as factor
     from accepted_reads
@@ -37,7 +43,7 @@ steps as (
         *,
         case
             when is_usage then base_index
-            else base_index - previous_index + {{ rollover('previous_index', 'base_index', 'size', 'was_estimated') }}
+            else base_index - previous_index + {{ rollover('previous_index', 'base_index', 'size', 'may_fall') }}
         end as turned,
         -- Usage with no date, or with no read before it, is that of its own month.
         case
@@ -48,7 +54,7 @@ steps as (
     where follows_on or is_usage
 ),
 
-sized as (
+multiplied as (
     select
         counter_id,
         subscriber,
@@ -60,30 +66,13 @@ sized as (
         last_month,
         case when factor is null then turned else cast(cast(turned as decimal(24, 4)) * factor as decimal(18, 4)) end
             as used,
-        {{ days_between('from_day', 'read_day') }} as days,
-        least({{ month_of('from_day + 1') }}, last_month) as first_month
+        -- Where use runs both ways, a fall is an export.
+        turned < 0 and not is_usage and is_net is not true as is_correction
     from steps
 ),
 
--- One row for each month of a step, with the step's days that are gone when the month starts and when it ends.
-by_month as (
-    select
-        sized.*,
-        {{ month_end('first_month + place') }} as month_end,
-        greatest(0, {{ days_between('from_day', month_end('first_month + place - 1')) }}) as days_before,
-        least(sized.days, {{ days_between('from_day', month_end('first_month + place')) }}) as days_after
-    from sized
-    inner join {{ months_spanned() }} on sized.last_month - sized.first_month = spanned.months_after_first
-),
-
--- Rounding the running total, and not each month, makes the months add up to the step exactly.
 spread as (
-    select
-        *,
-        case when month_end >= read_day then used else cast(1.0 * days_after / days * used as decimal(18, 4)) end
-        - case when days_before = 0 then 0 else cast(1.0 * days_before / days * used as decimal(18, 4)) end
-            as used_in_month
-    from by_month
+    {{ spread_over_months('multiplied') }}
 )
 
 -- Use belongs to the subscriber and region of the later read.
@@ -94,10 +83,10 @@ select
     base_unit as unit,
     cast(sum(used_in_month) as decimal(18, 4)) as consumption,
     bool_or(is_estimated) as is_estimated,
-    bool_or(used < 0) as is_correction,
+    bool_or(is_correction) as is_correction,
     count(distinct counter_id) as meters,
     {{ checksum_through('max(last_month)') }} as fingerprint,
-    cast(sum(days_after - days_before) as bigint) as meter_days
+    cast(sum(days_in_month) as bigint) as meter_days
 from spread
 where {{ is_month_unsettled('spread') }}
 group by subscriber, month_end, region, base_unit

@@ -15,6 +15,8 @@ models:
         description: On the landing table. The row passes the screen, and its delivery is not quarantined.
       - name: is_current
         description: On the landing table. No later delivery has an accepted row in its place.
+      - name: is_contradicted
+        description: On the landing table. Its delivery has another value for the same read, so it is not accepted.
 
     data_tests:
       - has_fields:
@@ -58,12 +60,16 @@ models:
       - unique_key:
           name: uniqueness
           arguments:
-            columns: "{{ ['subscriber', 'period', 'delivery'] + (['meter_id', 'read_date', 'read_time', 'unit_family', 'read_class'] if var('meter_source') == 'landing' else []) }}"
+            columns: "{{ ['subscriber', 'period', 'delivery'] + (['meter_id', 'register', 'read_date', 'read_time', 'read_offset', 'unit_family', 'read_class'] if var('meter_source') == 'landing' else []) }}"
           config:
             # A new meter's zero stands beside its first read, with or without a date.
-            where: "{{ 'meter_id is null or index <> 0' if var('meter_source', 'sample') == 'landing' else '' }}"
+            where: "{{ '(meter_id is null or index <> 0) and (is_accepted or is_contradicted) and read_class <> \\'no_access\\'' if var('meter_source', 'sample') == 'landing' else '' }}"
+            # On the landing table, rows that agree count once and rows that differ are held back, so nothing need halt.
+            severity: "{{ 'warn' if var('meter_source', 'sample') == 'landing' else 'error' }}"
             tags: [standard, flawed, hardened]
-            meta: {action: halt, dimension: uniqueness}
+            meta: >-
+              {{ {'action': 'quarantine' if var('meter_source', 'sample') == 'landing' else 'halt',
+              'dimension': 'uniqueness'} | as_native }}
 
       - row_count_near:
           name: row_count
@@ -114,10 +120,10 @@ models:
               column_name: index
               period: period
               grain: month
-              by: "concat_ws(' / ', subscriber, {{ dyetest.on_landing('meter_id, unit_family') }})"
+              by: "concat_ws(' / ', subscriber, {{ dyetest.on_landing('meter_id, register, unit_family') }})"
               factor: "{{ dyetest.unit_factor() }}"
               wraps_at: "{{ dyetest.on_landing(dyetest.register_size()) }}"
-              provisional: "{{ dyetest.on_landing(dyetest.is_estimate(), none) }}"
+              provisional: "{{ dyetest.on_landing(dyetest.is_estimate() ~ ' or ' ~ dyetest.is_of_kind(['usage', 'net']), none) }}"
             never: [fall, leap, thousandfold]
             min_share: 0.5
             min_rows: 3

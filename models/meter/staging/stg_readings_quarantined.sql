@@ -5,7 +5,15 @@ with readings as (
 
 select
     readings.*,
-    coalesce({{ rejected_for('check') }}, 'whole_delivery') as check_name,
-    coalesce({{ rejected_for('reason') }}, 'too many rows of its delivery are rejected') as reason
+    coalesce(
+        {{ rejected_for('check') }},
+        case when {{ on_landing('is_contradicted', 'false') }} then 'uniqueness' end,
+        'whole_delivery'
+    ) as check_name,
+    coalesce(
+        {{ rejected_for('reason') }},
+        case when {{ on_landing('is_contradicted', 'false') }} then 'its file has another value for the same read' end,
+        'too many rows of its delivery are rejected'
+    ) as reason
 from readings
 where {{ rejected_for() }} is not null or not {{ on_landing('is_accepted', 'true') }}

@@ -5,7 +5,7 @@
     pre_hook="{{ delete_outdated_periods(source_periods()) }}"
 ) }}
 
-with readings as (
+with readings as {{ inlined() }} (
     select
         {{ typed_columns() }},
         {{ rejected_for() }} as rejected_for
@@ -14,21 +14,40 @@ with readings as (
 ),
 
 -- The others are in stg_readings_quarantined, by the same rule.
-usable as (
+usable as {{ inlined() }} (
     select * from readings
     where rejected_for is null and is_accepted
 ),
 
-understood as (
+understood as {{ inlined() }} (
     select
         *,
         {{ base_unit() }} as base_unit,
         {{ unit_factor() }} as unit_factor,
         {{ read_kind() }} as read_kind,
-        coalesce(lower(trim(index_kind)) = 'usage', false) as is_usage,
+        {{ register_name() }} as register_name,
+        {{ is_of_kind(['usage']) }} as is_usage,
+        {{ is_of_kind(['net']) }} as is_net,
         -- A read stands at the end of its date, or of its period if it has no date.
-        coalesce(read_date, {{ month_end(month_number('period')) }}) as read_day
+        case
+            when {{ closes_month() }} then read_date - 1
+            else coalesce(read_date, {{ month_end(month_number('period')) }})
+        end as read_day,
+        case when {{ closes_month() }} then '24:00:00' else read_time end as clock_time,
+        {{ offset_minutes() }} as offset_minutes
     from usable
+),
+
+-- On the day that the clocks change, all times are put on the summer clock, so that each is unique and in order.
+clock_changes as (
+    select
+        subscriber,
+        read_day,
+        max(offset_minutes) as summer_offset
+    from understood
+    where read_offset is not null and is_current
+    group by subscriber, read_day
+    having min(offset_minutes) < max(offset_minutes)
 )
 
 select
@@ -47,7 +66,10 @@ select
     source_line,
     is_current,
     fingerprint,
-    read_time,
+    case
+        when offset_minutes < summer_offset then {{ minutes_later('clock_time', 'summer_offset - offset_minutes') }}
+        else clock_time
+    end as read_time,
     multiplier,
     is_usage,
     read_kind,
@@ -55,5 +77,8 @@ select
     {{ counter_id() }} as counter_id,
     base_unit,
     {{ in_base_unit('index') }} as base_index,
-    {{ in_base_unit(register_size()) }} as register_size
+    {{ in_base_unit(register_size()) }} as register_size,
+    register_name as register,
+    is_net
 from understood
+left join clock_changes using (subscriber, read_day)

@@ -8,9 +8,13 @@ models:
       - name: read_kind
         description: "`actual`, `estimated` or `no_access`, from read_type and the var `read_types`."
       - name: read_day
-        description: The read_date, or else the last day of the period.
+        description: The read_date, or else the last day of the period. For a counter at 00:00 on the first, the day before.
+      - name: read_time
+        description: Orders the reads of a read_day. It passes 24:00 on the day that the clocks go back.
+      - name: is_net
+        description: Its index_kind is `net`, so the counter may run backwards.
       - name: counter_id
-        description: The subscriber, meter and base unit. Dedupe may link it to another counter.
+        description: The subscriber, meter, register and base unit. Dedupe may link it to another counter.
       - name: base_index
         description: The index in the base unit of the var `units`, as register_size is.
 

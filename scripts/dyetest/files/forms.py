@@ -87,6 +87,14 @@ def time_of_day(text: str) -> str:
     return f"case when {written} <= '24:00:00' then {written} when {fraction} is not null then {in_day} end"
 
 
+def utc_offset(text: str) -> str:
+    """As +HH:MM, from the end of a time. A zone's name says too little: CST is used on three continents."""
+    plain = rf"regexp_replace({text}, '(Z|UTC|GMT)$', '+00')"
+    pattern = literal(r":\d\d(?:[.,]\d+)?(?: ?[AaPp][Mm])? ?([-+])(\d\d?):?(\d\d)?$")
+    sign, hours, minutes = (f"regexp_extract({plain}, {pattern}, {part})" for part in range(1, 4))
+    return f"nullif({sign}, '') || lpad({hours}, 2, '0') || ':' || lpad({minutes}, 2, '0')"
+
+
 def _time(_: str) -> str:
     """Where a time is expected, 0830 and 083000 are times too."""
     return time_of_day(

@@ -46,6 +46,8 @@ class Layout:
     """Month columns, each with the date column that fills it where it is blank."""
     time_of: Mapping[str, str] = {}
     """Time columns, each with the date column whose time of day fills it where it is blank."""
+    offset_of: Mapping[str, str] = {}
+    """Text columns, each with the column of `time_of` whose offset from UTC fills it where it is blank."""
     identifiers: Sequence[str] = ()
     """Text that a spreadsheet may take for a number. The first names a row, so a total has its label there."""
     past: Sequence[str] = ()

@@ -9,7 +9,7 @@ from dyetest.common.errors import listed
 from dyetest.common.sql import count, literal, quote
 from dyetest.common.text import counted
 from dyetest.files.cells import CellReader, Cells
-from dyetest.files.forms import CHOICES, NO_VALUE, READERS, SQL_TYPES, ZONED_TIME, both_ways, time_of_day
+from dyetest.files.forms import CHOICES, NO_VALUE, READERS, SQL_TYPES, ZONED_TIME, both_ways, time_of_day, utc_offset
 
 _EDGE_SPACE = r"^[\s\x{a0}\x{200b}\x{feff}]+|[\s\x{a0}\x{200b}]+$"
 _TOTAL = "(?i)(grand )?(totals?|sum):?"
@@ -57,7 +57,11 @@ class ValueReader:
         months, times = self.layout.month_of.items(), self.layout.time_of.items()
         derived = {month: f"strftime({values[day]}, '%Y-%m')" for month, day in months if day in values}
         # A column of plain dates has no forms, and no times.
-        derived |= {time: self._times_in(day) for time, day in times if day in self.forms}
+        derived |= {time: self._times_in(day, values[day]) for time, day in times if day in self.forms}
+        for offset, time in self.layout.offset_of.items():
+            if written := [name for name in (time, self.layout.time_of[time]) if name in self.forms]:
+                is_timed = " or ".join(f"{of[time]} is not null" for of in (values, derived) if time in of)
+                derived[offset] = f"case when {is_timed} then coalesce({', '.join(map(self._offsets_in, written))}) end"
         for name, value in derived.items():
             given = f"case when tidy.{quote(name)} is null then {value} else {values.get(name)} end"
             values[name] = given if name in values else value
@@ -153,16 +157,29 @@ class ValueReader:
                 "can look the same. To compare moments, export the column in UTC."
             )
 
-    def _times_in(self, name: str) -> str:
-        """SQL for the time of day in a date column. Where all are midnight, that is only how dates were stored."""
+    def _times_in(self, name: str, day: str) -> str:
+        """SQL for the time of day in a date column.
+
+        Where all are midnight, that is only how dates were stored. On the first of a month it is kept all the same,
+        since it decides which month a row belongs to.
+        """
         table = self.forms[name][1]
         clock = f"case when coalesce(one, other) is not null then {time_of_day('written')} end"
         self.db.execute(f"""
             create or replace temp table {table} as
-            select * exclude (clock), case when max(clock) over () > '00:00:00' then clock end as clock
-            from (select *, {clock} as clock from {table})
+            select
+                * exclude (clock),
+                case when max(clock) over () > '00:00:00' or day({day}) = 1 then clock end as clock
+            from (select *, {clock} as clock from {table}) as {table}
         """)
         return f"{table}.clock"
+
+    def _offsets_in(self, name: str) -> str:
+        """SQL for the offset from UTC in a date or time column."""
+        table = self.forms[name][1]
+        offset = utc_offset("written")
+        self.db.execute(f"create or replace temp table {table} as select *, {offset} as utc from {table}")
+        return f"{table}.utc"
 
     def _unusual(self) -> list[str]:
         """The columns with a value that a plain cast would not read rightly."""

@@ -22,7 +22,8 @@ RESERVED = {
     *("is_accepted", "is_current", "fingerprint", "delivery_status", "reason", "check_name", "absent_field"),
     *("part_delivery", "part_period", "part_status", "part_rejected_rows", "part_is_resent"),
     *("reading_key", "replaced_delivery", "replaced_key", "candidate_delivery", "candidate_period", "is_good"),
-    *("unit_family", "read_class"),
+    *("unit_family", "read_class", "read_moment", "is_contradicted", "contradicted_delivery", "contradicted_key"),
+    *("part_is_contradicted", "read_statement"),
     # So do the databases.
     *("rowid", "ctid", "cmin", "cmax", "xmin", "xmax", "tableoid"),
 }

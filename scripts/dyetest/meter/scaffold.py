@@ -16,11 +16,11 @@ _STRAYS = shutil.ignore_patterns(".DS_Store", "Thumbs.db", "*.swp")
 _EXAMPLES = """\
     # `dyetest load` and the models add these columns, so faults leave them alone.
     skip_columns: [delivery, source_file, source_line, run_id, loaded_at, unreadable,
-      fingerprint, is_accepted, is_current]
+      fingerprint, is_accepted, is_current, is_contradicted]
 
 # How your files differ from the contract in dbt_project.yml.
 # load:
-#   columns: {subscriber: Account, index: [Reading, Register]}
+#   columns: {subscriber: Account, index: [Reading, Value]}
 #   constants: {unit: m3}
 
 # Where `dyetest notify` sends failures and anomalies.

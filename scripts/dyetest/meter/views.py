@@ -49,7 +49,7 @@ def _details(one: LoadedFile) -> Iterator[str]:
     if one.repeats:
         lines = " and ".join(map(str, one.repeats.first_lines))
         yield f"{counted(one.repeats.rows, 'row')} with the same reading as an earlier line (first: lines {lines})."
-        yield "`dbt build` will stop at the test uniqueness. Keep one line of each, and load the file again."
+        yield "Lines that agree count once. Lines that differ go to quarantine, until you load the right one."
     for name, likely in one.missing_columns.items():
         if likely:
             yield f"The column {name} is missing. Is it now called {likely}? Then add to dyetest.yml, and load again:"

@@ -47,7 +47,7 @@ def test_every_halting_check_stands_above_all_that_is_served(built, tmp_path, so
         ("quarantine", "error"),
     }
     halting = [test for test in tests if actions[test.name][0] == "halt"]
-    assert len(halting) == {"sample": 10, "landing": 5}[source]
+    assert len(halting) == {"sample": 10, "landing": 4}[source]
     for test in halting:
         read = set(test.depends_on.nodes)
         # dbt skips a model only if all that the test reads lies above it.

@@ -33,6 +33,7 @@ def gone(month, index):
 def utility(tmp_path_factory):
     warehouse = Warehouse.new(tmp_path_factory.mktemp("households"))
     warehouse.vars = {"as_of": "2026-07-10", "max_gap_months": 1}
+    warehouse.halt_on_duplicates()
     early = [gone(1, 555001), gone(2, 555011), gone(3, 7)]
     warehouse.load("\n".join([HEADER, *early, early[0]]), "twice.csv")
     assert "uniqueness" in failed(warehouse.build())

@@ -6,11 +6,13 @@ import shutil
 import pytest
 
 from builds import STAGES, WITHOUT_LEDGER, Warehouse
+from dyetest.meter.doubts import BECAUSE
 from dyetest.meter.load.landing import withdraw
 from meters_with_known_use import HEADER, utility_of
 from support import long
 
 KINDS = ["replaced", "rollover", "tenant", "moved", "too high", "dropped digit", "zero", "no access"]
+KINDS += ["registers", "net", "signed usage", "back past zero"]
 MODELS = ("--exclude-resource-type", "test", "--exclude", "path:models/ledger")
 
 
@@ -46,6 +48,8 @@ def test_every_month_is_the_truth_and_an_incremental_build_equals_a_full_refresh
     assert warehouse.build("--select", "volume_reconciles", "accounted_rows") == {}
     served = warehouse.table("rpt_region_month", "region, period, consumption")
     assert {(region, period): use for region, period, use in served} == utility.truth
+
+    assert [warehouse.table(name) for name in BECAUSE] == [[], [], []]
 
     withdraw(warehouse.options, "2026-11.csv", "to undo its steps")
     assert assert_equal_to_a_full_refresh(warehouse) < 1

@@ -55,6 +55,18 @@ def test_dates_that_are_all_at_midnight_have_no_time(landing):
     assert landing.rows("read_time") == [(None,), (None,)]
 
 
+def test_midnight_on_the_first_is_kept(landing):
+    landing.load(dated("2026-10-31 00:00:00", "2026-11-01 00:00:00", "2026-12-01"))
+    assert landing.rows("read_time") == [(None,), ("00:00:00",), (None,)]
+
+
+def test_a_times_offset_is_kept(landing):
+    offsets = {"+01:00": "+01:00", "Z": "+00:00", " -0330": "-03:30", ".5+02": "+02:00", " CST": None, "": None}
+    days = [f"2026-10-25T01:00:00{zone}|" for zone in offsets]
+    assert landing.load(dated(*days, "2026-10-25|01:00-04:00", "2026-10-25|", heading=",read_time")).rejected == 0
+    assert landing.rows("read_offset") == [(one,) for one in (*offsets.values(), "-04:00", None)]
+
+
 def test_a_column_of_times_comes_before_the_date(landing):
     times = {"8:30": "08:30:00", "0830": "08:30:00", "1 pm": None, "24:00": "24:00:00", "25:00": None, "": "06:00:00"}
     loaded = landing.load(dated(*(f"2026-11-30 06:00|{one}" for one in times), heading=",Read Time"))
@@ -75,8 +87,8 @@ def test_times_in_a_workbook(landing, tmp_path):
 def test_what_version_1_of_the_contract_loaded_is_known_and_kept(landing):
     project = landing.folder / "dbt_project.yml"
     current = project.read_text()
-    older = re.sub(r" +(multiplier|read_time|index_kind): \{type.*\n", "", current)
-    project.write_text(older.replace("    version: 2", "    version: 1"))
+    older = re.sub(r" +(multiplier|read_time|index_kind|register|read_offset): \{type.*\n", "", current)
+    project.write_text(older.replace("    version: 3", "    version: 1"))
     landing.query("drop schema landing cascade")
     rows = ["A;2026-10-31 08:00;x;1;m3;1,500", "B;2026-10-31 09:00;x;2;m3;x40"]
     header = DATED.replace(",", ";") + ";Multiplier"

@@ -6,6 +6,8 @@ from builds import CAMBRIDGE_MEANS, Warehouse
 from dyetest.meter.load.loading import load
 from dyetest.meter.retention import retain
 from dyetest.meter.trace import trace_back, trace_forward
+from electricity import TOTALS as ELECTRICITY
+from electricity import build_electricity
 from ledger_story import tell_the_story
 from month_story import tell_the_month
 from read_cases import TOTALS, build_cases, expected, months
@@ -52,6 +54,13 @@ def test_a_bad_month_becomes_a_published_one(server):
 def test_ordinary_situations_give_their_totals(server):
     build_cases(server)
     assert {region: months(server, region) for region in TOTALS} == {region: expected(region) for region in TOTALS}
+
+
+@pytest.mark.long
+def test_electricity_gives_its_totals(server):
+    build_electricity(server)
+    assert {region: months(server, region) for region in ELECTRICITY} == ELECTRICITY
+    assert server.table("bulk_replacements", "distinct region") == [("one for many",), ("tariffs",)]
 
 
 def test_the_whole_story(server):

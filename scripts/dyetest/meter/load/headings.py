@@ -41,6 +41,8 @@ class ContractLayout(Layout):
             self.month_of = {"period": "read_date"}
         if self.types.get("read_time") == "time" and self.types.get("read_date") == "date":
             self.time_of = {"read_time": "read_date"}
+            if self.types.get("read_offset") == "text":
+                self.offset_of = {"read_offset": "read_time"}
         self._configured = {_key(other): name for name, others in settings.columns.items() for other in others}
         self._known = {_key(name): name for name in contract.types} | self._configured
 

@@ -29,7 +29,7 @@ class Overlaps:
         """`reason` is SQL that is NULL for a row that the build accepts."""
         self._db, self._reason, self._share = db, reason, float(project.var("quarantine_share", 0.5))
         present = db.table_columns("landing", "meter_readings")
-        self._optional = [name for name in ("meter_id", "read_date") if name in present]
+        self._optional = [name for name in ("meter_id", "read_date", "register", "read_offset") if name in present]
         # The models that came with version 1 of the contract tell neither services nor types of read apart.
         self._service, self._is_read, self._is_estimate = "cast(null as text)", "true", "false"
         if contract.types.get("read_time") == "time":
@@ -93,7 +93,7 @@ class Overlaps:
         return Replaced(found[0][2], sorted({row[0] for row in found}), sorted({row[1] for row in found}))
 
     def repeats(self, number: int) -> Repeats | None:
-        """The rows at which the check `uniqueness` halts."""
+        """The rows that the test `uniqueness` reports."""
         counts = "meter_id is null or index <> 0" if "meter_id" in self._optional else "true"
         key = f"{self._key}, {self._service}, coalesce({self._is_estimate}, false)"
         found = self._db.fetch(f"""
@@ -110,7 +110,7 @@ class Overlaps:
         return Repeats(found[0][0], found[0][1:]) if found else None
 
     def _same(self, one: str, other: str) -> str:
-        """As in the model meter_replacements: reads of another time, meter or service stand beside each other."""
+        """As in meter_replacements: reads of another time, meter, register or service stand beside each other."""
         optional = [f"coalesce({one}.{name} = {other}.{name}, true)" for name in self._optional]
         return " and ".join(
             [*(f"{one}.{name} = {other}.{name}" for name in ("subscriber", "period", "service")), *optional]

@@ -6,8 +6,9 @@ from dataclasses import astuple
 from dyetest.common.errors import ConfigError
 from dyetest.common.options import DbtOptions
 from dyetest.databases.base import Database
+from dyetest.meter.contract import read_contract
 from dyetest.meter.database import open_database
-from dyetest.meter.load.landing import FORMAT, Delivery, Release, choose, now, read_deliveries
+from dyetest.meter.load.landing import FORMAT, Delivery, Release, choose, now, prepare, read_deliveries
 from dyetest.meter.load.screening import rule
 from dyetest.meter.project import MeterProject
 
@@ -42,6 +43,8 @@ def release(options: DbtOptions, which: int | str, line: int | None, reason: str
 
 
 def _check_line(db: Database, project: MeterProject, chosen: Delivery, line: int) -> None:
+    # The rule reads columns that the table lacks until the first load after an upgrade.
+    prepare(db, read_contract(project))
     _, reason = rule(db, project)
     where = f"delivery = {chosen.delivery} and source_line = {line:d}"
     found = db.fetch(f"select {reason} from landing.meter_readings where {where}")

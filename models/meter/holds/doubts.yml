@@ -37,6 +37,7 @@ unit_tests:
           doubles from a standstill,1,2026-04-01,10,false,false
           doubles from a standstill,2,2026-05-01,10,false,false
           doubles from a standstill,3,2026-05-31,30,false,false
+      - {input: ref('int_net_reads_doubted'), rows: []}
       - input: ref('int_reads_misread')
         rows: []
     expect:
@@ -106,6 +107,7 @@ unit_tests:
           no longer in litres,2,2026-05-01,130000,false,false,
           no longer in litres,3,2026-05-31,160,false,false,
           no longer in litres,4,2026-06-30,190,false,false,
+      - {input: ref('int_net_reads_doubted'), rows: []}
       - input: ref('int_reads_misread')
         rows: []
     expect:
@@ -160,6 +162,7 @@ unit_tests:
           starts with a high estimate,2,2026-05-01,140,false,false
           starts with a tenfold estimate,1,2026-04-01,1500,false,true
           starts with a tenfold estimate,2,2026-05-01,140,false,false
+      - {input: ref('int_net_reads_doubted'), rows: []}
       - input: ref('int_reads_misread')
         rows:
           - {counter_id: misread, read_number: 2, reason: too high}
@@ -204,6 +207,7 @@ unit_tests:
           stands still twice,2,2026-05-01,110,false,false,A
           stands still twice,3,2026-05-31,110,false,false,A
           stands still twice,4,2026-06-30,110,false,false,A
+      - {input: ref('int_net_reads_doubted'), rows: []}
       - input: ref('int_reads_misread')
         rows: []
     expect:
@@ -247,6 +251,7 @@ unit_tests:
           fall on a released line,2,2026-05-01,12,false,false,3,7
           fall on another line,1,2026-04-01,1110,false,false,1,2
           fall on another line,2,2026-05-01,12,false,false,3,8
+      - {input: ref('int_net_reads_doubted'), rows: []}
       - input: ref('int_reads_misread')
         rows: []
     expect:

@@ -2,7 +2,7 @@ with actual_reads as (
     select reads.*
     from {{ ref('int_reads_unsteady') }} as reads
     left join {{ ref('int_reads_implausible') }} as implausible using (counter_id, read_number)
-    where not reads.is_usage and not reads.is_estimated and implausible.reason is null
+    where not reads.is_usage and reads.is_net is not true and not reads.is_estimated and implausible.reason is null
 ),
 
 paced as (

@@ -9,7 +9,7 @@ with placed as (
         max(base_index) over so_far as highest_index,
         lead(base_index) over (partition by counter_id order by read_number) as next_index
     from {{ ref('int_reads_unsteady') }}
-    where not is_usage
+    where not is_usage and is_net is not true
     window so_far as (partition by counter_id order by read_number)
 ),
 

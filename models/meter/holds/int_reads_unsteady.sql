@@ -46,6 +46,7 @@ select
     delivery,
     source_file,
     source_line,
+    bool_or(is_net) over (partition by counter_id) as is_net,
     row_number() over (partition by counter_id order by {{ in_read_order() }}) as read_number
 from reads
 where counter_id in (select unsteady.counter_id from unsteady)

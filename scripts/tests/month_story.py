@@ -52,6 +52,7 @@ class Month:
 
 
 def tell_the_month(warehouse):
+    warehouse.halt_on_duplicates()
     month = Month(warehouse)
     month.load("district_times_ten_1")
     assert "No build has run" in month.status(1)

@@ -13,12 +13,13 @@ from dyetest.common.answer import BUILD, Answer, Finding, Step
 from dyetest.common.errors import listed
 from dyetest.common.text import counted
 from dyetest.dbt.warehouse import Rows
+from dyetest.meter.doubts import BECAUSE, findings
 from dyetest.meter.status.changes import Change
 from dyetest.meter.status.facts import Facts
 
 _RUN = Step("Run", BUILD.command)
 _WHICH = Step("To see which", "dyetest export --what attention")
-_BECAUSE = {
+_BECAUSE = BECAUSE | {
     "not_built": "a build is due",
     "unfinished": "the last build did not finish",
     "halted": "a test stopped the build",
@@ -46,6 +47,7 @@ def month_answer(facts: Facts, ledger: Answer) -> Answer:
         # What the tests found is about the data before this, but a broken model will stop the next build too.
         return _refusal(None, [unseen, *(doubt for doubt in ledger.doubts if doubt.kind == "test_error")], [])
     doubts = [*(_with_suspects(doubt, facts) for doubt in ledger.doubts), *_quarantined(facts), *_held_files(facts)]
+    doubts += findings(facts.doubts, facts.totals, lambda delivery: file_name(facts, delivery))
     if facts.regions is None or facts.backlog.changes:
         partial = Finding("unfinished", "The last build left out some of the models.", [_RUN])
         return _refusal(None, doubts if ledger.doubts else [*doubts, partial], notes)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from dyetest.common.sql import literal
 from dyetest.dbt.warehouse import Rows, Warehouse
+from dyetest.meter.doubts import read_doubts
 from dyetest.meter.status.changes import Backlog, backlog
 
 MAX_LISTED = 200
@@ -20,6 +21,7 @@ class Facts:
     """Their regions and months."""
     held_files: Rows
     totals: Rows
+    doubts: dict[str, Rows] = field(default_factory=dict)
     regions: Rows | None = None
     """None unless the last build is whole and current."""
     held_reads: Rows = field(default_factory=list)
@@ -69,4 +71,5 @@ def read_facts(warehouse: Warehouse, is_built: bool) -> Facts | None:
             limit {MAX_LISTED}
         """
         facts.held_reads, facts.restatements = rows(held, "quarantine"), rows(restated, "restatements")
+        facts.doubts = read_doubts(warehouse)
     return facts

@@ -66,6 +66,7 @@ FILES = [
     # The rest are in doubt.
     monthly("undeclared", BACKWARDS),
     *two_rates("tariffs", "tariff"),
+    monthly("export register", [100, 130], register="Export"),
     solar("unreadable", noon="?"),
     solar("one for many"),
     rows("one for many", [("2026-10-05", 1)], index_kind="usage"),
@@ -95,6 +96,6 @@ def build_electricity(warehouse):
     """With the unit tests, some of which run only on the landing table."""
     warehouse.vars = {"as_of": "2026-12-20", "min_subscribers": 1}
     deliver(warehouse, FILES)
-    results = warehouse.dbt.build()
+    results = warehouse.dbt.build("--exclude", "config.severity:warn")
     assert failed({name: status for name, (status, _) in results.items()}) == [], results
     return warehouse

@@ -16,9 +16,12 @@ placed as (
     select
         *,
         lag(read_day) over in_order is null as is_first,
-        lead(read_day) over in_order is null as is_last
+        lead(read_day) over in_order is null as is_last,
+        max(case when held_because is null then base_index end) over since_restart as highest_accepted
     from reads
-    window in_order as (partition by counter_id order by {{ in_read_order() }})
+    window
+        in_order as (partition by counter_id order by {{ in_read_order() }}),
+        since_restart as (partition by counter_id, restarts order by {{ in_read_order() }})
 ),
 
 -- A held read between two others is stepped over. At either end of the counter, its volume is held.
@@ -110,5 +113,9 @@ select
         when outcome = 'held' then coalesce(held_because, 'the only read before it is held')
         when outcome = 'lost' and has_restarted then coalesce(restarted_because, 'the meter restarted before it')
         when outcome = 'lost' then 'the read before it is more than max_gap_months earlier'
-    end as reason
+    end as reason,
+    not is_usage and not is_estimated and case
+        when held_because is not null then base_index < highest_accepted
+        else has_restarted and base_index < previous_base_index
+    end as has_fallen
 from steps

@@ -15,6 +15,10 @@ models:
       - name: differing_column
         description: The column outside the contract in which they differ. NULL where one row replaced many.
 
+  - name: odd_registers
+    description: One row per delivery, region and period with a register whose name says that it must not be added.
+    config: *on_the_landing_table
+
   - name: bulk_rejections
     description: One row per delivery, region and period with many rejected rows that don't show as missed meters.
     config: *on_the_landing_table
@@ -60,3 +64,27 @@ unit_tests:
       rows: |
         subscriber
         backwards
+
+  - name: a_register_of_export_or_of_the_total_is_not_to_be_added
+    model: odd_registers
+    config:
+      enabled: "{{ (target.profile_name == 'dyetest' and var('meter_source', 'sample') == 'landing') | as_bool }}"
+    overrides:
+      macros: {released_reads: "(select 9 as delivery, 2 as source_line)"}
+    given:
+      - input: ref('int_readings_deduped')
+        format: csv
+        rows: |
+          region,subscriber,register,base_index,delivery
+          two rates,A,1.8.1,100,1
+          two rates,A,1.8.2,100,1
+          with their total,B,1.8.0,100,1
+          with their total,B,1.8.1,100,1
+          only a total,C,total,100,1
+          export,D,export,100,1
+          export with a minus,E,export,-100,1
+          released,F,2.8.0,100,9
+    expect:
+      rows:
+        - {region: with their total, register: 1.8.0}
+        - {region: export, register: export}

@@ -11,7 +11,7 @@ select
     delivery,
     source_file,
     source_line,
-    reason in ('the index fell with no explanation', 'the index is zero') or reason like '%too low' as has_fallen,
+    coalesce(has_fallen, false) as has_fallen,
     reason,
     outcome,
     volume

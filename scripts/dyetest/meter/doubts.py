@@ -11,6 +11,7 @@ from dyetest.dbt.warehouse import Rows, Warehouse
 BECAUSE = {
     "steady_falls": "a meter runs backwards",
     "bulk_replacements": "reads replace each other",
+    "odd_registers": "registers don't add up",
     "bulk_rejections": "many rows are rejected",
 }
 """Each kind of doubt is a model."""
@@ -58,9 +59,21 @@ def _replacements(rows: Rows) -> tuple[str, str]:
     return f"replaces {reads} with far fewer, which lack their date, time, meter or register.", "With those"
 
 
+def _registers(rows: Rows) -> tuple[str, str]:
+    return (
+        f"has the register {rows[0]['register']}, which would be added to the use. Withdraw it, leave out totals, and "
+        "give export a minus sign and the index_kind net or usage."
+    ), "After that"
+
+
 def _rejections(rows: Rows) -> tuple[str, str]:
     count, periods = int(sum(row["row_count"] for row in rows)), sorted({row["period"] for row in rows})
     return f"has {counted(count, 'rejected row')} of {listed(periods, 2)}, as when {rows[0]['reason']}.", "Once mended"
 
 
-_TOLD = {"steady_falls": _falls, "bulk_replacements": _replacements, "bulk_rejections": _rejections}
+_TOLD = {
+    "steady_falls": _falls,
+    "bulk_replacements": _replacements,
+    "odd_registers": _registers,
+    "bulk_rejections": _rejections,
+}

@@ -25,6 +25,8 @@ STALLED = (
 from {SAMPLE} window in_order as (partition by subscriber order by period)"
 )
 TWICE = f"from {SAMPLE} where {JULY} union all from {SAMPLE} where {JULY}"
+HALT_ON_DUPLICATES = """sed -i "/name: uniqueness/,/'uniqueness'/{s/'warn'/'error'/;s/'quarantine'/'halt'/}" \
+models/meter/staging/meter_readings.yml\n"""
 YEAR = ON_LANDING + delivery("year.csv", STALLED)
 
 # The situation that the text around an example describes, by words of the example.
@@ -38,7 +40,7 @@ BEFORE = {
     "dyetest trace": "dbt build",
     "dyetest retain": YEAR + "dyetest load inbox/*; dbt build",
     "dyetest recheck": YEAR + "dyetest load inbox/*; dbt build",
-    "grant_override": delivery("twice.csv", TWICE) + "dyetest load inbox/twice.csv; ! dbt build",
+    "grant_override": HALT_ON_DUPLICATES + delivery("twice.csv", TWICE) + "dyetest load inbox/twice.csv; ! dbt build",
 }
 
 

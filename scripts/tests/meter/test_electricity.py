@@ -3,6 +3,7 @@
 import pytest
 
 from builds import Warehouse
+from dyetest.meter.doubts import BECAUSE
 from electricity import BACKWARDS, TOTALS, build_electricity, deliver, monthly, two_rates
 from read_cases import months
 
@@ -14,7 +15,7 @@ def built(tmp_path_factory):
 
 def doubts(warehouse):
     found = warehouse.json("status")["answer"]["doubts"]
-    return [(one["kind"], one["text"]) for one in found if one["kind"] != "silent_region"]
+    return [(one["kind"], one["text"]) for one in found if one["kind"] in BECAUSE]
 
 
 @pytest.mark.parametrize("region", TOTALS)
@@ -29,13 +30,19 @@ def test_midnight_leaves_no_read_in_december(built):
 def test_only_the_rows_that_contradict_each_other_are_held(built):
     held = built.table("quarantine", "subscriber, period, check_name", "subscriber !~ '(undeclared|unreadable).*'")
     assert held == 2 * [("contradicted/A", "2026-09", "uniqueness")]
+    assert built.build("--select", "uniqueness") == {"uniqueness": "warn"}
+    assert built.query("select distinct subscriber from main_dbt_test__audit.uniqueness order by 1") == [
+        ("contradicted/A",),
+        ("copied/A",),
+    ]
 
 
 def test_a_doubt_names_its_setting_and_stops_only_its_region(built):
-    falls, one_for_many, tariffs, rejected = doubts(built)
+    falls, one_for_many, tariffs, export, rejected = doubts(built)
     assert falls[0] == "steady_falls" and "In undeclared" in falls[1] and "{index_kind: net}" in falls[1]
     assert "In one for many" in one_for_many[1] and "replaces 4 reads with far fewer" in one_for_many[1]
     assert tariffs[0] == "bulk_replacements" and "{columns: {register: tariff}}" in tariffs[1]
+    assert export[0] == "odd_registers" and "has the register export" in export[1]
     assert rejected[0] == "bulk_rejections" and "61 rejected rows" in rejected[1]
     assert {row["region"] for row in built.json("export")} == set(TOTALS)
 
@@ -46,6 +53,7 @@ def test_the_settings_and_a_release_end_the_doubts(built):
     deliver(built, [monthly("undeclared", BACKWARDS)], "declared")
     built.configure("load: {columns: {register: tariff}}")
     deliver(built, two_rates("tariffs", "tariff"), "mapped")
+    built.run("withdraw", *built.table("odd_registers", "delivery")[0], "--reason", "no minus sign")
     for (delivery,) in built.query(
         "select delivery from bulk_rejections union select max(delivery) from bulk_replacements"
     ):

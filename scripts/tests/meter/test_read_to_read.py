@@ -89,6 +89,11 @@ def test_what_is_not_served_is_reported_with_its_volume(built):
     ]
 
 
+def test_a_read_that_is_not_served_says_whether_it_fell(built):
+    cases = "subscriber ~ '(zeros|typo_too_high|another_meter_without_an_id)/.*'"
+    assert built.table("int_readings_unpaired", "distinct region", f"has_fallen and {cases}") == [("zeros/town",)]
+
+
 def test_a_month_traces_back_to_the_reads_around_it_and_past_a_typo(built):
     found = trace_back(built.dbt, built.folder, "typo_too_high/typo", "2026-09", 0)
     assert [(one["source_file"], one["source_line"], one["index"]) for one in found["readings"]] == [

@@ -76,3 +76,7 @@ def test_retain_deletes_the_reads_and_archives_their_totals(built):
     assert built.query("select count(*) from landing.meter_readings where period = '2026-01'") == [(0,)]
     assert built.ledger("archived_summary", "region, consumption", "period = '2026-02'") == february
     assert "00001" not in repr(built.ledger("archived_lineage"))
+
+
+def test_a_line_can_be_released_before_the_table_has_todays_columns(built):
+    assert built.json("release", 1, "--line", 2, "--reason", "checked")["source_line"] == 2

@@ -54,6 +54,11 @@ def test_a_bad_month_becomes_a_published_one(server):
 def test_ordinary_situations_give_their_totals(server):
     build_cases(server)
     assert {region: months(server, region) for region in TOTALS} == {region: expected(region) for region in TOTALS}
+    # Once more, now incrementally and with the unit tests.
+    results = server.dbt.build("--exclude-resource-type", "test")
+    assert {status for status, _ in results.values()} - {"no-op"} == {"success", "pass"}, [
+        (name, *result) for name, result in results.items() if result[0] in ("fail", "error")
+    ]
 
 
 @pytest.mark.long

@@ -176,7 +176,7 @@ unit_tests:
         starts with a tenfold estimate,1,,
         starts with a tenfold estimate,2,the index fell with no explanation,lower
 
-  - name: a_new_subscriber_usage_and_a_standstill_have_signs_of_their_own
+  - name: a_handover_usage_and_a_standstill_have_signs_of_their_own
     model: int_reads_doubted
     config: *while_reads_are_held
     overrides: *nothing_is_released

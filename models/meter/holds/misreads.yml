@@ -79,7 +79,7 @@ unit_tests:
         comes back,3,the index is zero,lower
         newest,2,the index is zero,lower
 
-  - name: an_estimate_is_wrong_below_the_last_actual_read_or_at_500_times_it
+  - name: an_estimate_is_wrong_below_the_last_read_or_at_500_times_it
     model: int_reads_implausible
     config: *while_reads_are_held
     given:
@@ -214,7 +214,7 @@ unit_tests:
         three too high,3,1,5
         three too high,5,1,5
 
-  - name: a_skipped_read_is_too_high_before_the_fall_and_too_low_from_it_on
+  - name: a_skipped_read_is_too_high_before_the_fall_and_else_too_low
     model: int_reads_misread
     config: *while_reads_are_held
     given:

@@ -1,6 +1,6 @@
 # Expected numbers have all their decimals, since on PostgreSQL dbt compares them as text.
 unit_tests:
-  - name: coverage_is_the_share_of_meter_days_in_service_that_reads_cover
+  - name: coverage_is_the_share_of_meter_days_that_reads_cover
     model: fct_region_summary
     overrides:
       macros: {last_archived_period: "'2026-03'"}
@@ -38,7 +38,7 @@ unit_tests:
         west,2026-04,m3,5.0000,1,0,1.0000
         north,2026-04,m3,1.0000,1,0,1.0000
 
-  - name: the_newest_month_counts_towards_the_mean_once_it_is_half_covered
+  - name: the_newest_month_joins_the_mean_once_it_is_half_covered
     model: rpt_region_mean
     # It is off on the demo data, where the walkthrough shows what `dyetest mutate` finds in a model without one.
     config:

@@ -1,5 +1,5 @@
 unit_tests:
-  - name: a_row_stands_unless_it_is_withdrawn_rejected_contradicted_or_replaced
+  - name: a_row_stands_unless_withdrawn_rejected_or_replaced
     model: meter_readings
     config:
       enabled: "{{ (target.profile_name == 'dyetest' and var('meter_source', 'sample') == 'landing') | as_bool }}"

@@ -35,20 +35,20 @@ unit_tests:
       format: csv
       rows: |
         counter_id,read_number,base_index
-        more than doubles,1,100.0000
-        more than doubles,2,201.0000
-        speeds up,1,100.0000
-        speeds up,2,110.0000
-        speeds up,3,131.0000
-        stands still,1,100.0000
-        stands still,2,100.0000
-        falls,1,100.0000
-        falls,2,90.0000
-        falls within a day,1,100.0000
-        falls within a day,2,90.0000
-        usage,1,30.0000
-        estimated,1,100.0000
-        changed hands,1,100.0000
+        more than doubles,1,100
+        more than doubles,2,201
+        speeds up,1,100
+        speeds up,2,110
+        speeds up,3,131
+        stands still,1,100
+        stands still,2,100
+        falls,1,100
+        falls,2,90
+        falls within a day,1,100
+        falls within a day,2,90
+        usage,1,30
+        estimated,1,100
+        changed hands,1,100
 
   - name: a_zero_is_not_a_read_unless_the_counter_goes_on_from_it
     model: int_reads_implausible

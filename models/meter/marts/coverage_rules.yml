@@ -1,4 +1,4 @@
-# On PostgreSQL dbt compares numbers as text, so an expected one has the decimals that the model gives it.
+# Expected numbers have all their decimals, since on PostgreSQL dbt compares them as text.
 unit_tests:
   - name: coverage_is_the_share_of_meter_days_that_reads_cover
     model: fct_region_summary
@@ -32,11 +32,11 @@ unit_tests:
       format: csv
       rows: |
         region,period,unit,consumption,subscribers,estimated_subscribers,share_covered
-        east,2026-04,m3,20,2,1,0.6667
-        east,2026-05,m3,10,1,0,0.3333
-        east,2026-04,kWh,7,1,0,0.7500
-        west,2026-04,m3,5,1,0,1.0000
-        north,2026-04,m3,1,1,0,1.0000
+        east,2026-04,m3,20.0000,2,1,0.6667
+        east,2026-05,m3,10.0000,1,0,0.3333
+        east,2026-04,kWh,7.0000,1,0,0.7500
+        west,2026-04,m3,5.0000,1,0,1.0000
+        north,2026-04,m3,1.0000,1,0,1.0000
 
   - name: the_newest_month_joins_the_mean_once_it_is_half_covered
     model: rpt_region_mean

@@ -97,5 +97,6 @@ def build_electricity(warehouse):
     warehouse.vars = {"as_of": "2026-12-20", "min_subscribers": 1}
     deliver(warehouse, FILES)
     results = warehouse.dbt.build("--exclude", "config.severity:warn")
-    assert failed({name: status for name, (status, _) in results.items()}) == [], results
+    statuses = {name: status for name, (status, _) in results.items()}
+    assert not failed(statuses), "\n".join(f"{name}: {results[name][1]}" for name in failed(statuses))
     return warehouse

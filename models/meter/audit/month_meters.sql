@@ -1,23 +1,7 @@
 {{ config(enabled=explains_the_month(), materialized='view', tags=['bookkeeping']) }}
 
-with region_months as (
-    select
-        {{ month_number('period') }} as month_number,
-        {{ month_number('period') }} <= {{ current_step('month') }} as is_over,
-        count(*) as reads,
-        lag(count(*)) over (partition by region order by period) as reads_before
-    from {{ ref('int_readings_deduped') }}
-    group by region, period
-),
-
--- The month in question is the newest. A few early reads of a month that is not over don't make it that.
-the_month as (
-    select
-        coalesce(
-            max(case when is_over or 2 * reads >= reads_before then month_number end),
-            max(month_number)
-        ) as month_number
-    from region_months
+with the_month as (
+    select * from {{ ref('month_in_question') }}
 ),
 
 reads as (
@@ -64,7 +48,7 @@ rounds as (
 )
 
 select
-    {{ period_of(month_end('the_month.month_number')) }} as period,
+    the_month.period,
     meters.region,
     meters.unit,
     meters.subscriber,

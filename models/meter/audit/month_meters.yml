@@ -1,4 +1,16 @@
 models:
+  - name: month_in_question
+    description: One row, with the month that `dyetest status` answers for. It is the newest that was read or withdrawn.
+    columns:
+      - name: withdrawn_delivery
+        description: The month's last file, if its reads were withdrawn and have not come again.
+
+  - name: spread_totals
+    description: One row per served total with subscribers whose meters were not read in its month.
+    columns:
+      - name: share_spread
+        description: The share of its subscribers whose use in that month was spread from other months' reads.
+
   - name: month_meters
     description: One row per meter and kind of unit that is in service in the month that `dyetest status` answers for.
     columns:

@@ -12,17 +12,27 @@ with paired as (
 )
 
 select
-    figure,
-    region,
-    period,
-    unit,
-    earlier_value,
-    value,
-    earlier_share_covered,
-    share_covered,
-    recorded_at as changed_at,
-    changed_by,
+    paired.figure,
+    paired.region,
+    paired.period,
+    paired.unit,
+    paired.earlier_value,
+    paired.value,
+    paired.earlier_share_covered,
+    paired.share_covered,
+    paired.recorded_at as changed_at,
+    -- Of older records, only the region's deliveries are known.
+    coalesce(causes.changed_by, paired.changed_by) as changed_by,
     -- A figure that has vanished rests on nobody new.
-    least(coalesce(subscribers, earlier_subscribers), coalesce(earlier_subscribers, subscribers)) as fewest_subscribers
+    least(
+        coalesce(paired.subscribers, paired.earlier_subscribers),
+        coalesce(paired.earlier_subscribers, paired.subscribers)
+    ) as fewest_subscribers
 from paired
-where earlier_recorded_at is not null and value is distinct from earlier_value
+left join {{ ref('restatement_causes') }} as causes
+    on
+        paired.recorded_at = causes.recorded_at
+        and paired.region = causes.region
+        and paired.unit = causes.unit
+        and paired.period is not distinct from causes.period
+where paired.earlier_recorded_at is not null and paired.value is distinct from paired.earlier_value

@@ -63,14 +63,14 @@ def read_status(options: DbtOptions) -> Status:
 
 
 def status_of(warehouse: "Warehouse") -> Status:
-    from dyetest.ledger.answer import ledger_answer
+    from dyetest.ledger.answer import alerting, ledger_answer
     from dyetest.ledger.status import findings
     from dyetest.meter.status.answer import month_answer
     from dyetest.meter.status.facts import read_facts
 
     found = findings(warehouse)
     answer = ledger_answer(found)
-    facts = read_facts(warehouse, is_built=answer.can_publish)
+    facts = read_facts(warehouse, alerting(found), is_built=answer.can_publish)
     return Status(month_answer(facts, answer) if facts else answer, found, facts)
 
 

@@ -29,6 +29,16 @@ class Warehouse:
         exists = node and self.adapter.get_relation(node.database, node.schema, node.identifier)
         return node.relation_name if exists else None
 
+    def test(self, name: str) -> Any:
+        """The node of the data test of this name, if there is one."""
+        tests = (node for node in self.manifest.nodes.values() if node.resource_type == "test" and node.name == name)
+        return next(tests, None)
+
+    def stored_columns(self, test: Any) -> list[str]:
+        """Those of the table of its failing rows, which is `test.relation_name`. Empty if it has none."""
+        stored = test.should_store_failures and self.adapter.get_relation(test.database, test.schema, test.identifier)
+        return [column.name.lower() for column in self.adapter.get_columns_in_relation(stored)] if stored else []
+
     def parents(self, unique_id: str) -> list[str]:
         return list(self.manifest.nodes[unique_id].depends_on_nodes) if unique_id in self.manifest.nodes else []
 

@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from collections.abc import Iterator
+from typing import Any
 
 from dyetest.common.answer import BUILD, Answer, Finding, Step
 from dyetest.common.errors import listed
@@ -16,22 +17,31 @@ def ledger_answer(found: dict[str, Rows]) -> Answer:
     if not any(row["version"] for row in datasets) and not any(row["state"] == "held" for row in datasets):
         doubt = Finding("never_built", "No build has run on this target yet.", [Step("Run", "dbt build")])
         return Answer(False, "Nothing can be published yet.", [doubt])
-    overrides = {(row["check_name"], row["version"]) for row in found["overrides"]}
-    failures = [row for row in found["failures"] if (row["check_name"], row["version"]) not in overrides]
-    doubts = [_halt(row) for row in failures if row["action"] == "halt"] or _unfinished(datasets)
-    notes = list(_notes(found, failures))
+    doubts = [_halt(row) for row in _failures(found) if row["action"] == "halt"] or _unfinished(datasets)
+    notes = list(_notes(found))
     if doubts:
         return Answer(False, "The data can't be published: the last build did not pass.", doubts, notes)
     return Answer(True, "The data can be published: no test stopped the last build.", [], notes)
 
 
-def _notes(found: dict[str, Rows], failures: Rows) -> Iterator[Finding]:
+def alerting(found: dict[str, Rows]) -> Rows:
+    return [row for row in _failures(found) if row["action"] == "alert"]
+
+
+def _failures(found: dict[str, Rows]) -> Rows:
+    overrides = {(row["check_name"], row["version"]) for row in found["overrides"]}
+    return [row for row in found["failures"] if (row["check_name"], row["version"]) not in overrides]
+
+
+def _gist(failure: dict[str, Any]) -> str:
+    return str(failure["message"] or counted(int(failure["failing_rows"] or 0), "failing row")).rstrip(".") + "."
+
+
+def _notes(found: dict[str, Rows]) -> Iterator[Finding]:
     for row in found["overrides"]:
         yield Finding("override", f"{row['granted_by']} overrode the test {row['check_name']}: {row['justification']}")
-    if alerts := sorted({row["check_name"] for row in failures if row["action"] == "alert"}):
-        yield Finding(
-            "alerts", f"{counted(len(alerts), 'test')} warned, so look before you publish: {listed(alerts, 3)}."
-        )
+    for row in alerting(found):
+        yield Finding("alerts", f"The test {row['check_name']} on {row['dataset']} warned: {_gist(row)}")
     if stale := [row["dataset"] for row in found["stale_datasets"]]:
         yield Finding("stale", f"No new data has reached {listed(stale, 2)} within the staleness limit.")
     if rows := int(sum(row["row_count"] for row in found["quarantine"])):

@@ -6,9 +6,11 @@ from typing import Any
 
 from dyetest.common.answer import Answer
 from dyetest.common.errors import ConfigError, DyetestError, listed
+from dyetest.common.sql import quote
 from dyetest.common.text import counted
 from dyetest.databases.base import Database
 from dyetest.meter.project import MeterProject
+from dyetest.meter.status.notes import MOSTLY_SPREAD
 
 Figure = dict[str, Any]
 """A row of an export. A mean has no `month`."""
@@ -33,8 +35,11 @@ class Publisher:
     least: int
     subscribers: dict[tuple[str, str, str], int]
     """Behind each of today's totals, by region, month and unit."""
+    spread: set[tuple[str, str, str]]
+    """The totals of months in which most meters were not read."""
     left_out: dict[str, dict[str, set[str]]] = field(default_factory=dict)
     """By reason and region, the months."""
+    given_spread: set[tuple[str, str]] = field(default_factory=set)
 
     @classmethod
     def of(cls, db: Database, project: MeterProject, answer: Answer, summary: str) -> "Publisher":
@@ -42,7 +47,12 @@ class Publisher:
         if not str(least).isdecimal():
             raise ConfigError(f"The var min_subscribers must be a whole number such as 3, and is '{least}'.")
         rows = db.fetch(f"select region, period, unit, subscribers from {summary}")
-        return cls(answer, int(least), {(region, month, unit): int(n) for region, month, unit, n in rows})
+        unread = f"from {quote(db.schema)}.spread_totals where share_spread > {MOSTLY_SPREAD}"
+        spread = (
+            db.fetch(f"select region, period, unit {unread}") if db.table_columns(db.schema, "spread_totals") else []
+        )
+        subscribers = {(region, month, unit): int(n) for region, month, unit, n in rows}
+        return cls(answer, int(least), subscribers, {(region, month, unit) for region, month, unit in spread})
 
     def allows(self, figure: Figure, then: int | None = None) -> bool:
         """`then` is how many subscribers a total rested on when it was recorded, if that is known."""
@@ -54,6 +64,8 @@ class Publisher:
             why = self._why_no_mean(region, unit)
         if why:
             self.left_out.setdefault(why, {}).setdefault(region, set()).add(month or "the mean")
+        elif month and then is None and "total" in figure and (region, month, unit) in self.spread:
+            self.given_spread.add((month, region))
         return not why
 
     def notes(self) -> Iterator[str]:
@@ -62,6 +74,8 @@ class Publisher:
             yield f"Left out: {', '.join(places)}. {why}"
         if self.left_out:
             yield "--draft exports these too."
+        if places_spread := [f"{region} ({month})" for month, region in sorted(self.given_spread, reverse=True)]:
+            yield f"Mostly not read in the month, and spread from other months' reads: {listed(places_spread)}."
 
     def _why_not(self, region: str, month: str, subscribers: int) -> str | None:
         for doubt in (doubt for doubt in self.answer.doubts if (region, month) in (doubt.concerns or [])):

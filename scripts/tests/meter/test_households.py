@@ -63,6 +63,11 @@ def test_alerts_name_nobody(utility, tmp_path):
     assert re.fullmatch(r".Value \d+. occurs more than once", twice["message"]) and twice["period"] == "2026-01"
 
 
+def test_a_warning_gives_the_region_the_month_and_what_was_found(utility):
+    notes = " ".join(note["text"] for note in utility.json("status")["answer"]["notes"])
+    assert re.search(r"hill in June: 20 meters without a read, where up to \d+ is usual \(test missing_del", notes)
+
+
 def exported(utility, *flags):
     done = utility.run("export", "--json", *flags)
     assert done.exit_code == 0, done.output

@@ -4,7 +4,7 @@ import pytest
 
 from builds import Warehouse
 from dyetest.common.answer import BUILD, Answer, Finding, Step, answer_lines
-from dyetest.meter.status.answer import percent
+from dyetest.meter.status.words import amount, decimals, percent
 from month_story import Month, tell_the_month
 
 HEADER = "subscriber,meter_id,read_date,region,index,unit,read_type"
@@ -68,9 +68,9 @@ def test_a_town_that_reads_in_the_middle_of_the_month(tmp_path):
     month.follow("withdraw")
     month.warehouse.load(f"{HEADER}\nsteady0,,2026-11-15,Town,140,m3,\n", "capital.csv")
     assert month.build() == {}
-    assert "The totals are split between 'Town' and 'town'." in month.status(1)
+    assert "split between 'Town' and 'town'. 'Town' is in capital.csv (delivery 3)." in month.status(1)
 
-    month.warehouse.run("withdraw", "capital.csv", "--reason", "misspelt")
+    month.follow("withdraw")
     month.build("--select", "+int_readings_deduped")
     assert "The last build left out some of the models." in month.status(1)
 
@@ -100,6 +100,19 @@ def test_any_answer_fits_ten_lines_and_says_what_it_leaves_out(count, name):
 
 def test_only_all_is_100_percent_and_only_none_is_0():
     assert list(map(percent, [0, 0.001, 0.974, 0.999, 1])) == ["0%", "<1%", "97%", "99%", "100%"]
+
+
+@pytest.mark.parametrize(
+    ("values", "written"),
+    [
+        ([1103.456, 1120], ["1,103", "1,120"]),
+        ([781.52, 1120], ["781.5", "1,120.0"]),
+        ([0.0004, 0, None], ["0.0004", "0.0000", "none"]),
+        ([-20, 30], ["-20", "30"]),
+    ],
+)
+def test_a_column_has_one_number_of_decimals(values, written):
+    assert [amount(value, decimals(values)) for value in values] == written
 
 
 def test_export_names_the_way_out(landing):

@@ -1,20 +1,20 @@
 """From the facts to one answer. Whatever is in doubt stands in the way of publishing."""
 
-import calendar
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
-from math import floor
 from typing import Any
 
 from dyetest.common.answer import BUILD, Answer, Finding, Step
 from dyetest.common.errors import listed
 from dyetest.common.text import counted
 from dyetest.dbt.warehouse import Rows
+from dyetest.meter.status import notes as noted
 from dyetest.meter.status.changes import Change
 from dyetest.meter.status.facts import Facts
+from dyetest.meter.status.words import month_name, percent
 
 _RUN = Step("Run", BUILD.command)
 _WHICH = Step("To see which", "dyetest export --what attention")
@@ -25,6 +25,7 @@ _BECAUSE = {
     "test_error": "a test could not run",
     "quarantined": "a file is in quarantine",
     "held_file": "a file is held",
+    "withdrawn": "its reads were withdrawn",
     "silent_region": "a region sent nothing",
     "incomplete": "reads are missing",
     "no_totals": "totals are missing",
@@ -41,51 +42,43 @@ def month_answer(facts: Facts, ledger: Answer) -> Answer:
         return Answer(False, "Nothing can be published yet.", [doubt])
     if ledger.doubts and ledger.doubts[0].kind == "never_built":
         return ledger
-    notes = [note for note in ledger.notes if note.kind != "quarantine"]
+    period = next((row["period"] for row in facts.regions or facts.withdrawn), None)
+    notes = [note for note in ledger.notes if note.kind not in ("quarantine", "alerts")]
+    alerts = list(noted.alerts(facts, period))
     if unseen := _unseen(facts):
         # What the tests found is about the data before this, but a broken model will stop the next build too.
         return _refusal(None, [unseen, *(doubt for doubt in ledger.doubts if doubt.kind == "test_error")], [])
     doubts = [*(_with_suspects(doubt, facts) for doubt in ledger.doubts), *_quarantined(facts), *_held_files(facts)]
     if facts.regions is None or facts.backlog.changes:
         partial = Finding("unfinished", "The last build left out some of the models.", [_RUN])
-        return _refusal(None, doubts if ledger.doubts else [*doubts, partial], notes)
-    if not facts.regions:
+        return _refusal(None, doubts if ledger.doubts else [*doubts, partial], [*notes, *alerts])
+    moved = [*noted.released(facts, period), *noted.restated(facts, period)] if period else []
+    if facts.withdrawn:
+        newest = max((row["period"] for row in facts.totals), default="")
+        doubts += [_withdrawn(facts, facts.withdrawn[0]), *_split_regions(facts, newest)]
+        return _refusal(period, doubts, [*moved, *notes, *alerts])
+    if not facts.regions or not period:
         text = "No meter has two reads that give a month's use."
-        return _refusal(
-            None, doubts or [Finding("no_totals", text, [Step("Load more", "dyetest load FILE"), BUILD])], notes
-        )
-    period = facts.regions[0]["period"]
+        too_few = Finding("no_totals", text, [Step("Load more", "dyetest load FILE"), BUILD])
+        return _refusal(None, doubts or [too_few], [*notes, *alerts])
+    notes += noted.spread(facts, period)
     doubts += [*_missing_reads(facts, facts.regions, period), *_split_regions(facts, period)]
     if doubts:
-        return _refusal(period, doubts, [*_served_regions(facts, facts.regions, period), *notes])
+        return _refusal(period, doubts, [*_served_regions(facts, facts.regions, period), *moved, *notes, *alerts])
     due = sum(row["meters_due"] for row in facts.regions)
     read, estimated = (
         sum(row[name] for row in facts.regions) / max(due, 1) for name in ("meters_read", "meters_estimated")
     )
     headline = f"{month_name(period)} can be published: {percent(read)} of meters read, {percent(estimated)} estimated."
     notes = [
+        *moved,
         *_coverage(facts, facts.regions, period, float(read + estimated)),
         *notes,
+        *alerts[:1],
         *_left_out(facts, facts.regions),
+        *alerts[1:],
     ]
     return Answer(True, headline, [], notes, period)
-
-
-def month_name(period: str) -> str:
-    return calendar.month_name[int(period[5:7])]
-
-
-def percent(share: Any) -> str:
-    """Only all is 100%, and only none is 0%."""
-    return "<1%" if 0 < share < 0.005 else f"{min(floor(float(share) * 100 + 0.5), 100 if share >= 1 else 99)}%"
-
-
-def file_name(facts: Facts, delivery: Any) -> str:
-    number = int(delivery)
-    name = facts.files.get(number)
-    if name and len(name) > 44:
-        name = f"{name[:20]}...{name[-21:]}"
-    return f"{name} (delivery {number})" if name else f"Delivery {number}"
 
 
 def _refusal(period: str | None, doubts: list[Finding], notes: list[Finding]) -> Answer:
@@ -95,7 +88,7 @@ def _refusal(period: str | None, doubts: list[Finding], notes: list[Finding]) ->
 
 def _unseen(facts: Facts) -> Finding | None:
     def told(change: Change) -> str:
-        return f"the {change.kind} of {file_name(facts, change.delivery)}"
+        return f"the {change.kind} of {facts.file_name(change.delivery)}"
 
     if changes := [change for change in facts.backlog.changes if not change.is_seen]:
         return Finding("not_built", f"No build has seen {listed(map(told, changes), 2)}.", [_RUN])
@@ -109,7 +102,7 @@ def _with_suspects(doubt: Finding, facts: Facts) -> Finding:
     loads = [change.delivery for change in facts.backlog.changes if change.kind == "load"]
     if doubt.kind != "halted" or not loads:
         return doubt
-    names = listed((file_name(facts, number) for number in reversed(loads)), 2)
+    names = listed((facts.file_name(number) for number in reversed(loads)), 2)
     steps = _correction(loads[0]) if len(loads) == 1 else _correction("DELIVERY")
     return replace(doubt, text=f"Not served: {names}. {doubt.text}", steps=[*steps, doubt.steps[0], BUILD])
 
@@ -125,7 +118,7 @@ def _quarantined(facts: Facts) -> Iterator[Finding]:
     for delivery, reasons in groupby(facts.quarantined, lambda row: int(row["delivery"])):
         first, places = next(reasons), [row for row in facts.quarantined_places if row["delivery"] == delivery]
         rows = counted(int(first["row_count"]), "row")
-        text = f"{file_name(facts, delivery)} is rejected whole. In {rows}, {first['reason']}."
+        text = f"{facts.file_name(delivery)} is rejected whole. In {rows}, {first['reason']}."
         withdraw, load = _correction(delivery)
         steps = [replace(withdraw, when="Run"), load, BUILD] if facts.files else [_RUN]
         yield Finding("quarantined", text, steps, _served_among(facts, places))
@@ -156,7 +149,7 @@ def _held_files(facts: Facts) -> Iterator[Finding]:
         regions, periods = (sorted({part[name] for part in parts}) for name in ("region", "period"))
         doubtful, reads = (int(sum(part[name] for part in parts)) for name in ("doubtful_reads", "reads"))
         text = (
-            f"{file_name(facts, delivery)} is held for {listed(regions, 2)} in {listed(map(month_name, periods), 2)}: "
+            f"{facts.file_name(delivery)} is held for {listed(regions, 2)} in {listed(map(month_name, periods), 2)}: "
             f"{parts[0]['reason']} ({doubtful:,} of {reads:,})."
         )
         release = Step("If it is right", f"dyetest release {delivery} --reason 'the reads were checked'")
@@ -191,17 +184,31 @@ def _missing_reads(facts: Facts, regions: Rows, period: str) -> Iterator[Finding
         yield Finding("no_totals", text, [Step("With other reads", "dyetest load FILE"), BUILD], _places(lacking))
 
 
+def _withdrawn(facts: Facts, month: dict[str, Any]) -> Finding:
+    period, name = month["period"], facts.file_name(month["withdrawn_delivery"])
+    text = f"{name} was withdrawn, and no other reads for {month_name(period)} have come."
+    steps = [Step("When they come", "dyetest load CORRECTED_FILE"), BUILD]
+    return Finding("withdrawn", text, steps, sorted({(row["region"], period) for row in facts.totals}))
+
+
 def _split_regions(facts: Facts, period: str) -> Iterator[Finding]:
     """Each spelling gets a total of its own, and neither is the region's."""
-    names = {row["region"] for row in facts.totals}
-    for name in sorted({row["region"] for row in facts.totals if row["period"] == period}):
-        if others := sorted(other for other in names - {name} if other.strip().casefold() == name.strip().casefold()):
-            text = f"The totals are split between '{name}' and '{others[0]}'."
-            steps = [Step("To find the file", "dyetest deliveries"), *_correction("DELIVERY"), BUILD]
-            spellings = Counter(one.strip().casefold() for one in names)
-            split = (row for row in facts.totals if spellings[row["region"].strip().casefold()] > 1)
-            yield Finding("split_region", text, steps, _places(split))
-            return
+    by_region: dict[str, Rows] = {}
+    for row in facts.totals:
+        by_region.setdefault(row["region"].strip().casefold(), []).append(row)
+    reads: Counter[str] = Counter()
+    for row in facts.spellings:
+        reads[row["region"]] += int(row["reads"])
+    for totals in by_region.values():
+        usual, *rare = sorted({row["region"] for row in totals}, key=lambda name: (reads[name], name), reverse=True)
+        if not rare or all(row["period"] != period for row in totals):
+            continue
+        deliveries = sorted({int(row["delivery"]) for row in facts.spellings if row["region"] in rare})
+        odd = listed((f"'{name}'" for name in rare), 2)
+        text = f"The totals are split between {odd} and '{usual}'."
+        text += f" {odd} {'is' if len(rare) == 1 else 'are'} in {listed(map(facts.file_name, deliveries), 2)}."
+        steps = [*_correction(deliveries[0] if len(deliveries) == 1 else "DELIVERY"), BUILD] if facts.files else [_RUN]
+        yield Finding("split_region", text, steps, _places(totals))
 
 
 def _region(row: dict[str, Any], regions: Rows) -> str:
@@ -235,7 +242,7 @@ def _left_out(facts: Facts, regions: Rows) -> Iterator[Finding]:
     if count := facts.held_reads and int(facts.held_reads[0]["of_the_month"]):
         read = facts.held_reads[0]
         line = read["source_line"] and int(read["source_line"])
-        place = f"Line {line} of {file_name(facts, read['delivery'])}" if line else f"A read of {read['subscriber']}"
+        place = f"Line {line} of {facts.file_name(read['delivery'])}" if line else f"A read of {read['subscriber']}"
         others = f" So {'are' if count > 2 else 'is'} {counted(count - 1, 'other read')}." * (count > 1)
         release = f"dyetest release {int(read['delivery'])} --line {line} --reason 'the read was checked'"
         can_release = line and read["check_name"] == "counter_falls"

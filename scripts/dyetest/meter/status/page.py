@@ -1,5 +1,6 @@
 """`dyetest status --html`: one page that works offline, and needs no script."""
 
+import re
 from base64 import b64encode
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,8 +13,9 @@ import jinja2
 
 from dyetest.common.answer import Answer
 from dyetest.common.text import printable
-from dyetest.meter.status.answer import month_name, percent
+from dyetest.dbt.warehouse import Rows
 from dyetest.meter.status.facts import Facts
+from dyetest.meter.status.words import amount, decimals, month_name, percent
 
 _MONTHS_SHOWN = 12
 
@@ -24,8 +26,10 @@ class Month:
     row: dict[str, Any] | None
     """Its row of rpt_region_month."""
     is_held: bool
-    height: float
-    """As a share of the highest month's total."""
+    share_spread: float
+    start: float
+    length: float
+    """Where its bar starts and how long it is, in percent of the chart. A negative total ends at zero."""
 
 
 def status_page(answer: Answer, facts: Facts | None) -> str:
@@ -38,7 +42,9 @@ def status_page(answer: Answer, facts: Facts | None) -> str:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else "" if value is None else value,
     )
-    environment.filters.update(percent=percent, month_name=month_name, number=_number, short=_short)
+    environment.filters.update(
+        percent=percent, month_name=month_name, number=amount, decimals=decimals, indexes=_indexes
+    )
     return environment.from_string(folder.joinpath("page.html").read_text(encoding="utf-8")).render(
         answer=answer,
         facts=facts,
@@ -64,22 +70,29 @@ def _charts(facts: Facts, period: str | None) -> dict[tuple[str, str], list[Mont
     for row in facts.totals:
         if row["period"] in periods:
             series.setdefault((row["region"], row["unit"]), {})[row["period"]] = row
+    spread = {(row["region"], row["unit"], row["period"]): row["share_spread"] for row in facts.spread}
     charts = {}
     for (region, unit), rows in sorted(series.items(), key=lambda item: str(item[0])):
-        highest = max(row["consumption"] for row in rows.values())
-        heights = {one: float(row["consumption"] / highest) for one, row in rows.items() if row["consumption"] > 0}
+        totals = {one: float(row["consumption"]) for one, row in rows.items()}
+        lowest = min(0, *totals.values())
+        scale = 100 / ((max(0, *totals.values()) - lowest) or 1)
         charts[region, unit] = [
-            Month(one, rows.get(one), (region, one) in held, heights.get(one, 0)) for one in periods
+            Month(
+                one,
+                rows.get(one),
+                is_held=(region, one) in held,
+                share_spread=float(spread.get((region, unit, one), 0)),
+                start=(min(0, totals.get(one, 0)) - lowest) * scale,
+                length=abs(totals.get(one, 0)) * scale,
+            )
+            for one in reversed(periods)
         ]
     return charts
 
 
-def _number(value: Any) -> str:
-    return "none" if value is None else f"{Decimal(str(value)).normalize():,f}"
-
-
-def _short(value: Any) -> str:
-    """In the four characters or so that fit above a bar on a phone."""
-    size, suffix = next((one for one in ((1e9, "G"), (1e6, "M"), (1e3, "k")) if abs(value) >= 0.9995 * one[0]), (1, ""))
-    scaled = float(value) / size
-    return f"{scaled:.{int(abs(scaled) < 9.95)}f}".removesuffix(".0") + suffix
+def _indexes(reads: Rows) -> list[str]:
+    """With every digit that was read, and as many decimals each. One that is no number stays as it came."""
+    texts = [str(read["index"] or "") for read in reads]
+    numbers = {text: Decimal(text) for text in texts if re.fullmatch(r"-?\d+(\.\d+)?", text)}
+    places = max((len(text.partition(".")[2].rstrip("0")) for text in numbers), default=0)
+    return [f"{numbers[text]:.{places}f}" if text in numbers else text for text in texts]

@@ -1,6 +1,6 @@
 {{ config(enabled=keeps_history(), materialized='view', tags=['bookkeeping']) }}
 
-{%- set reading = 'subscriber, period, unit, meter_id, read_date' %}
+{%- set reading = 'subscriber, period, unit, meter_id, read_date, register' %}
 
 with record_before as (
     select
@@ -40,11 +40,12 @@ versions as (
         {{ base_unit(to_text('unit')) }} as unit,
         meter_id,
         read_date,
+        {{ register_name() }} as register,
         max({{ to_text('region') }}) as region,
         sum({{ row_hash(contract_types(var('meter_contract')) | reject('eq', 'type') | list) }}) as content
     from arrived
     where {{ rejected_for() }} is null
-    group by 1, 2, 3, 4, 5, 6
+    group by 1, 2, 3, 4, 5, 6, 7
 ),
 
 -- The latest delivery of a reading is the one that stands.

@@ -220,6 +220,7 @@ def _region(row: dict[str, Any], regions: Rows) -> str:
 
 def _served_regions(facts: Facts, regions: Rows, period: str) -> Iterator[Finding]:
     doubted = {part["region"] for part in facts.held_files if part["period"] == period}
+    doubted |= {row["region"] for rows in facts.doubts.values() for row in rows}
     doubted |= {row["region"] for row in regions if row["state"] != "complete"}
     if served := sorted({row["region"] for row in facts.totals if row["period"] == period} - doubted):
         yield Finding("served", f"{month_name(period)} is served for {listed(served, 4)}.")

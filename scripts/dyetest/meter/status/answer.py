@@ -50,7 +50,7 @@ def month_answer(facts: Facts, ledger: Answer) -> Answer:
         # What the tests found is about the data before this, but a broken model will stop the next build too.
         return _refusal(None, [unseen, *(doubt for doubt in ledger.doubts if doubt.kind == "test_error")], [])
     doubts = [*(_with_suspects(doubt, facts) for doubt in ledger.doubts), *_quarantined(facts), *_held_files(facts)]
-    doubts += findings(facts.doubts, facts.totals, lambda delivery: file_name(facts, delivery))
+    doubts += findings(facts.doubts, facts.totals, facts.file_name)
     if facts.regions is None or facts.backlog.changes:
         partial = Finding("unfinished", "The last build left out some of the models.", [_RUN])
         return _refusal(None, doubts if ledger.doubts else [*doubts, partial], [*notes, *alerts])

@@ -1,6 +1,6 @@
 # Which files are held, and what that and the doubts mean for each read.
 unit_tests:
-  - name: a_region_is_held_when_most_of_its_reads_are_out_of_line_or_a_third_unchanged
+  - name: a_region_is_held_if_most_reads_are_odd_or_a_third_unchanged
     model: int_files_held
     config: &while_reads_are_held
       enabled: "{{ (target.profile_name == 'dyetest' and var('hold_doubtful_reads', var('meter_source', 'sample') == 'landing')) | as_bool }}"
@@ -48,7 +48,7 @@ unit_tests:
         one that another region bears out,1,1,most of its meters show far more use than they ever did
         one line released,3,3,most of its meters show far more use than they ever did
 
-  - name: misreads_count_against_their_own_month_and_estimates_do_not_count
+  - name: misreads_count_against_their_month_and_estimates_do_not
     model: int_files_held
     config: *while_reads_are_held
     overrides: *delivery_10_and_a_line_of_11_are_released
@@ -90,7 +90,7 @@ unit_tests:
         period,reads,doubtful_reads,reason
         2026-11,4,4,most of its meters show far more use than they ever did
 
-  - name: a_read_is_held_for_its_own_fault_and_counts_the_restarts_before_it
+  - name: a_read_is_held_for_its_own_fault_and_counts_restarts
     model: int_reads_held
     config: *while_reads_are_held
     given:
@@ -128,7 +128,7 @@ unit_tests:
         restarts,2026-11,,,,1
         released restart,2026-11,,,it fell,1
 
-  - name: a_held_file_holds_each_read_of_its_region_and_month_that_is_not_released
+  - name: a_held_file_holds_its_unreleased_reads_by_region_and_month
     model: int_reads_held
     config: *while_reads_are_held
     given:

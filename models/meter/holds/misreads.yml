@@ -35,20 +35,20 @@ unit_tests:
       format: csv
       rows: |
         counter_id,read_number,base_index
-        more than doubles,1,100.0000
-        more than doubles,2,201.0000
-        speeds up,1,100.0000
-        speeds up,2,110.0000
-        speeds up,3,131.0000
-        stands still,1,100.0000
-        stands still,2,100.0000
-        falls,1,100.0000
-        falls,2,90.0000
-        falls within a day,1,100.0000
-        falls within a day,2,90.0000
-        usage,1,30.0000
-        estimated,1,100.0000
-        changed hands,1,100.0000
+        more than doubles,1,100
+        more than doubles,2,201
+        speeds up,1,100
+        speeds up,2,110
+        speeds up,3,131
+        stands still,1,100
+        stands still,2,100
+        falls,1,100
+        falls,2,90
+        falls within a day,1,100
+        falls within a day,2,90
+        usage,1,30
+        estimated,1,100
+        changed hands,1,100
 
   - name: a_zero_is_not_a_read_unless_the_counter_goes_on_from_it
     model: int_reads_implausible
@@ -79,7 +79,7 @@ unit_tests:
         comes back,3,the index is zero,lower
         newest,2,the index is zero,lower
 
-  - name: an_estimate_is_wrong_below_the_last_actual_read_or_at_500_times_it
+  - name: an_estimate_is_wrong_below_the_last_read_or_at_500_times_it
     model: int_reads_implausible
     config: *while_reads_are_held
     given:
@@ -214,7 +214,7 @@ unit_tests:
         three too high,3,1,5
         three too high,5,1,5
 
-  - name: a_skipped_read_is_too_high_before_the_fall_and_too_low_from_it_on
+  - name: a_skipped_read_is_too_high_before_the_fall_and_then_too_low
     model: int_reads_misread
     config: *while_reads_are_held
     given:

@@ -1,6 +1,6 @@
 # Which reads form one counter, and when it is in service.
 unit_tests:
-  - name: a_meter_passes_to_the_next_subscriber_unless_several_have_its_id_at_once
+  - name: a_meter_passes_on_unless_several_have_its_id_at_once
     model: int_handovers
     config: &on_the_landing_table
       enabled: "{{ (target.profile_name == 'dyetest' and var('meter_source', 'sample') == 'landing') | as_bool }}"
@@ -73,7 +73,7 @@ unit_tests:
         tenant,first tenant
         blank of the tenant,first tenant
 
-  - name: a_meter_is_in_service_until_it_is_replaced_handed_on_or_long_silent
+  - name: a_meter_serves_until_replaced_handed_on_or_long_silent
     model: int_counters_in_service
     overrides:
       vars: {silent_months: 3}

@@ -38,7 +38,7 @@ unit_tests:
         west,2026-04,m3,5.0000,1,0,1.0000
         north,2026-04,m3,1.0000,1,0,1.0000
 
-  - name: the_newest_month_counts_towards_the_mean_once_it_is_half_covered
+  - name: the_newest_month_is_in_the_mean_once_it_is_half_covered
     model: rpt_region_mean
     # It is off on the demo data, where the walkthrough shows what `dyetest mutate` finds in a model without one.
     config:

@@ -1,5 +1,5 @@
 unit_tests:
-  - name: a_read_with_no_date_and_no_kind_is_a_counter_at_the_end_of_its_month
+  - name: a_bare_read_is_a_counter_at_the_end_of_its_month
     model: stg_readings_screened
     overrides:
       macros: {is_incremental: false}

@@ -1,5 +1,4 @@
 {% do waits_for(['meter_deliveries', 'stg_readings_quarantined', 'meter_steps']) %}
-{% set enough_coverage = 0.5 %}
 
 with summary as (
     select
@@ -11,7 +10,7 @@ with summary as (
 -- A few early reads must not drag the mean down, so the newest month counts once it is half covered.
 select
     region,
-    cast(avg(case when share_covered >= {{ enough_coverage }} or not is_newest then consumption end) as decimal(28, 2))
+    cast(avg(case when share_covered >= 0.5 or not is_newest then consumption end) as decimal(28, 2))
         as mean_consumption,
     unit
 from summary

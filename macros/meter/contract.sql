@@ -40,9 +40,8 @@
 
 {# The first column outside the contract in which two landed rows differ: its name as `column`, or both `values`. #}
 {% macro first_difference(one, other, part) -%}
-    {%- set known = var('meter_contract').columns | list + dyetest.landing_types() | list + [
-        'delivery', 'run_id', 'loaded_at', 'is_accepted', 'is_current', 'is_contradicted', 'fingerprint', 'check_name', 'reason',
-    ] -%}
+    {%- set known = var('meter_contract').columns | list + dyetest.landing_types() | list + dyetest.source_columns()
+        + ['run_id', 'loaded_at'] -%}
     case
         when false then {{ dyetest.to_text('null') }}
         {%- for name in dyetest.landed_columns() if name | lower not in known %}

@@ -18,7 +18,7 @@ lacks. So it needs no watermark, and catches up after any number of halted or ki
 {% endmacro %}
 
 
-{# meter_deliveries, with replaced and contradicted rows in its fingerprints: a selection can build one and not the other. #}
+{# meter_deliveries, with the rows set aside in its fingerprints: a selection can build one and not the others. #}
 {% macro delivered_parts() %}
     select
         parts.delivery,

@@ -23,9 +23,8 @@
             else landing ~ ' does not exist yet. Load a file into it: dyetest load FILE'
         ) }}
     {%- endfor -%}
-    {%- set ours = ['delivery', 'is_accepted', 'is_current', 'is_contradicted', 'fingerprint', 'check_name', 'reason'] -%}
     select
-        {%- for name in found if name | lower not in ours %}
+        {%- for name in found if name | lower not in dyetest.source_columns() %}
         {{ dyetest.landed_period(present) ~ ' as period' if name | lower == 'period' else adapter.quote(name) }},
         {%- endfor %}
         {%- for name, type in dict(dyetest.landing_types(), **dyetest.contract_types(var('meter_contract'))).items() %}
@@ -35,6 +34,12 @@
         {%- endfor %}
         {{ 'coalesce(delivery, 0)' if 'delivery' in present else 1 }} as delivery
     from {{ landing }}
+{% endmacro %}
+
+
+{# The columns that the models set beside a landing row's own. #}
+{% macro source_columns() %}
+    {{ return(['delivery', 'is_accepted', 'is_current', 'is_contradicted', 'fingerprint', 'check_name', 'reason']) }}
 {% endmacro %}
 
 

@@ -92,11 +92,11 @@ def deliver(warehouse, files, name="file"):
     load(warehouse.options, [warehouse.file(text, f"{name}_{number}.csv") for number, text in enumerate(texts)])
 
 
-def build_electricity(warehouse):
+def build_electricity(warehouse, *excluded):
     """With the unit tests, some of which run only on the landing table."""
     warehouse.vars = {"as_of": "2026-12-20", "min_subscribers": 1}
     deliver(warehouse, FILES)
-    results = warehouse.dbt.build("--exclude", "config.severity:warn")
+    results = warehouse.dbt.build("--exclude", "config.severity:warn", *excluded)
     statuses = {name: status for name, (status, _) in results.items()}
     assert not failed(statuses), "\n".join(f"{name}: {results[name][1]}" for name in failed(statuses))
     return warehouse

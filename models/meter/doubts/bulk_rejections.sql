@@ -74,6 +74,9 @@ select
 from unnoticed
 left join regions on unnoticed.region = regions.region and unnoticed.period = regions.period
 where
-    (of_subscriber >= {{ bulk }} and of_subscriber > {{ bulk_share }} * accepted_of_subscriber)
-    or (of_region >= {{ bulk }} and of_region > {{ bulk_share }} * coalesce(regions.row_count, 0))
+    (
+        unnoticed.of_subscriber >= {{ bulk }}
+        and unnoticed.of_subscriber > {{ bulk_share }} * unnoticed.accepted_of_subscriber
+    )
+    or (unnoticed.of_region >= {{ bulk }} and unnoticed.of_region > {{ bulk_share }} * coalesce(regions.row_count, 0))
 group by unnoticed.delivery, unnoticed.region, unnoticed.period

@@ -18,7 +18,7 @@ crowded as (
 
 reads as (
     select
-        *,
+        arrived.*,
         {{ group_label(['index', 'unit', 'region', 'multiplier', 'index_kind']) }} as read_statement
     from arrived
     inner join crowded using (delivery, subscriber, period)
@@ -26,7 +26,7 @@ reads as (
         {{ rejected_for() }} is null
         and {{ was_read() }}
         -- A new meter's zero stands beside its first read.
-        and (meter_id is null or {{ to_number('index') }} <> 0)
+        and (arrived.meter_id is null or {{ to_number('index') }} <> 0)
 ),
 
 compared as (

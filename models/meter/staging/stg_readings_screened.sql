@@ -48,6 +48,14 @@ clock_changes as (
     where read_offset is not null and is_current
     group by subscriber, read_day
     having min(offset_minutes) < max(offset_minutes)
+),
+
+timed as (
+    select
+        understood.*,
+        clock_changes.summer_offset - understood.offset_minutes as minutes_behind
+    from understood
+    left join clock_changes using (subscriber, read_day)
 )
 
 select
@@ -66,10 +74,8 @@ select
     source_line,
     is_current,
     fingerprint,
-    case
-        when offset_minutes < summer_offset then {{ minutes_later('clock_time', 'summer_offset - offset_minutes') }}
-        else clock_time
-    end as read_time,
+    case when minutes_behind > 0 then {{ minutes_later('clock_time', 'minutes_behind') }} else clock_time end
+        as read_time,
     multiplier,
     is_usage,
     read_kind,
@@ -80,5 +86,4 @@ select
     {{ in_base_unit(register_size()) }} as register_size,
     register_name as register,
     is_net
-from understood
-left join clock_changes using (subscriber, read_day)
+from timed

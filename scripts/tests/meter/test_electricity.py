@@ -7,10 +7,13 @@ from dyetest.meter.doubts import BECAUSE
 from electricity import BACKWARDS, TOTALS, build_electricity, deliver, monthly, two_rates
 from read_cases import months
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    return build_electricity(Warehouse.new(tmp_path_factory.mktemp("electricity")))
+    tested_elsewhere = (f"test_type:unit,path:models/meter/{folder}" for folder in ("holds", "intermediate", "marts"))
+    return build_electricity(Warehouse.new(tmp_path_factory.mktemp("electricity")), *tested_elsewhere)
 
 
 def doubts(warehouse):
@@ -47,7 +50,6 @@ def test_a_doubt_names_its_setting_and_stops_only_its_region(built):
     assert {row["region"] for row in built.json("export")} == set(TOTALS)
 
 
-@pytest.mark.slow
 def test_the_settings_and_a_release_end_the_doubts(built):
     built.configure("load: {constants: {index_kind: net}}")
     deliver(built, [monthly("undeclared", BACKWARDS)], "declared")

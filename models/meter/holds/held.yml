@@ -1,6 +1,6 @@
 # Which files are held, and what that and the doubts mean for each read.
 unit_tests:
-  - name: a_region_is_held_if_most_reads_are_odd_or_a_third_unchanged
+  - name: a_region_is_held_if_most_reads_are_off_or_a_third_unchanged
     model: int_files_held
     config: &while_reads_are_held
       enabled: "{{ (target.profile_name == 'dyetest' and var('hold_doubtful_reads', var('meter_source', 'sample') == 'landing')) | as_bool }}"
@@ -128,7 +128,7 @@ unit_tests:
         restarts,2026-11,,,,1
         released restart,2026-11,,,it fell,1
 
-  - name: a_held_file_holds_its_unreleased_reads_by_region_and_month
+  - name: a_held_file_holds_its_regions_month_but_no_released_read
     model: int_reads_held
     config: *while_reads_are_held
     given:

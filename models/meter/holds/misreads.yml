@@ -214,7 +214,7 @@ unit_tests:
         three too high,3,1,5
         three too high,5,1,5
 
-  - name: a_skipped_read_is_too_high_before_the_fall_and_then_too_low
+  - name: a_skipped_read_is_too_high_before_the_fall_and_else_too_low
     model: int_reads_misread
     config: *while_reads_are_held
     given:

@@ -9,23 +9,6 @@ lacks. So it needs no watermark, and catches up after any number of halted or ki
 {% endmacro %}
 
 
-{# The config of a stage that deletes its outdated rows with the hook `forget`, and appends what it then lacks. #}
-{% macro incremental(forget) %}
-    {{ config(
-        materialized='incremental' if dyetest.builds_incrementally() else 'table',
-        incremental_strategy='append',
-        on_schema_change='append_new_columns',
-        pre_hook=forget
-    ) }}
-{% endmacro %}
-
-
-{# `parent_periods` names one of the two macros below. #}
-{% macro built_by_month(parent_periods) %}
-    {{ dyetest.incremental('{{ dyetest.forget_outdated_periods(dyetest.%s()) }}' % parent_periods) }}
-{% endmacro %}
-
-
 {% macro default__can_delete() %}
     {{ return(true) }}
 {% endmacro %}
@@ -35,7 +18,7 @@ lacks. So it needs no watermark, and catches up after any number of halted or ki
 {% endmacro %}
 
 
-{# meter_deliveries, with the replacements in its fingerprints: a selection can build one and not the other. #}
+{# meter_deliveries, with the rows set aside in its fingerprints: a selection can build one and not the others. #}
 {% macro delivered_parts() %}
     select
         parts.delivery,
@@ -45,7 +28,13 @@ lacks. So it needs no watermark, and catches up after any number of halted or ki
         parts.fingerprint + coalesce(replaced.checksum, 0) as fingerprint
     from {{ ref('meter_deliveries') }} as parts
     left join (
-        select period, cast(sum(row_hash) as bigint) as checksum from {{ ref('meter_replacements') }} group by period
+        select period, cast(sum(row_hash) as bigint) as checksum
+        from (
+            select period, row_hash from {{ ref('meter_replacements') }}
+            union all
+            select period, row_hash from {{ ref('meter_contradictions') }}
+        ) as set_aside
+        group by period
     ) as replaced on parts.period = replaced.period
 {% endmacro %}
 
@@ -63,12 +52,9 @@ lacks. So it needs no watermark, and catches up after any number of halted or ki
 {%- endmacro %}
 
 
-{# The source's months, each with its fingerprint. To the harness, the screen must read nothing but its input. #}
+{# The source's months, each with its fingerprint. #}
 {% macro source_periods() %}
-    {%- set is_counted = dyetest.reads_landing() and not var('dyetest_sandbox', false) %}
-    select period, max(fingerprint) as fingerprint
-    from {{ '(%s)' % dyetest.delivered_parts() if is_counted else ref('meter_readings') }} as parts
-    group by period
+    select period, max(fingerprint) as fingerprint from {{ ref('meter_readings') }} group by period
 {% endmacro %}
 
 
@@ -79,7 +65,7 @@ lacks. So it needs no watermark, and catches up after any number of halted or ki
 {% endmacro %}
 
 
-{% macro forget_outdated_periods(parent_periods) %}
+{% macro delete_outdated_periods(parent_periods) %}
     {%- if is_incremental() %}
     delete from {{ this }}
     where period in (

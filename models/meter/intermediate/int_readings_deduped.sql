@@ -1,4 +1,9 @@
-{{ built_by_month('screened_periods') }}
+{{ config(
+    materialized='incremental' if builds_incrementally() else 'table',
+    incremental_strategy='append',
+    on_schema_change='append_new_columns',
+    pre_hook="{{ delete_outdated_periods(screened_periods()) }}"
+) }}
 
 with screened as {{ inlined() }} (
     select * from {{ ref('stg_readings_screened') }}
@@ -101,6 +106,8 @@ select
     deduped.register_size,
     deduped.multiplier,
     deduped.is_usage,
-    deduped.read_kind = 'estimated' as is_estimated
+    deduped.read_kind = 'estimated' as is_estimated,
+    deduped.register,
+    deduped.is_net
 from deduped
 left join {{ linked_periods() }} as linked on deduped.period = linked.period

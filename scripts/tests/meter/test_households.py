@@ -33,6 +33,7 @@ def gone(month, index):
 def utility(tmp_path_factory):
     warehouse = Warehouse.new(tmp_path_factory.mktemp("households"))
     warehouse.vars = {"as_of": "2026-07-10", "max_gap_months": 1}
+    warehouse.halt_on_duplicates()
     early = [gone(1, 555001), gone(2, 555011), gone(3, 7)]
     warehouse.load("\n".join([HEADER, *early, early[0]]), "twice.csv")
     assert "uniqueness" in failed(warehouse.build())
@@ -61,6 +62,11 @@ def test_alerts_name_nobody(utility, tmp_path):
         if (event["check_name"], event["kind"]) == ("uniqueness", "failure")
     ]
     assert re.fullmatch(r".Value \d+. occurs more than once", twice["message"]) and twice["period"] == "2026-01"
+
+
+def test_a_warning_gives_the_region_the_month_and_what_was_found(utility):
+    notes = " ".join(note["text"] for note in utility.json("status")["answer"]["notes"])
+    assert re.search(r"hill in June: 20 meters without a read, where up to \d+ is usual \(test missing_del", notes)
 
 
 def exported(utility, *flags):

@@ -9,10 +9,10 @@ from support import command
 BELOW_THE_SOURCE = {
     "stg_readings_screened": 1,
     "int_readings_deduped": 4,
-    "fct_consumption": 10,
-    "fct_region_summary": 11,
-    "rpt_region_mean": 12,
-    "rpt_region_month": 12,
+    "fct_consumption": 13,
+    "fct_region_summary": 14,
+    "rpt_region_mean": 15,
+    "rpt_region_month": 15,
 }
 AWKWARD = """it's "fine"; {{ 1 / 0 }} {% if %} -- \\ ${x} 100% ü"""
 

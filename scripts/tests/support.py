@@ -53,8 +53,8 @@ def consumer_project(name, folder):
 
 
 def grade(project, **arguments):
-    """One worker, since the tests run side by side."""
-    return dyetest.run(project, **{"jobs": 1} | arguments)
+    """One worker, since the tests run side by side. With the cache, a second run would repeat the first."""
+    return dyetest.run(project, **{"jobs": 1, "cache": "resume" in arguments} | arguments)
 
 
 def faults(*definitions, **settings):

@@ -69,7 +69,7 @@ def test_after_random_edits_cached_results_equal_fresh_ones(project, seed):
     command = (
         (lambda **options: dyetest.mutate(project, jobs=1, **options))
         if seed == 2
-        else (lambda **options: grade(project, config=CONFIG, **options))
+        else (lambda **options: dyetest.run(project, config=CONFIG, jobs=1, **options))
     )
     (project / "models/unblocked.sql").write_text(UNBLOCKED * (seed % 2) or "select 1 as one")
     command()
@@ -85,7 +85,7 @@ def test_after_random_edits_cached_results_equal_fresh_ones(project, seed):
 def test_only_what_an_edit_or_a_new_test_reaches_runs_again(project):
     def ran():
         steps = []
-        grade(project, config=CONFIG, on_progress=steps.append)
+        grade(project, config=CONFIG, cache=True, on_progress=steps.append)
         return {step.fault.name for step in steps if step.fault}
 
     (project / "models/stamped.sql").write_text(

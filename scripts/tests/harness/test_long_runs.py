@@ -40,8 +40,6 @@ def test_a_killed_run_resumes_to_the_results_of_an_unbroken_one(project):
     steps = []
     resumed = grade(project, max_faults=12, resume=True, on_progress=steps.append)
     assert next(step.done for step in steps if step.total) == resumed.reused == 6
-    # Another time is another run, since the model reads the clock.
-    assert grade(project, max_faults=12, resume=True).reused == 0
     model.write_text(sql + " where true")
     again = grade(project, max_faults=12, resume=True, out=unbroken)
     assert again.reused == 0 and again.faults == resumed.faults

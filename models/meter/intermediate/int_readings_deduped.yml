@@ -36,3 +36,26 @@ unit_tests:
         - {subscriber: read twice, index: 110}
         - {subscriber: read twice, index: 131}
         - {subscriber: estimated, index: 141}
+
+  - name: a_meter_that_starts_in_the_month_is_not_a_second_one
+    model: int_readings_deduped
+    overrides:
+      macros: {is_incremental: false}
+      vars: {meter_source: sample}
+    given:
+      - input: ref('stg_readings_screened')
+        format: csv
+        rows: |
+          subscriber,counter_id,meter_id,period,read_day,index,delivery,read_kind,is_current
+          exchanged,a,old,2026-07,2026-07-10,500,1,actual,true
+          exchanged,b,new,2026-07,2026-07-10,0,1,actual,true
+          exchanged,b,new,2026-07,2026-07-31,30,1,actual,true
+          two meters,c,house,2026-07,2026-07-31,700,1,actual,true
+          two meters,d,barn,2026-07,2026-07-31,80,1,actual,true
+    expect:
+      rows:
+        - {subscriber: exchanged, index: 500, meters_in_use: 1}
+        - {subscriber: exchanged, index: 0, meters_in_use: 1}
+        - {subscriber: exchanged, index: 30, meters_in_use: 1}
+        - {subscriber: two meters, index: 700, meters_in_use: 2}
+        - {subscriber: two meters, index: 80, meters_in_use: 2}

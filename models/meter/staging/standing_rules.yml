@@ -48,3 +48,33 @@ unit_tests:
         rejected,false,true
         replaces,true,true
         quarantined whole,false,true
+
+  - name: two_values_for_a_read_contradict_but_for_a_new_meters_zero
+    model: meter_contradictions
+    config:
+      enabled: "{{ (target.profile_name == 'dyetest' and var('meter_source', 'sample') == 'landing') | as_bool }}"
+    overrides:
+      macros:
+        reading_key: subscriber
+        rejected_for: cast(null as integer)
+        read_kind: read_type
+        arrived_readings: |
+          select
+            *, 1 as delivery, '2026-04' as period, 'm3' as unit, 'North' as region, 1 as multiplier,
+            'counter' as index_kind, 'day' as register, '2026-04-30' as read_date, '12:00' as read_time,
+            0 as read_offset, 'actual' as read_type
+          from (values
+            ('two values', 'a', 10),
+            ('two values', 'a', 20),
+            ('a copy', 'b', 10),
+            ('a copy', 'b', 10),
+            ('a new meter', 'c', 0),
+            ('a new meter', 'c', 10),
+            ('a zero without a meter', null, 0),
+            ('a zero without a meter', null, 10)
+          ) as readings (subscriber, meter_id, index)
+    given: []
+    expect:
+      rows:
+        - {reading_key: two values}
+        - {reading_key: a zero without a meter}

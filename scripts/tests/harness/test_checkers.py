@@ -56,6 +56,7 @@ def test_a_command_catches_crashes_and_hangs(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_the_example_with_real_soda_and_gx(tmp_path):
     needs((ROOT / ".venv-checkers" / "installed").exists(), "Soda Core and Great Expectations: run `make checkers`")
     project = warehouse(tmp_path)

@@ -92,6 +92,7 @@ def test_real_readings_raise_no_error_and_few_warnings(cambridge):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_faults_in_real_readings_are_noticed_at_the_source(cambridge):
     listed = six_faults("2021-07", "b19", "gas") + six_faults("2022-12", "b19", "gas")
     results = grade(cambridge, config=hardened(listed), vars={"meter_source": "landing"})

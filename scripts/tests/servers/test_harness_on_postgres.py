@@ -194,6 +194,7 @@ def test_a_fault_that_loses_every_connection_is_tried_again_and_is_then_unknown(
     assert fault["outcome"] == "unknown" and "Can't reach the server" in fault["note"]
 
 
+@pytest.mark.long
 def test_a_run_and_its_lease_outlast_an_idle_session_timeout(shop, tmp_path):
     shop.ask(f"alter role {shop.reader['PGUSER']} set idle_session_timeout = '1s'")
     process = shop.start_hanging(tmp_path, "--engine", "dbt", "--fault-time-limit", "15")

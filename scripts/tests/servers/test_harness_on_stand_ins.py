@@ -71,6 +71,7 @@ def test_a_server_that_does_not_say_who_can_read_scratch_is_refused(stand_in, tm
         grade(portable(stand_in, tmp_path), config=FAULTS)
 
 
+@pytest.mark.long
 def test_the_local_engine_gives_the_verdicts(stand_in, tmp_path):
     local = grade(portable(stand_in, tmp_path), config=FAULTS, engine="local", **trust(stand_in))
     assert (outcomes(local), local.spot_disagreements, local.left_out) == (VERDICTS, [], [])

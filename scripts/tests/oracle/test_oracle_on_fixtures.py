@@ -104,6 +104,7 @@ NOT_RUN = {
     "on_spark": "It needs Spark.",
     "package_consumer": "It has no seed or source.",
     "reaches_outside": "Real dbt would write outside the copy, and a hook remakes the input, which undoes any edit.",
+    "under_review": "It is the base of pull requests, whose figures the tests of review check with plain SQL.",
 }
 
 

@@ -144,7 +144,7 @@ def test_the_plan_counts_the_queries_of_each_engine(project):
     assert local < auto < dbt
 
 
-@pytest.mark.parametrize(("engine", "most"), [("dbt", 400), ("local", 300), ("auto", 40)])
+@pytest.mark.parametrize(("engine", "most"), [("dbt", 400), ("local", 200), ("auto", 40)])
 def test_max_queries_holds_and_leaves_no_schema(project, postgres, engine, most):
     postgres_query(postgres, f"alter database {postgres['PGDATABASE']} set log_statement = 'all'")
     before = statements_logged(postgres)

@@ -105,18 +105,32 @@ def test_only_what_an_edit_or_a_new_test_reaches_runs_again(project):
 
 
 @pytest.mark.slow
-def test_sql_that_reads_the_clock_is_reused_within_its_hour(project):
-    edit(project / "models/charges.sql", "fees.fee,", "fees.fee, current_timestamp as charged_at,")
+def test_sql_that_reads_the_clock_is_reused_only_while_it_reads_the_same(project):
+    edit(project / "profiles.yml", "type: duckdb", "type: duckdb, settings: {TimeZone: Asia/Kolkata}")
+    reads = {
+        "stamped": "select *, now() as stamped_at from raw_rows",
+        "daily": "select *, date_trunc('day', now()) as day, current_date as today from raw_rows",
+        "recent": "select * from raw_rows where now() - interval 5 minutes > '2025-01-01'",
+        "stamp_read": "select * from (select *, now() as seen_at from raw_rows) where seen_at > '2025-01-01'",
+    }
+    for name, sql in reads.items():
+        (project / f"seeds/{name}_rows.csv").write_text("id\n1\n2\n")
+        (project / f"models/{name}.sql").write_text(sql.replace("raw_rows", f"{{{{ ref('{name}_rows') }}}}"))
+    config = faults(
+        *({"name": name, "input": f"{name}_rows", "kind": "drop_rows", "where": "id = 1"} for name in reads)
+    )
 
-    def reused_at(time):
+    def ran_at(time):
         (project / "target/dyetest").mkdir(parents=True, exist_ok=True)
-        moment = Moment(now=f"2025-06-01T{time}Z", today="2025-06-01")
-        Cache(project / "target/dyetest", "harmless").begin(moment)
+        Cache(project / "target/dyetest", "harmless").begin(Moment(now=f"2025-06-01T{time}Z", today="2025-06-01"))
         steps = []
-        grade(project, config=CONFIG, resume=True, on_progress=steps.append)
-        return not any(step.fault and step.fault.name == "fees" for step in steps)
+        grade(project, config=config, resume=True, on_progress=steps.append)
+        return {step.fault.name for step in steps if step.fault}
 
-    assert [reused_at(time) for time in ("10:01:00", "10:20:00", "11:00:00")] == [False, True, False]
+    assert ran_at("10:00:00") == set(reads)
+    assert ran_at("18:29:00") == {"recent", "stamp_read"}
+    # It is midnight in Kolkata.
+    assert ran_at("18:31:00") == {"recent", "stamp_read", "daily"}
 
 
 def test_it_is_bounded_and_forgets_what_this_run_may_not_show(tmp_path, monkeypatch):

@@ -47,7 +47,7 @@ def test_dbt_agrees_on_a_value_that_a_view_cannot_compute(tmp_path):
     project = fixture_project("test_configs", tmp_path)
     for file in [*(project / "models").iterdir(), *project.glob("tests/*")]:
         file.unlink()
-    rows = "select range as id, cast(range as varchar) as code from range(60)"
+    rows = "select range as id, cast(range as varchar) as code, code as size from range(60)"
     query(project / "fixture.duckdb", f"create or replace table events as {rows}")
     (project / "models" / "sources.yml").write_text("sources: [{name: raw, schema: main, tables: [{name: events}]}]")
     (project / "tests").mkdir(exist_ok=True)
@@ -59,13 +59,21 @@ def test_dbt_agrees_on_a_value_that_a_view_cannot_compute(tmp_path):
             parent = f"ref('{chain}_{step}')"
         column = "code" if condition else "id"
         (project / "tests" / f"{chain}.sql").write_text(f"select id from {{{{ {parent} }}}} where {column} is null")
+    (project / "models" / "late.sql").write_text(
+        "select cast(size as integer) as size from {{ source('raw', 'events') }} "
+        "where try_cast(size as integer) > 9 or id < 0"
+    )
+    (project / "tests" / "late.sql").write_text("select * from {{ ref('late') }} where size is null")
     change = {"input": "raw.events", "where": "id = 5"}
     config = faults(
         change | {"name": "text", "kind": "set_constant", "column": "code", "value": "five"},
+        change | {"name": "unseen", "kind": "set_constant", "column": "size", "value": "five"},
         change | {"name": "blank", "kind": "set_null", "column": "id"},
     )
-    results = grade(project, config=config, verify=2)
-    assert (results.verified, results.failed_gates) == (2, [])
+    results = grade(project, config=config, verify=3)
+    print({n: (f.outcome, f.alarms, f.fired) for n, f in by_name(results).items()})
+    assert (results.verified, results.failed_gates) == (3, [])
     assert verdicts(results)["blank"][:2] == ("caught", "plain")
     assert "plain" not in by_name(results)["text"].alarms
     assert verdicts(results)["text"][:2] == ("crashed", "filtered")
+    assert verdicts(results)["unseen"][:2] == ("crashed", "late")

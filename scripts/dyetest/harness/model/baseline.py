@@ -102,6 +102,8 @@ class Baseline:
     """By the name of a model, or of its column, in lower case."""
     waivers: Sequence[Waiver] = ()
     clock: Clock = field(default_factory=Clock)
+    time_zone: str = ""
+    """The database's, unless it is this machine's."""
     target: str = ""
     """A digest of its settings without the secrets, and of the database's version and time zone."""
     seconds: float = 0

@@ -12,7 +12,7 @@ from dyetest.dbt.graph import Node
 from dyetest.harness.model.baseline import Baseline
 
 _OF_WHOLE_ROWS = ("to_json", "to_jsonb", "row_to_json")
-_SNAPSHOT_STAMPS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from")
+SNAPSHOT_STAMPS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from")
 _NUMBERING = ("uuid", "gen_random_uuid", "nextval")
 
 
@@ -40,7 +40,7 @@ def reads_no_data(baseline: Baseline, model: str, column: str) -> bool:
 
 def stamps_of(baseline: Baseline, model: Node, columns: Iterable[str]) -> set[str]:
     """The columns that tell of the run, and not of the data."""
-    of_snapshots = _SNAPSHOT_STAMPS if model.materialized == "snapshot" else ()
+    of_snapshots = SNAPSHOT_STAMPS if model.materialized == "snapshot" else ()
     return {name for name in columns if name.lower() in of_snapshots or reads_no_data(baseline, model.id, name)}
 
 

@@ -1,5 +1,6 @@
 """Following a change down the graph, as every executor does."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 
 from dyetest.databases.base import Database
@@ -15,6 +16,8 @@ from dyetest.harness.model.records import NodeRun, Trial
 from dyetest.harness.observe.doubt import compare
 from dyetest.harness.observe.impact import measure_impact
 from dyetest.harness.observe.samples import sample_a_miss, take_samples
+
+_LEAVES_OUT_ROWS = re.compile(r"\b(where|join|having|qualify)\b", re.I)
 
 Watcher = Callable[[Database, Baseline, Change, Trial], None]
 """Looks at a trial while its change is still in place, and the clean copies can be read."""
@@ -87,7 +90,7 @@ class Observer:
         self.saw_other_columns |= bool(content.error) or not clean.has_columns(content.own_types)
         if content.error and not clean.error:
             self._trial.note = self._trial.note or f"dbt builds {node.name}, but reading it fails: {content.error}"
-        if run.hooks or not content.is_exactly(clean):
+        if run.hooks or not content.is_exactly(clean) or self._may_hide_an_error(node):
             self._stained.add(node.id)
         change = self._change_in(node, content)
         if change != "same":
@@ -95,6 +98,11 @@ class Observer:
             self._altered.add(node.id)
         if change == "changed":
             self._trial.columns[node.id] = content.columns
+
+    def _may_hide_an_error(self, node: Node) -> bool:
+        """A database may apply a reader's filter before a view's own, and fail on a row that the view leaves out."""
+        is_a_filter = node.materialized == "view" and _LEAVES_OUT_ROWS.search(self._baseline.run_of(node.id).sql)
+        return bool(is_a_filter) and not self._never_reads(node)
 
     def finish(self, experiment: Experiment, watchers: Iterable[Watcher]) -> None:
         """Needs the clean copies."""

@@ -159,13 +159,18 @@ class _Review:
         old, new, review = self._old, self._new, self._review
         edited = [node for node in [*edits.rewritten, *edits.added("model")] if node.id in new.baseline.scope.nodes]
         self.incremental = [node.name for node in edited if node.increment]
-        planned, (comparisons, results) = self._both(partial(self._plan_faults, edits), partial(self._try_edits, edits))
+        of_the_code = [*risks.of_the_code(edits)]
+        # Below a broken model no test runs, so every fault would look missed.
+        is_broken = any(risk.kind == "broken" for risk in of_the_code)
+        planned, (comparisons, results) = self._both(
+            lambda: None if is_broken else self._plan_faults(edits), partial(self._try_edits, edits)
+        )
         account.note_edits(results, review, edits)
         account.note_figures(results, review, edits, comparisons)
         before, after = self._try_faults(*planned) if planned else (old.nothing(), new.nothing())
         slips_before, slips_after = self._try_lost_unit_tests()
         results.review, results.faults, results.inputs = review, after.faults, after.inputs
-        results.new_risks = [*risks.of_the_code(edits)]
+        results.new_risks = of_the_code
         for test in results.removed_tests:
             results.new_risks += risks.of_removed_test(
                 review, test, [*before.faults, *slips_before.tried], [*after.faults, *slips_after.tried]
@@ -202,9 +207,7 @@ class _Review:
             edits.former[node.id]: edits.words_changed(node) for node in edits.rewritten if node.kind == "model"
         }
         focus |= {test.id: edits.words_of(test) for test in tests}
-        # Below a broken model no test runs, so every fault would look missed.
-        is_broken = any(risk.kind == "broken" for risk in risks.of_the_code(edits))
-        if is_broken or not (focus or request.sweep or edits.added("model")) or not edits.new.scope.inputs:
+        if not (focus or request.sweep or edits.added("model")) or not edits.new.scope.inputs:
             return None
         most = request.max_faults or min(
             _FAULTS + _FAULTS_FOR_A_TEST * len(tests) + len(request.config.faults), _MOST_FAULTS

@@ -82,7 +82,7 @@ class Cache:
         try:
             with closing(sqlite3.connect(self._file, timeout=60, isolation_level=None)) as db:
                 db.executescript(
-                    f"pragma auto_vacuum = full; pragma secure_delete = on; pragma synchronous = off; {_TABLE}"
+                    f"pragma synchronous = off; pragma auto_vacuum = full; pragma secure_delete = on; {_TABLE}"
                 )
                 return db.execute(sql, parameters).fetchall()
         except sqlite3.OperationalError as error:

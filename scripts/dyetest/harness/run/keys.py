@@ -15,9 +15,9 @@ from dyetest.databases.names import uncommon_functions
 from dyetest.dbt.graph import Node
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.change import Experiment
-from dyetest.harness.model.clock import READS_THE_TIME
 from dyetest.harness.model.disclosure import reads_only_its_parents
 from dyetest.harness.model.records import PROJECT_HOOKS, Trial
+from dyetest.harness.run.lifetime import Lifetimes
 
 _LIBRARIES = re.compile(r"dbt.*|duckdb|sqlglot", re.I)
 _PLAIN_TESTS = ("unique", "not_null", "accepted_values", "relationships")
@@ -28,8 +28,7 @@ class Keys:
         self._baseline, self._project = baseline, baseline.project
         self._seals: dict[str, str] = {}
         self.moment = baseline.clock.stamp
-        # A run holds its clock still, so a long one also judges as of an earlier time.
-        self._hour = f"{baseline.clock.now:%F %H} {baseline.clock.now.astimezone():%F}"
+        self._lifetimes = Lifetimes(baseline)
         hooks = [baseline.run_of(hook).hooks for hook in PROJECT_HOOKS]
         self._defined = set(
             re.findall(r"\w+", " ".join([*hooks[0], *self._project.names(self._project.of_kind("function"))]).lower())
@@ -87,7 +86,7 @@ class Keys:
             replace(node, declaration=None, file="", owner=None),
             sorted(self._seals[parent] for parent in node.parents),
             [(run.status, run.steady_sql.replace(self.moment, "")) for run in runs],
-            any(self.moment in text or READS_THE_TIME.search(text) for text in self._texts(node)) and self._hour,
+            sorted(self._lifetimes.of(node)),
             rows,
             order,
             variation and (sorted(variation.columns), variation.stamps, variation.is_comparable),
@@ -100,10 +99,6 @@ class Keys:
         inputs, above = self._baseline.scope.inputs, self._project.above([node.id])
         loaded = self._baseline.first_load
         return {name: loaded[name] for name in loaded.keys() & inputs.keys() if inputs[name].ids & above}
-
-    def _texts(self, node: Node) -> list[str]:
-        run = self._baseline.run_of(node.id)
-        return [run.sql, *run.script, *run.hooks, *run.compile_queries, node.freshness.query if node.freshness else ""]
 
     def _is_known(self, node: Node) -> bool:
         baseline, run = self._baseline, self._baseline.run_of(node.id)

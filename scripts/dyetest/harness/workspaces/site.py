@@ -49,6 +49,7 @@ class Site(ABC):
         (setup.folder / "profiles.yml").write_text(dump_yaml(profiles), encoding="utf-8")
         self.dbt = Dbt(setup.options, target, setup.folder, guard)
         self.disturbances = guard.disturbances
+        self._time_zone = ""
         self.manifest = b""
         """For the other workers, once the clean project is built."""
 
@@ -86,6 +87,7 @@ class Site(ABC):
             importance={name.lower(): weight for name, weight in request.config.importance.items()},
             waivers=request.config.waivers,
             clock=self.dbt.clock,
+            time_zone=self._time_zone,
             target=digest([masked(repr(self.target.rendered), self.target.secrets()), self._describe_database()]),
             schema_prefix=self.setup.worker_id.clean_prefix,
         )

@@ -37,6 +37,8 @@ class DuckDBSite(Site):
         os.chdir(folder.cwd)
         self._guard = FileGuard(setup.scratch, setup.options.project_dir)
         super().__init__(setup, target, self._guard, target.profiles_at(folder.databases, setup.limits))
+        settings = (target.rendered.get("settings") or {}) | (target.rendered.get("config_options") or {})
+        self._time_zone = next((str(zone) for name, zone in settings.items() if name.lower() == "timezone"), "")
         has_plugins = any(target.rendered.get(key) for key in ("plugins", "filesystems"))
         self._sandbox = Sandbox(folder, Launcher(setup.options.project_dir, folder, target.catalog), has_plugins)
 

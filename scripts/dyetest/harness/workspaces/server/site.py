@@ -53,7 +53,6 @@ class ServerSite(Site):
         self._guard.prefix = setup.worker_id.clean_prefix
         super().__init__(setup, target, self._guard, target.profiles_with(target.raw | marks))
         self._connected: Schemas | None = None
-        self._time_zone = ""
         count_queries_of(target.adapter, setup.budget)
 
     @property

@@ -71,7 +71,6 @@ def test_dbt_agrees_on_a_value_that_a_view_cannot_compute(tmp_path):
         change | {"name": "blank", "kind": "set_null", "column": "id"},
     )
     results = grade(project, config=config, verify=3)
-    print({n: (f.outcome, f.alarms, f.fired) for n, f in by_name(results).items()})
     assert (results.verified, results.failed_gates) == (3, [])
     assert verdicts(results)["blank"][:2] == ("caught", "plain")
     assert "plain" not in by_name(results)["text"].alarms

@@ -1,15 +1,21 @@
-{# The grain that a period column is written in: the coarsest at which no two of its values fall together. #}
-{% macro infer_grain(model, period) %}
+{#
+The grain that a period column is written in: the coarsest at which no two of its values fall together.
+Where `period` is a time without its offset, `instant` has the offset.
+#}
+{% macro infer_grain(model, period, instant=none) %}
 {%- set next_day = dyetest.numbered_day('day_step + 1') %}
 
 with periods as (
-    select distinct {{ period }} as period from {{ model }}
+    select distinct
+        {{ period }} as period,
+        {{ instant or period }} as instant
+    from {{ model }}
 ),
 
 stepped as (
     select
         {{ dyetest.try_as('period', 'timestamp') }} as moment,
-        {{ dyetest.to_moment('period') }} as utc_moment,
+        {{ dyetest.to_moment('instant') }} as utc_moment,
         {{ dyetest.to_step('period', 'day') }} as day_step,
         {{ dyetest.to_step('period', 'month') }} as month_step
     from periods

@@ -1,7 +1,7 @@
 """An open dataset, wherever it came from."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,8 +14,10 @@ from dyetest.common.errors import ConfigError, unknown
 from dyetest.common.sql import Columns, cause_of, find_column
 from dyetest.databases.base import Database
 from dyetest.databases.statements import ONLY_READS, is_one_query
+from dyetest.datasets.calendars import with_written_days
 from dyetest.dbt.graph import Rule
 from dyetest.dbt.macros import package
+from dyetest.files.inference import ReadFile
 
 EMPTY = '"NULL"'
 """The type of a file's column that has no values."""
@@ -34,8 +36,7 @@ class Dataset:
     db: Database
     relation: str
     compile_tests: Callable[[], list[CompiledTest]] = list
-    reader: int | None = None
-    """For a file, the version of its reader."""
+    file: ReadFile | None = None
 
     @property
     def macros(self) -> SimpleNamespace:
@@ -43,7 +44,17 @@ class Dataset:
 
     @cached_property
     def columns(self) -> Columns:
-        return dict(self.describe(f"select * from {self.relation}", "read the columns"))
+        found = self.describe(f"select * from {self.relation}", "read the columns")
+        return {name: kind for name, kind in found if name not in self._as_written.values()}
+
+    @property
+    def _as_written(self) -> Mapping[str, str]:
+        return self.file.as_written if self.file else {}
+
+    def as_written(self, column: str) -> str:
+        """For a result of `column`, SQL for its times as they stand in the file, whatever their offsets."""
+        written = {self.quote(name): self.quote(other) for name, other in self._as_written.items()}
+        return written.get(column, column)
 
     def quote(self, name: str) -> str:
         return self.db.quote(name)
@@ -60,7 +71,10 @@ class Dataset:
         return next((self.quote(found) for one in spellings if (found := find_column(self.columns, one))), None)
 
     def evaluable(self, sql: str, doing: str) -> str:
-        """A user's SQL, with NULL for a blank text column that it uses as a number."""
+        """A user's SQL, with NULL for a blank text column that it uses as a number, and with days as written."""
+        if self._as_written:
+            dates = [name for name, kind in self.columns.items() if kind == "DATE"]
+            sql = with_written_days(sql, self._as_written, dates)
         types = {name.lower(): kind.lower() for name, kind in self.columns.items()}
         return str(self.macros.blanks_as_null(self.relation, sql, types, lambda query: self.query(query, doing)))
 
@@ -81,7 +95,7 @@ class Dataset:
         try:
             yield
         except duckdb.Error as error:
-            hints = self._type_hints(sql, cause_of(error)) if self.reader and "Binder" in str(error) else []
+            hints = self._type_hints(sql, cause_of(error)) if self.file and "Binder" in str(error) else []
             raise ConfigError(" ".join([f"Can't {doing} on {self.name}: {cause_of(error)}", *hints])) from None
 
     def _type_hints(self, sql: str, cause: str) -> Iterator[str]:

@@ -21,7 +21,7 @@ from dyetest.datasets.profiles import find_drift, read_profile, take_profile
 from dyetest.datasets.results import Anomaly, Drift, Point, Profile, Validation
 from dyetest.datasets.rules import check_rules
 from dyetest.datasets.series import find_anomalies, find_points, measure
-from dyetest.files.inference import READER, SUFFIXES, read_file
+from dyetest.files.inference import SUFFIXES, read_file
 from dyetest.files.layout import ReadOptions
 
 
@@ -101,8 +101,8 @@ def _opened(dataset: StrPath, given: Mapping[str, Any], known_text: Collection[s
             config: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": str(scratch / "spill")}
             with duckdb.connect(config=config) as db:
                 db.execute("set enable_progress_bar = false; set TimeZone = 'UTC'")
-                relation = read_file(db, file, scratch, ReadOptions().overridden(flags), known_text)
-                yield Dataset(name, DuckDB(db), relation, reader=READER)
+                read = read_file(db, file, scratch, ReadOptions().overridden(flags), known_text)
+                yield Dataset(name, DuckDB(db), read.relation, file=read)
         elif file.suffix.lower() in SUFFIXES or file.name != name:
             raise ConfigError(f"There is no file {name}. Name one file, or a model, seed or source.")
         elif used := [flag for flag, value in flags.items() if value]:

@@ -8,15 +8,14 @@ from math import isfinite, isinf
 from pathlib import Path
 from typing import Any, Literal
 
-import duckdb
-
 from dyetest.common.errors import ConfigError
 from dyetest.common.sql import family, literal
 from dyetest.databases.types import local_type
+from dyetest.datasets.baselines import as_read_for, why_not_compared
 from dyetest.datasets.dataset import Dataset, compute
 from dyetest.datasets.results import ColumnProfile, Drift, Profile
 from dyetest.dbt.macros import package
-from dyetest.files.inference import reads_as
+from dyetest.files.inference import READER
 
 _FEW_VALUES = 25
 _COLUMNS_A_SCAN = 275
@@ -47,7 +46,7 @@ def take_profile(data: Dataset) -> Profile:
             value = data.macros.in_words(data.quote(name)) if _kind(column) == "boolean" else data.quote(name)
             column.values = dict(data.query(data.macros.value_counts(data.relation, value), "count values"))
         columns.append(column)
-    return Profile(reader=data.reader, dataset=data.name, rows=rows, columns=columns)
+    return Profile(reader=READER if data.file else None, dataset=data.name, rows=rows, columns=columns)
 
 
 def _include_large_values(data: Dataset, column: ColumnProfile) -> None:
@@ -89,7 +88,7 @@ def read_profile(file: Path) -> Profile:
 
 
 def find_drift(data: Dataset, baseline: Profile) -> list[Drift]:
-    current = take_profile(data)
+    current = take_profile(as_read_for(baseline, data))
     if not (baseline.rows or current.rows):
         raise ConfigError(f"{data.name} and its baseline both have no rows, so there is nothing to compare.")
     before, now = ({column.name.lower(): column for column in profile.columns} for profile in (baseline, current))
@@ -97,15 +96,11 @@ def find_drift(data: Dataset, baseline: Profile) -> list[Drift]:
     figures: list[_Figure] = [(None, "rows", None, baseline.rows, current.rows, None)]
     for name in before | now:
         old, new = before.get(name), now.get(name)
+        if old and new and (note := why_not_compared(baseline, data, old, new)):
+            warnings.warn(note, stacklevel=1)
         # An empty column of a CSV file has no type to compare.
-        if old and new and (_kind(old) == _kind(new) or not (old.distinct and new.distinct)):
+        elif old and new and (_kind(old) == _kind(new) or not (old.distinct and new.distinct)):
             figures += _figures(old, new, baseline.rows, current.rows) if baseline.rows and current.rows else []
-        elif old and new and current.reader and current.reader != baseline.reader and _is_read_better(old, new):
-            warnings.warn(
-                f"The column {new.name} is not compared: an earlier dyetest read it as text for the baseline, "
-                f"and this one reads such values as {new.type}. Take a new baseline.",
-                stacklevel=1,
-            )
         else:
             change = "type" if old and new else "column removed" if old else "column added"
             column, types = (before | now)[name].name, [side.type if side else None for side in (old, new)]
@@ -121,13 +116,6 @@ def find_drift(data: Dataset, baseline: Profile) -> list[Drift]:
         kind: Literal["volume", "distribution"] = "volume" if column is None else "distribution"
         found.append(Drift(kind=kind, column=column, metric=label, baseline=was, observed=is_now))
     return found
-
-
-def _is_read_better(old: ColumnProfile, new: ColumnProfile) -> bool:
-    """Whether the text that the baseline shows would get this kind of type today."""
-    reading = {"DATE": "timestamp", "TIMESTAMP": "timestamp", "BOOLEAN": "boolean"}.get(new.type, "digits")
-    with duckdb.connect() as db:
-        return old.type == "VARCHAR" and reads_as(db, reading, [old.min, old.max, *(old.values or ())])
 
 
 def _kind(column: ColumnProfile) -> str:

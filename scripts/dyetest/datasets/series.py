@@ -34,7 +34,11 @@ def measure(data: Dataset, period: str, metric: str, by: str | Sequence[str], gr
     aggregate = data.evaluable(metric, doing)
     if not data.query(f"select ({aggregate}) from {data.relation} where false", doing):
         raise ConfigError(f"The metric {metric} is no aggregate. Write it like sum({metric}) or count(*).")
-    grain = grain or data.query(data.macros.infer_grain(data.relation, column), f"read the periods in {period}")[0][0]
+    written = data.as_written(column)
+    inferred = data.macros.infer_grain(data.relation, written, column)
+    grain = grain or data.query(inferred, f"read the periods in {period}")[0][0]
+    # Two hours can have the same name when clocks change, and an offset moves no row to another day.
+    column = column if grain == "hour" else written
     _check_periods(data, column, grain)
     return Series(data, metric, grain, data.macros.metric_series(data.relation, column, grain, aggregate, groups))
 
@@ -71,6 +75,8 @@ def _step_of(series: Series, bound: str | None, is_end: bool) -> int | None:
         return None
     text, length = {7: (bound + "-01", "1 month"), 10: (bound, "1 day")}.get(len(bound), (bound, "1 second"))
     moment = f"try_cast({literal(text)} as timestamp)" + (f" + interval '{length} -1 second'" if is_end else "")
+    if series.grain == "hour" and length == "1 second":
+        moment = literal(text)  # It may have an offset.
     step: int | None = compute(f"select {package().to_step(moment, series.grain)}")[0][0]
     if step is None:
         raise ConfigError(f"Can't read '{bound}' as a period. Write it as YYYY-MM or YYYY-MM-DD.")

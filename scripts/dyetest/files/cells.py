@@ -17,7 +17,8 @@ from ftfy import guess_bytes
 
 from dyetest.common.errors import ConfigError, gist
 from dyetest.common.sql import Connection, columns_of, count, family, literal, quote
-from dyetest.files.layout import SAMPLE_LINES, Layout, ReadOptions
+from dyetest.files.dialects import without_backslashes, without_padding
+from dyetest.files.layout import SAMPLE_LINES, Header, Layout, ReadOptions, Table
 
 MAX_LINE_BYTES = 1_000_000
 MAX_PARQUET_ROWS = 50_000_000
@@ -37,6 +38,13 @@ class Cells:
     """The decimal mark that the format itself speaks for."""
     has_exact_numbers: bool = False
     """Whether 1.2E+05 is a program's way to write 120000, and not what a narrow cell showed."""
+    above: Table = ()
+    """The rows above the header."""
+    empty_lines: Sequence[int] = ()
+    """Those between rows, which are not in the relation."""
+    has_records: bool = False
+    """Whether the format tells a row without values from an empty line."""
+    has_backslash_quotes: bool = False
 
 
 @dataclass(frozen=True)
@@ -126,13 +134,19 @@ class CellReader:
         return Cells(f"(select rowid + 1 as source_line, * from {self.table})", names, "point", has_exact_numbers=True)
 
     def _json_lines(self, text: Path) -> Cells:
-        header = list({key: None for _, record in _json_records(text) for key in record})
+        header = list({key: None for _, record in _json_records(text) for key in record or ()})
         self.layout.header_among([header])
-        rows = ((line, [_json_text(record.get(key)) for key in header]) for line, record in _json_records(text))
-        return replace(self._store(header, rows, "point"), has_exact_numbers=True)
+        rows = (
+            (line, [_json_text(record.get(key)) for key in header] if record is not None else [])
+            for line, record in _json_records(text)
+        )
+        cells = self._store(Header(header), rows, "point")
+        texts = ", ".join(f"substr({quote(name)}, 2) as {quote(name)}" for name in cells.names)
+        relation = f"(select source_line, {texts} from {cells.relation})"
+        return replace(cells, relation=relation, has_exact_numbers=True, has_records=True)
 
-    def _find_header(self, text: Path) -> tuple[str, int, list[str]]:
-        """The delimiter, the line on which the header ends, and its headings."""
+    def _find_header(self, text: Path) -> tuple[str, Header]:
+        """With the delimiter."""
         with text.open(encoding="utf-8-sig") as file:
             lines = list(islice(file, SAMPLE_LINES))
         # DuckDB's sniffer is misled far more often, by titles, footers and lists in a cell.
@@ -143,34 +157,63 @@ class CellReader:
                 tables[delimiter] = [(reader.line_num, row) for row in reader]
         delimiter = max(tables, key=lambda one: self.layout.fit([row for _, row in tables[one]]), default=",")
         rows = tables.get(delimiter, [])
-        return delimiter, *rows[self.layout.header_among([row for _, row in rows])]
+        starts = [1, *(last_line + 1 for last_line, _ in rows)]
+        at = self.layout.header_among([row for _, row in rows], starts)
+        return delimiter, Header(rows[at][1], [row for _, row in rows[:at]], starts[at], rows[at][0])
 
     def _regular_csv(self, file: Path, lines: int) -> Cells | None:
         """The quick way, all in DuckDB, for UTF-8 with one row on each line. None for any other file."""
         try:
-            delimiter, skipped, header = self._find_header(file)
-            names = self.layout.columns(header)
+            delimiter, header = self._find_header(file)
+            names, skipped = self.layout.columns(header.headings), header.last_line
             options = f"skip = {skipped}, delim = {literal(delimiter)}"
             self._read_csv(file, dict.fromkeys(names, "varchar"), options)
         except (UnicodeError, ConfigError, duckdb.Error):
             return None
         if count(self.db, self.table) != lines - skipped:
             return None
+        if self.layout.is_inferred and self._may_be_padded(file, delimiter, header, names):
+            return None
+        self.notes.extend(self.layout.skipped(header))
         numbered = f"(select rowid + {skipped + 1} as source_line, * from {self.table})"
-        return Cells(numbered, names, _USUAL_MARK.get(delimiter))
+        return Cells(numbered, names, _USUAL_MARK.get(delimiter), above=header.above)
+
+    def _may_be_padded(self, file: Path, delimiter: str, header: Header, names: list[str]) -> bool:
+        """Whether spaces may belong to the delimiter, or stand before a quote."""
+        with file.open(encoding="utf-8") as text:
+            is_spaced = delimiter + " " in "".join(islice(text, header.line - 1, header.last_line))
+        odd = (f"""(prefix({name}, ' ') and ({is_spaced} or contains({name}, '"')))""" for name in map(quote, names))
+        return bool(count(self.db, self.table, " or ".join(odd)))
 
     def _any_csv(self, text: Path) -> Cells:
+        if (mended := without_backslashes(text.read_text("utf-8"))) is None:
+            return self._usual_csv(text)
+        if not self.layout.is_inferred:
+            # What could be loaded before must give the same rows, or it would not be known when it comes again.
+            with suppress(ConfigError):
+                return self._usual_csv(text)
+        text.write_bytes(mended.encode())
+        return replace(self._usual_csv(text), has_backslash_quotes=True)
+
+    def _usual_csv(self, text: Path) -> Cells:
         """DuckDB gives no line numbers, and where it pads short rows it drops those after an open quote."""
-        delimiter, skipped, header = self._find_header(text)
-        rows = _csv_rows(text, delimiter, skipped, len(header))
+        delimiter, header = self._find_header(text)
+        if self.layout.is_inferred:
+            text.write_bytes(without_padding(text.read_text("utf-8"), delimiter).encode())
+        rows = _csv_rows(text, delimiter, header, keeps_spaces=self.layout.is_inferred)
         return self._store(header, rows, _USUAL_MARK.get(delimiter))
 
-    def _store(self, header: Sequence[str], rows: Rows, usual_mark: str | None) -> Cells:
-        names = self.layout.columns(header)
+    def _store(self, header: Header, rows: Rows, usual_mark: str | None) -> Cells:
+        names = self.layout.columns(header.headings)
+        empty_lines, last = [], 0
         copy = self.scratch / "cells.csv"
         with copy.open("w", encoding="utf-8", errors="replace", newline="") as file:
             writer = csv.writer(file)
             for line, row in rows:
+                if not row:
+                    empty_lines.append(line)
+                    continue
+                last = line
                 if len(row) > len(names) and "".join(row[len(names) :]).strip():
                     raise ConfigError(
                         f"Line {line} has {len(row)} values under {len(names)} headings. "
@@ -178,7 +221,9 @@ class CellReader:
                     )
                 writer.writerow([line, *row[: len(names)], *[""] * (len(names) - len(row))])
         self._read_csv(copy, {"source_line": "bigint"} | dict.fromkeys(names, "varchar"), r"new_line = '\r\n'")
-        return Cells(self.table, names, usual_mark)
+        self.notes.extend(self.layout.skipped(header))
+        between = [line for line in empty_lines if line < last]
+        return Cells(self.table, names, usual_mark, above=header.above, empty_lines=between)
 
     def _read_csv(self, file: Path, types: dict[str, str], options: str) -> None:
         columns = ", ".join(f"{literal(name)}: '{kind}'" for name, kind in types.items())
@@ -208,19 +253,19 @@ def _open(file: Path) -> gzip.GzipFile | io.BufferedReader:
     return gzip.open(file) if file.suffix.lower() == ".gz" else file.open("rb")
 
 
-def _csv_rows(text: Path, delimiter: str, skipped: int, width: int) -> Iterator[tuple[int, list[str]]]:
+def _csv_rows(text: Path, delimiter: str, header: Header, keeps_spaces: bool) -> Iterator[tuple[int, list[str]]]:
+    skipped, width = header.last_line, len(header.headings)
     with text.open(encoding="utf-8") as file:
         # The extra line shows an open quote, which would swallow it along with every row after it.
         lines = (line for part in (islice(file, skipped, None), ["\n", "\n"]) for line in part)
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=not keeps_spaces)
         line, start, row = skipped + 1, 0, list[str]()
         try:
             for row in reader:
                 start, line = line, skipped + reader.line_num + 1
                 if line > start + 1 and any(_holds_a_row(cell, delimiter, width) for cell in row):
                     break
-                if row:
-                    yield start, row
+                yield start, row
         except csv.Error:
             start, row = line, [""]
         if row:
@@ -232,12 +277,16 @@ def _holds_a_row(cell: str, delimiter: str, width: int) -> bool:
     return "\n" in cell and cell.count(delimiter) - cell.count(delimiter + " ") >= max(width - 1, 1)
 
 
-def _json_records(text: Path) -> Iterator[tuple[int, dict[str, object]]]:
+def _json_records(text: Path) -> Iterator[tuple[int, dict[str, object] | None]]:
+    """None for an empty line."""
     decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None)
     with text.open(encoding="utf-8") as file:
         for number, line in enumerate(file, 1):
+            if not line.strip():
+                yield number, None
+                continue
             try:
-                record = decoder.decode(line) if line.strip() else {}
+                record = decoder.decode(line)
             except (ValueError, RecursionError):
                 record = None
             if not isinstance(record, dict):
@@ -250,4 +299,5 @@ def _json_records(text: Path) -> Iterator[tuple[int, dict[str, object]]]:
 
 
 def _json_text(value: object) -> str:
-    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    """With a mark in front, by which an empty text differs from null."""
+    return "" if value is None else "=" + (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))

@@ -13,9 +13,11 @@ SQL_TYPES = {
     "time": "text",
 }
 """The types that a caller can ask for."""
-NO_VALUE = "('na', 'n/a', '#n/a', 'nan', 'null', 'none', '-', '\\n')"
+BLANKS = ("na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n")
+NO_VALUE = f"({', '.join(map(literal, BLANKS))})"
 CHOICES = {"decimal": ("point", "comma"), "dates": ("day-first", "month-first")}
 ZONED_TIME = r"(:\d\d(\.\d+)?) ?(Z|[-+][\d:]+|[A-Z][A-Za-z_/]{2,})$"
+_OFFSET = r"(:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?) ?(?:(?:UTC|GMT)?([-+])(\d\d?)(?::?(\d\d))?|[Zz]|UTC|GMT)$"
 _YEARS = "between 1900 and 2199"
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 _NAMED_DAYS = ["%Y/%m/%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"]
@@ -95,6 +97,13 @@ def utc_offset(text: str) -> str:
     return f"nullif({sign}, '') || lpad({hours}, 2, '0') || ':' || lpad({minutes}, 2, '0')"
 
 
+def minutes_from_utc(text: str) -> str:
+    """By the offset that ends a timestamp. NULL if it has none."""
+    sign, hours, minutes = (f"regexp_extract({text}, '{_OFFSET}', {part})" for part in range(2, 5))
+    size = f"('0' || {hours})::integer * 60 + ('0' || {minutes})::integer"
+    return f"case when regexp_matches({text}, '{_OFFSET}') then if({sign} = '-', -1, 1) * ({size}) end"
+
+
 def _time(_: str) -> str:
     """Where a time is expected, 0830 and 083000 are times too."""
     return time_of_day(
@@ -131,5 +140,6 @@ def both_ways(kind: str, values: str) -> str:
     # A counter shows 00123.
     pattern, plain = (r"^0+(\d)", r"\1") if option == "decimal" else (r"(?i)\bsept\b", "Sep")
     distinct = f"select distinct written from {values}"
-    texts = f"select written, regexp_replace(written, '{pattern}', '{plain}') as v from ({distinct})"
+    local = rf"regexp_replace(written, '{_OFFSET}', '\1')" if kind == "timestamp" else "written"
+    texts = f"select written, regexp_replace({local}, '{pattern}', '{plain}') as v from ({distinct})"
     return f"select written, {one} as one, {other} as other from ({texts})"

@@ -2,33 +2,50 @@
 
 import re
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import duckdb
 
 from dyetest.common.errors import ConfigError, gist
 from dyetest.common.sql import Connection, count, literal, quote
-from dyetest.files.cells import CellReader, parquet_source
-from dyetest.files.forms import NO_VALUE, both_ways
+from dyetest.common.text import counted
+from dyetest.files.cells import CellReader, Cells, parquet_source
+from dyetest.files.forms import NO_VALUE, ZONED_TIME, both_ways, minutes_from_utc
 from dyetest.files.layout import Layout, ReadOptions
 from dyetest.files.values import ValueReader
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".parquet", ".pq", ".xlsx", ".jsonl", ".ndjson")
-READER = 2
-"""Saved in a file's profile. It goes up when a column that was read as text gets a type."""
+READER = 3
+"""Saved in a file's profile. It goes up when the same file gets another profile: see datasets/baselines.py."""
+INSTANT = "TIMESTAMP WITH TIME ZONE"
 _LEADING_ZERO = "has a leading zero, as an identifier does"
 _KINDS = {"digits": "numbers", "timestamp": "dates", "bare month": "months", "boolean": "booleans"}
 
 
-def read_file(db: Connection, file: Path, scratch: Path, options: ReadOptions, known_text: Collection[str] = ()) -> str:
-    """Makes the relation `dataset`, and returns its name. Leading zeros are no news in the columns of `known_text`."""
+@dataclass(frozen=True)
+class ReadFile:
+    relation: str = "dataset"
+    cells: Cells | None = None
+    """None for Parquet, which has its own types."""
+    as_written: Mapping[str, str] = field(default_factory=dict)
+    """For each column of instants, the relation's extra column that has its times without their offsets."""
+    untrimmed: Collection[str] = ()
+    """The text columns with a value that is blank or has spaces around it."""
+
+
+def read_file(
+    db: Connection, file: Path, scratch: Path, options: ReadOptions, known_text: Collection[str] = ()
+) -> ReadFile:
+    """Makes a relation. Leading zeros are no news in the columns of `known_text`."""
     reader = CellReader(db, "cells", scratch, Layout(), options)
     try:
         if source := parquet_source(file):
             db.execute(f"create view dataset as from {source}")
+            read = ReadFile()
         else:
-            _infer(ValueReader(reader, reader.read(file)))
+            read = _infer(ValueReader(reader, reader.read(file)))
     except ConfigError as error:
         raise ConfigError(f"{file}: {error}") from None
     except (OSError, duckdb.Error) as error:
@@ -37,7 +54,7 @@ def read_file(db: Connection, file: Path, scratch: Path, options: ReadOptions, k
     for note in reader.notes:
         if not (note.startswith(known) and _LEADING_ZERO in note):
             warnings.warn(f"{file.name}: {note}", stacklevel=1)
-    return "dataset"
+    return read
 
 
 def reads_as(db: Connection, kind: str, texts: Collection[object]) -> bool:
@@ -48,28 +65,73 @@ def reads_as(db: Connection, kind: str, texts: Collection[object]) -> bool:
     return not count(db, f"({both_ways(kind, given)})", unread)
 
 
-def _infer(values: ValueReader) -> None:
+def _infer(values: ValueReader) -> ReadFile:
     db, names = values.db, values.cells.names
     whole = [name for name in names if values.cells.has_exact_numbers and _is_bigint(values, name)]
     for name in names:
         if name not in whole:
             _try_kinds(values, name)
     selected: dict[str, str] = {}
+    local_times: dict[str, str] = {}
+    untrimmed = []
     for name in names:
-        if not count(db, f"(from {values.tidy} where {quote(name)} is not null limit 1)"):
-            # DuckDB compares an untyped NULL with anything. Spreadsheets save unnamed empty columns beside a table.
-            selected |= {} if re.fullmatch(r"column_\d+", name) else {name: "null"}
-        elif name in whole:
+        is_blank = not count(db, f"(from {values.tidy} where {quote(name)} is not null limit 1)")
+        if is_blank and re.fullmatch(r"column_\d+", name):
+            continue  # Spreadsheets save unnamed empty columns beside a table.
+        if name in whole and not is_blank:
             selected[name] = f"cast(tidy.{quote(name)} as bigint)"
         elif name in values.forms and (typed := _typed(values, name)):
             selected[name] = typed
+            if instant := _instant(values, name, typed):
+                selected[name], local_times[name] = instant, f"cast({typed} as timestamp)"
+        elif _has_edge_spaces(values, name):
+            selected[name] = _text(values.untouched(name))
+            untrimmed.append(name.strip())
         else:
-            selected[name] = _text(name)
-            values.note_trimmed(name)
-    columns = ", ".join(f"{value} as {quote(name.strip())}" for name, value in selected.items())
+            # DuckDB compares an untyped NULL with anything.
+            selected[name] = "null" if is_blank else _text(f"tidy.{quote(name)}")
+    # No heading begins with a space.
+    as_written = {name.strip(): f" {name.strip()} as written" for name in local_times}
+    named = {name.strip(): value for name, value in selected.items()}
+    named |= dict(zip(as_written.values(), local_times.values(), strict=True))
+    columns = ", ".join(f"{value} as {quote(name)}" for name, value in named.items())
     values.forms = {name: form for name, form in values.forms.items() if f"{form[1]}." in columns}
     db.execute(f"create table dataset as select {columns} from {values.joined()}")
     values.notes += values.doubts
+    return ReadFile("dataset", values.cells, as_written, untrimmed)
+
+
+def _has_edge_spaces(values: ValueReader, name: str) -> bool:
+    """Or a value that is blank, and not NULL. Spaces get a note, since no table shows them."""
+    if name not in values.unusual:
+        return False
+    text = values.untouched(name)
+    changed, padded, line = values.db.execute(f"""
+        select count(*), count(nullif({text}, '')), min(source_line) filter (where {text} <> '')
+        from {values.tidy} as tidy where {text} is distinct from tidy.{quote(name)}
+    """).fetchall()[0]
+    if padded:
+        values.notes.append(
+            f"Spaces begin or end {counted(padded, 'value')} in column {name} (first: line {line}), and are kept."
+        )
+    return bool(changed)
+
+
+def _instant(values: ValueReader, name: str, local: str) -> str | None:
+    """SQL for a column of times as instants. None unless some have an offset."""
+    kind, forms = values.forms[name]
+    if kind != "timestamp":
+        return None
+    offset = minutes_from_utc("written")
+    values.db.execute(f"create or replace temp table {forms} as select *, {offset} as utc from {forms}")
+    has_offsets = count(values.db, forms, "utc is not null")
+    unplaced = "coalesce(one, other) is not null" if has_offsets else f"regexp_matches(written, '{ZONED_TIME}')"
+    if found := values.first(name, f"select written from {forms} where utc is null and {unplaced}"):
+        values.notes.append(
+            f"Line {found[0]}: the time '{found[1]}' in column {name} has no offset such as +01:00, so it is taken "
+            "for UTC. To compare moments, give every time its offset."
+        )
+    return f"timezone('UTC', {local} - to_minutes(coalesce({forms}.utc, 0)))" if has_offsets else None
 
 
 def _is_bigint(values: ValueReader, name: str) -> bool:
@@ -113,7 +175,6 @@ def _typed(values: ValueReader, name: str) -> str | None:
         fits, narrow, wide = rf"regexp_full_match({value}, '[-+]?\d{{1,18}}')", "bigint", "double"
     elif kind == "timestamp":
         values.doubt_short_years(name, value)
-        values.note_time_zones(name)
         fits, narrow, wide = f"{value} = date_trunc('day', {value})", "date", "timestamp"
     else:
         return value
@@ -123,7 +184,6 @@ def _typed(values: ValueReader, name: str) -> str | None:
     return f"try_cast(tidy.{quote(name)} as {target})" if is_plain else f"cast({value} as {target})"
 
 
-def _text(name: str) -> str:
+def _text(cell: str) -> str:
     """A workbook's number among text gets its usual form back."""
-    cell = f"tidy.{quote(name)}"
     return rf"case when regexp_full_match({cell}, '-?\d+e-0\d{{3}}') then {cell}::double::text else {cell} end"

@@ -4,15 +4,18 @@ import io
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Literal, Self
 
 from pydantic import ValidationError
 
 from dyetest.common.errors import ConfigError
 from dyetest.common.settings import Name, Section
+from dyetest.common.text import counted
+from dyetest.files.tables import Table as Table
+from dyetest.files.tables import filled_cells, is_data, is_filled, main_header
 
 SAMPLE_LINES = 200
-Table = Sequence[Sequence[str]]
 
 
 class ReadOptions(Section):
@@ -35,6 +38,15 @@ class ReadOptions(Section):
         return merged
 
 
+@dataclass(frozen=True)
+class Header:
+    headings: Sequence[str]
+    above: Table = ()
+    line: int = 0
+    last_line: int = 0
+    """A heading may hold a line break."""
+
+
 class Layout:
     """The columns that a caller expects. This one expects none, so the header and the types are inferred."""
 
@@ -54,34 +66,44 @@ class Layout:
     """Dates that can't be far ahead."""
     max_bytes = math.inf
 
+    @property
+    def is_inferred(self) -> bool:
+        """Then the file is to be judged and not loaded, so its text stays as it is."""
+        return not self.types
+
     def kind(self, name: str) -> str | None:
         return self.types.get(name, "text") if self.types else None
 
     def recognised(self, row: Sequence[str]) -> int:
         """How many of the cells could be headings."""
-        return sum(bool(cell.strip()) for cell in row)
+        return filled_cells(row)
 
     def fit(self, rows: Table) -> tuple[int, ...]:
         """How well a delimiter has split the lines into a table."""
-        widths = [len(row) for row in rows if _is_filled(row)]
+        widths = [len(row) for row in rows if is_filled(row)]
         width, agreeing = _commonest(widths)
         is_table = width > 1 and 2 * agreeing > len(widths)
-        return is_table, min(widths, default=0) > 1, agreeing, -self._inferred_header(rows)
+        return is_table, min(widths, default=0) > 1, agreeing, -_first_full_row(rows)
 
-    def header_among(self, rows: Table) -> int:
-        if not any(map(_is_filled, rows)):
+    def header_among(self, rows: Table, lines: Sequence[int] = range(1, SAMPLE_LINES + 1)) -> int:
+        """Its place among the rows, which stand on these lines."""
+        if not any(map(is_filled, rows)):
             raise ConfigError("It is empty.")
-        return self._header(rows)
+        return main_header(rows, self._header(rows), lines) if self.is_inferred else self._header(rows)
 
-    def _inferred_header(self, rows: Table) -> int:
-        filled = {at: row for at, row in enumerate(rows) if _is_filled(row)}
-        sizes = {at: Layout.recognised(self, row) for at, row in filled.items()}
-        width, _ = _commonest([len(row) for row in filled.values()])
-        fullest = max((sizes[at] for at, row in filled.items() if len(row) == width), default=0)
-        # A title fills a cell or two, even where a spreadsheet has padded its line to the table's width.
-        return next((at for at in filled if sizes[at] > fullest / 2 and len(rows[at]) >= fullest - (fullest > 4)), 0)
+    def _header(self, rows: Table) -> int:
+        at = _first_full_row(rows)
+        while is_data(rows, at):
+            at = _first_full_row(rows[:at])
+        return at
 
-    _header = _inferred_header
+    def skipped(self, header: Header) -> list[str]:
+        """A note on the lines above the header. Known columns show where it is, so then titles need none."""
+        if not any(self.is_inferred or filled_cells(row) >= max(len(self.required), 2) for row in header.above):
+            return []
+        note = f"Skipped {counted(header.line - 1, 'line')} above the header, which is on line {header.line}."
+        is_table = sum(filled_cells(row) > 1 for row in header.above) > 1
+        return [note + " They look like another table. To read that, save it on its own." * is_table]
 
     def columns(self, header: Sequence[str]) -> list[str]:
         names = [heading.strip() or f"column_{number}" for number, heading in enumerate(header, 1)]
@@ -91,8 +113,13 @@ class Layout:
         return [name + " " * (name.lower() in ("source_line", "rowid")) for name in names]
 
 
-def _is_filled(row: Sequence[str]) -> bool:
-    return bool("".join(row).strip()) and not row[0].lower().startswith("sep=")
+def _first_full_row(rows: Table) -> int:
+    filled = {at: row for at, row in enumerate(rows) if is_filled(row)}
+    sizes = {at: filled_cells(row) for at, row in filled.items()}
+    width, _ = _commonest([len(row) for row in filled.values()])
+    fullest = max((sizes[at] for at, row in filled.items() if len(row) == width), default=0)
+    # A title fills a cell or two, even where a spreadsheet has padded its line to the table's width.
+    return next((at for at in filled if sizes[at] > fullest / 2 and len(rows[at]) >= fullest - (fullest > 4)), 0)
 
 
 def _commonest(widths: list[int]) -> tuple[int, int]:

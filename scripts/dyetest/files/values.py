@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from math import isclose
 
-from dyetest.common.errors import listed
 from dyetest.common.sql import count, literal, quote
 from dyetest.common.text import counted
 from dyetest.files.cells import CellReader, Cells
-from dyetest.files.forms import CHOICES, NO_VALUE, READERS, SQL_TYPES, ZONED_TIME, both_ways, time_of_day, utc_offset
+from dyetest.files.forms import CHOICES, NO_VALUE, READERS, SQL_TYPES, both_ways, time_of_day, utc_offset
 
 _EDGE_SPACE = r"^[\s\x{a0}\x{200b}\x{feff}]+|[\s\x{a0}\x{200b}]+$"
 _TOTAL = "(?i)(grand )?(totals?|sum):?"
@@ -141,21 +140,9 @@ class ValueReader:
                 "shortens a long number. If so, export the file again with the column as text."
             )
 
-    def note_trimmed(self, name: str) -> None:
-        padded = f"regexp_matches({quote(name)}, '{_EDGE_SPACE}')"
-        if name in self.unusual and (cells := count(self.db, self.cells.relation, padded)):
-            self.notes.append(
-                f"Spaces were trimmed from {counted(cells, 'value')} in column {name}, so no rule can find them."
-            )
-
-    def note_time_zones(self, name: str) -> None:
-        zones = f"select distinct regexp_extract(written, '{ZONED_TIME}', 3) as zone from {self.forms[name][1]}"
-        found = [zone for (zone,) in self.db.execute(f"from ({zones}) where zone <> '' order by 1").fetchall()]
-        if len(found) > 1:
-            self.notes.append(
-                f"The column {name} mixes time zones ({listed(found)}), which are ignored, so different moments "
-                "can look the same. To compare moments, export the column in UTC."
-            )
+    def untouched(self, name: str) -> str:
+        """SQL for a column of `joined` with the spaces around its values. Only for an inferred layout."""
+        return f"tidy.{quote(' ' * (name in self.unusual) + name)}"
 
     def _times_in(self, name: str, day: str) -> str:
         """SQL for the time of day in a date column.
@@ -202,7 +189,7 @@ class ValueReader:
                 # Most values are ruled out without a pattern, which would take four times as long.
                 ends = " or ".join(f"suffix(v, chr({code}))" for code in (9, 10, 13, 32))
                 values += f" where v < '!' or prefix(v, '=') or strlen(v) <> length(v) or {ends}"
-                is_odd = f"{_trimmed('v')} is distinct from v"
+                is_odd = f"{trimmed('v')} is distinct from v"
                 if name in self.layout.identifiers:
                     values += " or contains(v, '+')"
                     is_odd += " or contains(v, 'E+')"
@@ -216,17 +203,24 @@ class ValueReader:
 
     def _tidy(self) -> str:
         """Trimmed cells, without empty rows."""
-        texts = {name: _trimmed(quote(name)) if name in self.unusual else quote(name) for name in self.cells.names}
-        texts |= {name: _trimmed(literal(value)) for name, value in self.constants.items()}
-        selected = ", ".join(f"{text} as {quote(name)}" for name, text in texts.items())
+        texts = {name: trimmed(quote(name)) if name in self.unusual else quote(name) for name in self.cells.names}
+        texts |= {name: trimmed(literal(value)) for name, value in self.constants.items()}
         is_empty = " and ".join(f"{quote(name)} is null" for name in self.cells.names)
-        if not self.unusual and not count(self.db, self.cells.relation, is_empty):
-            return self.cells.relation
-        self.db.execute(f"""
-            create temp table {self.table}_tidy as
-            from (select source_line, {selected} from {self.cells.relation}) where not ({is_empty})
-        """)
-        return f"{self.table}_tidy"
+        if self.layout.is_inferred:
+            # No heading begins with a space.
+            texts |= {f" {name}": _as_text(quote(name)) for name in self.unusual}
+            is_empty = "false" if self.cells.has_records else is_empty
+        selected = ", ".join(f"{text} as {quote(name)}" for name, text in texts.items())
+        tidy, empty = self.cells.relation, list(self.cells.empty_lines)
+        if self.unusual or count(self.db, tidy, is_empty):
+            tidy, rows = f"{self.table}_tidy", f"(select source_line, {selected} from {tidy})"
+            self.db.execute(f"create temp table {tidy} as from {rows} where not ({is_empty})")
+            if self.layout.is_inferred:
+                dropped = f"select source_line from {self.cells.relation} anti join {tidy} using (source_line)"
+                empty += [line for (line,) in self.db.execute(dropped).fetchall()]
+        if empty and self.layout.is_inferred:
+            self.notes.append(f"Skipped {counted(len(empty), 'line')} without values (first: line {min(empty)}).")
+        return tidy
 
     def _without_total(self, rows: str) -> str:
         """A spreadsheet's closing total would double every sum. The footer under it goes too."""
@@ -238,7 +232,7 @@ class ValueReader:
         for line, *values in self.db.execute(end).fetchall():
             filled = {name: value for name, value in zip(names, values, strict=True) if value is not None}
             has_gap = any(name in names and name not in filled for name in self.layout.required or names)
-            label = next(iter(filled.values()))
+            label = next(iter(filled.values()), "")
             if any(re.fullmatch(_TOTAL, one) for one in (filled.get(key, ""), label * has_gap)):
                 # In a file of unknown columns, a label that other rows have too is data.
                 if not self.layout.types and count(self.db, rows, f"coalesce({columns}) = {literal(label)}") > 1:
@@ -253,7 +247,8 @@ class ValueReader:
         if total is None:
             self.notes += [kept] if kept else []
             return rows
-        note = f"Line {total} is a total, and is left out{' with the lines under it' * (total < last)}."
+        note = f"Line {total} is a total, and is left out"
+        note += f" with {counted(last - total, 'line')} under it." if total < last else "."
         self.notes.append(note + " If it is data, move it above another row." * is_whole)
         return f"(from {rows} where source_line < {total})"
 
@@ -289,10 +284,14 @@ def month_in(days: int) -> str:
     return f"{date.today() + timedelta(days):%Y-%m}"
 
 
-def _trimmed(cell: str) -> str:
+def trimmed(cell: str) -> str:
     bare = f"regexp_replace({cell}, '{_EDGE_SPACE}', '', 'g')"
+    return f"nullif({_as_text(bare)}, '')"
+
+
+def _as_text(cell: str) -> str:
     # Exports write ="00417" so that Excel keeps the zeros.
-    return rf"""nullif(nfc_normalize(regexp_replace({bare}, '^="([^"]*)"$', '\1')), '')"""
+    return rf"""nfc_normalize(regexp_replace({cell}, '^="([^"]*)"$', '\1'))"""
 
 
 def _is_cut(cell: str) -> str:

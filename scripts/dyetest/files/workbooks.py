@@ -16,7 +16,7 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904
 from openpyxl.utils.escape import unescape
 
 from dyetest.common.errors import ConfigError, listed, unknown
-from dyetest.files.layout import SAMPLE_LINES, Layout
+from dyetest.files.layout import SAMPLE_LINES, Header, Layout
 
 MAX_UNPACKED_BYTES = 500_000_000
 _DAYS_1900_TO_1904 = 1462
@@ -29,7 +29,7 @@ Rows = Iterator[tuple[int, list[str]]]
 
 
 @contextmanager
-def sheet_rows(file: Path, layout: Layout, name: str | None, notes: list[str]) -> Iterator[tuple[list[str], Rows]]:
+def sheet_rows(file: Path, layout: Layout, name: str | None, notes: list[str]) -> Iterator[tuple[Header, Rows]]:
     """The header, and the rows under it with their numbers."""
     try:
         with zipfile.ZipFile(file) as archive:
@@ -47,7 +47,8 @@ def sheet_rows(file: Path, layout: Layout, name: str | None, notes: list[str]) -
             # openpyxl gives a cell's formula or its value, so it takes a second pass to see a formula without one.
             formulas = _cells(openpyxl.load_workbook(raw, read_only=True)[sheet.title]) if has_formulas else repeat(())
             pairs = islice(enumerate(zip(_cells(sheet), formulas, strict=False), 1), position + 1, None)
-            yield header, _rows(pairs, layout, layout.columns(header), notes)
+            rows = _rows(pairs, layout, layout.columns(header), notes)
+            yield Header(header, top[:position], position + 1, position + 1), rows
     except (zipfile.BadZipFile, LookupError, SyntaxError, TypeError, ValueError):
         raise ConfigError(
             "It is not an xlsx workbook, or is damaged or has a password. Save it as xlsx or as CSV."
@@ -105,7 +106,7 @@ def _rows(pairs: Iterator[Any], layout: Layout, names: list[str], notes: list[st
                         "last digits. Export the file again from its source, with that column as text."
                     )
                 first.setdefault(_LONG, cell.coordinate)
-        yield line, texts
+        yield line, texts if any(texts) else []
     notes += [note.format(where) for note, where in first.items()]
 
 

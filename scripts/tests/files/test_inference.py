@@ -21,7 +21,7 @@ def columns(tmp_path):
 
 def test_each_column_gets_the_narrowest_type(columns):
     content = "id,day,at,month,paid,town,amount,rowid,source_line\n"
-    content += '417,1/5/26,2026-01-05T10:30:00Z,Jan 2026,true,Zürich,"1,234.56789",7,x\n'
+    content += '417,1/5/26,2026-01-05T10:30:00,Jan 2026,true,Zürich,"1,234.56789",7,x\n'
     content += "418,1/13/26,9999-12-31,2026-02,FALSE,Bern,(3.75),7,y\n419,,,,,,N/A,,\n"
     assert [(one.name, one.type, one.nulls, one.min, one.max) for one in columns(content)] == [
         ("id", "BIGINT", 0, 417, 419),
@@ -59,8 +59,9 @@ def test_a_parquet_name_is_no_pattern(tmp_path):
         ("a\n1\n2\n3\n#DIV/0!\n", "#DIV/0!", "VARCHAR"),
         ("a\n1.23E+05\n123456\n", "may have lost digits", "DOUBLE"),
         ("a\n26/07/67\n", "four digits", "DATE"),
-        ("a\n2026-10-25T02:00:00+02:00\n2026-10-25T02:00:00+01:00\n", "mixes time zones", "TIMESTAMP"),
-        ("a,b\nopen ,1\nshut,2\n ,3\n", "trimmed from 2 values in column a", "VARCHAR"),
+        ("a\n2026-10-25 02:00:00 CEST\n2026-10-25 02:00:00 CET\n", "Line 2: .* has no offset", "TIMESTAMP"),
+        ("a\n2026-10-25T02:00:00+02:00\n2026-10-25T02:00\n", "Line 3: .* has no offset", "TIMESTAMP WITH TIME ZONE"),
+        ("a,b\nopen ,1\nshut,2\n ,3\n", "Spaces begin or end 2 values in column a", "VARCHAR"),
     ],
     ids=lambda value: value[:20],
 )

@@ -17,6 +17,7 @@ import dyetest
 from deliveries import HEADER
 from dyetest import ConfigError
 from dyetest.cli import main
+from dyetest.common.sql import quote
 from dyetest.files import workbooks
 from dyetest.files.inference import read_file
 from dyetest.files.layout import ReadOptions
@@ -70,6 +71,7 @@ SAVED = {
     "padded title.csv": ("Readings,,,,\n\n" + CLEAN + "Total,,,1,\nPrinted today,,,,\n", [4, 5, 6]),
     "gaps.csv": ("\n" + CLEAN.replace("\n417", "\n,,,,\n  \n\n417"), [3, 7, 8]),
     "spaces.csv": (CLEAN.replace(",", " ,\xa0").replace("\n", ",\n"), [2, 3, 4]),
+    "spaced.csv": (CLEAN.replace(",", ", ").replace("Bern", '"Bern"', 1), [2, 3, 4]),
     "lines.jsonl": ("\n\n".join(RECORDS), [1, 3, 5]),
     "book.xlsx": (workbook(notes=[["By region"]], july=SHEET), [4, 6, 7]),
 }
@@ -95,9 +97,11 @@ def read(request, landing, tmp_path):
 
     def dataset(content, name="a.csv", **flags):
         with duckdb.connect() as db, warnings.catch_warnings(record=True, action="always") as notes:
-            found = db.table(read_file(db, landing.file(content, name), tmp_path, ReadOptions(**flags)))
-            assert found.columns == NAMES
-            return plain(found.fetchall()), " ".join(str(note.message) for note in notes)
+            file = read_file(db, landing.file(content, name), tmp_path, ReadOptions(**flags))
+            found = db.table(file.relation)
+            assert found.columns == [*NAMES, *file.as_written.values()]
+            days = found.select(", ".join(quote(file.as_written.get(name, name)) for name in NAMES))
+            return plain(days.fetchall()), " ".join(str(note.message) for note in notes)
 
     return load if request.param == "load" else dataset
 
@@ -105,7 +109,11 @@ def read(request, landing, tmp_path):
 @pytest.mark.parametrize("name", SAVED)
 def test_each_form_gives_the_same_rows(read, landing, name):
     content, lines = SAVED[name]
-    assert read(content, name)[0] == ROWS
+    rows = read(content, name)[0]
+    if (read.__name__, name) == ("dataset", "spaces.csv"):
+        assert rows[0] == ("00417 ", ROWS[0][1], "\xa0Zürich ", ROWS[0][3], "\xa0m3")
+    else:
+        assert rows == ROWS
     if read.__name__ == "load":
         assert landing.rows("source_line, unreadable") == [(line, None) for line in lines]
 
@@ -125,6 +133,21 @@ def test_a_wide_encoding_that_is_not_marked_as_utf_16_must_be_named(read, encodi
     assert read(content, encoding=encoding)[0] == [(*ROWS[0][:2], region, *ROWS[0][3:]), *ROWS[1:]]
 
 
+def test_quotes_escaped_with_a_backslash(read):
+    content = CLEAN.replace("Zürich", r'"the \"old\", upper town\\"').replace("Bern", r'"C:\new"', 1)
+    assert [row[2] for row in read(content)[0]] == ['the "old", upper town\\', r"C:\new", "Bern"]
+
+
+def test_a_backslash_before_a_closing_quote_is_text(read):
+    content = CLEAN.replace("Bern", '"C:\\"') + "\n419,2026-08-04,x,1,m3\n"
+    assert [row[2] for row in read(content)[0]] == ["Zürich", "C:\\", "C:\\", "x"]
+
+
+def test_rows_above_the_header_get_a_note(read):
+    rows, said = read("9,2026-06-01,Chur,1,m3\n\n" + CLEAN)
+    assert rows == ROWS and "Skipped 2 lines above the header, which is on line 3" in said
+
+
 def test_a_named_encoding(read):
     assert read(CLEAN.replace("Zürich", "東京").encode("shift_jis"), encoding="shift_jis")[0][0][2] == "東京"
 
@@ -134,14 +157,14 @@ def test_a_named_encoding(read):
     [
         ("#N/A", None, "error were read as empty (first: #N/A in C2)"),
         ("#REF!", None, "#REF! in C2"),
-        ("Upper_x000D_\nBern_x000D_", "Upper\nBern", ""),
+        ("Upper_x000D_\nBern", "Upper\nBern", ""),
         ("=A2", None, "no saved value were read as empty (first: C2)"),
     ],
 )
 def test_odd_cells_of_a_workbook(read, cell, region, note):
     rows, said = read(workbook(a=[NAMES, ["A", date(2026, 7, 1), cell, 1, "m3"]]), "a.xlsx")
     assert rows[0][2] == region and note in said
-    assert note or not said or "trimmed from 1 value" in said
+    assert note or not said
 
 
 def test_a_row_of_formulas_and_a_long_identifier_get_notes(read):

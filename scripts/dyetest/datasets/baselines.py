@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from unicodedata import is_normalized
 
 import duckdb
 
@@ -59,11 +60,14 @@ def why_not_compared(baseline: Profile, data: Dataset, old: ColumnProfile, new: 
     """A note, for a column that the baseline's reader got wrong in a way that can't be repeated."""
     if not (data.file and old.type == "VARCHAR" and old.distinct and (baseline.reader or 1) < READER):
         return None
-    texts = [old.min, old.max, *(old.values or ())]
+    texts = [str(text) for text in (old.min, old.max, *(old.values or ()))]
     if new.type == "VARCHAR":
-        is_escaped = data.file.cells is not None and data.file.cells.has_backslash_quotes
-        is_misread = is_escaped and any("\\" in str(text) for text in texts)
-        cause = "misread its quotes for the baseline"
+        cells = data.file.cells
+        has_escapes = cells and cells.has_backslash_quotes and any("\\" in text for text in texts)
+        # The first reader left ="007" and separate accents as they were.
+        is_unusual = any(text.startswith('="') or not is_normalized("NFC", text) for text in texts)
+        is_misread = bool(has_escapes or (cells and is_unusual and _is_of_an_earlier_reader(baseline)))
+        cause = "read its quotes or accents otherwise for the baseline"
     else:
         # Since the second reader, only more ways to write an offset have been learned.
         is_new = new.distinct and (baseline.reader != 2 or new.type == INSTANT)

@@ -30,11 +30,19 @@ def with_written_days(sql: str, as_written: Mapping[str, str], dates: Collection
     except SqlglotError:
         return sql  # DuckDB will say what is wrong with it.
     found = [one for one in columns if one.name.lower() in written and _is_asked_for_its_day(one, dates)]
+    found = [one for one in found if not _is_of_a_subquery(one)]
     # Only the names change, since a translation of the whole might not mean the same.
     for column in sorted(found, key=lambda one: -one.this.meta["start"]):
         place = column.this.meta
         sql = sql[: place["start"]] + written[column.name.lower()] + sql[place["end"] + 1 :]
     return sql
+
+
+def _is_of_a_subquery(column: exp.Column) -> bool:
+    """Its rows may lack the second column."""
+    query = column.parent_select
+    source = query and query.find(exp.From)
+    return bool(source and not isinstance(source.this, exp.Table))
 
 
 def _is_asked_for_its_day(time: exp.Expression, dates: Collection[str]) -> bool:

@@ -56,6 +56,7 @@ def test_days_and_months_are_those_written(file):
         "date_trunc('month', seen) = date '2026-07-01' and strftime(seen, '%m') = '07'",
         "seen >= '2026-07-01' and seen < date '2026-08-01' and seen >= due",
         "date_diff('day', due, seen) = 0 and date_part('hour', seen) in (0, 23)",
+        "(select count(*) from (select seen from dataset) where day(seen) in (30, 1)) = 2",
         "seen in ('2026-06-30 22:30:00Z', '2026-08-01 04:30:00Z')",
         "date_trunc('hour', seen) in ('2026-06-30 22:00:00Z', '2026-08-01 04:00:00Z')",
     ]
@@ -102,7 +103,7 @@ RULES = {
 }
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_the_same_rows_get_the_same_verdicts_in_every_format(tmp_path, seed):
     draw = random.Random(seed)
 

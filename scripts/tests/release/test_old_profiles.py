@@ -36,11 +36,16 @@ def test_a_new_baseline_shows_new_spaces(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("file", "note"), [("blanks.jsonl", "compared without the spaces"), ("escaped.csv", "misread its quotes")]
+    ("file", "release", "note"),
+    [
+        ("blanks.jsonl", "262f83f", "compared without the spaces"),
+        ("escaped.csv", "262f83f", "pipe is not compared"),
+        ("accents.csv", "52dd130", "town is not compared"),
+    ],
 )
-def test_what_the_second_reader_read_otherwise_is_no_drift(file, note):
+def test_what_an_earlier_reader_read_otherwise_is_no_drift(file, release, note):
     with pytest.warns(UserWarning, match=note):
-        assert drift(SAVED / file, SAVED / f"{file.partition('.')[0]}-262f83f.json") == set()
+        assert drift(SAVED / file, SAVED / f"{file.partition('.')[0]}-{release}.json") == set()
 
 
 @pytest.mark.parametrize("release", ["52dd130", "262f83f"])

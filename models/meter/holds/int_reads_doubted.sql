@@ -9,80 +9,35 @@
 {%- set far_faster, far_slower = 2, 5 %}
 
 -- What is still abrupt once the misreads are gone, measured by the counter's own pace in its other steps.
-with misread as (
-    select * from {{ ref('int_reads_misread') }}
-),
-
 -- An estimate is corrected by the next read, and is never doubted. A counter may start with one.
-reads as (
+with reads as (
     select
         unsteady.*,
         {{ is_released('unsteady') }} as is_released
     from {{ ref('int_reads_unsteady') }} as unsteady
-    left join misread on unsteady.counter_id = misread.counter_id and unsteady.read_number = misread.read_number
+    left join {{ ref('int_reads_misread') }} as misread
+        on unsteady.counter_id = misread.counter_id and unsteady.read_number = misread.read_number
     where
         misread.reason is null
         and unsteady.is_net is not true
         and (unsteady.read_number = 1 or not unsteady.is_estimated)
 ),
 
-paired as (
-    select
-        *,
-        lag(base_index) over in_order as previous_index,
-        lag(read_day) over in_order as previous_day,
-        lag(is_estimated) over in_order as was_estimated,
-        coalesce(register_size, lag(register_size) over in_order) as size,
-        subscriber <> lag(subscriber) over in_order as has_changed_hands,
-        lead(read_number) over in_order is null as is_newest
-    from reads
-    window in_order as (partition by counter_id order by read_number)
+paced as (
+    {{ with_paces('reads', reads_compared, days_of_a_first_usage) }}
 ),
 
-steps as (
+signs as (
     select
         *,
-        case
-            when is_usage
-                then {{ pace('abs(base_index)', 'coalesce(previous_day, read_day - %d)' % days_of_a_first_usage) }}
-            else {{ pace(
-                'base_index - previous_index + ' ~ rollover('previous_index', 'base_index', 'size', 'was_estimated'),
-                'previous_day'
-            ) }}
-        end as pace,
         base_index = previous_index and {{ days_between('previous_day', 'read_day') }} >= {{ days_to_stand_still }}
             as is_unchanged,
         -- As after an extra digit, another unit or another meter. A rollover is as large a change.
         not is_usage and base_index not between previous_index and 2 * previous_index as has_doubled,
         not is_usage and previous_index >= {{ least_telling_index }}
-        and base_index >= {{ thousandfold }} * previous_index as is_thousandfold
-    from paired
-),
-
-compared as (
-    select
-        *,
-        max(pace) over reads_before as highest_before,
-        max(pace) over reads_after as highest_after,
-        lead(pace) over in_order as next_pace,
+        and base_index >= {{ thousandfold }} * previous_index as is_thousandfold,
         -- An estimate may have been too high, but not tenfold.
         pace < 0 and (not was_estimated or {{ worst_overestimate }} * base_index < previous_index) as has_fallen,
-        is_unchanged and not lag(is_unchanged) over in_order and lead(is_unchanged) over in_order is not true
-            as stands_still_once
-    from steps
-    window
-        in_order as (partition by counter_id order by read_number),
-        reads_before as (
-            partition by counter_id order by read_number rows between {{ reads_compared }} preceding and 1 preceding
-        ),
-        reads_after as (
-            partition by counter_id order by read_number rows between 1 following and {{ reads_compared }} following
-        )
-),
-
-paced as (
-    select
-        *,
         greatest(coalesce(highest_before, 0), coalesce(highest_after, 0)) as highest_other,
         -- A counter that has not yet run has no pace of its own, and a new one may well start with a rush.
         case
@@ -93,7 +48,7 @@ paced as (
             when is_newest and highest_before = 0 and previous_index >= {{ least_telling_index }} then 0
             when is_newest and previous_index = 0 and base_index >= {{ long_in_use }} then 0
         end as leap_pace
-    from compared
+    from paced
 ),
 
 -- A leap that the next read bears out is real use. One that doubles the index at a stroke is another meter's.
@@ -109,25 +64,16 @@ judged as (
             when (has_doubled or has_changed_hands) and pace > leap_pace then 'the index leapt with no explanation'
             when has_changed_hands and pace > 0 and highest_before is null and is_newest
                 then 'nothing shows yet that it is the last subscriber''s meter'
-        end as doubt
-    from paced
-),
-
-counted as (
-    select
-        *,
-        count(case when not is_usage then doubt end) over (partition by counter_id order by read_number) as breaks
-    from judged
+        end as doubt,
+        is_unchanged and not lag(is_unchanged) over in_order and lead(is_unchanged) over in_order is not true
+            as stands_still_once
+    from signs
+    window in_order as (partition by counter_id order by read_number)
 ),
 
 -- After a break, a counter that runs far faster or slower than before it may be in another unit.
 scaled as (
-    select
-        *,
-        case when doubt is null then pace else next_pace end as pace_since,
-        max(case when breaks = 0 then pace end) over (partition by counter_id) as highest_before_break,
-        avg(case when breaks = 0 then pace end) over (partition by counter_id) as mean_before_break
-    from counted
+    {{ with_breaks('judged') }}
 )
 
 select

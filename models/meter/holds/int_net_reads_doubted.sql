@@ -1,4 +1,4 @@
-{#- Each is a multiple of the counter's highest pace in its calm steps. #}
+{#- Each is a multiple of the counter's highest trusted pace. #}
 {%- set leap = 10 %}
 {%- set restart = 100 %}
 
@@ -30,12 +30,24 @@ paced as (
     from steps
 ),
 
+-- Near zero most steps double or halve the index. Two in a row that go the same way show the counter's pace too.
+trusted as (
+    select
+        *,
+        case
+            when not is_abrupt then pace
+            when sign(turned) = sign(lead(turned) over in_order) then least(pace, lead(pace) over in_order)
+        end as trusted_pace
+    from paced
+    window in_order as (partition by counter_id order by read_number)
+),
+
 compared as (
     select
         *,
         case when is_abrupt then pace end
-        / nullif(max(case when not is_abrupt then pace end) over (partition by counter_id), 0) as times_its_pace
-    from paced
+        / nullif(max(trusted_pace) over (partition by counter_id), 0) as times_its_pace
+    from trusted
 ),
 
 -- A typo leaps away, and the next read leaps back.

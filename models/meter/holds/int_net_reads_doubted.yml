@@ -36,6 +36,15 @@ unit_tests:
           through zero,2,2026-05-01,200,true
           through zero,3,2026-05-31,-50,true
           through zero,4,2026-06-30,-300,true
+          new with one slow month,1,2026-04-01,0,true
+          new with one slow month,2,2026-05-01,-200,true
+          new with one slow month,3,2026-05-31,-450,true
+          new with one slow month,4,2026-06-30,-440,true
+          new with one slow month,5,2026-07-30,-150,true
+          new and then leaps,1,2026-04-01,0,true
+          new and then leaps,2,2026-05-01,-200,true
+          new and then leaps,3,2026-05-31,-450,true
+          new and then leaps,4,2026-06-30,-7000,true
     expect:
       format: csv
       rows: |
@@ -59,3 +68,12 @@ unit_tests:
         through zero,2,,,
         through zero,3,,,
         through zero,4,,,
+        new with one slow month,1,,,
+        new with one slow month,2,,,
+        new with one slow month,3,,,
+        new with one slow month,4,,,
+        new with one slow month,5,,,
+        new and then leaps,1,,,
+        new and then leaps,2,,,
+        new and then leaps,3,,,
+        new and then leaps,4,the index leapt with no explanation,,lower

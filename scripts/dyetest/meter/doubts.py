@@ -1,6 +1,7 @@
 """What the models in `doubts` found, in words: totals that may be wrong although their meters count as read."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import groupby
 
 from dyetest.common.answer import BUILD, Finding, Step
@@ -8,17 +9,17 @@ from dyetest.common.errors import listed
 from dyetest.common.text import counted
 from dyetest.dbt.warehouse import Rows, Warehouse
 
-BECAUSE = {
-    "steady_falls": "a meter runs backwards",
-    "bulk_replacements": "reads replace each other",
-    "odd_registers": "registers don't add up",
-    "bulk_rejections": "many rows are rejected",
-}
-"""Each kind of doubt is a model."""
+
+@dataclass(frozen=True)
+class Doubt:
+    because: str
+    """Why the month can't be published, for the headline."""
+    told: Callable[[Rows], tuple[str, str]]
+    """What a delivery has, and when to load it again."""
 
 
 def read_doubts(warehouse: Warehouse) -> dict[str, Rows]:
-    return {kind: warehouse.rows(f"select * from {{{kind}}} order by delivery desc, period", kind) for kind in BECAUSE}
+    return {kind: warehouse.rows(f"select * from {{{kind}}} order by delivery desc, period", kind) for kind in DOUBTS}
 
 
 def findings(doubts: dict[str, Rows], totals: Rows, file_name: Callable[[int], str]) -> Iterator[Finding]:
@@ -28,7 +29,7 @@ def findings(doubts: dict[str, Rows], totals: Rows, file_name: Callable[[int], s
         for delivery, group in groupby(found, lambda row: int(row["delivery"])):
             rows = list(group)
             regions = listed(sorted({row["region"] or "an unknown region" for row in rows}), 2)
-            text, mend = _TOLD[kind](rows)
+            text, mend = DOUBTS[kind].told(rows)
             release = Step("Or, to go on", f"dyetest release {delivery} --reason 'the reads were checked'")
             steps = [Step(mend, "dyetest load FILE"), release, BUILD]
             yield Finding(kind, f"In {regions}, {file_name(delivery)} {text}", steps, _concerned(kind, rows, served))
@@ -71,9 +72,10 @@ def _rejections(rows: Rows) -> tuple[str, str]:
     return f"has {counted(count, 'rejected row')} of {listed(periods, 2)}, as when {rows[0]['reason']}.", "Once mended"
 
 
-_TOLD = {
-    "steady_falls": _falls,
-    "bulk_replacements": _replacements,
-    "odd_registers": _registers,
-    "bulk_rejections": _rejections,
+DOUBTS = {
+    "steady_falls": Doubt("a meter runs backwards", _falls),
+    "bulk_replacements": Doubt("reads replace each other", _replacements),
+    "odd_registers": Doubt("registers don't add up", _registers),
+    "bulk_rejections": Doubt("many rows are rejected", _rejections),
 }
+"""Each kind of doubt is a model."""

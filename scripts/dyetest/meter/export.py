@@ -94,7 +94,9 @@ def exported(options: DbtOptions, what: str, as_of: str | None, status: Callable
         rows = db.fetch(
             f"select {source.columns}{counts} from {_as_it_stood(db, relation, source, moment) if moment else relation}"
         )
-        publisher = answer and Publisher.of(db, project, answer, _existing(db, project, "fct_region_summary"))
+        publisher = answer and Publisher.of(
+            db, project, answer, _existing(db, project, "fct_region_summary"), _existing(db, project, "spread_totals")
+        )
     if publisher:
         rows = [row for row in rows if publisher.allows(dict(zip(headings, row, strict=False)), *row[len(headings) :])]
     # Sorted here, since databases differ in how they order text.

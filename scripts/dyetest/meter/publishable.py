@@ -6,7 +6,6 @@ from typing import Any
 
 from dyetest.common.answer import Answer
 from dyetest.common.errors import ConfigError, DyetestError, listed
-from dyetest.common.sql import quote
 from dyetest.common.text import counted
 from dyetest.databases.base import Database
 from dyetest.meter.project import MeterProject
@@ -42,15 +41,12 @@ class Publisher:
     given_spread: set[tuple[str, str]] = field(default_factory=set)
 
     @classmethod
-    def of(cls, db: Database, project: MeterProject, answer: Answer, summary: str) -> "Publisher":
+    def of(cls, db: Database, project: MeterProject, answer: Answer, summary: str, shares: str) -> "Publisher":
         least = project.var("min_subscribers", 3)
         if not str(least).isdecimal():
             raise ConfigError(f"The var min_subscribers must be a whole number such as 3, and is '{least}'.")
         rows = db.fetch(f"select region, period, unit, subscribers from {summary}")
-        unread = f"from {quote(db.schema)}.spread_totals where share_spread > {MOSTLY_SPREAD}"
-        spread = (
-            db.fetch(f"select region, period, unit {unread}") if db.table_columns(db.schema, "spread_totals") else []
-        )
+        spread = db.fetch(f"select region, period, unit from {shares} where share_spread > {MOSTLY_SPREAD}")
         subscribers = {(region, month, unit): int(n) for region, month, unit, n in rows}
         return cls(answer, int(least), subscribers, {(region, month, unit) for region, month, unit in spread})
 

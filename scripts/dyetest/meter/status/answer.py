@@ -11,7 +11,7 @@ from dyetest.common.answer import BUILD, Answer, Finding, Step
 from dyetest.common.errors import listed
 from dyetest.common.text import counted
 from dyetest.dbt.warehouse import Rows
-from dyetest.meter.doubts import BECAUSE, findings
+from dyetest.meter.doubts import DOUBTS, findings
 from dyetest.meter.status import notes as noted
 from dyetest.meter.status.changes import Change
 from dyetest.meter.status.facts import Facts
@@ -19,7 +19,7 @@ from dyetest.meter.status.words import month_name, percent
 
 _RUN = Step("Run", BUILD.command)
 _WHICH = Step("To see which", "dyetest export --what attention")
-_BECAUSE = BECAUSE | {
+_BECAUSE = {kind: doubt.because for kind, doubt in DOUBTS.items()} | {
     "not_built": "a build is due",
     "unfinished": "the last build did not finish",
     "halted": "a test stopped the build",
@@ -43,7 +43,7 @@ def month_answer(facts: Facts, ledger: Answer) -> Answer:
         return Answer(False, "Nothing can be published yet.", [doubt])
     if ledger.doubts and ledger.doubts[0].kind == "never_built":
         return ledger
-    period = next((row["period"] for row in facts.regions or facts.withdrawn), None)
+    period = facts.month
     notes = [note for note in ledger.notes if note.kind not in ("quarantine", "alerts")]
     alerts = list(noted.alerts(facts, period))
     if unseen := _unseen(facts):
@@ -129,7 +129,7 @@ def _quarantined(facts: Facts) -> Iterator[Finding]:
 def _served_among(facts: Facts, places: Rows) -> list[tuple[str, str]]:
     """A rejected row with no region may be any region's, and one with no month is most likely the newest month's."""
     cells = _places(facts.totals)
-    newest = facts.regions[0]["period"] if facts.regions else max((period for _, period in cells), default="")
+    newest = facts.month if facts.regions else max((period for _, period in cells), default="")
     return [
         (region, period)
         for region, period in cells
@@ -195,15 +195,12 @@ def _withdrawn(facts: Facts, month: dict[str, Any]) -> Finding:
 
 def _split_regions(facts: Facts, period: str) -> Iterator[Finding]:
     """Each spelling gets a total of its own, and neither is the region's."""
-    by_region: dict[str, Rows] = {}
-    for row in facts.totals:
-        by_region.setdefault(row["region"].strip().casefold(), []).append(row)
     reads: Counter[str] = Counter()
     for row in facts.spellings:
         reads[row["region"]] += int(row["reads"])
-    for totals in by_region.values():
+    for totals in facts.split_totals:
         usual, *rare = sorted({row["region"] for row in totals}, key=lambda name: (reads[name], name), reverse=True)
-        if not rare or all(row["period"] != period for row in totals):
+        if all(row["period"] != period for row in totals):
             continue
         deliveries = sorted({int(row["delivery"]) for row in facts.spellings if row["region"] in rare})
         odd = listed((f"'{name}'" for name in rare), 2)

@@ -48,8 +48,21 @@ class Facts:
     """The month, if all its reads were withdrawn."""
     spread: Rows = field(default_factory=list)
     spellings: Rows = field(default_factory=list)
-    """How many reads each delivery has under each name of a region."""
+    """How many reads each delivery has under each name of a region. Only read if there are `split_totals`."""
     alerts: list[Alert] = field(default_factory=list)
+
+    @property
+    def month(self) -> str | None:
+        """The month in question."""
+        return next((row["period"] for row in self.regions or self.withdrawn), None)
+
+    @property
+    def split_totals(self) -> list[Rows]:
+        """The totals of each region whose name is written in several ways."""
+        by_region: dict[str, Rows] = {}
+        for row in self.totals:
+            by_region.setdefault(row["region"].strip().casefold(), []).append(row)
+        return [totals for totals in by_region.values() if len({row["region"] for row in totals}) > 1]
 
     def file_name(self, delivery: Any) -> str:
         number = int(delivery)
@@ -91,7 +104,7 @@ def read_facts(warehouse: Warehouse, alerts: Rows, is_built: bool) -> Facts | No
         facts.withdrawn = rows(
             "select * from {month_in_question} where withdrawn_delivery is not null", "month_in_question"
         )
-        month = literal(next((row["period"] for row in facts.regions or facts.withdrawn), ""))
+        month = literal(facts.month or "")
         is_recent = f"case when period < {month} then 0 else 1 end"
         held = f"""
             select *, count(*) over () as of_all, sum({is_recent}) over () as of_the_month from {{quarantine}}
@@ -108,10 +121,11 @@ def read_facts(warehouse: Warehouse, alerts: Rows, is_built: bool) -> Facts | No
         facts.held_reads, facts.restatements = rows(held, "quarantine"), rows(restated, "restatements")
         facts.doubts = read_doubts(warehouse)
         facts.spread = rows("select * from {spread_totals} order by period desc, region, unit", "spread_totals")
-        facts.spellings = rows(
-            "select region, delivery, count(*) as reads from {int_readings_deduped} group by 1, 2 order by 2, 1",
-            "int_readings_deduped",
-        )
+        if facts.split_totals:
+            facts.spellings = rows(
+                "select region, delivery, count(*) as reads from {int_readings_deduped} group by 1, 2 order by 2, 1",
+                "int_readings_deduped",
+            )
         facts.restated, facts.releases = _since_the_month_before(warehouse, month)
     return facts
 

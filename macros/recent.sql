@@ -15,7 +15,8 @@ with arrived as (
         {{ dyetest.to_step(dyetest.required('period', period), unit) }} as step,
         count(*) as row_count,
         count({{ value }}) as value_count,
-        sum({{ dyetest.to_double(1) }} * {{ value }}) as total
+        sum({{ dyetest.to_double(1) }} * {{ value }}) as total,
+        sum(abs({{ dyetest.to_double(1) }} * {{ value }})) as size
     from {{ relation }}
     group by 1, 2
 ),
@@ -44,7 +45,8 @@ periods as (
         turns.turn,
         cast(floor((newest.last_step - arrived.step) / {{ size }}e0) as integer) - turns.turn * {{ season }} as ago,
         sum(arrived.row_count) as row_count,
-        sum(arrived.total) / nullif(sum(arrived.value_count), 0) as average
+        {{ dyetest.without_rounding('sum(arrived.total)', 'sum(arrived.size)') }}
+        / nullif(sum(arrived.value_count), 0) as average
     from arrived
     inner join newest on arrived.step <= newest.last_step
     cross join (select 0 as turn {%- for turn in range(1, 5) %} union all select {{ turn }}{% endfor %}) as turns
@@ -66,7 +68,8 @@ compared as (
         min(case when turn > 0 then row_count end) as lowest_rows,
         count(case when turn > 0 then average end) as earlier_averages,
         sum(case when turn > 0 then average end) - max(case when turn > 0 then average end)
-        - min(case when turn > 0 then average end) as middle_averages
+        - min(case when turn > 0 then average end) as middle_averages,
+        sum(case when turn > 0 then abs(average) end) as size
     from periods
     where ago between -1 and {{ dyetest.above_zero('latest', latest) | int }}
     group by group_value, ago, last_step
@@ -111,7 +114,9 @@ select
     seasons_of_history,
     middle_rows,
     usual_rows,
-    case when earlier_averages > 2 then middle_averages / (earlier_averages - 2) end as usual_average
+    case
+        when earlier_averages > 2 then {{ dyetest.without_rounding('middle_averages', 'size') }} / (earlier_averages - 2)
+    end as usual_average
 from adjusted
 where ago between 0 and {{ latest | float | int - 1 }}
 {% endmacro %}
@@ -211,5 +216,5 @@ from (
         count(average) as averages
     from {{ recent }}
 ) as counted
-where {{ 'most_rows = 0 and seasons < 4' if needs_history else 'averages = 0' }}
+where {{ 'most_rows = 0 and seasons < 4' if needs_history else 'averages = 0' }}{{ dyetest.unless_dry_run() }}
 {% endmacro %}

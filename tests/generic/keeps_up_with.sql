@@ -7,7 +7,10 @@ the parent's. Today's period may still be loading, so it waits until tomorrow.
 {%- set period = dyetest.column_sql(to, dyetest.required('period', period)) %}
 {%- set last_step = dyetest.current_step(dyetest.finest_grain(grain), to, period) ~ ' - 1' %}
 {%- set column = dyetest.column_sql(model, column_name) %}
-{%- set parents = dyetest.with_children(to, dyetest.column_sql(to, field), model, column) %}
+{#- With a `where` config or --empty, dbt hands over a subquery that may have its alias already. #}
+{%- set parents = dyetest.with_children(
+    '(select * from ' ~ to ~ ')', dyetest.column_sql(to, field), '(select * from ' ~ model ~ ')', column
+) %}
 
 with recent as (
     {{ dyetest.recent_periods(parents, period, grain, last_step, latest, value='has_child', season=1) }}

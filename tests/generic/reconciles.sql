@@ -9,6 +9,7 @@ with both_sides as (
         {{ dyetest.group_label(columns) }} as group_value,
         {{ dyetest.to_double(figure if loop.first else 'null') }} as observed,
         {{ dyetest.to_double('null' if loop.first else figure) }} as expected,
+        {{ dyetest.to_double(dyetest.rounding_of(relation, figure)) }} as rounding,
         count(*) as row_count
     from {{ relation }}
     {{ 'group by ' ~ columns | join(', ') if by }}
@@ -22,7 +23,8 @@ compared as (
         max(observed) as observed,
         max(expected) as expected,
         -- Sums of floats differ in their last digits with the order of the rows.
-        ({{ dyetest.share('tolerance', tolerance) }} + 1e-12) * abs(max(expected)) as room
+        {{ dyetest.share('tolerance', tolerance) }} * abs(max(expected))
+        + greatest({{ dyetest.rounding_share() }} * abs(max(expected)), max(rounding)) as room
     from both_sides
     where row_count > 0
     group by group_value
@@ -47,6 +49,6 @@ select
     1 as expected_low,
     null as expected_high
 from (select count(*) as group_count from compared) as counted
-where group_count = 0
+where group_count = 0{{ dyetest.unless_dry_run() }}
 
 {% endtest %}

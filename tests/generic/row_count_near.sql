@@ -5,6 +5,6 @@ select
     count(*) as found_rows,
     {{ expected }} as expected_rows
 from {{ model }}
-having abs(count(*) - {{ expected }}) > {{ expected }} * {{ dyetest.share('tolerance', tolerance) }}
+having abs(count(*) - {{ expected }}) > {{ expected }} * {{ dyetest.share('tolerance', tolerance) }}{{ dyetest.unless_dry_run() }}
 
 {% endtest %}

@@ -20,6 +20,6 @@ select
     min(problem) as problem
 from both_sides
 group by {{ group }}
-having count(*) = 1
+having count(*) = 1{{ dyetest.unless_dry_run() }}
 
 {% endtest %}

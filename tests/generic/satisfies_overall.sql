@@ -6,7 +6,7 @@ select
     {{ dyetest.quoted(condition) }} as broken_condition,
     count(*) as row_count
 from {{ model }}
-having not coalesce(({{ dyetest.blanks_as_null(model, condition) }}), false)
+having not coalesce(({{ dyetest.blanks_as_null(model, condition) }}), false){{ dyetest.unless_dry_run() }}
 {{ 'union all' if not loop.last }}
 {%- endfor %}
 

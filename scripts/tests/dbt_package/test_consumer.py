@@ -71,8 +71,18 @@ def test_each_test_passes_on_good_data_and_fires_on_bad(shop, failures, test):
 
 def test_an_empty_table_fails(failures):
     empty = {name: rows for name, rows in failures.items() if name.startswith("empty_")}
-    assert len(empty) == 10
+    assert len(empty) == 12
     assert all(len(rows) == 1 for rows in empty.values())
+
+
+def test_a_dry_run_fails_only_on_columns(shop, tmp_path):
+    project = shutil.copytree(shop[0], tmp_path / "shop", symlinks=True)
+    selected = ["+journal", "empty", "bad_columns", "bad_number"]
+    history = ["test_name:*_anomalies", "test_name:no_gaps", "test_name:is_fresh", "test_name:stays_the_same"]
+    dbt(project, "build", "--empty", "--select", *selected, "--exclude", *history)
+    results = json.loads((project / "target/run_results.json").read_text())["results"]
+    red = {one["unique_id"].split(".")[2]: one["status"] for one in results if one["status"] not in ("success", "pass")}
+    assert red == {"bad_columns": "fail", "bad_number": "fail"}
 
 
 @pytest.mark.parametrize(
@@ -97,6 +107,9 @@ def test_an_empty_table_fails(failures):
         ),
         ("bad_reconciled", [("north", "sum(amount)"), ("south", "sum(amount)")]),
         ("tolerant_reconciled", []),
+        ("good_balance", []),
+        ("good_debits_less_credits", []),
+        ("good_balanced_average", []),
         ("bad_columns", [("till", "number"), ("total", "number")]),
         ("bad_number", [("total", "a number")]),
         ("short_history", []),

@@ -158,6 +158,28 @@ models:
       - dyetest.reconciles:
           name: empty_reconciled
           arguments: {to: ref('empty')}
+      - dyetest.row_count_near: {name: empty_count, arguments: *count}
+      - dyetest.satisfies_overall: {name: empty_totals, arguments: {conditions: count(*) > 0}}
+
+  - name: journal
+    data_tests:
+      - dyetest.reconciles:
+          name: good_balance
+          arguments: &balance {to: ref('journal'), metric: sum(amount), to_metric: sum(exact), by: region}
+      - dyetest.reconciles:
+          name: good_debits_less_credits
+          arguments:
+            <<: *balance
+            metric: sum(exact)
+            to_metric: SUM(greatest(amount, 0)) - sum(case when region <> ':)' then abs(least(amount, 0)) end)
+            tolerance: 0.01
+      - dyetest.reconciles: {name: bad_cent, arguments: {<<: *balance, metric: sum(amount) + 0.01}}
+      - dyetest.reconciles: {name: bad_exact_cent, arguments: {<<: *balance, metric: sum(exact * 100000000) + 0.01}}
+      - dyetest.usual_average: {name: good_balanced_average, arguments: {<<: *usual_average}}
+      - dyetest.keeps_up_with:
+          name: good_north_keeping_up
+          arguments: {column_name: day, to: ref('good'), field: day, period: day, grain: day}
+          config: {where: region = 'north'}
 
   - name: odd
     data_tests:

@@ -1,0 +1,62 @@
+{#
+A sum of floats is off by a tiny share of what was added up, and not of its result. Books that balance add up to 1e-14
+or to -3e-15, with the order of their rows.
+#}
+{% macro rounding_share() -%}
+    1e-12
+{%- endmacro %}
+
+
+{# `value`, or 0 where it is only what rounding left over from terms of this total `size`. #}
+{% macro without_rounding(value, size) -%}
+    case when abs({{ value }}) <= {{ dyetest.rounding_share() }} * {{ size }} then 0 else {{ value }} end
+{%- endmacro %}
+
+
+{#
+An aggregate for how far rounding may have moved `metric`: what it moves by if each of its sums of floats in turn is off
+by that share. So a ratio or a difference of sums gets its own margin, and counts, integers and decimals get none.
+#}
+{% macro rounding_of(relation, metric) -%}
+    {#- A sum's argument, with its texts and up to eight levels of brackets. -#}
+    {%- set term = namespace(pattern="(?:'[^']*'|[^()'])*") -%}
+    {%- for _ in range(8) -%}
+        {%- set term.pattern = "(?:'[^']*'|[^()']|[(]" ~ term.pattern ~ '[)])*' -%}
+    {%- endfor -%}
+    {%- set start = '(?i)\\b(?:sum|avg)\\s*[(](?!\\s*(?:distinct|all)\\b)' -%}
+    {%- set sums = modules.re.finditer(start ~ '(' ~ term.pattern ~ ')[)]', metric) -%}
+    0
+    {%- for found in sums if dyetest.may_be_float(relation, found.group(1)) -%}
+        {%- set value = dyetest.as_addend(found.group(1)) -%}
+        {%- set off = '%s + %s * abs(%s)' % (value, dyetest.rounding_share(), value) %}
+        + coalesce(abs(({{ metric[:found.start(1)] ~ off ~ metric[found.end(1):] }}) - ({{ metric }})), 0)
+    {%- endfor -%}
+{%- endmacro %}
+
+
+{# Whether the expression divides, casts to a float or names a column of floats. An ephemeral model's may be any. #}
+{% macro may_be_float(relation, expression) %}
+    {%- if not dyetest.can_describe(relation) -%}
+        {{ return(true) }}
+    {%- endif -%}
+    {%- set floats = ['double', 'float\\d*', 'real'] -%}
+    {%- set words = floats | list -%}
+    {%- for column, type in dyetest.column_types(relation).items() if modules.re.match(floats | join('|'), type) -%}
+        {%- do words.append(modules.re.escape(column)) -%}
+    {%- endfor -%}
+    {{ return(modules.re.search('(?i)/|(?<!\\w)(?:' ~ words | join('|') ~ ')(?!\\w)', expression) is not none) }}
+{% endmacro %}
+
+
+{# What `sum` is given, as a number. DuckDB sums booleans too. #}
+{% macro as_addend(expression) -%}
+    {{ return(adapter.dispatch('as_addend', 'dyetest')(expression)) }}
+{%- endmacro %}
+
+{% macro default__as_addend(expression) -%}
+    ({{ expression }})
+{%- endmacro %}
+
+{% macro duckdb__as_addend(expression) -%}
+    {{ dyetest.to_double(expression) }}
+{%- endmacro %}

@@ -136,8 +136,8 @@ that retention kept of a deleted month.
 
 {#
 dbt skips a model after a failed test only if all that the test reads lies above that model. This puts it there.
-Only parsing needs the ref, so a unit test gives no rows for it. The harness skips no model and leaves bookkeeping
-unbuilt, so there nothing waits.
+Only parsing needs the ref, so a unit test gives no rows for it. The harness skips no model, and leaves out all that
+depends on bookkeeping such as meter_steps. So there nothing waits, or the served models would not be graded.
 #}
 {% macro waits_for(names) -%}
     {%- for name in names if not execute and not var('dyetest_sandbox', false) -%}

@@ -3,7 +3,7 @@
 import pytest
 
 from builds import Warehouse
-from dyetest.meter.doubts import BECAUSE
+from dyetest.meter.doubts import DOUBTS
 from electricity import BACKWARDS, TOTALS, build_electricity, deliver, monthly, two_rates
 from read_cases import months
 
@@ -18,7 +18,7 @@ def built(tmp_path_factory):
 
 def doubts(warehouse):
     found = warehouse.json("status")["answer"]["doubts"]
-    return [(one["kind"], one["text"]) for one in found if one["kind"] in BECAUSE]
+    return [(one["kind"], one["text"]) for one in found if one["kind"] in DOUBTS]
 
 
 @pytest.mark.parametrize("region", TOTALS)

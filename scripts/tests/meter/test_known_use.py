@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from builds import STAGES, WITHOUT_LEDGER, Warehouse
-from dyetest.meter.doubts import BECAUSE
+from dyetest.meter.doubts import DOUBTS
 from dyetest.meter.load.landing import withdraw
 from meters_with_known_use import HEADER, utility_of
 from support import long
@@ -49,7 +49,7 @@ def test_every_month_is_the_truth_and_an_incremental_build_equals_a_full_refresh
     served = warehouse.table("rpt_region_month", "region, period, consumption")
     assert {(region, period): use for region, period, use in served} == utility.truth
 
-    assert [name for name in BECAUSE if warehouse.table(name)] == []
+    assert [name for name in DOUBTS if warehouse.table(name)] == []
 
     withdraw(warehouse.options, "2026-11.csv", "to undo its steps")
     assert assert_equal_to_a_full_refresh(warehouse) < 1

@@ -12,7 +12,8 @@ steps as (
     select
         *,
         bool_or(is_net) over (partition by counter_id) as is_declared,
-        lag(base_index) over in_order - base_index as fall,
+        -- Without the brackets, Spark takes the minus for part of the window's name.
+        (lag(base_index) over in_order) - base_index as fall,
         {{ is_released('reads') }} as is_released
     from reads
     window in_order as (partition by counter_id order by {{ in_read_order() }})

@@ -13,8 +13,7 @@ steps as (
         *,
         bool_or(is_net) over (partition by counter_id) as is_declared,
         -- Without the brackets, Spark takes the minus for part of the window's name.
-        (lag(base_index) over in_order) - base_index as fall,
-        {{ is_released('reads') }} as is_released
+        (lag(base_index) over in_order) - base_index as fall
     from reads
     window in_order as (partition by counter_id order by {{ in_read_order() }})
 ),
@@ -37,7 +36,7 @@ select
 from paired
 where
     is_declared is not true
-    and not is_released
+    and not {{ is_released('paired') }}
     and least(fall, fall_before) > 0
     and greatest(fall, fall_before) < {{ unlike }} * least(fall, fall_before)
     -- A zero stands for "not read", and a lost digit takes away most of the index.

@@ -6,7 +6,6 @@
 with paired as (
     select
         reads.*,
-        {{ is_released('reads') }} as is_released,
         lag(reads.base_index) over in_order as previous_index,
         lag(reads.read_day) over in_order as previous_day,
         coalesce(reads.register_size, lag(reads.register_size) over in_order) as size
@@ -18,6 +17,8 @@ with paired as (
 steps as (
     select
         *,
+        -- Not in the step before, where Spark fails on it with a unit test's rows.
+        {{ is_released('paired') }} as is_released,
         base_index - previous_index + {{ rollover('previous_index', 'base_index', 'size', 'true') }} as turned
     from paired
 ),

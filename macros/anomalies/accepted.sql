@@ -44,3 +44,29 @@
     {%- if 'group' in entry %} and group_value = {{ dyetest.quoted(entry.group) }}{% endif -%}
     {%- if 'metric' in entry %} and metric = {{ dyetest.quoted(entry.metric) }}{% endif -%}
 {%- endmacro %}
+
+
+{# More failing rows for `findings`: an entry with a misspelt group would accept nothing, and say nothing of it. #}
+{% macro unknown_groups(accepted, groups, has_incidents) %}
+{%- set entries = dyetest.accepted_entries(accepted, has_incidents) | selectattr('group', 'defined') %}
+{%- for group in entries | map(attribute='group') | map('string') | unique(case_sensitive=true) %}
+{%- if group != '(all)' %}
+union all
+
+select
+    {{ dyetest.quoted(group) }} as group_value,
+    null as period,
+    'rows of this accepted group: correct or remove its entry' as metric,
+    0 as observed,
+    1 as expected_low,
+    null as expected_high,
+    null as score
+    {{- ',\n    null as open_since' if has_incidents }}
+from (
+    select count(*) as all_rows, count(case when group_value = {{ dyetest.quoted(group) }} then 1 end) as its_rows
+    from {{ groups }}
+) as counted
+where all_rows > 0 and its_rows = 0
+{%- endif %}
+{%- endfor %}
+{% endmacro %}

@@ -1,6 +1,7 @@
 {# The periods from each onset on, beside what was expected before it, for as long as the incident bears on them. #}
 {% macro aftermath(onsets, flagged, grain) %}
 {%- set calendar = dyetest.calendar(grain) %}
+{%- set calm = dyetest.anomaly_constants().calm %}
 {%- set season = calendar.seasons[0] %}
 {%- set in_order = 'partition by series_id, onset order by age' %}
 {%- set so_far = '(' ~ in_order ~ ' rows unbounded preceding)' %}
@@ -28,9 +29,9 @@ with followed as (
 frozen as (
     select
         *,
-        case when is_seasonal then by_season else least(by_season, by_level) end
+        case when is_seasonal then by_season else least(by_season, by_level, by_last) end
         + least(trend * age, 0) as lowest,
-        case when is_seasonal then by_season else greatest(by_season, by_level) end
+        case when is_seasonal then by_season else greatest(by_season, by_level, by_last) end
         + greatest(trend * age, 0) as highest,
         -- A half-fixed feed is not back, so the margin is halved at first. It regrows, since the true level moves on.
         least(0.5 + {{ dyetest.to_double('age') }} / {{ 2 * calendar.patience }}, 1) as leeway,
@@ -48,7 +49,7 @@ bounded as (
     select
         *,
         case when is_fall then leeway * size * room_below else greatest(abs(lowest) / 3, room_below) end as held_below,
-        case when is_fall then greatest(abs(highest) / 2, room_above) else leeway * size * room_above end as held_above,
+        case when is_fall then greatest(abs(highest) / 2, room_above) else size * room_above end as held_above,
         {{ dyetest.is_moderate() }} as is_moderate,
         coalesce(observed between lowest - abs(lowest) / 2 and highest + abs(highest), false) as is_near
     from frozen
@@ -68,8 +69,9 @@ counted as (
         -- A Sunday that is as empty as ever does not show that a feed works.
         count(case when is_back and size > 0.5 then 1 end) over {{ so_far }} as periods_back,
         count(case when not is_back then 1 end) over {{ so_far }} as periods_off,
-        count(case when age >= support or (age >= {{ calendar.patience }} and is_moderate and not is_back) then 1 end)
-            over {{ so_far }} > 0 as has_lapsed
+        -- The forecasts have followed a moderate shift, and the series behaves like itself there.
+        count(case when is_moderate and not is_back and not is_outside then 1 end)
+            over ({{ in_order }} rows {{ calm - 1 }} preceding) = {{ calm }} as has_settled
     from compared
 ),
 
@@ -77,7 +79,8 @@ recovered as (
     select
         *,
         count(case when periods_back > 0 and (is_back or is_near) then 1 end)
-            over ({{ in_order }} rows between unbounded preceding and 1 preceding) as periods_right
+            over ({{ in_order }} rows between unbounded preceding and 1 preceding) as periods_right,
+        count(case when age >= support or has_settled then 1 end) over {{ so_far }} > 0 as has_lapsed
     from counted
 )
 

@@ -2,8 +2,11 @@
 The last select of every test that reads history. `found` has group_value, metric, step, observed, expected_low,
 expected_high and score. `steps` is any relation of the test with the table's steps.
 `first_step` is from `window_start`. With `has_incidents`, `found` has open_since too.
+`groups` is a relation with every group_value that `accepted` may name.
 #}
-{% macro findings(found, steps, grain, first_step=none, accepted=none, allow_empty=false, has_incidents=false) %}
+{% macro findings(
+    found, steps, grain, first_step=none, accepted=none, allow_empty=false, has_incidents=false, groups=none
+) %}
 {%- set period = dyetest.step_label('step', grain) %}
 
 select
@@ -29,6 +32,10 @@ where
     {%- for entry in dyetest.accepted_entries(accepted, has_incidents) if 'new_level_from' not in entry %}
     and not coalesce({{ dyetest.is_accepted(entry, grain) }}, false)
     {%- endfor %}
+
+{% if groups %}
+{{ dyetest.unknown_groups(accepted, groups, has_incidents) }}
+{% endif %}
 
 {% if not allow_empty %}
 union all

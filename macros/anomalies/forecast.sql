@@ -58,6 +58,7 @@ summarised as {{ dyetest.taken_once() }} (
         has_begun,
         history,
         recent_age,
+        rise,
         {{ dyetest.quantile('recent_values', 0.25) }} as lower_quartile,
         {{ dyetest.quantile('recent_values', 0.5) }} as usual,
         {{ dyetest.quantile('recent_values', 0.75) }} as upper_quartile,
@@ -118,6 +119,7 @@ select
     step,
     observed,
     noise,
+    rise,
     learnt,
     trusted,
     has_begun,
@@ -142,6 +144,8 @@ select
     {%- endfor %}
     {%- set cycle = 'departure_' ~ calendar.seasons[0] ~ '_' %}
     abs({{ cycle }}1 - {{ cycle }}2) + abs({{ cycle }}1 - {{ cycle }}3) < abs({{ cycle }}1) / 2 as do_cycles_agree,
+    case when {{ cycle }}1 > 2 * {{ cycle }}2 and {{ cycle }}3 > 2 * {{ cycle }}2 then usual + {{ cycle }}2 end
+        as by_off_cycle,
     coalesce({{ dyetest.last_of('trusted_values') }} + trend, by_level) as by_last
 from remembered
 

@@ -45,7 +45,9 @@ paired as (
         || ' ' || metric || group_value as series_id,
         is_outside and not coalesce(lag(is_outside) over ({{ in_order }}), false) as is_first,
         count(case when is_outside then 1 end) over ({{ in_order }} rows between 14 preceding and 1 preceding)
-            as recent_anomalies
+            as recent_anomalies,
+        {#- The shares of one column are no peers: when one grows, the others must shrink. #}
+        {{ dyetest.is_shared() if outages else 'false' }} as is_shared
     from checked
 ),
 
@@ -70,7 +72,7 @@ decided as (
         {%- for column in ['lowest', 'highest', 'room_below', 'room_above'] %}
         coalesce(incidents.{{ column }}, flagged.{{ column }}) as {{ column }},
         {%- endfor %}
-        coalesce(incidents.is_wrong, flagged.is_outside) as is_anomaly,
+        coalesce(incidents.is_wrong, flagged.is_first or (flagged.is_outside and not flagged.is_shared)) as is_anomaly,
         coalesce(incidents.onset, flagged.run_start) as onset
     from flagged
     left join incidents on flagged.series_id = incidents.series_id and flagged.step = incidents.step
@@ -96,3 +98,14 @@ select
 from decided
 
 {% endmacro %}
+
+
+{# For a period that is outside its range: the move is moderate, and most other groups went half a margin the same way. #}
+{% macro is_shared() -%}
+    {%- set peers = '(partition by metric, step)' -%}
+    {{ dyetest.is_moderate() }}
+    and case
+        when observed < lowest then count(case when observed < lowest - room_below / 2 then 1 end) over {{ peers }}
+        else count(case when observed > highest + room_above / 2 then 1 end) over {{ peers }}
+    end - 1 > (count(room_below) over {{ peers }} - 1) / 2e0
+{%- endmacro %}

@@ -5,7 +5,8 @@ been at that level, and the incident stays open no longer.
 {% macro onsets(flagged, grain, outages) %}
 {%- set calendar = dyetest.calendar(grain) %}
 {%- set expected = [
-    'is_fall', 'began_moderate', 'is_seasonal', 'by_level', 'by_useful_season', 'trend', 'room_below', 'room_above'
+    'is_fall', 'began_moderate', 'is_seasonal', 'by_level', 'by_last', 'by_useful_season', 'trend',
+    'room_below', 'room_above'
 ] %}
 
 with jumps as (
@@ -20,6 +21,7 @@ with jumps as (
         -- A feed that starts with a part of its rows or with zeros, and then rises, has more likely been fixed.
         and not coalesce(history < {{ 2 * calendar.patience }} and observed between highest and 3 * highest, false)
         {{ 'and (usual <> 0 or observed is null)' if outages }}
+        and not is_shared
 ),
 
 -- Each earlier period votes for the level that it was nearer to: 1 for the new one.

@@ -4,6 +4,7 @@ The margins are NULL where there is too little history.
 #}
 {% macro ranges(series, grain, outages, sensitivity) %}
 {%- set seasons = dyetest.calendar(grain).seasons %}
+{%- set tuned = dyetest.anomaly_constants() %}
 {%- set earlier = dyetest.periods_learnt_from(91) %}
 {#- When clocks change, the shape of the day and of the week moves by an hour. #}
 {%- set shifted = [23, 25, 167, 169] if grain == 'hour' else [] %}
@@ -11,9 +12,12 @@ The margins are NULL where there is too little history.
 {%- for distance in shifted %}
 {%- do others.append('by_shifted_' ~ distance) %}
 {%- endfor %}
+{%- set forecasts = dyetest.forecast(series, grain, outages, shifted) %}
+{%- set has_months = grain == 'day' %}
+{%- set foreseen = ['by_last', 'observed - rise', 'by_season'] + ['by_season + month_low'] * has_months %}
 
 with forecasts as (
-    {{ dyetest.forecast(series, grain, outages, shifted) }}
+    {{ dyetest.month_season(forecasts) if has_months else forecasts }}
 ),
 
 errors as (
@@ -22,6 +26,8 @@ errors as (
         {{ dyetest.gather('case when has_begun then abs(trusted - by_last) end', earlier) }} as trusted_errors,
         {{ dyetest.gather('learnt - by_last', earlier) }} as moves,
         {{ dyetest.gather('case when has_begun then abs(learnt - by_season) end', earlier) }} as seasonal_errors,
+        -- An incident of any length makes only one leap.
+        {{ dyetest.gather('learnt - ' ~ dyetest.extreme_of('greatest', foreseen), earlier) }} as leaps,
         count(case when has_begun then learnt - by_season end) over {{ earlier }} as seasonal_history,
         sum(abs(learnt - by_last) - abs(learnt - by_season)) over {{ earlier }} as seasonal_gain,
         count(case when has_begun then learnt end) over {{ earlier }} as error_count,
@@ -34,6 +40,7 @@ summarised as {{ dyetest.taken_once() }} (
     select
         *,
         {{ dyetest.quantile('moves', 0.9) }} as surge,
+        {{ dyetest.quantile('leaps', 0.95) }} as burst,
         -{{ dyetest.quantile('moves', 0.1) }} as dip,
         {{ dyetest.quantile('seasonal_errors', 0.8) }} as seasonal_miss
     from errors
@@ -45,9 +52,32 @@ weighed as (
     select
         *,
         do_cycles_agree or seasonal_history < {{ seasons[0] }} or seasonal_gain > 0 as is_season_useful,
-        seasonal_history >= 7 and (3 * seasonal_miss < surge or 3 * seasonal_miss < dip) as is_seasonal
+        seasonal_history >= 7 and seasonal_gain > 0 and (3 * seasonal_miss < surge or 3 * seasonal_miss < dip) as is_seasonal
     from summarised
 ),
+{%- if has_months %}
+
+-- A date's peak or dip counts where it stands out from the moves of other days. A dip is never demanded, and takes three
+-- months to be allowed, as outages may fall on one date by chance.
+monthly as (
+    select
+        *,
+        case
+            when month_low > least_month or month_high < -least_month then by_season + month_low
+            -- The 1st and the 15th are one weekday, whose peak is not due on the 22nd.
+            when by_season - by_off_cycle > least_month and by_season - usual > least_month then by_off_cycle
+        end as month_lowest,
+        case when month_high > least_month then by_season + month_high end as month_highest,
+        case when month_high > least_month and usual > 0 then 1 + month_high / usual else 1 end as month_size
+    from (
+        select
+            *,
+            greatest(3 * case when is_seasonal then seasonal_miss else greatest(surge, dip) end, 0.05 * abs(usual))
+                as least_month
+        from weighed
+    ) as gated
+),
+{%- endif %}
 
 spanned as {{ dyetest.taken_once() }} (
     select
@@ -61,6 +91,7 @@ spanned as {{ dyetest.taken_once() }} (
         error_count,
         usual,
         by_level,
+        by_last,
         case when is_seasonal or is_season_useful then by_season end as by_useful_season,
         trend,
         least_seen,
@@ -68,6 +99,9 @@ spanned as {{ dyetest.taken_once() }} (
         seldom_absent,
         {%- for extreme, name in [('least', 'lowest'), ('greatest', 'highest')] %}
         case
+            {%- if has_months %}
+            when month_{{ name }} is not null then month_{{ name }}
+            {%- endif %}
             when is_seasonal and by_season is not null then {{ dyetest.extreme_of(extreme, ['by_season'] + others) }}
             when is_season_useful then {{ dyetest.extreme_of(extreme, ['by_last', 'by_level', 'by_season'] + others) }}
             else {{ dyetest.extreme_of(extreme, ['by_last', 'by_level'] + others) }}
@@ -79,16 +113,15 @@ spanned as {{ dyetest.taken_once() }} (
                 else {{ dyetest.quantile('trusted_errors', 0.5) }}
             end,
             0
-        ) as typical_error,
-        -- With fewer errors, one long incident would be a tenth of them.
-        case when error_count > 80 and not is_seasonal then surge else 0 end as usual_surge
-    from weighed
+        ){{ ' * month_size' if has_months }} as typical_error,
+        -- With fewer leaps, two incidents would be a twentieth of them.
+        case when error_count > 40 then burst else 0 end as usual_burst
+    from {{ 'monthly' if has_months else 'weighed' }}
 ),
 
 widened as (
     select
         *,
-        {%- for name, times, most in [('dip_room', 12, 0.3), ('rise_room', 10, 0.25)] %}
         case
             -- After an accepted new level, the first weekend or night must not be news again.
             when lowest is not null and history >= case when era > 0 then {{ seasons[0] if others else 4 }} else 4 end
@@ -96,13 +129,12 @@ widened as (
                     -- Few errors say little, so a short history widens the range.
                     4 * (1 + 4e0 / greatest(error_count, 4)) * typical_error,
                     -- Real series make rare moves far beyond their typical one, but seldom beyond this share.
-                    least({{ times }} * typical_error, {{ most }} * abs(lowest + highest) / 2),
+                    least({{ tuned.errors }} * typical_error, {{ tuned.share }} * abs(lowest + highest) / 2),
                     -- A flat history is no hair trigger.
                     0.05 * abs(lowest + highest) / 2,
                     4 * coalesce(noise, 0)
                 )
-        end as {{ name }},
-        {%- endfor %}
+        end as room,
         -- A day may have 23 or 25 hours.
         case when {{ dyetest.clocks_changed('step') if grain == 'day' else 'false' }} then 1 / 24e0 else 0 end
             as stretch
@@ -118,6 +150,7 @@ select
     history,
     usual,
     by_level,
+    by_last,
     by_useful_season,
     trend,
     is_seasonal,
@@ -126,11 +159,11 @@ select
     highest + stretch * abs(highest) as highest,
     -- What has always been positive is never expected to reach zero.
     case
-        when least_seen > 0 and widened.lowest > 0 and dip_room > 0.9 * widened.lowest then 0.9 * widened.lowest
-        else dip_room
+        when least_seen > 0 and widened.lowest > 0 and room > 0.9 * widened.lowest then 0.9 * widened.lowest
+        else room
     end / {{ sensitivity }} as room_below,
     -- Real surges are larger than real dips, and far larger in a series that comes in bursts.
-    case when 4 * usual_surge > 1.5 * rise_room then 4 * usual_surge else 1.5 * rise_room end
+    case when {{ tuned.bursts }} * usual_burst > 1.25 * room then {{ tuned.bursts }} * usual_burst else 1.25 * room end
     / {{ sensitivity }} as room_above
 from widened
 

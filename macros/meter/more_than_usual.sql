@@ -112,9 +112,9 @@ too_many as (
 
 select * from ({{ dyetest.findings('too_many', 'sizes', grain, accepted=accepted, allow_empty=true) }}) as regions
 union all
--- An empty table, or rows without a period.
+-- An empty table, rows without a period, or an accepted group that is neither a meter nor a region.
 select * from single
-where period is null
+where period is null and group_value not in (select sizes.region from sizes where sizes.region <> '(all)')
 
 {%- endif %}
 {% endtest %}

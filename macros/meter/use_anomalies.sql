@@ -39,6 +39,6 @@ anomalies as (
         and (metric <> 'max(daily_use)' or observed not between expected_low / 1.4 and expected_high * 1.4)
 )
 
-{{ dyetest.findings('anomalies', 'series', grain, accepted=accepted, allow_empty=true, has_incidents=true) }}
+{{ dyetest.findings('anomalies', 'series', grain, accepted=accepted, allow_empty=true, has_incidents=true, groups='series') }}
 
 {% endtest %}

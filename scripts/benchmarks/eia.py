@@ -2,6 +2,7 @@
 
 Usage: python scripts/benchmarks/eia.py FILE [SENSITIVITY]
 FILE has the columns authority, day, demand_mwh and label (clean, wrong or unscored). The method never reads the label.
+The constants were chosen on these series: anomaly_tuning.py gives the figures with each left out.
 """
 
 import csv
@@ -37,9 +38,7 @@ def flagged_share(tallies: Iterable[Tally], label: str) -> float:
 
 def main(file: Path, sensitivity: float) -> None:
     tallies = tally(file, sensitivity)
-    names = list(tallies)
-    # The method's constants were chosen on every other authority, in alphabetical order.
-    parts = {name: [name] for name in names} | {"tuning half": names[::2], "other half": names[1::2], "all": names}
+    parts = {name: [name] for name in tallies} | {"all": list(tallies)}
     print(f"{'':12} {'wrong days':>10} {'flagged':>8} {'clean flagged':>14}")
     for part, members in parts.items():
         chosen = [tallies[name] for name in members]

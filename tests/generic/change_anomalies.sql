@@ -130,6 +130,6 @@ widespread as (
         {%- endif %}
 )
 
-{{ dyetest.findings('widespread', 'steps', grain, first_step, accepted, allow_empty) }}
+{{ dyetest.findings('widespread', 'steps', grain, first_step, accepted, allow_empty, groups='arrived') }}
 
 {% endtest %}

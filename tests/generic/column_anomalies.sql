@@ -97,6 +97,6 @@ anomalies as (
     where is_anomaly
 )
 
-{{ dyetest.findings('anomalies', 'totals', grain, first_step, accepted, has_incidents=true) }}
+{{ dyetest.findings('anomalies', 'totals', grain, first_step, accepted, has_incidents=true, groups='classes') }}
 
 {% endtest %}

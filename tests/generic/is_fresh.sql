@@ -34,6 +34,6 @@ stale as (
     where {{ now }} - step > {{ max_age }}
 )
 
-{{ dyetest.findings('stale', 'newest', grain, accepted=accepted) }}
+{{ dyetest.findings('stale', 'newest', grain, accepted=accepted, groups='arrived') }}
 
 {% endtest %}

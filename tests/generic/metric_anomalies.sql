@@ -46,6 +46,6 @@ anomalies as (
     {%- endif %}
 )
 
-{{ dyetest.findings('anomalies', 'series', grain, first_step, accepted, allow_empty, has_incidents=true) }}
+{{ dyetest.findings('anomalies', 'series', grain, first_step, accepted, allow_empty, has_incidents=true, groups='series') }}
 
 {% endtest %}

@@ -86,6 +86,6 @@ gaps as (
     where step is null
 )
 
-{{ dyetest.findings('gaps', 'steps', grain, first_step, accepted) }}
+{{ dyetest.findings('gaps', 'steps', grain, first_step, accepted, groups='arrived') }}
 
 {% endtest %}

@@ -56,6 +56,6 @@ steps as (
     select distinct step from arrived
 )
 
-{{ dyetest.findings('changes', 'steps', grain, first_step, accepted) }}
+{{ dyetest.findings('changes', 'steps', grain, first_step, accepted, groups='arrived') }}
 
 {% endtest %}

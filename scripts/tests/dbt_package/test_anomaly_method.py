@@ -132,8 +132,72 @@ def test_a_group_without_a_value_stays_an_anomaly(judge):
 
 
 @pytest.mark.parametrize("level", [69, 145])
-def test_a_moderate_shift_is_learnt_after_three_weeks(judge, level):
-    assert list(judge(wobbling(100, 100) + wobbling(level, 40))) == list(range(100, 121))
+def test_a_moderate_shift_closes_when_the_series_is_itself_again(judge, level):
+    assert list(judge(wobbling(100, 100) + wobbling(level, 40))) == [100, 101, 102]
+
+
+def flagged(series):
+    """The flagged days of each (metric, group), in one query. The first day is MONDAY."""
+    rows = [
+        f"select '{metric}' as metric, '{group}' as group_value, {MONDAY.toordinal() - 2} + n::int as step, observed,"
+        f" 0 as noise from unnest({values}::double[]) with ordinality as given (observed, n)"
+        for (metric, group), values in series.items()
+    ]
+    judged = package().judge(f"({' union all '.join(rows)})", "day")
+    with duckdb.connect() as db:
+        found = db.execute(f"select metric, group_value, step from ({judged}) where is_anomaly order by 3").fetchall()
+    return {key: [row[2] + 1 - MONDAY.toordinal() for row in found if row[:2] == key] for key in series}
+
+
+def test_a_moderate_move_of_most_groups_keeps_nothing_open():
+    def moved(factor, weekend=1):
+        values = wobbling(100, 100) + wobbling(100 * factor, 10)
+        return [x * (weekend if n % 7 >= 5 else 1) for n, x in enumerate(values)]
+
+    cases = {"cold": (1.45, 1.4, 1.45), "alone": (1.45, 1, 1), "against": (1.45, 0.7, 0.7), "dead": (0, 0, 0)}
+    series = {
+        (case, n): moved(factor) for case, factors in cases.items() for n, factor in zip("abc", factors, strict=True)
+    }
+    series |= {("twice", n): moved(2) for n in "abc"} | {("weekly", n): moved(1.4, 0.3)[:103] for n in "abc"}
+    found = {case: [day for day in days if day >= 7] for (case, n), days in flagged(series).items() if n == "a"}
+    assert found["cold"] == found["weekly"] == [100]
+    assert found["alone"] == found["against"] == [100, 101, 102]
+    assert found["dead"] == found["twice"] == list(range(100, 110))
+
+
+def test_a_return_to_the_level_before_the_outage_closes_it(judge):
+    assert list(judge([*wobbling(100, 60), 92, 84, 76, 0, 0, 76, 78])) == [63, 64]
+
+
+def test_a_month_is_learnt():
+    chance, days = random.Random(0), [MONDAY + timedelta(n) for n in range(1200)]
+
+    def billed(is_due, weekend=1):
+        return [
+            (400 * is_due(day) + 100 * (weekend if day.weekday() > 4 else 1)) * chance.gauss(1, 0.02) for day in days
+        ]
+
+    def changed(values, **by_day):
+        return [by_day.get(f"{day:%b_%d_%Y}", x) for day, x in zip(days, values, strict=True)]
+
+    first = billed(lambda day: day.day == 1)
+    series = {
+        "first": first,
+        "last": billed(lambda day: (day + timedelta(1)).day == 1),
+        "twice": changed(billed(lambda day: day.day in (1, 15), weekend=0.3), Mar_10_2027=200),
+        "missed": changed(first, Dec_01_2024=100, Jan_01_2025=100, Mar_01_2027=100),
+        "late": changed(first, Dec_01_2024=100, Dec_02_2024=500),
+        "outages": changed(wobbling(100, 1200), May_07_2024=0, Jun_07_2024=0, Jul_07_2024=0),
+    }
+    found = flagged({(name, "a"): values for name, values in series.items()})
+    assert {name: [str(days[n]) for n in numbers if n > 20] for (name, _), numbers in found.items()} == {
+        "first": [],
+        "last": ["2024-01-31"],
+        "twice": ["2027-03-10"],
+        "missed": ["2024-12-01", "2025-01-01", "2027-03-01"],
+        "late": ["2024-12-01", "2024-12-02"],
+        "outages": ["2024-05-07", "2024-06-07", "2024-07-07"],
+    }
 
 
 @pytest.mark.parametrize(

@@ -101,5 +101,5 @@ def test_faults_in_real_readings_are_noticed_at_the_source(cambridge):
 
 def test_real_errors_in_electricity_demand_are_found():
     tallies = eia.tally(real_data("eia_daily_demand.csv")).values()
-    assert eia.flagged_share(tallies, "wrong") >= 0.8
-    assert eia.flagged_share(tallies, "clean") <= 0.002
+    assert eia.flagged_share(tallies, "wrong") >= 0.85
+    assert eia.flagged_share(tallies, "clean") <= 0.001

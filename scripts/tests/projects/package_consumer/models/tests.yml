@@ -188,6 +188,9 @@ models:
       - dyetest.no_gaps:
           name: quoted_group
           arguments: {period: moment, grain: hour, by: owner, accepted: [{period: "2026-03-02 00:00", group: O'Neill, reason: Left.}]}
+      - dyetest.is_fresh:
+          name: unknown_group
+          arguments: {period: day, grain: day, max_age: 999, accepted: [{period: 2026-03-16, group: 417, reason: Left.}]}
 
   - name: interrupted
     data_tests:
@@ -201,7 +204,11 @@ models:
       - dyetest.metric_anomalies: {name: old_incident, arguments: {<<: *level, latest: 1}}
       - dyetest.metric_anomalies:
           name: accepted_range
-          arguments: {<<: *level, accepted: [{from: 2026-03-17, to: 2026-03-28, reason: Being fixed.}]}
+          arguments:
+            <<: *level
+            accepted:
+              - {from: 2026-03-17, to: 2026-03-28, reason: Being fixed.}
+              - {period: 2026-03-29, group: North, reason: The group is misspelt.}
       - dyetest.metric_anomalies:
           name: accepted_level
           arguments: {<<: *level, accepted: [{new_level_from: 2026-03-17, group: north, reason: Cents from now on.}]}

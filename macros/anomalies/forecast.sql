@@ -144,8 +144,13 @@ select
     {%- endfor %}
     {%- set cycle = 'departure_' ~ calendar.seasons[0] ~ '_' %}
     abs({{ cycle }}1 - {{ cycle }}2) + abs({{ cycle }}1 - {{ cycle }}3) < abs({{ cycle }}1) / 2 as do_cycles_agree,
-    case when {{ cycle }}1 > 2 * {{ cycle }}2 and {{ cycle }}3 > 2 * {{ cycle }}2 then usual + {{ cycle }}2 end
-        as by_off_cycle,
+    {%- if grain == 'day' %}
+    -- The 1st and the 15th are one weekday, whose peak is not due on the 22nd.
+    case
+        when {{ cycle }}1 > abs(usual) / 2 and {{ cycle }}3 > abs(usual) / 2 and {{ cycle }}2 < {{ cycle }}1 / 2
+            then usual + {{ cycle }}2
+    end as by_off_week,
+    {%- endif %}
     coalesce({{ dyetest.last_of('trusted_values') }} + trend, by_level) as by_last
 from remembered
 

@@ -5,6 +5,9 @@ The margins are NULL where there is too little history.
 {% macro ranges(series, grain, outages, sensitivity) %}
 {%- set seasons = dyetest.calendar(grain).seasons %}
 {%- set tuned = dyetest.anomaly_constants() %}
+{#- A season's busy hours err far more than its typical one. #}
+{%- set errors = 'case when is_seasonal then %s else %s end' % (tuned.errors, tuned.hourly_errors)
+    if grain == 'hour' else tuned.errors %}
 {%- set earlier = dyetest.periods_learnt_from(91) %}
 {#- When clocks change, the shape of the day and of the week moves by an hour. #}
 {%- set shifted = [23, 25, 167, 169] if grain == 'hour' else [] %}
@@ -29,7 +32,8 @@ errors as (
         -- An incident of any length makes only one leap.
         {{ dyetest.gather('learnt - ' ~ dyetest.extreme_of('greatest', foreseen), earlier) }} as leaps,
         count(case when has_begun then learnt - by_season end) over {{ earlier }} as seasonal_history,
-        sum(abs(learnt - by_last) - abs(learnt - by_season)) over {{ earlier }} as seasonal_gain,
+        sum(abs(learnt - by_last) - abs(learnt - {{ 'coalesce(by_off_week, by_season)' if has_months else 'by_season' }}))
+            over {{ earlier }} as seasonal_gain,
         count(case when has_begun then learnt end) over {{ earlier }} as error_count,
         min(learnt) over {{ earlier }} as least_seen,
         count(observed) over {{ earlier }} >= 0.9 * count(*) over {{ earlier }} as seldom_absent
@@ -64,8 +68,7 @@ monthly as (
         *,
         case
             when month_low > least_month or month_high < -least_month then by_season + month_low
-            -- The 1st and the 15th are one weekday, whose peak is not due on the 22nd.
-            when by_season - by_off_cycle > least_month and by_season - usual > least_month then by_off_cycle
+            when by_season - by_off_week > least_month then by_off_week
         end as month_lowest,
         case when month_high > least_month then by_season + month_high end as month_highest,
         case when month_high > least_month and usual > 0 then 1 + month_high / usual else 1 end as month_size
@@ -129,7 +132,7 @@ widened as (
                     -- Few errors say little, so a short history widens the range.
                     4 * (1 + 4e0 / greatest(error_count, 4)) * typical_error,
                     -- Real series make rare moves far beyond their typical one, but seldom beyond this share.
-                    least({{ tuned.errors }} * typical_error, {{ tuned.share }} * abs(lowest + highest) / 2),
+                    least({{ errors }} * typical_error, {{ tuned.share }} * abs(lowest + highest) / 2),
                     -- A flat history is no hair trigger.
                     0.05 * abs(lowest + highest) / 2,
                     4 * coalesce(noise, 0)

@@ -15,7 +15,7 @@ import eia
 import nab
 from dyetest.dbt.macros import package
 
-CANDIDATES = {"errors": (8, 10, 12), "share": (0.3, 0.35), "bursts": (1.5, 2), "calm": (2, 3)}
+CANDIDATES = {"errors": (8, 12), "hourly_errors": (4, 5, 8), "share": (0.3, 0.35), "bursts": (2, 3), "calm": (2, 3)}
 Setting = tuple[float, ...]
 Tallies = dict[str, eia.Tally]
 """By series."""
@@ -45,7 +45,9 @@ def figures(tallies: Tallies, z_score: Tallies) -> str:
 
 def main(file: Path, folder: Path) -> None:
     results: dict[Setting, Tallies] = {}
-    print(f"{', '.join(CANDIDATES):28} {'wrong days':>10} {'clean days':>10} {nab.HEADING}")
+    by_sql: dict[str, Tallies] = {}
+    print(", ".join(CANDIDATES))
+    print(f"{'':28} {'wrong days':>10} {'clean days':>10} {nab.HEADING}")
     with duckdb.connect() as db:
         nab.load(db, folder)
         z_score = nab.tally(db, nab.flagged_by_z_score(db, 3))
@@ -53,7 +55,10 @@ def main(file: Path, folder: Path) -> None:
             # `package` keeps one set of macros for each way of calling it.
             for macros in (package(), package(engine="duckdb")):
                 macros.anomaly_constants = dict(zip(CANDIDATES, setting, strict=True)).copy
-            results[setting] = eia.tally(file) | nab.tally(db, nab.flagged_by_dyetest(db))
+            daily, hourly = (package().judge("series", grain) for grain in ("day", "hour"))
+            by_sql[daily] = by_sql.get(daily) or eia.tally(file)
+            by_sql[hourly] = by_sql.get(hourly) or nab.tally(db, nab.flagged_by_dyetest(db))
+            results[setting] = by_sql[daily] | by_sql[hourly]
             print(f"{setting!s:28} {figures(results[setting], z_score)}", flush=True)
     best = choose(results, z_score)
     chosen = {name: choose(results, z_score, left_out=name) for name in results[best]}

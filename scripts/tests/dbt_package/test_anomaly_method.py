@@ -133,7 +133,7 @@ def test_a_group_without_a_value_stays_an_anomaly(judge):
 
 @pytest.mark.parametrize("level", [69, 145])
 def test_a_moderate_shift_closes_when_the_series_is_itself_again(judge, level):
-    assert list(judge(wobbling(100, 100) + wobbling(level, 40))) == [100, 101, 102]
+    assert list(judge(wobbling(100, 100) + wobbling(level, 40))) == [100, 101]
 
 
 def flagged(series):
@@ -161,7 +161,7 @@ def test_a_moderate_move_of_most_groups_keeps_nothing_open():
     series |= {("twice", n): moved(2) for n in "abc"} | {("weekly", n): moved(1.4, 0.3)[:103] for n in "abc"}
     found = {case: [day for day in days if day >= 7] for (case, n), days in flagged(series).items() if n == "a"}
     assert found["cold"] == found["weekly"] == [100]
-    assert found["alone"] == found["against"] == [100, 101, 102]
+    assert found["alone"] == found["against"] == [100, 101]
     assert found["dead"] == found["twice"] == list(range(100, 110))
 
 

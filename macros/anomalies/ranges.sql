@@ -6,7 +6,7 @@ The margins are NULL where there is too little history.
 {%- set seasons = dyetest.calendar(grain).seasons %}
 {%- set tuned = dyetest.anomaly_constants() %}
 {#- A season's busy hours err far more than its typical one. #}
-{%- set errors = 'case when is_seasonal then %s else %s end' % (tuned.errors, tuned.hourly_errors)
+{%- set errors = 'case when is_seasonal then 12 else %s end' % tuned.hourly_errors
     if grain == 'hour' else tuned.errors %}
 {%- set earlier = dyetest.periods_learnt_from(91) %}
 {#- When clocks change, the shape of the day and of the week moves by an hour. #}

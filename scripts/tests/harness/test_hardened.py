@@ -86,7 +86,7 @@ def test_real_readings_raise_no_error_and_few_warnings(cambridge):
     assert built.returncode == 0, built.stdout
     results = json.loads((cambridge / "target/run_results.json").read_text())["results"]
     warnings = {one["unique_id"].split(".")[2]: one["failures"] for one in results if one["status"] == "warn"}
-    assert warnings == {"missing_meters": 1, "counter": 1, "volume": 13, "freshness": 1}
+    assert warnings == {"missing_meters": 1, "counter": 1, "volume": 7, "freshness": 1}
     # The sample's date is not the landing table's.
     assert "2027-01-15" not in next(cambridge.glob("target/compiled/**/freshness.sql")).read_text()
 

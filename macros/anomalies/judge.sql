@@ -100,7 +100,7 @@ from decided
 {% endmacro %}
 
 
-{# For a period that is outside its range: the move is moderate, and most other groups went half a margin the same way. #}
+{# For a period outside its range: the move is moderate, and most other groups went half a margin the same way. #}
 {% macro is_shared() -%}
     {%- set peers = '(partition by metric, step)' -%}
     {{ dyetest.is_moderate() }}

@@ -86,7 +86,7 @@ def test_real_readings_raise_no_error_and_few_warnings(cambridge):
     assert built.returncode == 0, built.stdout
     results = json.loads((cambridge / "target/run_results.json").read_text())["results"]
     warnings = {one["unique_id"].split(".")[2]: one["failures"] for one in results if one["status"] == "warn"}
-    assert warnings == {"missing_meters": 1, "counter": 1, "volume": 13, "freshness": 1}
+    assert warnings == {"missing_meters": 1, "counter": 1, "volume": 7, "freshness": 1}
     # The sample's date is not the landing table's.
     assert "2027-01-15" not in next(cambridge.glob("target/compiled/**/freshness.sql")).read_text()
 
@@ -101,5 +101,5 @@ def test_faults_in_real_readings_are_noticed_at_the_source(cambridge):
 
 def test_real_errors_in_electricity_demand_are_found():
     tallies = eia.tally(real_data("eia_daily_demand.csv")).values()
-    assert eia.flagged_share(tallies, "wrong") >= 0.8
-    assert eia.flagged_share(tallies, "clean") <= 0.002
+    assert eia.flagged_share(tallies, "wrong") >= 0.85
+    assert eia.flagged_share(tallies, "clean") <= 0.001

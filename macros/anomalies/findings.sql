@@ -51,7 +51,7 @@ select
     null as score
     {{- ',\n    null as open_since' if has_incidents }}
 from (select count(step) as dated_rows from {{ steps }}) as counted
-where dated_rows = 0
+where dated_rows = 0{{ dyetest.unless_dry_run() }}
 {% endif %}
 
 {% endmacro %}

@@ -78,8 +78,7 @@ def test_an_empty_table_fails(failures):
 def test_a_dry_run_fails_only_on_columns(shop, tmp_path):
     project = shutil.copytree(shop[0], tmp_path / "shop", symlinks=True)
     selected = ["+journal", "empty", "bad_columns", "bad_number"]
-    history = ["test_name:*_anomalies", "test_name:no_gaps", "test_name:is_fresh", "test_name:stays_the_same"]
-    dbt(project, "build", "--empty", "--select", *selected, "--exclude", *history)
+    dbt(project, "build", "--empty", "--select", *selected)
     results = json.loads((project / "target/run_results.json").read_text())["results"]
     red = {one["unique_id"].split(".")[2]: one["status"] for one in results if one["status"] not in ("success", "pass")}
     assert red == {"bad_columns": "fail", "bad_number": "fail"}

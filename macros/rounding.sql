@@ -17,7 +17,7 @@ or to -3e-15, with the order of their rows.
 An aggregate for how far rounding may have moved `metric`: what it moves by if each of its sums of floats in turn is off
 by that share. So a ratio or a difference of sums gets its own margin, and counts, integers and decimals get none.
 #}
-{% macro rounding_of(relation, metric) -%}
+{% macro rounding_of(relation, metric, types=none) -%}
     {#- A sum's argument, with its texts and up to eight levels of brackets. -#}
     {%- set term = namespace(pattern="(?:'[^']*'|[^()'])*") -%}
     {%- for _ in range(8) -%}
@@ -26,7 +26,7 @@ by that share. So a ratio or a difference of sums gets its own margin, and count
     {%- set start = '(?i)\\b(?:sum|avg)\\s*[(](?!\\s*(?:distinct|all)\\b)' -%}
     {%- set sums = modules.re.finditer(start ~ '(' ~ term.pattern ~ ')[)]', metric) -%}
     0
-    {%- for found in sums if dyetest.may_be_float(relation, found.group(1)) -%}
+    {%- for found in sums if dyetest.may_be_float(relation, found.group(1), types) -%}
         {%- set value = dyetest.as_addend(found.group(1)) -%}
         {%- set off = '%s + %s * abs(%s)' % (value, dyetest.rounding_share(), value) %}
         + coalesce(abs(({{ metric[:found.start(1)] ~ off ~ metric[found.end(1):] }}) - ({{ metric }})), 0)
@@ -35,13 +35,14 @@ by that share. So a ratio or a difference of sums gets its own margin, and count
 
 
 {# Whether the expression divides, casts to a float or names a column of floats. An ephemeral model's may be any. #}
-{% macro may_be_float(relation, expression) %}
-    {%- if not dyetest.can_describe(relation) -%}
+{% macro may_be_float(relation, expression, types) %}
+    {%- if not types and not dyetest.can_describe(relation) -%}
         {{ return(true) }}
     {%- endif -%}
     {%- set floats = ['double', 'float\\d*', 'real'] -%}
     {%- set words = floats | list -%}
-    {%- for column, type in dyetest.column_types(relation).items() if modules.re.match(floats | join('|'), type) -%}
+    {%- set types = types or dyetest.column_types(relation) -%}
+    {%- for column, type in types.items() if modules.re.match(floats | join('|'), type) -%}
         {%- do words.append(modules.re.escape(column)) -%}
     {%- endfor -%}
     {{ return(modules.re.search('(?i)/|(?<!\\w)(?:' ~ words | join('|') ~ ')(?!\\w)', expression) is not none) }}

@@ -56,7 +56,7 @@ union all
 select
     {{ dyetest.quoted(group) }} as group_value,
     null as period,
-    'rows of this accepted group: correct or remove its entry' as metric,
+    'rows: the table has no such group, so correct or remove its accepted entry' as metric,
     0 as observed,
     1 as expected_low,
     null as expected_high,

@@ -1,5 +1,8 @@
-{# Aggregates of a table by group and period, in the shape that `judge` reads. #}
-{% macro metric_series(model, period, grain, metrics, by=none) %}
+{#
+Aggregates of a table by group and period, in the shape that `judge` reads.
+`roundings` has each metric's `rounding_of`, within which it is 0. Against a history of zeros, 1e-14 would be a leap.
+#}
+{% macro metric_series(model, period, grain, metrics, by=none, roundings=none) %}
 {%- set metrics = dyetest.as_list(dyetest.required('metrics', metrics)) %}
 
 with measured as (
@@ -7,7 +10,10 @@ with measured as (
         {{ dyetest.label_of(model, by) }} as group_value,
         {{ dyetest.to_step(dyetest.column_sql(model, dyetest.required('period', period)), grain) }} as step
         {%- for metric in metrics %},
-        {{ dyetest.to_double(dyetest.blanks_as_null(model, metric)) }} as metric_{{ loop.index }}
+        {%- set value = dyetest.to_double(dyetest.blanks_as_null(model, metric)) %}
+        {%- set rounding = roundings[loop.index0] if roundings else '0' %}
+        {{ value if rounding == '0' else 'case when abs({0}) <= {1} then 0 else {0} end'.format(value, rounding) }}
+            as metric_{{ loop.index }}
         {%- endfor %}
     from {{ model }}
     group by 1, 2

@@ -5,9 +5,13 @@
 
 {%- set period = dyetest.column_sql(model, dyetest.required('period', period)) %}
 {%- set first_step = dyetest.window_start('series', grain, latest, model, period) %}
+{%- set roundings = [] %}
+{%- for metric in dyetest.as_list(dyetest.required('metrics', metrics)) %}
+{%- do roundings.append(dyetest.rounding_of(model, dyetest.blanks_as_null(model, metric))) %}
+{%- endfor %}
 
 with series as (
-    {{ dyetest.metric_series(model, period, grain, metrics, by) }}
+    {{ dyetest.metric_series(model, period, grain, metrics, by, roundings) }}
 ),
 
 judged as (

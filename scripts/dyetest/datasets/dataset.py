@@ -48,6 +48,11 @@ class Dataset:
         return {name: kind for name, kind in found if name not in self._as_written.values()}
 
     @property
+    def types(self) -> dict[str, str]:
+        """In lower case, as the macros take them."""
+        return {name.lower(): kind.lower() for name, kind in self.columns.items()}
+
+    @property
     def _as_written(self) -> Mapping[str, str]:
         return self.file.as_written if self.file else {}
 
@@ -73,10 +78,9 @@ class Dataset:
     def evaluable(self, sql: str, doing: str) -> str:
         """A user's SQL, with NULL for a blank text column that it uses as a number, and with days as written."""
         if self._as_written:
-            dates = [name for name, kind in self.columns.items() if kind == "DATE"]
-            sql = with_written_days(sql, self._as_written, dates)
-        types = {name.lower(): kind.lower() for name, kind in self.columns.items()}
-        return str(self.macros.blanks_as_null(self.relation, sql, types, lambda query: self.query(query, doing)))
+            local = [name for name, kind in self.types.items() if kind in ("date", "timestamp")]
+            sql = with_written_days(sql, self._as_written, local)
+        return str(self.macros.blanks_as_null(self.relation, sql, self.types, lambda query: self.query(query, doing)))
 
     def query(self, sql: str, doing: str) -> list[tuple[Any, ...]]:
         """Runs one SELECT. Part of it may be the user's own SQL, so `doing` says which part to look at."""

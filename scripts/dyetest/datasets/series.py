@@ -40,7 +40,9 @@ def measure(data: Dataset, period: str, metric: str, by: str | Sequence[str], gr
     # Two hours can have the same name when clocks change, and an offset moves no row to another day.
     column = column if grain == "hour" else written
     _check_periods(data, column, grain)
-    return Series(data, metric, grain, data.macros.metric_series(data.relation, column, grain, aggregate, groups))
+    rounding = data.macros.rounding_of(data.relation, aggregate, data.types)
+    series = data.macros.metric_series(data.relation, column, grain, aggregate, groups, [rounding])
+    return Series(data, metric, grain, series)
 
 
 def _check_periods(data: Dataset, column: str, grain: str) -> None:

@@ -80,7 +80,10 @@ class Layout:
 
     def fit(self, rows: Table) -> tuple[int, ...]:
         """How well a delimiter has split the lines into a table."""
-        widths = [len(row) for row in rows if is_filled(row)]
+        # A title that an empty line sets apart must not outvote a short table.
+        title = next((at for at, row in enumerate(rows[:3]) if len(row) != 1), 0)
+        is_titled = 0 < title < len(rows) - 1 and not rows[title] and is_filled(rows[title + 1])
+        widths = [len(row) for row in rows[title * is_titled :] if is_filled(row)]
         width, agreeing = _commonest(widths)
         is_table = width > 1 and 2 * agreeing > len(widths)
         return is_table, min(widths, default=0) > 1, agreeing, -_first_full_row(rows)

@@ -46,8 +46,10 @@ def main_header(rows: Table, first: int, lines: Sequence[int]) -> int:
         if not _opens_a_table(rows, at, header):
             continue
         is_longer = sum(map(is_filled, rows[at:])) > sum(_width(row) > 1 for row in rows[first:at])
-        shapes = {(_width(rows[one]), _figures_under(rows, one)) for one in (header, at)}
-        if not (is_longer and (len(shapes) > 1 or _figures(rows[header]))):
+        upper, lower = (_figures_under(rows, one) for one in (header, at))
+        # Under a header of the same width, a missing figure may be no more than an empty cell.
+        has_another_shape = _width(rows[header]) != _width(rows[at]) or not upper <= lower
+        if not (is_longer and (has_another_shape or _figures(rows[header]))):
             one, other = (f"line {lines[place]} ({_start(rows[place])})" for place in (header, at))
             raise ConfigError(
                 f"It seems to hold two tables, with headers on {one} and {other}. "

@@ -109,6 +109,7 @@ def test_a_dry_run_fails_only_on_columns(shop, tmp_path):
         ("good_balance", []),
         ("good_debits_less_credits", []),
         ("good_balanced_average", []),
+        ("good_balanced_days", []),
         ("bad_columns", [("till", "number"), ("total", "number")]),
         ("bad_number", [("total", "a number")]),
         ("short_history", []),

@@ -55,12 +55,23 @@ def test_days_and_months_are_those_written(file):
         'month("Seen") = 7 and extract(month from dataset.seen) = 7',
         "date_trunc('month', seen) = date '2026-07-01' and strftime(seen, '%m') = '07'",
         "seen >= '2026-07-01' and seen < date '2026-08-01' and seen >= due",
+        "date(seen) = due and time_bucket(interval 1 day, seen)::date = due and date_trunc('day', seen) <= seen",
+        "seen between '2026-07-01' and now()",
+        "seen between make_date(2026, 7, 1) and '2026-07-31 23:59:59' and seen not between due + 1 and now()",
         "date_diff('day', due, seen) = 0 and date_part('hour', seen) in (0, 23)",
         "(select count(*) from (select seen from dataset) where day(seen) in (30, 1)) = 2",
         "seen in ('2026-06-30 22:30:00Z', '2026-08-01 04:30:00Z')",
         "date_trunc('hour', seen) in ('2026-06-30 22:00:00Z', '2026-08-01 04:00:00Z')",
     ]
     assert failures(july, *rules) == [0] * len(rules)
+
+
+def test_floats_that_cancel_out_are_no_anomaly(file):
+    days = [f"2026-01-0{day},{amount}" for day in range(1, 10) for amount in (0.5, -0.5)]
+    for last, count in {-0.3: 0, -0.29: 1}.items():
+        books = file("day,amount", *days, *(f"2026-01-10,{amount}" for amount in (0.1, 0.2, last)))
+        assert len(dyetest.anomalies(books, period="day", metric="sum(amount)")) == count
+    assert dyetest.trend(books, period="day", metric="epoch(avg(day))")
 
 
 def test_text_keeps_its_spaces_and_nothing_else_does(file, tmp_path):

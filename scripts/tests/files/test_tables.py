@@ -64,6 +64,15 @@ def test_rows_that_widen_are_refused(read, start, more, line):
         read(start + more * 9)
 
 
+def test_an_empty_line_and_an_empty_cell_cost_no_rows(read):
+    with pytest.raises(dyetest.ConfigError, match="two tables"):
+        read("lot,bay,kilos\nL0,east,\n\nL9,west,lost\n" + TABLE.partition("\n")[2])
+
+
+def test_a_report_without_rows_has_none(read):
+    assert read("Stock\n\nlot,bay,kilos\n")[:2] == ("lot,bay,kilos", 0)
+
+
 def test_a_column_without_a_heading_costs_no_row(read):
     assert read("lot,kilos\nL1,5\n" + "L3,7,wet,east\n" * 9, "xlsx") == ("lot,kilos,column_3,column_4", 10, "")
     assert read(",kilos\n0,5\n1,7\n") == ("column_1,kilos", 2, "")

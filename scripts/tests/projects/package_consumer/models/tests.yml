@@ -175,6 +175,9 @@ models:
             tolerance: 0.01
       - dyetest.reconciles: {name: bad_cent, arguments: {<<: *balance, metric: sum(amount) + 0.01}}
       - dyetest.reconciles: {name: bad_exact_cent, arguments: {<<: *balance, metric: sum(exact * 100000000) + 0.01}}
+      - dyetest.metric_anomalies:
+          name: good_balanced_days
+          arguments: {period: day, grain: day, by: region, metrics: "sum(greatest(amount, 0)) + sum(least(amount, 0))"}
       - dyetest.usual_average: {name: good_balanced_average, arguments: {<<: *usual_average}}
       - dyetest.keeps_up_with:
           name: good_north_keeping_up

@@ -23,13 +23,23 @@ by that share. So a ratio or a difference of sums gets its own margin, and count
     {%- for _ in range(8) -%}
         {%- set term.pattern = "(?:'[^']*'|[^()']|[(]" ~ term.pattern ~ '[)])*' -%}
     {%- endfor -%}
-    {%- set start = '(?i)\\b(?:sum|avg)\\s*[(](?!\\s*(?:distinct|all)\\b)' -%}
-    {%- set sums = modules.re.finditer(start ~ '(' ~ term.pattern ~ ')[)]', metric) -%}
+    {%- set start = '\\b(?:sum|avg)\\s*[(](?!\\s*(?:distinct|all)\\b)' -%}
+    {%- set next_sum = '(?is)^(.*?' ~ start ~ ')(' ~ term.pattern ~ ')([)].*)$' -%}
+    {#- dbt 2 has no re.finditer. -#}
+    {%- set text = namespace(read='', rest=metric) -%}
     0
-    {%- for found in sums if dyetest.may_be_float(relation, found.group(1), types) -%}
-        {%- set value = dyetest.as_addend(found.group(1)) -%}
-        {%- set off = '%s + %s * abs(%s)' % (value, dyetest.rounding_share(), value) %}
-        + coalesce(abs(({{ metric[:found.start(1)] ~ off ~ metric[found.end(1):] }}) - ({{ metric }})), 0)
+    {%- for _ in metric.split('(') -%}
+        {%- set found = modules.re.search(next_sum, text.rest) -%}
+        {%- if found -%}
+            {%- set before = text.read ~ found.group(1) -%}
+            {%- set text.read = before ~ found.group(2) -%}
+            {%- set text.rest = found.group(3) -%}
+            {%- if dyetest.may_be_float(relation, found.group(2), types) -%}
+                {%- set value = dyetest.as_addend(found.group(2)) -%}
+                {%- set off = value ~ ' + ' ~ dyetest.rounding_share() ~ ' * abs(' ~ value ~ ')' %}
+                + coalesce(abs(({{ before ~ off ~ text.rest }}) - ({{ metric }})), 0)
+            {%- endif -%}
+        {%- endif -%}
     {%- endfor -%}
 {%- endmacro %}
 

@@ -11,7 +11,7 @@ from support import BIN, ROOT, TESTS, warehouse
 
 # These need a server, another tool, a download or the reader's project, and have tests or benchmarks of their own.
 ELSEWHERE = re.compile(r"pip install|cd your-dbt-project|scripts/benchmarks|examples/checkers")
-BEFORE_EACH_MERGE = ("README.md", "docs/walkthrough.md")
+BEFORE_EACH_MERGE = ("README.md",)
 NEXT = "dyetest-next-example"
 
 

@@ -6,6 +6,8 @@ from builds import JULY, SAMPLE, Warehouse, failed
 from dyetest.dbt.invocation import load_manifest
 from support import warehouse as sample_warehouse
 
+pytestmark = pytest.mark.slow
+
 SERVED = {"model.dyetest.rpt_region_mean", "model.dyetest.rpt_region_month"}
 CHECKS = {
     "no_hotels": "condition: type <> 'hotel'}, config: {severity: warn, meta: {action: quarantine, quarantine_days: 0}",

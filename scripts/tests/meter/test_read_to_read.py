@@ -6,6 +6,8 @@ from builds import Warehouse
 from dyetest.meter.trace import trace_back, trace_forward
 from read_cases import TOTALS, build_cases, expected, months
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):

@@ -24,6 +24,8 @@ from dyetest.meter.load.landing import withdraw
 from dyetest.meter.upgrade.upgrading import upgrade
 from support import TESTS, grade
 
+pytestmark = pytest.mark.slow
+
 RELEASES = ["0.1.0", "262f83f"]
 MAY = """
     select
@@ -120,7 +122,6 @@ def outcomes(results):
     return {fault["name"]: [fault[field] for field in fields] for fault in results["faults"]}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("option", "file"), [("config", "plan.yml"), ("against", "results.json")])
 def test_an_old_run_is_repeated_with_the_same_verdicts(saved, tmp_path, option, file):
     # The verdicts are those of the release's own tests, so the project is not upgraded.
@@ -233,7 +234,6 @@ def test_load_counts_the_rows_that_the_upgraded_project_rejects(old):
     assert (may.accepted, may.rejected) == (12, 1)
 
 
-@pytest.mark.slow
 def test_todays_models_build_on_the_old_database_and_lose_nothing(old, saved, monkeypatch):
     served = ["main.rpt_region_mean", "main.rpt_region_month"]
     kept = ["landing.deliveries", "landing.meter_readings", *(f"main_dyetest.{table}" for table in HISTORY)]
@@ -276,7 +276,6 @@ def test_todays_models_build_on_the_old_database_and_lose_nothing(old, saved, mo
     assert [row[1] for row in totals["main.rpt_region_month"] - rows(served)["main.rpt_region_month"]] == ["2026-04"]
 
 
-@pytest.mark.slow
 def test_what_the_release_published_is_on_record_after_the_first_build(original, saved, tmp_path):
     today, before = Warehouse.new(tmp_path / "meters"), datetime.now(UTC).isoformat()
     shutil.copy(original / "meters/warehouse.duckdb", today.folder)
@@ -290,7 +289,6 @@ def test_what_the_release_published_is_on_record_after_the_first_build(original,
     ]
 
 
-@pytest.mark.slow
 def test_a_lost_old_row_is_not_called_harmless_where_no_full_refresh_can_be_compared(saved, tmp_path):
     old = Warehouse(unpack(tmp_path) / "meters")
     withdraw(old.options, "5-april.parquet", "not yet sent")

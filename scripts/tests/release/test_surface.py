@@ -14,6 +14,7 @@ from support import command
 HERE = Path(__file__).parent
 
 
+@pytest.mark.slow
 def test_the_public_surface_of_each_release_is_kept():
     today = command("python", HERE / "surface.py")
     assert today.returncode == 0, today.stderr

@@ -81,6 +81,7 @@ class Cache:
     def _execute(self, sql: str, *parameters: object) -> list[tuple[str, bytes]]:
         try:
             with closing(sqlite3.connect(self._file, timeout=60, isolation_level=None)) as db:
+                # Setting auto_vacuum writes to the file, and would wait for the disk unless synchronous comes first.
                 db.executescript(
                     f"pragma synchronous = off; pragma auto_vacuum = full; pragma secure_delete = on; {_TABLE}"
                 )

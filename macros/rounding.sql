@@ -34,7 +34,8 @@ by that share. So a ratio or a difference of sums gets its own margin, and count
             {%- set before = text.read ~ found.group(1) -%}
             {%- set text.read = before ~ found.group(2) -%}
             {%- set text.rest = found.group(3) -%}
-            {%- if dyetest.may_be_float(relation, found.group(2), types) -%}
+            {%- set is_ordered = modules.re.search('(?i)\\border\\s+by\\b', found.group(2)) -%}
+            {%- if not is_ordered and dyetest.may_be_float(relation, found.group(2), types) -%}
                 {%- set value = dyetest.as_addend(found.group(2)) -%}
                 {%- set off = value ~ ' + ' ~ dyetest.rounding_share() ~ ' * abs(' ~ value ~ ')' %}
                 + coalesce(abs(({{ before ~ off ~ text.rest }}) - ({{ metric }})), 0)

@@ -38,10 +38,14 @@ def with_written_days(sql: str, as_written: Mapping[str, str], local: Collection
             return with_written_days((halves if span is query else query).sql("duckdb"), as_written, local)
     named = (one for one in query.find_all(exp.Column) if one.name.lower() in written)
     found = [one for one in named if _is_asked_for_its_day(one, local) and not _is_of_a_subquery(one)]
+    # In sent.month(), sqlglot sees a bare name and no column.
+    chained = (dot.this for dot in query.find_all(exp.Dot) if _reads_the_calendar(dot.expression))
+    names = [one.this for one in found] + [
+        one for one in chained if isinstance(one, exp.Identifier) and one.name.lower() in written
+    ]
     # Only the names change, since a translation of the whole might not mean the same.
-    for column in sorted(found, key=lambda one: -one.this.meta["start"]):
-        place = column.this.meta
-        sql = sql[: place["start"]] + written[column.name.lower()] + sql[place["end"] + 1 :]
+    for name in sorted(names, key=lambda one: -one.meta["start"]):
+        sql = sql[: name.meta["start"]] + written[name.name.lower()] + sql[name.meta["end"] + 1 :]
     return sql
 
 

@@ -57,6 +57,7 @@ def test_days_and_months_are_those_written(file):
         "seen >= '2026-07-01' and seen < date '2026-08-01' and seen >= due",
         "date(seen) = due and time_bucket(interval 1 day, seen)::date = due and date_trunc('day', seen) <= seen",
         "seen between '2026-07-01' and now()",
+        "seen.month() = 7 and seen.strftime('%m') = '07'",
         "seen between make_date(2026, 7, 1) and '2026-07-31 23:59:59' and seen not between due + 1 and now()",
         "date_diff('day', due, seen) = 0 and date_part('hour', seen) in (0, 23)",
         "(select count(*) from (select seen from dataset) where day(seen) in (30, 1)) = 2",
@@ -72,6 +73,7 @@ def test_floats_that_cancel_out_are_no_anomaly(file):
         books = file("day,amount", *days, *(f"2026-01-10,{amount}" for amount in (0.1, 0.2, last)))
         assert len(dyetest.anomalies(books, period="day", metric="sum(amount)")) == count
     assert dyetest.trend(books, period="day", metric="epoch(avg(day))")
+    assert dyetest.trend(books, period="day", metric="sum(amount order by amount)")
 
 
 def test_text_keeps_its_spaces_and_nothing_else_does(file, tmp_path):

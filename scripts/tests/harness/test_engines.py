@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import by_name, faults, fixture_project, grade, query, verdicts
+from support import by_name, faults, fixture_project, grade, long, query, verdicts
 
 pytestmark = pytest.mark.slow
 
@@ -95,6 +95,25 @@ def test_inputs_in_hiding(tmp_path):
     swept = {fault.input for fault in results.faults[3:]}
     assert swept == {"raw.shops", "raw.visits", "raw.recent_visits", "raw.extras"}
     assert [(entry.what, entry.name) for entry in results.left_out] == [("input", "raw.absent")]
+
+
+@pytest.mark.parametrize("select", [[], *long(["priced"])])
+def test_an_input_that_a_model_only_names_when_it_runs_is_graded(tmp_path, select):
+    project = fixture_project("under_review", tmp_path)
+    for model in (project / "models").iterdir():
+        model.unlink()
+    (project / "models/sources.yml").write_text(
+        "sources: [{name: raw, tables: [{name: orders}]}, {name: main, tables: [{name: fees}]}]"
+    )
+    (project / "models/priced.sql").write_text(
+        "{% if execute %} select id, cents + fee as price "
+        "from {{ source('raw', 'orders') }} inner join {{ source('main', 'fees') }} using (status) {% endif %}"
+    )
+    options = {"sweep": True, "max_faults": 6, "select": select, "cache": True}
+    first, second = grade(project, verify=1, **options), grade(project, **options)
+    assert {one.name for one in first.inputs} == {"raw.orders", "fees"} and not first.coverage.ungraded
+    assert ("missed", ["priced"]) in [(fault.outcome, fault.changed) for fault in first.faults]
+    assert not first.failed_gates and second.reused >= 6
 
 
 def test_related_inputs_with_freshness_and_an_ephemeral_model(tmp_path):

@@ -33,6 +33,21 @@ def test_a_fault_in_a_seed_is_loaded_as_dbt_would(shop):
     }
 
 
+def test_a_seed_and_a_source_that_a_model_only_names_when_it_runs_are_graded(shop):
+    shop.add(
+        {
+            "seeds/crates.csv": "kilos\n1\n2\n",
+            "models/crates.yml": "sources: [{name: own, schema: '{{ target.schema }}', tables: [{name: crates}]}]",
+            "models/shipped.sql": "{% if execute %} select id, amount * kilos as due "
+            "from {{ source('raw', 'orders') }}, {{ source('own', 'crates') }} {% endif %}",
+        }
+    )
+    results = grade(shop.project, config=faults(), sweep=True, max_faults=3, select=["shipped"])
+    assert {one.name for one in results.inputs} == {"raw.orders", "crates"}
+    assert ["shipped"] in [fault.changed for fault in results.faults]
+    assert shop.outside_scratch() == shop.before
+
+
 def test_a_seed_keeps_its_types_and_the_server_reads_a_date_month_first(shop):
     heading, days = "id,label,sent_on\n", "1,a,2026-01-02\n2,b,2026-03-14\n"
     shop.add(

@@ -59,6 +59,8 @@ class Scope:
     """The nodes that --select names, or all."""
     set_aside: Set[str]
     """The nodes that `ignore` names, and those that can't be built without them."""
+    seeds_and_sources: Mapping[str, Input]
+    """Those that are inputs if a model reads them, which may only show once it has run."""
 
     def draft(self) -> "DraftScope":
         return DraftScope(**as_draft(self))
@@ -76,6 +78,7 @@ class DraftScope(Scope):
     bystanders: set[str] = field(default_factory=set)
     selected: set[str] = field(default_factory=set)
     set_aside: set[str] = field(default_factory=set)
+    seeds_and_sources: dict[str, Input] = field(default_factory=dict)
 
     def leave_out(self, project: Project, ids: set[str], reason: str) -> None:
         """Takes the nodes out, with all that is below them."""
@@ -89,10 +92,11 @@ class DraftScope(Scope):
         self.nodes.difference_update(ids | project.below(ids))
 
     def confine_to(self, names: list[str]) -> None:
+        tables = self.inputs.keys() | self.seeds_and_sources.keys()
         known = [alias for alias, name in self.aliases.items() if name in self.inputs]
         for name in (name for name in names if name not in known):
             raise ConfigError("--only-input: " + unknown("input", name, known))
-        self.bystanders.update(self.inputs.keys() - {self.aliases[name] for name in names})
+        self.bystanders.update(tables - {self.aliases[name] for name in names})
 
     def keep_around(self, project: Project, models: set[str]) -> None:
         """Only these, all that reads them, and what it takes to build that."""
@@ -115,7 +119,34 @@ class DraftScope(Scope):
         self.nodes.intersection_update(wanted | tests | project.above(tests))
         for name in [name for name, found in self.inputs.items() if not found.ids <= self.nodes]:
             del self.inputs[name]
-        self.bystanders.update(name for name, found in self.inputs.items() if not found.ids & upstream)
+        tables = self.inputs | self.seeds_and_sources
+        self.bystanders.update(name for name, found in tables.items() if not found.ids & upstream)
+
+    def take_in(self, project: Project, read: Set[str]) -> set[str]:
+        """Makes inputs of the nodes that models turned out to `read`, and returns all nodes of those inputs."""
+        models, upstream = project.of_kind("model") & self.nodes, project.above(self.selected) | self.selected
+        settled = self.inputs.keys() | {entry.name for entry in self.left_out if entry.what == "input"}
+        taken = set[str]()
+        for name, found in self.seeds_and_sources.items():
+            if name in settled or not found.ids & read or not (readers := project.below(found.ids) & models):
+                continue
+            if readers & self.feeds_served:
+                self.feeds_served.update(found.ids - self.set_aside)
+            if not found.ids & upstream:
+                self.bystanders.add(name)
+            if self.add_input(project, found):
+                taken |= found.ids
+        self.nodes.update(taken)
+        return taken
+
+    def add_input(self, project: Project, found: Input) -> bool:
+        """Whether it can get faults."""
+        self.inputs[found.name] = found
+        if found.ids & self.set_aside:
+            self.drop_input(found.name, "`ignore` sets it aside")
+        elif unsafe := next((node.unsafe for node in project.in_order(found.ids) if node.unsafe), None):
+            self.drop_input(found.name, unsafe)
+        return found.name in self.inputs
 
     def drop_input(self, name: str, reason: str) -> None:
         is_wanted = bool(self.inputs.pop(name).ids & self.set_aside)
@@ -227,14 +258,11 @@ def _find_inputs(project: Project, config: Config, scope: DraftScope, wanted: li
     for name, candidate in candidates.items():
         nodes = project.in_order(set(candidate.ids))
         found = all(node.kind in ("seed", "source") for node in nodes) and not candidate.ids & above_named
-        if name in named or (found and project.below(candidate.ids) & models):
-            scope.inputs[name] = candidate
-            if candidate.ids & scope.set_aside:
-                scope.drop_input(name, "`ignore` sets it aside")
-            elif unsafe := next((node.unsafe for node in nodes if node.unsafe), None):
-                scope.drop_input(name, unsafe)
-            elif not candidate.ids <= scope.nodes:
-                scope.drop_input(name, "it is not built")
+        if found:
+            scope.seeds_and_sources[name] = candidate
+        is_input = name in named or (found and project.below(candidate.ids) & models)
+        if is_input and scope.add_input(project, candidate) and not candidate.ids <= scope.nodes:
+            scope.drop_input(name, "it is not built")
 
 
 def _input_name(project: Project, scope: DraftScope, name: str) -> str:

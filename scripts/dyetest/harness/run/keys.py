@@ -92,7 +92,7 @@ class Keys:
             variation and (sorted(variation.columns), variation.stamps, variation.is_comparable),
             [node.id in nodes for nodes in (scope.nodes, scope.served, *scope.suites.values())],
             node.id in baseline.earlier and [self._first_load(node), node.is_microbatch and baseline.clock.event_times],
-            node.id in scope.nodes and not self._is_known(node) and self.moment,
+            not self._is_known(node) and self.moment,
         )
 
     def _first_load(self, node: Node) -> dict[str, str]:
@@ -102,7 +102,8 @@ class Keys:
 
     def _is_known(self, node: Node) -> bool:
         baseline, run = self._baseline, self._baseline.run_of(node.id)
-        if node.kind == "source":
+        # What a model names without ref() may lie outside the scope.
+        if node.kind == "source" or node.id not in baseline.scope.nodes:
             return node.id in baseline.contents or not self._project.children[node.id] & baseline.scope.nodes
         # What Jinja makes of the time stands in the SQL, unless a trial renders that anew.
         is_rendered = node.has_jinja_clock and (run.compile_queries or baseline.earlier)

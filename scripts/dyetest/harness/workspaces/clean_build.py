@@ -22,34 +22,56 @@ def build_nodes(
     baseline: Draft,
     definitions: Callable[[], dict[tuple[str, str, str], Definition]],
     drop: Callable[[Relation], None],
+    make_room: Callable[[list[Node]], None],
     after_start_hooks: Callable[[], None] = lambda: None,
 ) -> None:
-    """Builds the scope, in an order that also honours the dependencies that dbt does not know of."""
-    project = baseline.project
-    nodes = project.in_order(baseline.scope.nodes)
+    """Builds the scope, in an order that also honours the dependencies that dbt does not know of.
+
+    `make_room` gets the sandbox ready for nodes. It is called again for inputs that models turn out to read.
+    """
+    project, scope = baseline.project, baseline.scope
+    nodes = project.in_order(scope.nodes)
+    make_room(nodes)
     chosen = {node.id for node in nodes if run_by_dbt(node)}
     # A source may be a seed's table, and dbt does not know to wait for it.
-    may_read_unseen = any(node.kind != "seed" and not node.parents for node in nodes)
+    may_read_unseen = any(node.kind == "source" or not (node.kind == "seed" or node.parents) for node in nodes)
     seeds = chosen & project.of_kind("seed") if may_read_unseen else set()
     for step in filter(None, [seeds, chosen - seeds]):
         baseline.runs.update(dbt.build(step, after_start_hooks))
-    baseline.definitions.update(definitions())
-    edges = list(hidden_edges(baseline))
-    project.link(edges)
-    for node in project.in_order({parent for parent, _ in edges}):
-        if node.rule:
-            node.relation = node.rule.stores_in
-    if edges or any(node.kind == "source" and node.parents - seeds for node in nodes):
+    if any(node.kind == "source" and node.parents for node in nodes):
         dbt.follow_edges_of(project)
-    # dbt may have built a model before the table that it reads without ref().
-    late = {child for _, child in edges} | {node.id for node in nodes if node.kind == "source" and node.parents - seeds}
-    if again := (late | project.below(late)) & chosen:
-        for node in project.in_order(again):
+    # dbt may have built a model before a table that it reads, and the model may then read yet other tables.
+    late = {node.id for node in nodes if node.kind == "source" and node.parents - seeds}
+    known: set[tuple[str, str]] = set()
+    while True:
+        baseline.definitions.update(definitions())
+        edges = [edge for edge in hidden_edges(baseline) if edge not in known]
+        known.update(edges)
+        taken = _link(dbt, baseline, edges)
+        make_room(project.in_order(taken))
+        late |= taken | {child for _, child in edges}
+        again = [node for node in project.in_order((late | project.below(late)) & scope.nodes) if run_by_dbt(node)]
+        if not again:
+            break
+        for node in again:
             if node.relation and node.keeps_state:
                 drop(node.relation)
-        baseline.runs.update(dbt.build(again, after_start_hooks))
-    for node in nodes:
+        baseline.runs.update(dbt.build({node.id for node in again}, after_start_hooks))
+        late = set()
+    for node in project.in_order(scope.nodes):
         _render_freshness(dbt, baseline, node)
+
+
+def _link(dbt: Dbt, baseline: Draft, edges: list[tuple[str, str]]) -> set[str]:
+    """Returns the nodes that this makes inputs."""
+    project, parents = baseline.project, {parent for parent, _ in edges}
+    project.link(edges)
+    for node in project.in_order(parents):
+        if node.rule:
+            node.relation = node.rule.stores_in
+    if edges:
+        dbt.follow_edges_of(project)
+    return baseline.scope.take_in(project, parents)
 
 
 def _render_freshness(dbt: Dbt, baseline: Draft, node: Node) -> None:

@@ -22,19 +22,24 @@ _MAX_KEPT_ROWS = 1_000_000
 
 def build_clean(dbt: Dbt, sandbox: SandboxDir, baseline: Draft, loads_again: bool) -> None:
     """Builds in `sandbox`, which holds a copy of the user's databases, and fills in the baseline."""
-    db, nodes = dbt.connect(), baseline.project.in_order(baseline.scope.nodes)
+    db = dbt.connect()
     catalog.drop_foreign_keys(db, baseline.catalogs)
-    for node in nodes:
-        if node.relation and (node.kind == "seed" or node.keeps_state):
-            catalog.drop(db, node.relation)
-    outside = {node.id: node for node in nodes if node.origin}
+    outside: dict[str, Node] = {}
     problems: dict[str, str] = {}
-    _copy_in(db, outside, problems)
+
+    def make_room(nodes: list[Node]) -> None:
+        for node in nodes:
+            if node.relation and (node.kind == "seed" or node.keeps_state):
+                catalog.drop(db, node.relation)
+        outside.update({node.id: node for node in nodes if node.origin})
+        _copy_in(db, outside, problems)
+
     build_nodes(
         dbt,
         baseline,
         lambda: catalog.definitions(db, baseline.catalogs),
         lambda relation: catalog.drop(db, relation),
+        make_room,
         lambda: _copy_in(db, outside, problems),
     )
     for node_id, problem in problems.items():

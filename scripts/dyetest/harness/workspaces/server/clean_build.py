@@ -3,7 +3,7 @@
 import duckdb
 
 from dyetest.common.errors import ConfigError, gist
-from dyetest.common.sql import QueryError, columns_of, literal
+from dyetest.common.sql import QueryError, Relation, columns_of, literal
 from dyetest.databases.server import Server
 from dyetest.dbt.graph import Node
 from dyetest.harness.changes.seeds import with_seed_loader
@@ -20,16 +20,21 @@ from dyetest.harness.workspaces.server.primary_keys import build_again_with_keys
 
 def build_on_server(dbt: Dbt, server: Server, baseline: Draft, loads_again: bool) -> None:
     project, scope = baseline.project, baseline.scope
-    nodes = project.in_order(scope.nodes)
-    present = {node.relation.key: node.relation for node in nodes if node.relation and run_by_dbt(node)}
-    roots = baseline.ids_of(scope.inputs)
-    read = [node for node in nodes if project.children[node.id] & scope.nodes or node.id in roots]
-    for node in (node for node in read if node.kind == "source"):
-        assert node.relation
-        if node.relation.key not in present and _bring_in(server, baseline, node):
-            present[node.relation.key] = node.relation
-            _drop_inputs_beneath(server, baseline, node)
-    build_nodes(dbt, baseline, lambda: {}, lambda relation: server.drop(relation, "table"))
+    present: dict[tuple[str, str, str], Relation] = {}
+
+    def make_room(nodes: list[Node]) -> None:
+        for schema in sorted(baseline.schemas_written()):
+            server.create_schema(schema)
+        present.update({node.relation.key: node.relation for node in nodes if node.relation and run_by_dbt(node)})
+        roots = baseline.ids_of(scope.inputs)
+        read = [node for node in nodes if project.children[node.id] & scope.nodes or node.id in roots]
+        for node in (node for node in read if node.kind == "source"):
+            assert node.relation
+            if node.relation.key not in present and _bring_in(server, baseline, node):
+                present[node.relation.key] = node.relation
+                _drop_inputs_beneath(server, baseline, node)
+
+    build_nodes(dbt, baseline, lambda: {}, lambda relation: server.drop(relation, "table"), make_room)
     build_again_with_keys(dbt, server, baseline)
     server.preamble = baseline.clock.preamble
     for reader, named in list(bypassing_scratch(baseline, server.beneath)):

@@ -15,7 +15,7 @@ or to -3e-15, with the order of their rows.
 
 {#
 An aggregate for how far rounding may have moved `metric`: what it moves by if each of its sums of floats in turn is off
-by that share. So a ratio or a difference of sums gets its own margin, and counts, integers and decimals get none.
+by that share. So a ratio or a difference of sums gets its own margin, and counts, integers, decimals and intervals get none.
 #}
 {% macro rounding_of(relation, metric, types=none) -%}
     {#- A sum's argument, with its texts and up to eight levels of brackets. -#}
@@ -35,7 +35,8 @@ by that share. So a ratio or a difference of sums gets its own margin, and count
             {%- set text.read = before ~ found.group(2) -%}
             {%- set text.rest = found.group(3) -%}
             {%- set is_ordered = modules.re.search('(?i)\\border\\s+by\\b', found.group(2)) -%}
-            {%- if not is_ordered and dyetest.may_be_float(relation, found.group(2), types) -%}
+            {%- set is_of_times = modules.re.search('(?i)\\b(?:extract|epoch\\w*|date_?\\w+)\\s*[(][^)]*$', before) -%}
+            {%- if not (is_ordered or is_of_times) and dyetest.may_be_float(relation, found.group(2), types) -%}
                 {%- set value = dyetest.as_addend(found.group(2)) -%}
                 {%- set off = value ~ ' + ' ~ dyetest.rounding_share() ~ ' * abs(' ~ value ~ ')' %}
                 + coalesce(abs(({{ before ~ off ~ text.rest }}) - ({{ metric }})), 0)

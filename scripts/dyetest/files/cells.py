@@ -19,6 +19,7 @@ from dyetest.common.errors import ConfigError, gist
 from dyetest.common.sql import Connection, columns_of, count, family, literal, quote
 from dyetest.files.dialects import without_backslashes, without_padding
 from dyetest.files.layout import SAMPLE_LINES, Header, Layout, ReadOptions, Table
+from dyetest.files.tables import with_titles_whole
 
 MAX_LINE_BYTES = 1_000_000
 MAX_PARQUET_ROWS = 50_000_000
@@ -158,8 +159,11 @@ class CellReader:
         delimiter = max(tables, key=lambda one: self.layout.fit([row for _, row in tables[one]]), default=",")
         rows = tables.get(delimiter, [])
         starts = [1, *(last_line + 1 for last_line, _ in rows)]
-        at = self.layout.header_among([row for _, row in rows], starts)
-        return delimiter, Header(rows[at][1], [row for _, row in rows[:at]], starts[at], rows[at][0])
+        table: Table = [row for _, row in rows]
+        if self.layout.is_inferred and delimiter == ",":
+            table = with_titles_whole(table, [lines[start - 1] for start in starts[:-1]])
+        at = self.layout.header_among(table, starts)
+        return delimiter, Header(table[at], table[:at], starts[at], rows[at][0])
 
     def _regular_csv(self, file: Path, lines: int) -> Cells | None:
         """The quick way, all in DuckDB, for UTF-8 with one row on each line. None for any other file."""

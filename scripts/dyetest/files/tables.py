@@ -5,6 +5,7 @@ Headings are words, so a row is told from a header by its numbers and dates.
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from dyetest.common.errors import ConfigError
 from dyetest.files.forms import BLANKS
@@ -39,6 +40,16 @@ def is_data(rows: Table, at: int) -> bool:
     return is_adjacent and [_width(row) for row in run] == [max(_width(before), 2)] * _ROWS_THAT_SHOW_A_TABLE
 
 
+def with_titles_whole(rows: Table, texts: Sequence[str]) -> Table:
+    """A title's commas are no delimiters. It has a space after each, unlike the header under it."""
+    filled = [at for at, row in enumerate(rows) if is_filled(row)]
+    for at, below in pairwise(filled[: _ROWS_THAT_SHOW_A_TABLE + 1]):
+        is_prose = texts[at].count(", ") == len(rows[at]) - 1 > 0 and ", " not in texts[below]
+        if is_prose and not _figures(rows[below]) and _heads_figures(rows, below):
+            return [*rows[:at], [texts[at].strip()], *rows[at + 1 :]]
+    return rows
+
+
 def main_header(rows: Table, first: int, lines: Sequence[int]) -> int:
     """The header of the table that counts. A summary above it is shorter, and has another shape."""
     header = first
@@ -66,10 +77,14 @@ def _opens_a_table(rows: Table, at: int, header: int) -> bool:
     above = [one for one in rows[header:at] if _width(one) > 1 or not is_filled(one)]
     is_apart = bool(above) and not is_filled(above[-1])
     is_wider = min(filled_cells(row), max(map(_width, _under(rows, at)))) > max(map(_width, rows[header:at]))
-    if not (under := _figures_under(rows, at)):
+    if not _figures_under(rows, at):
         return is_apart and is_wider
-    heads_figures = all(place < len(row) and row[place].strip().lower() not in ("", *BLANKS) for place in under)
-    return heads_figures and (is_apart or is_wider)
+    return _heads_figures(rows, at) and (is_apart or is_wider)
+
+
+def _heads_figures(rows: Table, at: int) -> bool:
+    row, under = rows[at], _figures_under(rows, at)
+    return bool(under) and all(place < len(row) and row[place].strip().lower() not in ("", *BLANKS) for place in under)
 
 
 def _names_periods(rows: Table, at: int) -> bool:

@@ -73,6 +73,7 @@ def test_floats_that_cancel_out_are_no_anomaly(file):
         books = file("day,amount", *days, *(f"2026-01-10,{amount}" for amount in (0.1, 0.2, last)))
         assert len(dyetest.anomalies(books, period="day", metric="sum(amount)")) == count
     assert dyetest.trend(books, period="day", metric="epoch(avg(day))")
+    assert dyetest.trend(books, period="day", metric="epoch(avg(interval 1 minute / 2))")[0].value == 30
     assert dyetest.trend(books, period="day", metric="sum(amount order by amount)")
 
 

@@ -50,6 +50,19 @@ def test_what_stands_above_the_table_is_skipped_and_counted(read, above, table, 
 
 
 @pytest.mark.parametrize(
+    "title", ["Stock, by bay, Leeds\n", "Stock, Leeds, 2026\n\n", "Stock, by bay, in kilos, wet\n"]
+)
+def test_a_title_is_no_header_for_its_commas(read, title):
+    names, rows, said = read(title + TABLE)
+    assert (names, rows) == ("lot,bay,kilos", 4) and f"Skipped {title.count(chr(10))} line" in said
+
+
+@pytest.mark.parametrize("first", ["L0,east,1", "L0,east,", "L0,east,n/a", "L0, east, lost"])
+def test_a_header_with_spaces_is_no_title(read, first):
+    assert read(TABLE.replace("lot,bay,kilos", f"lot, bay, kilos\n{first}"))[:2] == ("lot,bay,kilos", 5)
+
+
+@pytest.mark.parametrize(
     ("start", "more", "line"),
     [
         ("lot,kilos\nL1,5\nL2,6\n", "L3,7,wet\n", 4),

@@ -15,7 +15,8 @@ import click
 import duckdb
 import psutil
 
-from dyetest.harness.model.results import Results, Verdict
+from dyetest.harness.model.results import Results
+from dyetest.harness.model.verdicts import Verdict
 from dyetest.harness.scoring.gates import load_results
 from speed import BIN, ENVIRONMENT
 

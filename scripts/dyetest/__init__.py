@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from dyetest.datasets.results import Anomaly, Drift, Point, Profile, Validation
     from dyetest.harness.model.config import Config, Fault
     from dyetest.harness.model.plans import Progress
-    from dyetest.harness.model.results import FaultResult, MutantResult, Results, Suggested
+    from dyetest.harness.model.results import Results, Suggested
+    from dyetest.harness.model.verdicts import FaultResult, MutantResult
 
 __all__ = [
     "Anomaly",
@@ -55,7 +56,8 @@ _HOMES = {
     "datasets.results": ["Anomaly", "Drift", "Point", "Profile", "Validation"],
     "harness.model.config": ["Config", "Fault"],
     "harness.model.plans": ["Progress"],
-    "harness.model.results": ["FaultResult", "MutantResult", "Results", "Suggested"],
+    "harness.model.results": ["Results", "Suggested"],
+    "harness.model.verdicts": ["FaultResult", "MutantResult"],
 }
 
 

@@ -1,21 +1,9 @@
 """Results of a small shop, made by hand, for the tests of the report page."""
 
+from dyetest.harness.model.coverage import Coverage, Graded
 from dyetest.harness.model.kinds import KINDS
-from dyetest.harness.model.results import (
-    Alarm,
-    BenignResult,
-    Coverage,
-    Difference,
-    FaultResult,
-    Fired,
-    Graded,
-    Impact,
-    InputSummary,
-    ModelSummary,
-    Results,
-    Rows,
-    Verdict,
-)
+from dyetest.harness.model.results import InputSummary, ModelSummary, Results
+from dyetest.harness.model.verdicts import Alarm, BenignResult, Difference, FaultResult, Fired, Impact, Rows, Verdict
 from dyetest.harness.scoring.findings import find_gaps, score, summarise_suite
 
 TESTS = {"nightly": ["unique_id"], "quick": [], "strict": ["unique_id", "in_range"]}

@@ -4,7 +4,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from dyetest.harness.model.results import LeftOut, Verdict
+from dyetest.harness.model.coverage import LeftOut
+from dyetest.harness.model.verdicts import Verdict
 from dyetest.harness.reports.files import write_results
 from dyetest.harness.reports.terminal import show_results
 from dyetest.harness.scoring import gates

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from dyetest.harness.model.results import Verdict
+from dyetest.harness.model.verdicts import Verdict
 from dyetest.harness.run.second_opinions import engines_disagreement
 from dyetest.harness.scoring.gates import lag_gate, load_results, regressions, score_gate
 from support import TESTS, command, fixture_project, grade, warehouse

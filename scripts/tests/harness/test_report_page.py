@@ -4,21 +4,11 @@ import tarfile
 
 import pytest
 
-from dyetest.harness.model.results import (
-    Impact,
-    LeftOut,
-    ModelSummary,
-    MutantResult,
-    MutatedModel,
-    NewExemption,
-    NewRisk,
-    Results,
-    Routing,
-    Score,
-    Suggestion,
-    Ungraded,
-    WaiverUse,
-)
+from dyetest.harness.model.coverage import LeftOut, Ungraded
+from dyetest.harness.model.results import ModelSummary, Results, WaiverUse
+from dyetest.harness.model.review import NewExemption, NewRisk
+from dyetest.harness.model.suggestions import Suggestion
+from dyetest.harness.model.verdicts import Impact, MutantResult, MutatedModel, Routing, Score
 from dyetest.harness.reports.html import report_page
 from dyetest.harness.scoring.findings import summarise_suite
 from dyetest.harness.scoring.gates import load_results

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from dyetest.harness.model.results import LeftOut
+from dyetest.harness.model.coverage import LeftOut
 from dyetest.harness.reports.files import write_results
 from dyetest.harness.reports.terminal import show_results
 from dyetest.harness.scoring.findings import find_gaps

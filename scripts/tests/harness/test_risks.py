@@ -3,7 +3,8 @@
 import pytest
 
 import dyetest
-from dyetest.harness.model import results as records
+from dyetest.harness.model.results import InputSummary, ModelSummary, Results, Settings, Suite, WaiverUse
+from dyetest.harness.model.verdicts import FaultResult, Impact, Score
 from dyetest.harness.reports.terminal import show_results
 from dyetest.harness.scoring.exemptions import new_exemptions
 from dyetest.harness.scoring.gates import load_results
@@ -14,28 +15,28 @@ from support import TESTS
 def fault(figures, name="lost", model="sales", where="id > 9", **fields):
     """`figures` has the damage by column. None stands for the number of rows."""
     impact = [
-        records.Impact(model=model, column=key, measure="sum" if key else "rows", before=100, after=90, damage=damage)
+        Impact(model=model, column=key, measure="sum" if key else "rows", before=100, after=90, damage=damage)
         for key, damage in figures.items()
     ]
     usual = {"input": "payments", "kind": "drop_rows", "rows": 30, "outcome": "missed", "story": "rows were lost"}
     worked_out = {"impact": impact, "damage": max(figures.values(), default=0), "changed": [model]}
-    return records.FaultResult(name=name, definition={"where": where}, **usual | worked_out | fields)
+    return FaultResult(name=name, definition={"where": where}, **usual | worked_out | fields)
 
 
 def run(*faults, inputs=None, served=None, **settings):
-    return records.Results(
-        score=records.Score(),
+    return Results(
+        score=Score(),
         faults=list(faults),
-        suites={"all": records.Suite(score=records.Score(), outcomes={}, false_alarms=0, tests=["old_test"])},
+        suites={"all": Suite(score=Score(), outcomes={}, false_alarms=0, tests=["old_test"])},
         inputs=[
-            records.InputSummary(name=name, rows=100, aliases=[name], columns=columns, file="sources.yml")
+            InputSummary(name=name, rows=100, aliases=[name], columns=columns, file="sources.yml")
             for name, columns in (inputs or {"payments": ["amount"]}).items()
         ],
         models=[
-            records.ModelSummary(name=name, rows=100, parents=[], served=True, columns=columns)
+            ModelSummary(name=name, rows=100, parents=[], served=True, columns=columns)
             for name, columns in (served or {"sales": ["amount", "tax"]}).items()
         ],
-        settings=records.Settings(**settings),
+        settings=Settings(**settings),
     )
 
 
@@ -131,7 +132,7 @@ def test_new_entries_that_hide_something_are_listed():
     new = run(fault({"amount": 0}), importance={"sales.amount": 0, "sales.tax": 0}, ignore=["source:raw.fees"])
     new.settings.served, new.models[0].served = ["other"], False
     terms = {"input": "payments", "kinds": [], "reason": "Known.", "until": None, "status": "used"}
-    new.waivers = [records.WaiverUse(column=None, faults=["lost"], **terms)]
-    new.waivers.append(records.WaiverUse(column="id", faults=["a_caught_one"], **terms))
+    new.waivers = [WaiverUse(column=None, faults=["lost"], **terms)]
+    new.waivers.append(WaiverUse(column="id", faults=["a_caught_one"], **terms))
     assert [one.setting for one in new_exemptions(old, new)] == ["waivers", "importance", "served", "ignore"]
     assert new_exemptions(new, new) == []

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from dyetest.harness.changes.benign import Benign
 from dyetest.harness.changes.mutants import Mutant
 from dyetest.harness.model.config import Config, Fault, Hints
-from dyetest.harness.model.results import LeftOut, MutatedModel
+from dyetest.harness.model.coverage import LeftOut
+from dyetest.harness.model.verdicts import MutatedModel
 
 
 @dataclass

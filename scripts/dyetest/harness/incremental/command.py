@@ -12,7 +12,8 @@ from dyetest.harness.model.config import Promise
 from dyetest.harness.model.differences import LoadTrial
 from dyetest.harness.model.plans import Request
 from dyetest.harness.model.records import EngineChoice
-from dyetest.harness.model.results import IncrementalResult, Results, Score
+from dyetest.harness.model.results import Results
+from dyetest.harness.model.verdicts import IncrementalResult, Score
 from dyetest.harness.reports.incremental import finding_text
 from dyetest.harness.run.grading import BuildOptions, Job
 from dyetest.harness.run.keys import Keys

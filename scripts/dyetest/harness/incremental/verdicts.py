@@ -6,7 +6,7 @@ from dyetest.harness.incremental.causes import cause_of
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Promise
 from dyetest.harness.model.differences import LoadTrial
-from dyetest.harness.model.results import IncrementalResult, Tolerance
+from dyetest.harness.model.verdicts import IncrementalResult, Tolerance
 from dyetest.harness.scoring.damage import effect_of, impact_of
 from dyetest.harness.scoring.outcomes import alarms_of
 from dyetest.harness.scoring.waivers import waiver_of_model, waiver_to_paste_for

@@ -9,8 +9,8 @@ from dyetest.common.values import Values
 from dyetest.harness.model.config import Config, Fault
 from dyetest.harness.model.novelty import Outline
 from dyetest.harness.model.records import EngineChoice
-from dyetest.harness.model.results import FaultResult
 from dyetest.harness.model.sample import SampleSize
+from dyetest.harness.model.verdicts import FaultResult
 
 
 @dataclass(frozen=True)

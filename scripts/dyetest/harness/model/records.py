@@ -5,7 +5,7 @@ from typing import Literal
 
 from dyetest.common.sql import Columns
 from dyetest.harness.model.effects import Effect, Shape
-from dyetest.harness.model.results import Build, Difference, Rows
+from dyetest.harness.model.verdicts import Build, Difference, Rows
 
 Status = Literal["ok", "warn", "fail", "error", "skipped", "timeout"]
 EngineChoice = Literal["auto", "dbt", "local"]

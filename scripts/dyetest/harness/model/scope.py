@@ -8,8 +8,8 @@ from dyetest.common.errors import ConfigError, unknown
 from dyetest.common.sql import Relation
 from dyetest.dbt.graph import Node, Project
 from dyetest.harness.model.config import ALL_TESTS, Config, Fault
+from dyetest.harness.model.coverage import LeftOut
 from dyetest.harness.model.frozen import as_draft
-from dyetest.harness.model.results import LeftOut
 
 
 class Selector(Protocol):

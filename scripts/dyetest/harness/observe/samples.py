@@ -9,7 +9,7 @@ from dyetest.databases.base import Database
 from dyetest.dbt.graph import Node
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.records import Trial
-from dyetest.harness.model.results import Difference, Rows
+from dyetest.harness.model.verdicts import Difference, Rows
 from dyetest.harness.model.weights import headline_first
 from dyetest.harness.observe.impact import comparable_sides
 from dyetest.harness.observe.shapes import shape_of

@@ -13,11 +13,11 @@ from dyetest.harness.changes.fields import fields_of
 from dyetest.harness.changes.plan import Plan
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Fault
+from dyetest.harness.model.coverage import LeftOut
 from dyetest.harness.model.disclosure import may_name
 from dyetest.harness.model.kinds import BENIGN_CHANGES, KEYS, LOST, OUTAGE, REPEATED
 from dyetest.harness.model.novelty import Outline, find_novelty
 from dyetest.harness.model.plans import Request
-from dyetest.harness.model.results import LeftOut
 from dyetest.harness.planning.benign import BenignChanges
 from dyetest.harness.planning.budget import Sweep
 from dyetest.harness.planning.feeds import find_feeds, note_newest_rows

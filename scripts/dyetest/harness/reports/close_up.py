@@ -3,7 +3,7 @@
 from dyetest.common.screen import Screen
 from dyetest.common.text import counted
 from dyetest.common.values import STAND_IN
-from dyetest.harness.model.results import Alarm, BenignResult, Difference, FaultResult, Impact, Rows
+from dyetest.harness.model.verdicts import Alarm, BenignResult, Difference, FaultResult, Impact, Rows
 from dyetest.harness.reports.text import damage_text, detector_text, what_happened
 
 _MOST_IMPACTS = 10

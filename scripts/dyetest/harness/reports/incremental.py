@@ -7,7 +7,8 @@ from pathlib import Path
 from dyetest.common.errors import listed
 from dyetest.common.screen import Screen
 from dyetest.common.text import counted
-from dyetest.harness.model.results import IncrementalResult, Results
+from dyetest.harness.model.results import Results
+from dyetest.harness.model.verdicts import IncrementalResult
 from dyetest.harness.reports.close_up import show_evidence, show_impact
 from dyetest.harness.reports.terminal import show_caveats, show_ending
 from dyetest.harness.reports.text import reuse_lines, waiver_lines

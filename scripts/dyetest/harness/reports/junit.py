@@ -5,7 +5,8 @@ With a gate set, only the gates fail it, since a check that old gaps keep red te
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from dyetest.common.text import printable
-from dyetest.harness.model.results import ChangeResult, Results
+from dyetest.harness.model.results import Results
+from dyetest.harness.model.verdicts import ChangeResult
 from dyetest.harness.reports.incremental import finding_text
 from dyetest.harness.reports.text import coverage_text, damage_text, suite_text
 

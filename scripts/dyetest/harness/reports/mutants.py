@@ -7,7 +7,8 @@ from pathlib import Path
 from dyetest.common.errors import listed
 from dyetest.common.screen import Screen
 from dyetest.common.text import counted
-from dyetest.harness.model.results import MutantResult, MutatedModel, Results
+from dyetest.harness.model.results import Results
+from dyetest.harness.model.verdicts import MutantResult, MutatedModel
 from dyetest.harness.reports.close_up import show_evidence, show_impact
 from dyetest.harness.reports.terminal import show_caveats, show_ending, show_engines, show_suites, show_untried
 from dyetest.harness.reports.text import damage_text, score_text, share_text, waiver_lines

@@ -8,7 +8,8 @@ from pathlib import Path
 from dyetest.common.errors import listed
 from dyetest.common.screen import Screen
 from dyetest.common.text import counted, printable
-from dyetest.harness.model.results import ChangedRows, Results, Review
+from dyetest.harness.model.results import Results
+from dyetest.harness.model.review import ChangedRows, Review
 from dyetest.harness.reports.mutants import serious_slips, slip_text, verdict_text
 from dyetest.harness.reports.terminal import near
 from dyetest.harness.reports.text import reuse_lines

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from dyetest.common.errors import listed
 from dyetest.common.screen import Screen
 from dyetest.common.text import counted
-from dyetest.harness.model.results import Results, Score, TestAudit
+from dyetest.harness.model.results import Results, TestAudit
+from dyetest.harness.model.verdicts import Score
 from dyetest.harness.reports.text import cosmetic_line, finding_title, miss_text, score_text, share_text
 
 _MOST_LINES = 8

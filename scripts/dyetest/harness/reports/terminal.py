@@ -7,7 +7,8 @@ from pathlib import Path
 from dyetest.common.errors import listed
 from dyetest.common.screen import Screen
 from dyetest.common.text import counted
-from dyetest.harness.model.results import Outcome, Results
+from dyetest.harness.model.results import Results
+from dyetest.harness.model.verdicts import Outcome
 from dyetest.harness.reports.close_up import show_benign, show_fault
 from dyetest.harness.reports.owners import show_owners
 from dyetest.harness.reports.sweep import show_audit, show_findings, show_scores, show_thresholds

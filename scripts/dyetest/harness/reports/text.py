@@ -4,7 +4,9 @@ from collections import Counter
 
 from dyetest.common.errors import listed
 from dyetest.common.text import counted
-from dyetest.harness.model.results import ChangeResult, FaultResult, Finding, Results, Score, Suggestion, Verdict
+from dyetest.harness.model.results import Finding, Results
+from dyetest.harness.model.suggestions import Suggestion
+from dyetest.harness.model.verdicts import ChangeResult, FaultResult, Score, Verdict
 
 TODAYS_ROWS = (
     "The expected rows are what each model does today, which may be wrong. Read them before you merge. "

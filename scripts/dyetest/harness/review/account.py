@@ -4,7 +4,9 @@ from collections.abc import Mapping, Set
 
 from dyetest.dbt.graph import Node
 from dyetest.harness.model.comparison import Comparison
-from dyetest.harness.model.results import ChangedRows, Impact, Results, Review
+from dyetest.harness.model.results import Results
+from dyetest.harness.model.review import ChangedRows, Review
+from dyetest.harness.model.verdicts import Impact
 from dyetest.harness.review.edits import Edits
 from dyetest.harness.scoring.damage import from_and_to, impact_of
 

@@ -18,7 +18,9 @@ from dyetest.harness.model.comparison import Comparison
 from dyetest.harness.model.config import ALL_TESTS, Config, load_config
 from dyetest.harness.model.novelty import Outline
 from dyetest.harness.model.plans import Mutation, Progress, Request
-from dyetest.harness.model.results import IncrementalResult, Results, Review
+from dyetest.harness.model.results import Results
+from dyetest.harness.model.review import Review
+from dyetest.harness.model.verdicts import IncrementalResult
 from dyetest.harness.reports.review import change_failures
 from dyetest.harness.review import account, risks
 from dyetest.harness.review.checkout import Base, check_out

@@ -4,17 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from dyetest.common.errors import listed
 from dyetest.common.text import counted
-from dyetest.harness.model.results import (
-    DETECTED,
-    JUDGED,
-    ChangeResult,
-    FaultResult,
-    IncrementalResult,
-    MutantResult,
-    NewRisk,
-    Results,
-    Review,
-)
+from dyetest.harness.model.results import Results
+from dyetest.harness.model.review import NewRisk, Review
+from dyetest.harness.model.verdicts import DETECTED, JUDGED, ChangeResult, FaultResult, IncrementalResult, MutantResult
 from dyetest.harness.reports.incremental import finding_text
 from dyetest.harness.reports.text import damage_text, what_happened
 from dyetest.harness.review.edits import Edits

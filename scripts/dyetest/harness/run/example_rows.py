@@ -7,7 +7,7 @@ from dyetest.harness.model.change import Footprint
 from dyetest.harness.model.disclosure import is_made_of_seeds, project_text
 from dyetest.harness.model.effects import Effect, Shape
 from dyetest.harness.model.records import Trial
-from dyetest.harness.model.results import Difference, Rows
+from dyetest.harness.model.verdicts import Difference, Rows
 
 _MOST_KEYS = _MOST_AMOUNTS = 3
 _LONGEST_CODE = 4

@@ -19,9 +19,9 @@ from dyetest.harness.changes.faults import Injection
 from dyetest.harness.changes.plan import Plan
 from dyetest.harness.model.baseline import Baseline, Draft
 from dyetest.harness.model.change import Change, Experiment
+from dyetest.harness.model.coverage import LeftOut
 from dyetest.harness.model.plans import Progress, Request
 from dyetest.harness.model.records import Trial
-from dyetest.harness.model.results import LeftOut
 from dyetest.harness.model.scope import DraftScope
 from dyetest.harness.run.cache import Cache, KeptTrials
 from dyetest.harness.run.pool import DIED, Pool, WorkerLost

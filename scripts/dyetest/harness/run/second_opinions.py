@@ -9,7 +9,7 @@ from random import Random
 from typing import Any
 
 from dyetest.harness.model.records import Trial
-from dyetest.harness.model.results import ChangeResult, Verdict
+from dyetest.harness.model.verdicts import ChangeResult, Verdict
 from dyetest.harness.run.runner import Keep, Runner
 from dyetest.harness.scoring.findings import FIRST_FINDINGS, find_gaps
 from dyetest.harness.scoring.gates import told

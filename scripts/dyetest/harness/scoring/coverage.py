@@ -2,7 +2,8 @@
 
 from dyetest.dbt.graph import Node
 from dyetest.harness.model.baseline import Baseline
-from dyetest.harness.model.results import JUDGED, Coverage, FaultResult, Graded, Ungraded
+from dyetest.harness.model.coverage import Coverage, Graded, Ungraded
+from dyetest.harness.model.verdicts import JUDGED, FaultResult
 from dyetest.harness.planning.shards import shards_of
 
 

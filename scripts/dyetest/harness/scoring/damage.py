@@ -10,7 +10,7 @@ from dyetest.harness.model.config import Fault
 from dyetest.harness.model.effects import Effect
 from dyetest.harness.model.kinds import KINDS
 from dyetest.harness.model.records import Trial
-from dyetest.harness.model.results import Impact
+from dyetest.harness.model.verdicts import Impact
 from dyetest.harness.model.weights import damage_by, headline_first
 
 COSMETIC = 0.1

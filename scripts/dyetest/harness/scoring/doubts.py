@@ -5,8 +5,9 @@ from typing import Literal
 
 from dyetest.common.errors import listed
 from dyetest.harness.model.baseline import Baseline
+from dyetest.harness.model.coverage import LeftOut
 from dyetest.harness.model.records import Trial
-from dyetest.harness.model.results import LeftOut, Verdict
+from dyetest.harness.model.verdicts import Verdict
 
 
 def silent_verdict(baseline: Baseline, trial: Trial, suite: Set[str], is_harmful: bool) -> Verdict:

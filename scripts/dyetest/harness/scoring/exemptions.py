@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from dyetest.common.errors import listed
 from dyetest.common.text import counted
-from dyetest.harness.model.results import ChangeResult, NewExemption, Results, Settings, WaiverUse
+from dyetest.harness.model.results import Results, Settings, WaiverUse
+from dyetest.harness.model.review import NewExemption
+from dyetest.harness.model.verdicts import ChangeResult
 from dyetest.harness.scoring.damage import COSMETIC
 from dyetest.harness.scoring.risks import damage_to
 

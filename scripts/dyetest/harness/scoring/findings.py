@@ -6,19 +6,8 @@ from math import prod
 from typing import TypeVar
 
 from dyetest.harness.model.kinds import KINDS, REPEATED
-from dyetest.harness.model.results import (
-    DETECTED,
-    BenignResult,
-    ChangeResult,
-    FaultResult,
-    Finding,
-    Outcome,
-    Results,
-    Score,
-    Suite,
-    TestAudit,
-    Threshold,
-)
+from dyetest.harness.model.results import Finding, Results, Suite, TestAudit, Threshold
+from dyetest.harness.model.verdicts import DETECTED, BenignResult, ChangeResult, FaultResult, Outcome, Score
 from dyetest.harness.scoring.damage import COSMETIC
 from dyetest.harness.scoring.waivers import waiver_to_paste
 

@@ -9,18 +9,10 @@ from dyetest.common.errors import ConfigError, listed
 from dyetest.common.text import counted
 from dyetest.common.yaml_files import read_bytes
 from dyetest.harness.model.config import Fault
+from dyetest.harness.model.coverage import LeftOut
 from dyetest.harness.model.kinds import BENIGN_CHANGES
-from dyetest.harness.model.results import (
-    DETECTED,
-    FORMAT,
-    JUDGED,
-    ChangeResult,
-    FaultResult,
-    LeftOut,
-    Results,
-    Suite,
-    Verdict,
-)
+from dyetest.harness.model.results import FORMAT, Results, Suite
+from dyetest.harness.model.verdicts import DETECTED, JUDGED, ChangeResult, FaultResult, Verdict
 from dyetest.harness.scoring.findings import summarise_suite
 
 _MAX_RESULTS_BYTES = 200_000_000

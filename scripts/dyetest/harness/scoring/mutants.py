@@ -7,7 +7,9 @@ from math import prod
 from dyetest.harness.changes.plan import Plan
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import ALL_TESTS
-from dyetest.harness.model.results import JUDGED, Coverage, Graded, MutantResult, Results, TestAudit, Ungraded
+from dyetest.harness.model.coverage import Coverage, Graded, Ungraded
+from dyetest.harness.model.results import Results, TestAudit
+from dyetest.harness.model.verdicts import JUDGED, MutantResult
 from dyetest.harness.scoring.damage import COSMETIC
 from dyetest.harness.scoring.findings import score, summarise_suite
 from dyetest.harness.scoring.waivers import mutant_waiver_uses

@@ -11,8 +11,8 @@ from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.change import Change
 from dyetest.harness.model.kinds import KINDS
 from dyetest.harness.model.records import Trial
-from dyetest.harness.model.results import Alarm, BenignResult, ChangeResult, FaultResult, Fired, MutantResult, Verdict
 from dyetest.harness.model.scope import places
+from dyetest.harness.model.verdicts import Alarm, BenignResult, ChangeResult, FaultResult, Fired, MutantResult, Verdict
 from dyetest.harness.scoring.damage import damage_of, effect_of, impact_of, likelihood_of
 from dyetest.harness.scoring.doubts import may_reach_unseen, open_doubt, open_verdict, silent_verdict
 from dyetest.harness.scoring.routing import route

@@ -5,7 +5,9 @@ from typing import Literal
 
 from dyetest.common.text import counted
 from dyetest.harness.model.novelty import Outline, find_novelty, former_names
-from dyetest.harness.model.results import DETECTED, ChangeResult, FaultResult, Impact, MutantResult, NewRisk, Results
+from dyetest.harness.model.results import Results
+from dyetest.harness.model.review import NewRisk
+from dyetest.harness.model.verdicts import DETECTED, ChangeResult, FaultResult, Impact, MutantResult
 from dyetest.harness.scoring.damage import COSMETIC, MOST_IMPACTS, effect_in_words
 from dyetest.harness.scoring.mutants import find_slips, is_serious
 

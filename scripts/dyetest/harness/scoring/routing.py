@@ -1,7 +1,7 @@
 """Who receives a finding, and whether they can fix its cause. Owners are dbt's groups."""
 
 from dyetest.dbt.graph import Node, Project
-from dyetest.harness.model.results import Routing
+from dyetest.harness.model.verdicts import Routing
 
 _NOBODY = Routing(recipient=None, distance=None, authority=False, access=False)
 

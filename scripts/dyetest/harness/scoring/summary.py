@@ -9,16 +9,8 @@ from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.change import Experiment
 from dyetest.harness.model.plans import Request
 from dyetest.harness.model.records import Trial
-from dyetest.harness.model.results import (
-    BenignResult,
-    ChangeResult,
-    FaultResult,
-    InputSummary,
-    ModelSummary,
-    MutantResult,
-    Results,
-    TestAudit,
-)
+from dyetest.harness.model.results import InputSummary, ModelSummary, Results, TestAudit
+from dyetest.harness.model.verdicts import BenignResult, ChangeResult, FaultResult, MutantResult
 from dyetest.harness.sampling.summary import summarise_sample
 from dyetest.harness.scoring.coverage import find_coverage
 from dyetest.harness.scoring.findings import (

@@ -7,7 +7,8 @@ from fnmatch import fnmatchcase
 
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import Waiver
-from dyetest.harness.model.results import FaultResult, IncrementalResult, MutantResult, WaiverUse
+from dyetest.harness.model.results import WaiverUse
+from dyetest.harness.model.verdicts import FaultResult, IncrementalResult, MutantResult
 from dyetest.harness.planning.shards import shards_of
 
 

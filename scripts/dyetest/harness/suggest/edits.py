@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from dyetest.common.errors import ConfigError
 from dyetest.common.text import unified_diff
-from dyetest.harness.model.results import Paste
+from dyetest.harness.model.suggestions import Paste
 
 
 class Edits(BaseModel):

@@ -9,9 +9,12 @@ from dyetest.common.scratch import scratch_space
 from dyetest.common.sql import Connection
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.config import ALL_TESTS, Fault
+from dyetest.harness.model.coverage import LeftOut
 from dyetest.harness.model.kinds import KINDS, LATE, OUTAGE
 from dyetest.harness.model.plans import Request
-from dyetest.harness.model.results import DETECTED, FaultResult, Finding, LeftOut, Results, Suggestion
+from dyetest.harness.model.results import Finding, Results
+from dyetest.harness.model.suggestions import Suggestion
+from dyetest.harness.model.verdicts import DETECTED, FaultResult
 from dyetest.harness.planning.ownership import find_owners
 from dyetest.harness.planning.roles import infer_roles
 from dyetest.harness.run.grading import Grading, Job

@@ -12,8 +12,8 @@ from dyetest.dbt.graph import Node
 from dyetest.harness.checks.freshness import newest_load
 from dyetest.harness.driver.warm_dbt import Dbt
 from dyetest.harness.model.baseline import Definition, Draft, run_by_dbt
+from dyetest.harness.model.coverage import LeftOut
 from dyetest.harness.model.records import PROJECT_HOOKS, NodeRun
-from dyetest.harness.model.results import LeftOut
 from dyetest.harness.workspaces.hidden_edges import hidden_edges
 
 

@@ -9,8 +9,8 @@ from dyetest.dbt.graph import Node
 from dyetest.harness.checks.outside.launch import Answer, CheckerFailed
 from dyetest.harness.model.baseline import Baseline, Draft
 from dyetest.harness.model.config import Checker
+from dyetest.harness.model.coverage import LeftOut
 from dyetest.harness.model.records import NodeRun, Trial
-from dyetest.harness.model.results import LeftOut
 
 Launch = Callable[[Checker, dict[str, Relation]], list[Answer]]
 

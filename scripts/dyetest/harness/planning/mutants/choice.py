@@ -14,9 +14,9 @@ from dyetest.harness.changes.mutants import Mutant
 from dyetest.harness.changes.plan import Plan
 from dyetest.harness.execute.executors import Executors
 from dyetest.harness.model.change import Footprint
+from dyetest.harness.model.coverage import LeftOut
 from dyetest.harness.model.loads import Series
 from dyetest.harness.model.plans import Mutation, Request
-from dyetest.harness.model.results import LeftOut
 from dyetest.harness.planning.feeds import feeds_of
 from dyetest.harness.planning.mutants.files import ModelFile
 from dyetest.harness.planning.mutants.slips import Slip

@@ -15,7 +15,7 @@ from dyetest.dbt.graph import Node
 from dyetest.harness.driver.warm_dbt import Dbt
 from dyetest.harness.model.baseline import Baseline
 from dyetest.harness.model.change import Patch
-from dyetest.harness.model.results import MutatedModel
+from dyetest.harness.model.verdicts import MutatedModel
 from dyetest.harness.planning.mutants.listing import slips_in
 from dyetest.harness.planning.mutants.slips import Slip
 from dyetest.harness.planning.mutants.template import Template

@@ -5,7 +5,9 @@ from collections import Counter
 from typing import Any
 
 from dyetest.common.errors import listed
-from dyetest.harness.model.results import FaultResult, Finding, Results, Score, Suggestion, Verdict
+from dyetest.harness.model.results import Finding, Results
+from dyetest.harness.model.suggestions import Suggestion
+from dyetest.harness.model.verdicts import FaultResult, Score, Verdict
 from dyetest.harness.reports import review
 from dyetest.harness.reports.incremental import finding_text, headline, place_text, rows_text, sample_text
 from dyetest.harness.reports.mutants import remarks, serious_slips, unmutated_text, verdict_text

@@ -8,8 +8,10 @@ from dyetest.common.errors import ConfigError
 from dyetest.common.scratch import scratch_space
 from dyetest.harness.changes.mutants import Mutant
 from dyetest.harness.model.config import ALL_TESTS
+from dyetest.harness.model.coverage import LeftOut
 from dyetest.harness.model.plans import Mutation
-from dyetest.harness.model.results import DETECTED, LeftOut, MutantResult, Suggestion
+from dyetest.harness.model.suggestions import Suggestion
+from dyetest.harness.model.verdicts import DETECTED, MutantResult
 from dyetest.harness.run.grading import Grading, Job
 from dyetest.harness.run.runner import Runner, schedule
 from dyetest.harness.scoring.damage import COSMETIC

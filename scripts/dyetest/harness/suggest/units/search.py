@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from dyetest.harness.changes.mutants import Mutant
 from dyetest.harness.execute.executors import Executors
-from dyetest.harness.model.results import LeftOut
+from dyetest.harness.model.coverage import LeftOut
 from dyetest.harness.suggest.units.drafts import drafts_for
 from dyetest.harness.suggest.units.stage import Stage, Untestable
 from dyetest.harness.suggest.units.writing import Written, written

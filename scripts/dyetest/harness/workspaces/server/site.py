@@ -17,9 +17,9 @@ from dyetest.databases.server import Server
 from dyetest.dbt.target import Target
 from dyetest.harness.model.baseline import Baseline, Draft, Mirror
 from dyetest.harness.model.change import Experiment, Patch
+from dyetest.harness.model.coverage import LeftOut
 from dyetest.harness.model.plans import Request
 from dyetest.harness.model.records import EngineChoice
-from dyetest.harness.model.results import LeftOut
 from dyetest.harness.model.setup import Setup
 from dyetest.harness.workspaces.clean_build import leave_out_failures
 from dyetest.harness.workspaces.duckdb.catalog import KEPT, attach_clean, clean_attached

@@ -61,24 +61,8 @@ weighed as (
 ),
 {%- if has_months %}
 
--- A date's peak or dip counts where it stands out from the moves of other days. A dip is never demanded, and takes three
--- months to be allowed, as outages may fall on one date by chance.
 monthly as (
-    select
-        *,
-        case
-            when month_low > least_month or month_high < -least_month then by_season + month_low
-            when by_season - by_off_week > least_month then by_off_week
-        end as month_lowest,
-        case when month_high > least_month then by_season + month_high end as month_highest,
-        case when month_high > least_month and usual > 0 then 1 + month_high / usual else 1 end as month_size
-    from (
-        select
-            *,
-            greatest(3 * case when is_seasonal then seasonal_miss else greatest(surge, dip) end, 0.05 * abs(usual))
-                as least_month
-        from weighed
-    ) as gated
+    {{ dyetest.month_range('weighed') }}
 ),
 {%- endif %}
 

@@ -1,4 +1,4 @@
-{# Where the readings come from, and which of them the source checks judge. #}
+{# Where the readings come from, and with which columns. #}
 
 {% macro reads_landing() %}
     {%- set chosen = var('meter_source', 'sample') -%}
@@ -94,83 +94,4 @@
 {# A column that only the landing table has, or what stands for it on the sample. #}
 {% macro on_landing(column, otherwise='null') -%}
     {{ return(column if dyetest.reads_landing() else otherwise) }}
-{%- endmacro %}
-
-
-{#
-Source checks judge each key's latest delivery, so that a corrected month stops failing. A check that quarantines sees
-the rejected rows too. The others see what goes on, or a row in quarantine could halt the build. None sees the few reads
-that retention kept of a deleted month.
-#}
-{% macro judged_readings(readings, action=none) -%}
-    {%- if dyetest.reads_landing() -%}
-        (
-            select
-                *,
-                {{ dyetest.base_unit(dyetest.to_text('unit')) }} as unit_family,
-                {{ dyetest.read_kind() }} as read_class
-            from {{ readings }}
-            where
-                is_current
-                {%- if action != 'quarantine' %}
-                and is_accepted and {{ dyetest.was_read() }} and period not in ({{ dyetest.deleted_periods() }})
-                {%- endif %}
-        )
-    {%- else -%}
-        {{ readings }}
-    {%- endif -%}
-{%- endmacro %}
-
-
-{# dbt's hook for what a generic test reads. Through it, a team's own source checks judge the same rows as ours. #}
-{% macro default__get_where_subquery(relation) -%}
-    {%- if execute and model.attached_node == 'model.dyetest.meter_readings' and dyetest.reads_landing() -%}
-        {#- This one reports on held reads, and not on rejected rows. -#}
-        {%- set action = model.config.meta.get('action') if model.name != 'counters_together' -%}
-        {%- set judged = dyetest.judged_readings(relation, action) ~ ' judged_readings' -%}
-        {{ return(dbt.default__get_where_subquery(judged)) }}
-    {%- endif -%}
-    {{ return(dbt.default__get_where_subquery(relation)) }}
-{%- endmacro %}
-
-
-{#
-dbt skips a model after a failed test only if all that the test reads lies above that model. This puts it there.
-Only parsing needs the ref, so a unit test gives no rows for it. The harness skips no model, and leaves out all that
-depends on bookkeeping such as meter_steps. So there nothing waits, or the served models would not be graded.
-#}
-{% macro waits_for(names) -%}
-    {%- for name in names if not execute and not var('dyetest_sandbox', false) -%}
-        {%- do ref(name) -%}
-    {%- endfor -%}
-{% endmacro %}
-
-
-{# What tells the readings of one delivery apart, as one text. #}
-{% macro reading_key() -%}
-    {{ dyetest.group_label(
-        ['subscriber', 'period', 'meter_id', 'register', 'read_date', 'read_time', 'read_offset', 'read_type', 'unit', 'index']
-    ) }}
-{%- endmacro %}
-
-
-{#
-Whether two rows, each with its `read_moment`, are about the same read. Reads of other times, meters or registers stand
-beside each other, and so does a new meter's undated zero.
-#}
-{% macro is_sent_again(earlier, later) -%}
-    {{ earlier }}.subscriber = {{ later }}.subscriber
-    and {{ earlier }}.period = {{ later }}.period
-    and {{ earlier }}.delivery < {{ later }}.delivery
-    and coalesce({{ earlier }}.meter_id = {{ later }}.meter_id, true)
-    and coalesce(
-        {{ earlier }}.read_moment = {{ later }}.read_moment,
-        coalesce({{ earlier }}.read_time = {{ later }}.read_time, true) and coalesce(
-            {{ earlier }}.read_date = {{ later }}.read_date,
-            {{ later }}.meter_id is null
-            or ({{ dyetest.to_number(earlier ~ '.index') }} = 0) = ({{ dyetest.to_number(later ~ '.index') }} = 0),
-            true
-        )
-    )
-    and coalesce({{ dyetest.register_name(earlier ~ '.register') }} = {{ dyetest.register_name(later ~ '.register') }}, true)
 {%- endmacro %}
